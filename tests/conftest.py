@@ -2,8 +2,11 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import requests
 from hypothesis import settings
 
+from omoide import wiring
+from scripts.sandbox import moto_server
 from tests.harness import App
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
@@ -54,6 +57,22 @@ def start_app(tmp_path, model, github):
 @pytest.fixture
 def app(start_app):
     return start_app()
+
+
+@pytest.fixture
+def aws(app, monkeypatch):
+    """Put the app on the adapters for AWS."""
+    with moto_server() as variables:
+        for name, value in (app.variables | variables).items():
+            monkeypatch.setenv(name, value)
+        app.laptop.services = wiring.aws_services.__wrapped__()
+        yield app.laptop.services
+        requests.post(f"{variables['AWS_ENDPOINT_URL']}/moto-api/reset")  # its state outlives its server
+
+
+@pytest.fixture(params=["laptop", "aws"])
+def services(request, app):
+    return request.getfixturevalue("aws") if request.param == "aws" else app.laptop.services
 
 
 @pytest.fixture

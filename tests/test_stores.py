@@ -6,33 +6,14 @@ from datetime import UTC, date, datetime
 
 import botocore.session
 import pytest
-import requests
 
-from omoide import wiring
 from omoide.adapters.aws import Aws
 from omoide.domain.entries import FORMAT, Change, Entry, Fact, Memory, Message
 from omoide.domain.errors import NumberTakenError, SettingsError, StoreUnavailableError
 from omoide.usecases.accounts import add_key, open_account
-from scripts.sandbox import moto_server
 from tests.harness import Client
 
 MEMORY, NOW = Memory("demo"), datetime(2026, 1, 1, tzinfo=UTC)
-
-
-@pytest.fixture
-def aws(app, monkeypatch):
-    """Put the app on the adapters for AWS."""
-    with moto_server() as variables:
-        for name, value in (app.variables | variables).items():
-            monkeypatch.setenv(name, value)
-        app.laptop.services = wiring.aws_services.__wrapped__()
-        yield app.laptop.services
-        requests.post(f"{variables['AWS_ENDPOINT_URL']}/moto-api/reset")  # its state outlives its server
-
-
-@pytest.fixture(params=["laptop", "aws"])
-def services(request, app):
-    return request.getfixturevalue("aws") if request.param == "aws" else app.laptop.services
 
 
 def said(number, text="Hello"):

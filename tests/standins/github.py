@@ -61,6 +61,9 @@ class StandInGitHub(StandIn):
             merged = {name: text for name, text in (gist.files | files).items() if text is not None}
             gist.revisions[self._version()] = merged
 
+    def skip_ids(self, count):
+        self._ids = itertools.count(next(self._ids) + count)
+
     def _version(self):
         return hashlib.sha1(str(next(self._ids)).encode()).hexdigest()
 
