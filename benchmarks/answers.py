@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from omoide.domain.personas import DEFAULT_PROMPT
+from omoide.accounts.personas import DEFAULT_PROMPT
 from omoide_clients.connection import connect
 
 SEED, COUNT = 0, 30

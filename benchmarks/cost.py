@@ -13,9 +13,9 @@ from unittest.mock import patch
 
 from benchmarks.search_scale import sentences
 from benchmarks.speed import fill
+from omoide.accounts.users import add_key, open_account
 from omoide.adapters.aws import Aws
 from omoide.index.cache import IndexCache
-from omoide.usecases.accounts import add_key, open_account
 from omoide.wiring import aws_services
 from omoide_functions import memory_sync, summarize
 from omoide_functions.function import Function

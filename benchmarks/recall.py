@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 
 import apsw
 
-from omoide.domain.entries import Memory
-from omoide.domain.text import BYTES_PER_TOKEN, size
+from omoide.base.settings import Settings
+from omoide.base.text import BYTES_PER_TOKEN, size
+from omoide.journal.entries import Memory
 from omoide.ports import Deadline
-from omoide.settings import Settings
-from omoide.usecases.embed import embed_pending
+from omoide.recall.embedding import embed_pending
 from tests.harness import App
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel

@@ -17,10 +17,10 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-from omoide.domain.entries import Memory, Message
-from omoide.settings import Settings
-from omoide.usecases.memories import current
-from omoide.usecases.recall import prompt_for, search
+from omoide.base.settings import Settings
+from omoide.journal.entries import Memory, Message
+from omoide.memory.commits import current
+from omoide.recall.remembered import prompt_for, search
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event
 

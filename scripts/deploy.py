@@ -14,8 +14,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from omoide.adapters.aws import Aws, SsmBlobs
 from omoide.adapters.dynamodb import DynamoRecords, Table
-from omoide.domain.errors import OmoideError
-from omoide.settings import Settings
+from omoide.base.errors import OmoideError
+from omoide.base.settings import Settings
 from omoide_clients.display import show_sign_in
 
 ROOT = Path(__file__).parents[1]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import requests
 
-from omoide.settings import Settings
+from omoide.base.settings import Settings
 from omoide_clients.local import Laptop
 from omoide_clients.server import Server, gateway_event
 from tests.standins.github import TOKEN

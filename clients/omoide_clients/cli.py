@@ -136,7 +136,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not options.run:
         top.print_help()
         return 2
-    from omoide.domain.errors import OmoideError
+    from omoide.base.errors import OmoideError
     from omoide_clients.connection import connect
 
     for stream in (sys.stdin, sys.stdout):

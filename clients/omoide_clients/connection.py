@@ -16,8 +16,8 @@ from platformdirs import user_data_path
 from tzlocal import get_localzone_name
 
 from omoide.adapters.bearer import Bearer
-from omoide.domain.errors import OmoideError, SettingsError
-from omoide.settings import Settings
+from omoide.base.errors import OmoideError, SettingsError
+from omoide.base.settings import Settings
 from omoide_clients.embedded import EmbeddedModel
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event

@@ -7,8 +7,8 @@ from datetime import date
 
 from omoide.adapters.models.failures import too_slow
 from omoide.adapters.models.turns import Draft, chatml
-from omoide.domain.chat import ModelReply, ModelRequest
-from omoide.domain.errors import ContextTooLongError, ModelUnavailableError
+from omoide.base.errors import ContextTooLongError, ModelUnavailableError
+from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.ports import Deadline
 from omoide_clients.embedded_network import Network, StoppedError
 from omoide_clients.embedded_notes import write_notes

@@ -8,7 +8,7 @@ from operator import eq
 from pathlib import Path
 from typing import Any
 
-from omoide.domain.errors import ModelError, SettingsError
+from omoide.base.errors import ModelError, SettingsError
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _FEW_TOKENS = 12

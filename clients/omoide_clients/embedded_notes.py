@@ -9,8 +9,8 @@ import re
 from typing import Any
 
 from omoide.adapters.models.turns import defused
-from omoide.domain.chat import ModelRequest
-from omoide.domain.text import clip, one_line, size
+from omoide.base.model_calls import ModelRequest
+from omoide.base.text import clip, one_line, size
 from omoide_clients.embedded_network import Network
 
 _NOTES = """\

@@ -11,13 +11,13 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from omoide.domain.entries import FORMAT, dumps
-from omoide.domain.errors import InvalidInputError, TooLargeError
-from omoide.domain.fields import MAX_TEXT_BYTES, Fields
-from omoide.domain.personas import Persona
-from omoide.domain.summary import lines_of
-from omoide.domain.text import batches, size
-from omoide.usecases.transfer import MAX_RECORDS, distinct, parse_import
+from omoide.accounts.personas import Persona
+from omoide.base.errors import InvalidInputError, TooLargeError
+from omoide.base.fields import MAX_TEXT_BYTES, Fields
+from omoide.base.text import batches, size
+from omoide.journal.entries import FORMAT, dumps
+from omoide.journal.summary import lines_of
+from omoide.transfer.records import MAX_RECORDS, distinct, parse_import
 from omoide_clients.history_records import messages_of
 
 EXPORT_MARK = "omoide_export"

@@ -10,10 +10,10 @@ from typing import Any, cast
 
 from dateutil import parser
 
-from omoide.domain.entries import Message
-from omoide.domain.errors import InvalidInputError
-from omoide.domain.fields import Fields
-from omoide.usecases.transfer import MAX_MESSAGE_BYTES, parse_message
+from omoide.base.errors import InvalidInputError
+from omoide.base.fields import Fields
+from omoide.journal.entries import Message
+from omoide.transfer.records import MAX_MESSAGE_BYTES, parse_message
 
 _ROLES = {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}
 _UNSEEN_ROLES = ("system", "developer", "tool", "function")

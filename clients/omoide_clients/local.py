@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from omoide.domain.entries import Memory
-from omoide.domain.errors import OmoideError
+from omoide.base.errors import OmoideError
+from omoide.base.settings import Settings
+from omoide.jobs.sweep import SWEEP_EVERY
+from omoide.journal.entries import Memory
 from omoide.ports import Deadline, EventName, Model
-from omoide.settings import Settings
-from omoide.usecases.background import SWEEP_EVERY
 from omoide.wiring import local_services
 from omoide_functions import account, ask, memory_sync, summarize
 from omoide_functions.function import Function, LocalContext

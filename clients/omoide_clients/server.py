@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from omoide.domain.errors import InvalidInputError, OmoideError, TooLargeError
+from omoide.base.errors import InvalidInputError, OmoideError, TooLargeError
 from omoide_clients.local import Laptop
 from omoide_functions.web import Request, Response
 

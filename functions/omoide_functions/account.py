@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from omoide.domain.errors import ForbiddenError, NotFoundError, UnauthorizedError
-from omoide.domain.personas import Persona
-from omoide.usecases import accounts
-from omoide.usecases.accounts import Account
-from omoide.usecases.usage import usage
+from omoide.accounts import users
+from omoide.accounts.personas import Persona
+from omoide.accounts.usage import usage
+from omoide.accounts.users import Account
+from omoide.base.errors import ForbiddenError, NotFoundError, UnauthorizedError
 from omoide_functions.function import Function, Task
 from omoide_functions.web import COOKIE, Request, Response
 
@@ -30,7 +30,7 @@ def _subject(request: Request, *, create: bool = False) -> Account:
     user = request.account.may_act_for(request.given.text("user"))
     if user == request.account.user:
         return request.account
-    return (accounts.open_account if create else accounts.account_of)(user, request.services)
+    return (users.open_account if create else users.account_of)(user, request.services)
 
 
 @handler.route("GET", "/account")
@@ -41,23 +41,23 @@ def get_account(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/users")
 def get_users(request: Request) -> dict[str, Any]:
-    return {"users": accounts.list_users(request.account, request.services)}
+    return {"users": users.list_users(request.account, request.services)}
 
 
 @handler.route("GET", "/keys")
 def get_keys(request: Request) -> dict[str, Any]:
-    return {"keys": accounts.list_keys(_subject(request))}
+    return {"keys": users.list_keys(_subject(request))}
 
 
 @handler.route("POST", "/keys")
 def post_keys(request: Request) -> dict[str, str]:
     label = request.given.text("label", 100)
-    return accounts.add_key(_subject(request, create=True), label, request.services)
+    return users.add_key(_subject(request, create=True), label, request.services)
 
 
 @handler.route("DELETE", "/keys/{id}")
 def delete_key(request: Request, id: str) -> dict[str, str]:
-    accounts.revoke_key(_subject(request), id, request.services)
+    users.revoke_key(_subject(request), id, request.services)
     return {"revoked": id}
 
 
@@ -69,7 +69,7 @@ def get_personas(request: Request) -> dict[str, Any]:
 @handler.route("PUT", "/personas/{name}")
 def put_persona(request: Request, name: str) -> dict[str, Any]:
     persona = Persona.parse(name, request.given)
-    accounts.save_persona(request.account, persona, request.services)
+    users.save_persona(request.account, persona, request.services)
     return persona.as_json()
 
 
@@ -90,30 +90,30 @@ def get_page(request: Request, file: str = "index.html") -> Response:
 
 @handler.route("POST", "/signin")
 def post_signin(request: Request) -> dict[str, Any]:
-    code = accounts.add_sign_in_code(_subject(request), request.services)
-    return {"code": code, "expires_in": accounts.SIGN_IN_SECONDS}
+    code = users.add_sign_in_code(_subject(request), request.services)
+    return {"code": code, "expires_in": users.SIGN_IN_SECONDS}
 
 
 @handler.route("POST", "/session", "open")
 def post_session(request: Request) -> Response:
     if not request.is_from_our_page:  # or another site could sign a browser in as its own user
         raise ForbiddenError("Signing in takes the header X-Omoide.")
-    made = accounts.redeem_code(request.given.text("code"), request.services)
+    made = users.redeem_code(request.given.text("code"), request.services)
     if not request.headers.get("authorization"):  # the old cookie's key, which nobody will hold any more
-        with suppress(UnauthorizedError), accounts.signed_in(request.key, request.services) as before:
-            accounts.revoke_key(before, before.key_id, request.services)
+        with suppress(UnauthorizedError), users.signed_in(request.key, request.services) as before:
+            users.revoke_key(before, before.key_id, request.services)
     return _with_cookie(request, {"user": made["user"]}, made["key"], _COOKIE_SECONDS)
 
 
 @handler.route("DELETE", "/session")
 def delete_session(request: Request) -> Response:
-    accounts.revoke_key(request.account, request.account.key_id, request.services)
+    users.revoke_key(request.account, request.account.key_id, request.services)
     return _with_cookie(request, {"revoked": request.account.key_id}, "", 0)
 
 
 def _with_cookie(request: Request, body: dict[str, str], key: str, seconds: int) -> Response:
     # With no Path, it goes to the API's own folder. Safari drops a Secure cookie from http://127.0.0.1.
-    secure = "; Secure" if request.services.settings.table else ""
+    secure = "; Secure" if request.services.host.serves_https else ""
     cookie = f"{COOKIE}={key}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}"
     return Response.json(body, headers={"Set-Cookie": cookie})
 
@@ -121,6 +121,6 @@ def _with_cookie(request: Request, body: dict[str, str], key: str, seconds: int)
 @handler.task("add_operator")
 def add_operator(task: Task) -> dict[str, str]:
     """Make the first user. Only someone whom IAM lets invoke the function can ask for this."""
-    account = accounts.open_account(task.detail["user"], task.services, operator=True)
-    made = accounts.add_key(account, "operator", task.services)
-    return made | {"code": accounts.add_sign_in_code(account, task.services)}
+    account = users.open_account(task.detail["user"], task.services, operator=True)
+    made = users.add_key(account, "operator", task.services)
+    return made | {"code": users.add_sign_in_code(account, task.services)}

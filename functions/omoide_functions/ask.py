@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from omoide.usecases.ask import Question, ask
-from omoide.usecases.recall import search
-from omoide.usecases.views import message_json
+from omoide.chat.ask import Question, ask
+from omoide.memory.views import message_json
+from omoide.recall.remembered import search
 from omoide_functions import openai_api
 from omoide_functions.function import Function
 from omoide_functions.web import Request, Response

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
-from omoide.domain.entries import Memory
-from omoide.domain.errors import NotFoundError, OmoideError, WrongMethodError
+from omoide.accounts.users import open_account, signed_in
+from omoide.base.errors import NotFoundError, OmoideError, WrongMethodError
+from omoide.journal.entries import Memory
+from omoide.memory.services import Services
 from omoide.ports import Deadline
-from omoide.usecases.accounts import open_account, signed_in
-from omoide.usecases.services import Services
 from omoide_functions.telemetry import deployed_services, log
 from omoide_functions.web import Request, Response
 

@@ -6,8 +6,8 @@ Older revisions open with `initialize`. From 2026-07-28, each request says its r
 import json
 from typing import Any
 
-from omoide.domain.errors import InvalidInputError, OmoideError
-from omoide.domain.fields import Fields
+from omoide.base.errors import InvalidInputError, OmoideError
+from omoide.base.fields import Fields
 from omoide_functions.mcp_tools import INSTRUCTIONS, TOOLS
 from omoide_functions.web import Request, Response
 

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from omoide.domain.entries import Fact, Memory, Message
-from omoide.domain.fields import Fields
-from omoide.domain.passages import spans
-from omoide.domain.terms import content_words
-from omoide.domain.text import clip
-from omoide.usecases import edit, forget, views
-from omoide.usecases.memories import current
-from omoide.usecases.recall import facts_for, search
+from omoide.base.fields import Fields
+from omoide.base.text import clip
+from omoide.jobs import forget
+from omoide.journal.entries import Fact, Memory, Message
+from omoide.language.passages import spans
+from omoide.language.terms import content_words
+from omoide.memory import views
+from omoide.memory.commits import current
+from omoide.notes import edit
+from omoide.recall.remembered import facts_for, search
 from omoide_functions.web import Request
 
 INSTRUCTIONS = (

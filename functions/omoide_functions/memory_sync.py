@@ -2,12 +2,18 @@
 
 from typing import Any
 
-from omoide.usecases import edit, forget, transfer, views
-from omoide.usecases.accounts import account_of
-from omoide.usecases.background import sweep_syncs
-from omoide.usecases.forget import Target
-from omoide.usecases.linking import link_gist, unlink_gist
-from omoide.usecases.sync import sync
+from omoide.accounts.users import account_of
+from omoide.gist.state import gist_json
+from omoide.jobs import forget
+from omoide.jobs.forget import Target
+from omoide.jobs.linking import link_gist, unlink_gist
+from omoide.jobs.overview import show_memory
+from omoide.jobs.sweep import sweep_syncs
+from omoide.jobs.sync import sync
+from omoide.memory import views
+from omoide.notes import edit
+from omoide.transfer import records
+from omoide.transfer.spreadsheet import history_csv
 from omoide_functions.function import Function, Task
 from omoide_functions.web import Request, Response
 
@@ -16,7 +22,7 @@ handler = Function()
 
 @handler.route("GET", "/memory")
 def get_memory(request: Request) -> dict[str, Any]:
-    return views.show_memory(request.memory, request.given.text("after"), request.services)
+    return show_memory(request.memory, request.given.text("after"), request.services)
 
 
 @handler.route("GET", "/hidden")
@@ -36,17 +42,17 @@ def get_history(request: Request) -> dict[str, Any] | Response:
     headers = {"Content-Disposition": 'attachment; filename="omoide.csv"'} | (
         {"X-Next": following} if following else {}
     )
-    return Response(views.history_csv(memory, messages, heading=not after), 200, "text/csv", headers)
+    return Response(history_csv(memory, messages, heading=not after), 200, "text/csv", headers)
 
 
 @handler.route("POST", "/import")
 def post_import(request: Request) -> dict[str, int]:
-    return transfer.import_records(request.memory, request.given, request.now, request.services)
+    return records.import_records(request.memory, request.given, request.now, request.services)
 
 
 @handler.route("GET", "/export")
 def get_export(request: Request) -> dict[str, Any]:
-    return transfer.export_page(request.memory, request.given.text("after"), request.services)
+    return records.export_page(request.memory, request.given.text("after"), request.services)
 
 
 @handler.route("POST", "/facts")
@@ -94,20 +100,18 @@ def delete_user(request: Request, name: str) -> dict[str, Any]:
 
 @handler.route("PUT", "/gist")
 def put_gist(request: Request) -> dict[str, Any]:
-    return {
-        "gist": views.gist_json(link_gist(request.account, request.given, request.deadline, request.services))
-    }
+    return {"gist": gist_json(link_gist(request.account, request.given, request.deadline, request.services))}
 
 
 @handler.route("DELETE", "/gist")
 def delete_gist(request: Request) -> dict[str, Any]:
-    return {"gist": views.gist_json(unlink_gist(request.account, request.deadline, request.services))}
+    return {"gist": gist_json(unlink_gist(request.account, request.deadline, request.services))}
 
 
 @handler.route("POST", "/sync")
 def post_sync(request: Request) -> dict[str, Any]:
     link = sync(request.account.user, [request.memory], request.deadline, request.services, asked=True)
-    return {"gist": views.gist_json(link)}
+    return {"gist": gist_json(link)}
 
 
 @handler.task("MemoryChanged")

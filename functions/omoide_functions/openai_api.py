@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from omoide.domain.entries import Message
-from omoide.domain.errors import NotFoundError, TooLargeError
-from omoide.domain.fields import Fields
-from omoide.domain.personas import MAX_PROMPT_BYTES, Persona, Tuning
-from omoide.domain.text import size
-from omoide.usecases.accounts import Account
-from omoide.usecases.ask import Question, ask
+from omoide.accounts.personas import MAX_PROMPT_BYTES, Persona, Tuning
+from omoide.accounts.users import Account
+from omoide.base.errors import NotFoundError, TooLargeError
+from omoide.base.fields import Fields
+from omoide.base.text import size
+from omoide.chat.ask import Question, ask
+from omoide.journal.entries import Message
 from omoide_functions.web import Request, Response
 
 _MAX_MESSAGES = 10_000

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from omoide.usecases import background
-from omoide.usecases.compact import compact
-from omoide.usecases.doctor import checkup
-from omoide.usecases.summarize import fold_imports, summarize
+from omoide.jobs import sweep
+from omoide.jobs.doctor import checkup
+from omoide.notes.compact import compact
+from omoide.notes.summarize import fold_imports, summarize
 from omoide_functions.function import Function, Task
 from omoide_functions.web import Request
 
@@ -34,14 +34,14 @@ def post_doctor(request: Request) -> dict[str, Any]:
 
 @handler.task("TurnsRecorded")
 def on_turns_recorded(task: Task) -> None:
-    background.fold_memory(task.memory, task.deadline, task.services, eager=False)
+    sweep.fold_memory(task.memory, task.deadline, task.services, eager=False)
 
 
 @handler.task("sweep")
 def on_sweep(task: Task) -> None:
-    background.sweep_folds(task.deadline, task.services, patient=bool(task.detail.get("patient")))
+    sweep.sweep_folds(task.deadline, task.services, patient=bool(task.detail.get("patient")))
 
 
 @handler.task("compact")
 def on_compact(task: Task) -> None:
-    background.compact_all(task.deadline, task.services)
+    sweep.compact_all(task.deadline, task.services)

@@ -4,7 +4,7 @@ import sys
 from functools import cache
 from typing import Any, Literal
 
-from omoide.usecases.services import Services
+from omoide.memory.services import Services
 from omoide.wiring import aws_services
 
 

@@ -9,14 +9,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from omoide.domain import errors
-from omoide.domain.entries import Memory
-from omoide.domain.fields import Fields, parse_json
-from omoide.domain.speech import spoken_error
-from omoide.domain.text import is_japanese
+from omoide.accounts.users import Account
+from omoide.base import errors
+from omoide.base.fields import Fields, parse_json
+from omoide.base.text import is_japanese
+from omoide.journal.entries import Memory
+from omoide.language.speech import spoken_error
+from omoide.memory.services import Services
 from omoide.ports import Deadline
-from omoide.usecases.accounts import Account
-from omoide.usecases.services import Services
 
 MAX_BODY_BYTES = 6 * 2**20  # what Lambda takes
 COOKIE = "omoide"

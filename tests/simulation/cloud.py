@@ -15,10 +15,10 @@ import requests
 from greenlet import getcurrent
 
 from omoide.adapters.github import GitHubGists
-from omoide.domain.chat import ModelReply
-from omoide.domain.errors import ModelUnavailableError, OmoideError
-from omoide.settings import Settings
-from omoide.usecases.services import Services
+from omoide.base.errors import ModelUnavailableError, OmoideError
+from omoide.base.model_calls import ModelReply
+from omoide.base.settings import Settings
+from omoide.memory.services import Services
 from omoide_clients.local import FUNCTIONS
 from omoide_functions.function import Function, LocalContext
 from tests.simulation import stores
@@ -61,8 +61,8 @@ class Cloud:
             "omoide.ports.time": clock,
             "omoide.adapters.github.time": clock,
             "omoide.adapters.github._session": lambda: self,
-            "omoide.usecases.memories._POLL_SECONDS": 2,
-            "omoide.usecases.scrub.SNAPSHOT_EVERY": 12,
+            "omoide.memory.commits._POLL_SECONDS": 2,
+            "omoide.forgetting.scrub.SNAPSHOT_EVERY": 12,
             "omoide_functions.function.log": lambda *_, **__: world.check(False, 0, traceback.format_exc()),
             "secrets.token_hex": lambda size: world.random.randbytes(size).hex(),
         }

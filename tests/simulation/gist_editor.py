@@ -2,8 +2,8 @@
 
 import re
 
-from omoide.domain.gist_files import file_names
-from omoide.usecases.link import LINKS
+from omoide.gist.files import file_names
+from omoide.gist.state import LINKS
 from tests.simulation.cloud import PADDING, STATEMENT
 from tests.simulation.oracle import Save
 

@@ -11,8 +11,8 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from omoide.domain.entries import Memory
-from omoide.domain.gist_files import file_names, persona_of
+from omoide.gist.files import file_names, persona_of
+from omoide.journal.entries import Memory
 
 WORD = re.compile(r"zq\d{3}x")
 

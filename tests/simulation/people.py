@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-from omoide.domain.entries import Memory
+from omoide.journal.entries import Memory
 from tests.simulation.gist_editor import Tab, gists_of
 from tests.simulation.world import DAY
 

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from omoide.domain.entries import Memory
-from omoide.usecases.accounts import user_id
-from omoide.usecases.link import LINKS
+from omoide.accounts.users import user_id
+from omoide.gist.state import LINKS
+from omoide.journal.entries import Memory
 from omoide_functions import account
 from tests.simulation.cloud import Cloud
 from tests.simulation.oracle import Oracle

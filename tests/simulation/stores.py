@@ -5,8 +5,8 @@ from collections import defaultdict
 from contextlib import contextmanager, suppress
 from functools import wraps
 
-from omoide.domain.entries import Entry
-from omoide.domain.errors import NumberTakenError, StoreUnavailableError
+from omoide.base.errors import NumberTakenError, StoreUnavailableError
+from omoide.journal.entries import Entry
 
 
 def remote(method):

@@ -7,8 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
 
-from omoide.domain.errors import InvalidInputError, OmoideError, SettingsError
-from omoide.domain.personas import persona_name
+from omoide.accounts.personas import persona_name
+from omoide.base.errors import InvalidInputError, OmoideError, SettingsError
 from omoide_clients.commands.memory import erase_after_preview
 from omoide_clients.connection import Connection
 from omoide_clients.display import say, show_sign_in, table, tell, waiting

@@ -7,7 +7,7 @@ from getpass import getpass
 from typing import Any
 from urllib.parse import quote
 
-from omoide.domain.errors import InvalidInputError
+from omoide.base.errors import InvalidInputError
 from omoide_clients.connection import Connection
 from omoide_clients.display import agreed, item_line, say, tell, waiting
 from omoide_clients.history_files import read_text

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from omoide.domain.errors import OmoideError, SettingsError
+from omoide.base.errors import OmoideError, SettingsError
 from omoide_clients.connection import Connection
 from omoide_clients.display import item_line, say, tell, type_out, waiting
 from omoide_clients.embedded import NOTICE

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo
 
 from rich.progress import track
 
-from omoide.domain.entries import FORMAT
-from omoide.domain.errors import InvalidInputError
-from omoide.domain.fields import Fields
-from omoide.domain.personas import Persona
+from omoide.accounts.personas import Persona
+from omoide.base.errors import InvalidInputError
+from omoide.base.fields import Fields
+from omoide.journal.entries import FORMAT
 from omoide_clients.connection import Connection
 from omoide_clients.display import console, say, tell
 from omoide_clients.history_files import EXPORT_MARK, read_history

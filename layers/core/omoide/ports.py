@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, Protocol
 
-from omoide.domain.chat import ModelReply, ModelRequest
-from omoide.domain.entries import Entry, Memory, Step
+from omoide.base.model_calls import ModelReply, ModelRequest
+from omoide.journal.entries import Entry, Memory, Step
 
 Record = dict[str, Any]
 EventName = Literal["TurnsRecorded", "MemoryChanged"]

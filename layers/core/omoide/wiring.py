@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from omoide.adapters.models import chat_model, embedder
-from omoide.domain.errors import SettingsError
+from omoide.base.errors import SettingsError
+from omoide.base.settings import Settings
+from omoide.memory.services import Host, Services
 from omoide.ports import Deadline, Events, GitHub, Model
-from omoide.settings import Settings
-from omoide.usecases.services import Services
 
 _KEY_SECONDS = 300  # how long a changed model key takes to reach a warm function
+_AWS = Host(
+    serves_https=True, has_schedules=True, backups=("DynamoDB's point-in-time backups, for up to 35 days",)
+)
 
 
 @cache
@@ -39,6 +42,7 @@ def aws_services() -> Services:
         snapshots=aws.S3Blobs(cloud, settings.bucket),
         tokens=aws.SsmBlobs(cloud, f"{settings.parameters}/github"),
         events=aws.BusEvents(cloud, settings.event_bus),
+        host=_AWS,
     )
 
 

@@ -10,8 +10,8 @@ import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from omoide.domain.entries import Memory
-from omoide.domain.errors import StoreUnavailableError
+from omoide.base.errors import StoreUnavailableError
+from omoide.journal.entries import Memory
 from omoide.ports import EventName
 
 # The default of 60 s a try is twice what the gateway waits.

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from omoide.adapters.aws import Aws, unless
-from omoide.domain.entries import Entry, Memory, Step
-from omoide.domain.errors import NumberTakenError, StoreUnavailableError
+from omoide.base.errors import NumberTakenError, StoreUnavailableError
+from omoide.journal.entries import Entry, Memory, Step
 from omoide.ports import Record
 
 _CONDITION_FAILED = "ConditionalCheckFailedException"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from omoide.domain.errors import StoreUnavailableError
+from omoide.base.errors import StoreUnavailableError
 
 
 class FolderBlobs:

@@ -10,7 +10,7 @@ from typing import Any
 import requests
 
 from omoide.adapters.bearer import Bearer
-from omoide.domain.errors import GistError, GistMissingError, GistTokenError
+from omoide.base.errors import GistError, GistMissingError, GistTokenError
 from omoide.ports import Deadline, Gist
 
 _PER_PAGE = 100

@@ -9,9 +9,9 @@ from typing import Any
 
 import apsw
 
-from omoide.domain.entries import Entry, Memory, Step
-from omoide.domain.errors import NumberTakenError, StoreUnavailableError
-from omoide.domain.text import digest
+from omoide.base.errors import NumberTakenError, StoreUnavailableError
+from omoide.base.text import digest
+from omoide.journal.entries import Entry, Memory, Step
 from omoide.ports import Record
 
 _SCHEMA = """

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import apsw
 
-from omoide.domain import ranking
-from omoide.domain.ranking import Hits
+from omoide.recall import ranking
+from omoide.recall.ranking import Hits
 
 PER_TERM = 200
 PER_COMBINATION = 30

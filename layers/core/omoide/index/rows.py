@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from omoide.domain.entries import Message, dumps
+from omoide.journal.entries import Message, dumps
 
 IN = "in (select value from json_each(?))"
 _OWN_COLUMNS = ("id", "role", "origin", "reply_to", "content")

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import apsw
 
-from omoide.domain import passages, ranking, vectors
-from omoide.domain.query import weights
-from omoide.domain.terms import terms, words
+from omoide.index import vectors
 from omoide.index.postings import best_facts, every
 from omoide.index.rows import IN, json_list
+from omoide.language import passages
+from omoide.language.terms import terms, words
+from omoide.recall import ranking
+from omoide.recall.query import weights
 
 _WORDS = "fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii)"
 SCHEMA = f"""

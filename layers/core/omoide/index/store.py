@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import apsw
 
-from omoide.domain.entries import FIRST_STAGE, Entry, Fact, Message, dumps
 from omoide.index import search
 from omoide.index.rows import IN, MESSAGE_COLUMNS, json_list, message_from, message_row
+from omoide.journal.entries import FIRST_STAGE, Entry, Fact, Message, dumps
 
 # A snapshot of another version is ignored. Raise it whenever the same journal would give other rows.
 VERSION = 4

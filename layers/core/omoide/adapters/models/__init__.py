@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from omoide.domain.errors import SettingsError
+from omoide.base.errors import SettingsError
+from omoide.base.settings import Settings
 from omoide.ports import Embedder, Model
-from omoide.settings import Settings
 
 
 def chat_model(settings: Settings, key: Callable[[], str]) -> Model:

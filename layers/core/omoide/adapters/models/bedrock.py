@@ -12,8 +12,8 @@ from botocore.config import Config
 from omoide.adapters.models.failures import PassingError, failure, too_slow
 from omoide.adapters.models.provider import THINKING_TOKENS, Option, Provider, schema_in_words
 from omoide.adapters.models.turns import Draft, alternating
-from omoide.domain.chat import ModelRequest
-from omoide.domain.errors import ModelError
+from omoide.base.errors import ModelError
+from omoide.base.model_calls import ModelRequest
 from omoide.ports import Deadline
 
 _INSIDE_STREAM = {"throttlingException": 429, "validationException": 400}  # these come without a status

@@ -7,13 +7,13 @@ from datetime import date
 from typing import Any
 
 from omoide.adapters.models.endpoint import Endpoint, understood
-from omoide.adapters.models.failures import TOO_LONG, PassingError, persist
+from omoide.adapters.models.failures import TOO_LONG, PassingError, retry
 from omoide.adapters.models.provider import THINKING_TOKENS, Option, Provider, schema_in_words
 from omoide.adapters.models.turns import Draft, alternating, chatml
-from omoide.domain.chat import ModelRequest
-from omoide.domain.errors import ContextTooLongError
+from omoide.base.errors import ContextTooLongError
+from omoide.base.model_calls import ModelRequest
+from omoide.base.settings import Settings
 from omoide.ports import Deadline
-from omoide.settings import Settings
 
 DEFAULT_MODEL = "gpt-6-luna"
 _SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty")
@@ -37,7 +37,7 @@ class Chat(Provider):
             return date.fromisoformat(day[:10]) if day else None
 
     def _models(self, deadline: Deadline) -> dict[str, Any]:
-        [listing] = persist(lambda: list(self._endpoint.call("models", None, deadline)), deadline)
+        [listing] = retry(lambda: list(self._endpoint.call("models", None, deadline)), deadline)
         return {model["id"]: model for model in listing["data"]}
 
     def _default_model(self, deadline: Deadline) -> str:

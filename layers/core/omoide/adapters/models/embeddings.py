@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from omoide.adapters.models.endpoint import Endpoint, understood
-from omoide.adapters.models.failures import persist
-from omoide.domain.errors import ContextTooLongError, ModelError
-from omoide.domain.text import clip
+from omoide.adapters.models.failures import retry
+from omoide.base.errors import ContextTooLongError, ModelError
+from omoide.base.settings import Settings
+from omoide.base.text import clip
 from omoide.ports import Deadline
-from omoide.settings import Settings
 
 # OpenAI takes 8,192 tokens a text and 300,000 a request, and a token is at least one byte.
 _TEXT_BYTES = 8000
@@ -28,7 +28,7 @@ class Embeddings:
         body = {"model": self._model, "input": [clip(text.strip(), max_bytes) or "…" for text in texts]}
         try:
             with understood():
-                [reply] = persist(lambda: list(self._endpoint.call("embeddings", body, deadline)), deadline)
+                [reply] = retry(lambda: list(self._endpoint.call("embeddings", body, deadline)), deadline)
                 items = sorted(reply["data"], key=lambda item: item.get("index", 0))
                 vectors = [list(map(float, item["embedding"])) for item in items]
         except ContextTooLongError:  # a small model; the start of each text has to do

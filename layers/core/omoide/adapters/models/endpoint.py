@@ -10,9 +10,9 @@ import requests
 import urllib3
 
 from omoide.adapters.models.failures import PassingError, failure, too_slow
-from omoide.domain.errors import ModelError, SettingsError
+from omoide.base.errors import ModelError, SettingsError
+from omoide.base.settings import Settings
 from omoide.ports import Deadline
-from omoide.settings import Settings
 
 _OPENAI = "https://api.openai.com/v1"
 _LOCAL = {

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from omoide.domain.errors import (
+from omoide.base.errors import (
     ContextTooLongError,
     ModelError,
     ModelRefusedError,
@@ -78,7 +78,7 @@ def failure(status: int, said: str, wait_seconds: float = 0) -> ModelError:
     )
 
 
-def persist(attempt: Callable[[], T], deadline: Deadline) -> T:
+def retry(attempt: Callable[[], T], deadline: Deadline) -> T:
     """Return the first attempt that succeeds, or raise by the deadline."""
     for number in range(ATTEMPTS - 1):
         try:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from omoide.adapters.models.failures import RejectedError, persist
+from omoide.adapters.models.failures import RejectedError, retry
 from omoide.adapters.models.turns import Draft
-from omoide.domain.chat import ModelReply, ModelRequest, Turn
-from omoide.domain.errors import ModelError, ModelUnavailableError
+from omoide.base.errors import ModelError, ModelUnavailableError
+from omoide.base.model_calls import ModelReply, ModelRequest, Turn
+from omoide.base.settings import Settings
 from omoide.ports import Deadline
-from omoide.settings import Settings
 
 THINKING_TOKENS = 4096  # added to the cap of a model that reasons, because its thoughts count against it
 
@@ -57,7 +57,7 @@ class Provider(ABC):
                     raise
 
         try:
-            persist(attempt, deadline)
+            retry(attempt, deadline)
         except ModelUnavailableError:
             if not draft.usable:
                 raise

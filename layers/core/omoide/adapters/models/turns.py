@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from omoide.domain.chat import ModelReply, ModelRequest, Turn
-from omoide.domain.errors import BadReplyError, ModelRefusedError
-from omoide.domain.text import tokens
+from omoide.base.errors import BadReplyError, ModelRefusedError
+from omoide.base.model_calls import ModelReply, ModelRequest, Turn
+from omoide.base.text import tokens
 
 # Local servers read these as control tokens wherever they stand: ChatML, Llama, DeepSeek, Gemma, Mistral.
 _CONTROL_TOKEN = re.compile(

@@ -1,0 +1,1 @@
+"""Users, their keys, their personas and their usage."""

@@ -1,0 +1,58 @@
+"""Every model call goes through here, to be held to the daily limit and counted."""
+
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, Literal
+
+from omoide.accounts.users import Account, calls_today, list_users, user_id
+from omoide.base.errors import DailyLimitError, StoreUnavailableError
+from omoide.base.model_calls import ModelReply, ModelRequest
+from omoide.memory.services import Services
+from omoide.ports import Deadline
+
+Purpose = Literal["ask", "fold", "backlog", "compact"]
+
+
+def reserve(account: Account, purpose: Purpose, services: Services) -> None:
+    """Count a call, unless one is prepaid. Folding an import leaves half of the day's calls for talking."""
+    limit = services.settings.daily_limit // (2 if purpose == "backlog" else 1)
+    if not account.prepaid:
+        counter = calls_today(services)
+        account.update(services, add={counter: 1})
+        account.prepaid = counter
+    if account.record.get(account.prepaid, 0) > limit:
+        counter, account.prepaid = account.prepaid, ""
+        account.update(services, add={counter: -1})
+        raise DailyLimitError(
+            f"Today's {limit:,} model calls for this are used up. The count starts again at midnight UTC."
+        )
+
+
+def call_model(
+    account: Account,
+    persona: str,
+    purpose: Purpose,
+    request: ModelRequest,
+    deadline: Deadline,
+    services: Services,
+) -> ModelReply:
+    reserve(account, purpose, services)
+    account.prepaid = ""
+    reply = services.model.complete(request, deadline)
+    counts = {"calls": 1, "input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    name = f"usage {account.now(services):%Y-%m-%d} {persona} {purpose}"
+    with suppress(StoreUnavailableError):  # a statistic is not worth losing the reply for
+        services.records.update(user_id(account.user), name, add=counts)
+    services.observe("ModelTokens", reply.input_tokens + reply.output_tokens)
+    return reply
+
+
+def usage(account: Account, days: int, everyone: bool, services: Services) -> list[dict[str, Any]]:
+    first = f"{account.now(services) - timedelta(days - 1):%Y-%m-%d}"
+    rows = []
+    for user in list_users(account, services) if everyone else [account.user]:
+        for name, counts in services.records.find(user_id(user), "usage "):
+            _, day, persona, purpose = name.split()
+            if day >= first:
+                rows.append({"day": day, "user": user, "persona": persona, "purpose": purpose, **counts})
+    return rows

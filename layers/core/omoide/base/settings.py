@@ -1,0 +1,60 @@
+"""The operator's settings, parsed once. Each field is the variable OMOIDE_<NAME>, unless named below."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from omoide.base.errors import InvalidInputError, SettingsError
+from omoide.base.fields import Fields
+
+PROVIDERS = ("openai", "azure", "ollama", "llama.cpp", "vllm", "bedrock", "chatml", "embedded")
+_VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL", "github_url": "GITHUB_API_URL"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    provider: str = "openai"
+    api_key: str = field(default="", repr=False)
+    base_url: str = ""
+    model: str = ""  # blank for the provider's default
+    reasoning_effort: str = ""  # blank for the least that the model takes
+    context_tokens: int = 0  # 0 for the provider's default
+    embedding_model: str = ""
+    embedding_url: str = ""  # blank for base_url
+    prompt_tokens: int = 3000
+    timeout: int = 25
+    daily_limit: int = 1000
+    timezone: str = "UTC"
+    require_record: bool = False
+    github_url: str = "https://api.github.com"
+    # On AWS, the template sets these.
+    table: str = ""
+    bucket: str = ""
+    event_bus: str = ""
+    parameters: str = ""  # the SSM path that holds model-key and github/USER
+    metrics: bool = False
+
+    @classmethod
+    def parse(cls, variables: Mapping[str, str]) -> Self:
+        given = Fields(variables)
+        values: dict[str, Any] = {}
+        try:
+            given.zone("OMOIDE_TIMEZONE")
+            given.choice("OMOIDE_PROVIDER", PROVIDERS, "openai")
+            for each in fields(cls):
+                name = _VARIABLES.get(each.name, f"OMOIDE_{each.name.upper()}")
+                if not variables.get(name, "").strip():
+                    continue
+                if each.type is int:
+                    values[each.name] = given.integer(name, 0, 10**9)
+                else:
+                    values[each.name] = given.flag(name) if each.type is bool else variables[name].strip()
+        except InvalidInputError as error:
+            raise SettingsError(str(error)) from None
+        return cls(**values)
+
+    @property
+    def context(self) -> int:
+        """Tokens that the model holds. Ollama drops what overflows without a word, so assume little."""
+        small = {"ollama": 4096, "llama.cpp": 4096, "chatml": 4096, "embedded": 8192}
+        return self.context_tokens or small.get(self.provider, 128_000)

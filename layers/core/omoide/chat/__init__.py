@@ -1,0 +1,1 @@
+"""Conversations, the tool loop, and asking."""

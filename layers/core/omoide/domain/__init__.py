@@ -1,1 +1,0 @@
-"""Pure decisions: values in, values out. No SDK, environment, clock or logger."""

@@ -1,0 +1,1 @@
+"""What a hide or an erase takes, and destroying what was erased."""

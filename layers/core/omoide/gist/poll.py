@@ -1,0 +1,22 @@
+"""Finding out cheaply whether a gist needs a sync."""
+
+from omoide.base.errors import GistError
+from omoide.gist.state import LINKS, Link
+from omoide.gist.sync import github_for
+from omoide.memory.services import Services
+from omoide.ports import Deadline
+
+
+def needs_sync(link: Link, deadline: Deadline, services: Services) -> bool:
+    """Say whether there is a reason to sync. An unchanged gist costs one conditional request."""
+    if not link.may_call(services):
+        return False
+    if link.behind or not link.etag:
+        return True
+    try:
+        return github_for(link.user, deadline, services).changed(link.gists[-1].id, link.etag)
+    except GistError as error:
+        if error.wait_seconds:
+            retry_at = services.now().timestamp() + error.wait_seconds
+            services.records.update(LINKS, link.user, {"retry_at": retry_at}, require="linked")
+        return not error.wait_seconds  # the sync meets any other failure again, and records it

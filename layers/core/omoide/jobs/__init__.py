@@ -1,0 +1,1 @@
+"""The sweep, and work that spans the other folders."""

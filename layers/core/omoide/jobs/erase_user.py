@@ -1,0 +1,34 @@
+"""Erasing a user: their keys, memories, gist and token. Only under the user's lease."""
+
+from omoide.accounts.closing import end_closing
+from omoide.accounts.users import Account, revoke_all, user_id
+from omoide.base.errors import GistError
+from omoide.forgetting.scrub import scrub, wipe_leftovers
+from omoide.gist.state import LINKS, Link
+from omoide.gist.sync import GistSync, github_for, recorded
+from omoide.journal.entries import Memory
+from omoide.memory.services import Services
+from omoide.ports import Deadline
+
+
+def close_account(account: Account | None, link: Link, deadline: Deadline, services: Services) -> None:
+    """Erase what is left of a user. The mark that says so goes last, so that an interruption is resumed."""
+    if account:
+        revoke_all(account, services)
+        memories = [Memory(link.user, persona) for persona in account.personas]
+        for memory in memories:
+            wipe_leftovers(memory, services)
+        if not all(scrub(memory, deadline, services) for memory in memories):
+            return
+        if link.may_call(services):
+            with recorded(link, services):
+                GistSync(account, link, github_for(link.user, deadline, services), services).destroy()
+        if link.linked and link.places and (not link.error or link.error["code"] == GistError.code):
+            return  # GitHub will be back, whereas a refused token never will
+    services.tokens.delete(user_id(link.user))
+    for name, _ in list(services.records.find(user_id(link.user))):
+        services.records.delete(user_id(link.user), name)
+    services.records.delete("users", link.user)
+    services.records.delete(LINKS, link.user)
+    end_closing(link.user, services)
+    link.copies, link.linked = [*link.copies, *link.places], False

@@ -1,0 +1,43 @@
+"""Taking a user's lease, and doing the work that it guards."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from omoide.accounts.closing import is_closing
+from omoide.accounts.users import find_account, user_id
+from omoide.forgetting.scrub import scrub
+from omoide.gist.state import Link
+from omoide.gist.sync import GistSync, github_for, recorded
+from omoide.jobs.erase_user import close_account
+from omoide.journal.entries import Memory
+from omoide.memory.commits import lease
+from omoide.memory.services import Services
+from omoide.ports import Deadline
+
+
+def user_lease(
+    user: str, deadline: Deadline, services: Services, *, wait: bool
+) -> AbstractContextManager[bool]:
+    return lease(f"sync {user_id(user)}", deadline, services, wait=wait)
+
+
+def sync(
+    user: str, memories: Sequence[Memory], deadline: Deadline, services: Services, *, asked: bool
+) -> Link:
+    """Scrub these memories, then bring the Gist into step. GitHub's failures are kept in the link."""
+    with user_lease(user, deadline, services, wait=bool(memories)) as held:
+        link, account = Link.load(user, services), find_account(user, services)
+        if not held:
+            link.behind = True
+        elif is_closing(user, services):
+            close_account(account, link, deadline, services)
+        else:
+            if link.linked and memories and not link.behind:
+                link.behind = True  # recorded before the scrub clears the marks that say so
+                link.save(services)
+            for memory in memories:
+                scrub(memory, deadline, services)
+            if account and link.may_call(services):
+                with recorded(link, services):
+                    GistSync(account, link, github_for(user, deadline, services), services).run(asked=asked)
+        return link

@@ -1,0 +1,1 @@
+"""What is stored: entries and their operations; messages, facts and summary lines; formats."""

@@ -1,0 +1,1 @@
+"""What omoide knows of English and Japanese: terms, word lists, dates and speech."""

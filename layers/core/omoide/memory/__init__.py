@@ -1,0 +1,1 @@
+"""Opening a memory, reading it, and committing to it."""

@@ -1,0 +1,40 @@
+"""All that a use case can reach. `omoide.wiring` fills it in."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from omoide.base.errors import OmoideError
+from omoide.base.settings import Settings
+from omoide.index.cache import IndexCache
+from omoide.ports import Blobs, Deadline, Embedder, Events, GitHub, Journal, Leases, Model, Records
+
+
+@dataclass(frozen=True)
+class Host:
+    """What differs between the places where omoide runs. The defaults are a laptop's."""
+
+    serves_https: bool = False
+    has_schedules: bool = False  # which an operator can turn off
+    backups: tuple[str, ...] = ()  # the copies that it keeps, out of an erase's reach
+
+
+@dataclass
+class Services:
+    settings: Settings
+    journal: Journal
+    records: Records
+    leases: Leases
+    snapshots: Blobs
+    tokens: Blobs
+    events: Events
+    model: Model
+    embedder: Embedder | None
+    github: Callable[[str, Deadline], GitHub]  # by token
+    host: Host = field(default_factory=Host)
+    now: Callable[[], datetime] = lambda: datetime.now(UTC)
+    sleep: Callable[[float], None] = time.sleep
+    observe: Callable[[str, float], None] = lambda metric, value: None
+    warn: Callable[[OmoideError], None] = lambda error: None
+    indexes: IndexCache = field(default_factory=IndexCache)

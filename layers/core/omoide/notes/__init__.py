@@ -1,0 +1,1 @@
+"""The summary and the facts: summarizing, compaction, and edits by hand."""

@@ -1,0 +1,1 @@
+"""Ranking, and what memory goes into a prompt."""

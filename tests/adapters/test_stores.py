@@ -1,0 +1,150 @@
+"""One contract for the laptop's adapters and for AWS's, and a conversation over each."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, date, datetime
+
+import botocore.session
+import pytest
+
+from omoide.accounts.users import add_key, open_account
+from omoide.adapters.aws import Aws
+from omoide.base.errors import NumberTakenError, SettingsError, StoreUnavailableError
+from omoide.journal.entries import FORMAT, Change, Entry, Fact, Memory, Message
+from tests.harness import Client
+
+MEMORY, NOW = Memory("demo"), datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def said(number, text="Hello"):
+    return Entry(number, f"w{number}", NOW, Change(messages=(Message(f"m{number}", "user", text, NOW),)))
+
+
+def test_entries_come_back_whole_and_in_order(services):
+    fact = Fact("f1", "猫", NOW, ("m1",), ("cat",), True, date(2027, 1, 1), NOW, "f2")
+    full = Change(
+        facts=(fact,), vectors={"m1": "AA"}, stages={"m1": "done"}, hide=("m1",), erase=(), summary=""
+    )
+    entries = [*(said(n, "長" * 40_000) for n in range(1, 12)), Entry(12, "w", NOW, full)]
+    for entry in entries:
+        services.journal.append(MEMORY, entry)
+
+    assert list(services.journal.read(MEMORY, 0)) == entries
+    assert list(services.journal.read(MEMORY, 9)) == entries[9:]
+    assert services.journal.get(MEMORY, 12) == entries[11]
+    assert list(services.journal.read(Memory("demo", "other"), 0)) == []
+
+
+def test_a_number_is_taken_once(services):
+    services.journal.append(MEMORY, said(1, "first"))
+
+    with pytest.raises(NumberTakenError):
+        services.journal.append(MEMORY, said(1, "second"))
+
+    assert services.journal.get(MEMORY, 1) == said(1, "first")
+
+
+def test_marks_move_on_and_survive_blanking(services):
+    journal, other = services.journal, Memory("demo1", "先生")
+    for memory, entry in [(MEMORY, said(1)), (MEMORY, said(2)), (other, said(1))]:
+        journal.append(memory, entry)
+    assert set(journal.due("fold")) == {(MEMORY, 1), (MEMORY, 2), (other, 1)}
+
+    journal.mark(MEMORY, 1, None)
+    journal.mark(MEMORY, 2, "compact")
+    journal.blank(MEMORY, [replace(said(2), change=Change())])
+
+    assert list(journal.due("fold")) == list(journal.due("fold", other)) == [(other, 1)]
+    assert list(journal.due("compact", MEMORY)) == [(MEMORY, 2)]
+    assert journal.get(MEMORY, 2).change == Change()
+
+
+def test_records_change_by_field(services):
+    records = services.records
+    values = {"name": "猫", "pk": "", "flag": True, "none": None, "time": 1.5, "nested": {"a": [1]}}
+    assert records.update("group", "a", add={"n": 1}, require="name") == records.get("group", "a") == {}
+
+    records.update("group", "a", values | {"gone": 1})
+    records.update("group", "a", add={"n": 3}, require="name")
+    records.update("group", "b c", {"n": 0})
+    records.update("group2", "a", {"n": 0})
+
+    assert records.update("group", "a", add={"n": -1}, remove=["gone", "never"]) == values | {"n": 2}
+    assert [name for name, _ in records.find("group")] == ["a", "b c"]
+    assert list(records.find("group", "b ")) == [("b c", {"n": 0})]
+    records.delete("group", "a")
+    assert records.get("group", "a") == {}
+
+
+def test_a_lease_has_one_holder_at_a_time(services):
+    hold = services.leases.hold
+    with hold("a", 60) as first:
+        with hold("a", 60) as second, hold("b", 60) as other:
+            assert (first, second, other) == (True, False, True)
+        with hold("a", 60) as third:
+            assert not third
+    with hold("a", 60) as later:
+        assert later
+
+
+@pytest.mark.parametrize("kind", ["snapshots", "tokens"])
+def test_blobs_are_replaced_and_deleted(services, kind):
+    blobs = getattr(services, kind)
+    blobs.put("name", b"one")
+    blobs.put("name", b"two")
+    assert blobs.get("name") == b"two"
+
+    blobs.delete("name")
+    blobs.delete("name")
+
+    assert blobs.get("name") is None
+
+
+def test_a_dead_holders_lease_lapses(aws):
+    with aws.leases.hold("a", -1), aws.leases.hold("a", 60) as taken_over:
+        assert taken_over
+
+
+def test_an_outage_is_our_error(aws):
+    botocore.session.get_session().create_client("dynamodb").delete_table(TableName=aws.settings.table)
+
+    with pytest.raises(StoreUnavailableError):
+        list(aws.journal.read(MEMORY, 0))
+
+
+def test_a_newer_format_is_refused_by_name():
+    with pytest.raises(SettingsError, match="newer omoide"):
+        Entry.loads(json.dumps({"format": FORMAT + 1}))
+
+
+def test_a_warm_ask_makes_two_round_trips_before_the_model(app, aws, model, monkeypatch):
+    client = Client(app.url, add_key(open_account("demo", aws), "", aws)["key"])
+    client.ask("Warm up.", timezone="Asia/Tokyo")
+    trips, call = [], Aws.call
+    monkeypatch.setattr(Aws, "call", lambda *args, **given: trips.append(args[2]) or call(*args, **given))
+    model.answer(lambda _: " ".join(trips))
+
+    assert client.ask("Hello", timezone="Asia/Tokyo")["answer"] == "update_item put_item"
+
+
+def test_a_write_whose_answer_was_lost_is_stored_once(app):
+    journal = app.laptop.services.journal
+    journal.append = lambda *args, append=journal.append: (append(*args), append(*args))
+
+    app.ask("Hello")
+    app.post("/facts", text="Likes tea")
+
+    assert [m["content"] for m in app.history()] == ["Hello", "Noted.", "Likes tea"]
+
+
+def test_snapshots_can_be_deleted_or_damaged_without_loss(app):
+    app.post("/import", messages=[{"role": "user", "content": "Old", "at": "2024-01-01T00:00:00Z"}] * 300)
+    app.learn("My locker is 42.")
+    app.sync()
+    before = app.history(), app.get("/memory")
+    [snapshot] = (app.home / "snapshots").iterdir()
+
+    for spoil in (lambda: None, lambda: snapshot.write_bytes(snapshot.read_bytes()[:9000]), snapshot.unlink):
+        spoil()
+        app.restart()
+        assert (app.history(), app.get("/memory")) == before
