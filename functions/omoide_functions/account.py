@@ -1,28 +1,20 @@
 """The function for keys, personas, usage, the web page and signing a browser in."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from omoide.accounts import users
 from omoide.accounts.personas import Persona
 from omoide.accounts.usage import usage
 from omoide.accounts.users import Account
-from omoide.base.errors import ForbiddenError, NotFoundError, UnauthorizedError
+from omoide.base.errors import ForbiddenError, UnauthorizedError
+from omoide_functions import page_routes
 from omoide_functions.function import Function, Task
 from omoide_functions.web import COOKIE, Request, Response
 
 handler = Function()
+handler.routes += page_routes.handler.routes
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
-_PAGE = Path(__file__).with_name("page")
-_PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-_PAGE_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-    ),
-    "Referrer-Policy": "no-referrer",
-}
 
 
 def _subject(request: Request, *, create: bool = False) -> Account:
@@ -77,15 +69,6 @@ def put_persona(request: Request, name: str) -> dict[str, Any]:
 def get_usage(request: Request) -> dict[str, Any]:
     days, everyone = request.given.integer("days", 1, 36_500, 30), request.given.flag("all")
     return {"usage": usage(request.account, days, everyone, request.services)}
-
-
-@handler.route("GET", "/app", "open")
-@handler.route("GET", "/app/{file}", "open")
-def get_page(request: Request, file: str = "index.html") -> Response:
-    for path in _PAGE.iterdir():  # the name in a request is only compared, and never becomes a path
-        if path.name == file and path.suffix in _PAGE_TYPES:
-            return Response(path.read_text("utf-8"), 200, _PAGE_TYPES[path.suffix], _PAGE_HEADERS)
-    raise NotFoundError("The page has no such file.")
 
 
 @handler.route("POST", "/signin")
