@@ -2,7 +2,9 @@
 
 import atexit
 import threading
+from collections.abc import Generator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 from omoide.adapters.models.failures import too_slow
@@ -41,6 +43,11 @@ class EmbeddedModel:
 
     def retirement(self, deadline: Deadline) -> date | None:
         return None
+
+    def stream(self, request: ModelRequest, deadline: Deadline) -> Generator[str | ModelReply, None, None]:
+        reply = self.complete(replace(request, partial=True), deadline)
+        yield reply.text
+        yield reply
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
         ticket = object()

@@ -1,7 +1,7 @@
 """What the use cases need from outside. Adapters raise our errors, never a vendor's."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
@@ -92,6 +92,13 @@ class Events(Protocol):
 
 
 class Model(Protocol):
+    def stream(self, request: ModelRequest, deadline: Deadline) -> Generator[str | ModelReply, None, None]:
+        """Yield pieces of text as they come, then one reply whose text is the pieces joined.
+
+        While nothing comes, yield "" about once a second. Before the first piece, a failure is retried
+        or raised; after it, the reply is cut. Closing the generator drops the connection.
+        """
+
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
         """Retry what can succeed before the deadline; otherwise raise a ModelError."""
 

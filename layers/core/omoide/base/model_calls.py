@@ -1,36 +1,90 @@
 """What we ask of a model, and what it gives back, in no provider's words."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from omoide.base.text import tokens
 
+IMAGE_TOKENS = 1000  # providers count from about 85 to a few thousand, by its size
+Reasoning = tuple[Mapping[str, Any], ...]  # a model's sealed thoughts, which only its adapter reads
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema
+    strict: bool | None = None
+
+    @property
+    def estimated_tokens(self) -> int:
+        return tokens(self.name + self.description + json.dumps(self.parameters, ensure_ascii=False))
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # as the model wrote them: meant as a JSON object, but not checked
+
+
+@dataclass(frozen=True)
+class Image:
+    url: str  # data: or https:
+    detail: str = ""
+
 
 @dataclass(frozen=True)
 class Turn:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    images: tuple[Image, ...] = ()  # of a user turn
+    calls: tuple[ToolCall, ...] = ()  # of an assistant turn; a tool turn must follow for each
+    call_id: str = ""  # of a tool turn
+    ends_stable_part: bool = False  # the next prompt will start alike up to here, so a provider may cache it
+    reasoning: Reasoning = ()  # of an assistant turn with calls, from its ModelReply
+
+    @property
+    def estimated_tokens(self) -> int:
+        calls = sum(tokens(call.name + call.arguments) for call in self.calls)
+        return tokens(self.content) + calls + len(self.images) * IMAGE_TOKENS
 
 
 @dataclass(frozen=True)
 class ModelRequest:
-    turns: tuple[Turn, ...]  # one system turn first, the question last
+    turns: tuple[Turn, ...]  # a system turn first; another may come before the question
     max_tokens: int
     model: str = ""  # blank for the configured one
     sampling: Mapping[str, float] = field(default_factory=dict)  # under OpenAI's names
-    schema: Mapping[str, Any] | None = None  # a strict JSON Schema for the reply
+    schema: Mapping[str, Any] | None = None  # a strict JSON Schema for the reply, for notes
     partial: bool = False  # at the deadline, return what has come so far instead of failing
+    tools: tuple[Tool, ...] = ()
+    tool_choice: str | Mapping[str, Any] | None = None  # as Chat Completions takes it
+    stop: tuple[str, ...] = ()
+    response_format: Mapping[str, Any] | None = None  # an app's, as Chat Completions takes it
+    cache_key: str = ""  # the same for prompts that start alike; the provider sees it
+    # Added to the system turn if the server refuses tools and is asked without. If blank, tools are required.
+    without_tools: str = ""
 
     @property
     def estimated_tokens(self) -> int:
-        return sum(tokens(turn.content) for turn in self.turns)
+        turns = sum(turn.estimated_tokens for turn in self.turns)
+        return turns + sum(tool.estimated_tokens for tool in self.tools)
 
 
 @dataclass(frozen=True)
 class ModelReply:
-    text: str  # never blank, and without the model's thoughts
+    text: str  # without the model's thoughts; blank only if there are calls
     model: str
-    input_tokens: int
+    input_tokens: int  # the cached ones included
     output_tokens: int
-    cut: bool = False  # by the token cap or the deadline
+    cut: bool = False  # by the token cap, the deadline or a broken connection
+    calls: tuple[ToolCall, ...] = ()
+    cached_tokens: int = 0
+    reasoning: Reasoning = ()
+
+    def as_turn(self) -> Turn:
+        """Return the assistant's turn, to send back with the results of its calls."""
+        return Turn("assistant", self.text, calls=self.calls, reasoning=self.reasoning)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict
 from datetime import date
 from typing import Any
 
@@ -83,7 +82,7 @@ class Chat(Provider):
             options = {name: value for name, value in options.items() if name not in _SAMPLING}
         caps = ["max_tokens", "max_completion_tokens"][:: -1 if self._by_openai(model) else 1]
         cap = caps[0] if caps[0] in options else caps[1]
-        messages = [asdict(turn) for turn in alternating(request.turns)]
+        messages = [{"role": turn.role, "content": turn.content} for turn in alternating(request.turns)]
         return {"messages": messages, **options, cap: request.max_tokens + thinks * THINKING_TOKENS}
 
     def _send(self, draft: Draft, model: str, options: dict[str, Any], deadline: Deadline) -> None:

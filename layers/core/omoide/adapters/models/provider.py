@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -43,6 +44,11 @@ class Provider(ABC):
 
     def retirement(self, deadline: Deadline) -> date | None:
         return None
+
+    def stream(self, request: ModelRequest, deadline: Deadline) -> Generator[str | ModelReply, None, None]:
+        reply = self.complete(replace(request, partial=True), deadline)
+        yield reply.text
+        yield reply
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
         model = request.model or self._settings.model or self._default_model(deadline)
