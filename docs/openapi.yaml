@@ -556,7 +556,15 @@ components:
       type: object
       required: [error, speech]
       properties:
-        error: {type: object, required: [code, message], properties: {code: *words, message: *words}}
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            code: *words
+            message: *words
+            field: {type: string, description: The request's field that is at fault}
+            limit: {type: number, description: The bound that was passed}
+            reason: {type: string, description: A stable word for a more exact cause than the code}
         speech: {type: string, minLength: 1, description: "A sentence to read aloud, in Japanese or English"}
     Answer:
       type: object

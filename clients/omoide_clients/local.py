@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from omoide.ports import Deadline, EventName, Model
 from omoide.wiring import local_services
 from omoide_functions import account, ask, memory_sync, summarize
 from omoide_functions.function import Function, LocalContext
+from omoide_functions.web import Request, Response
 
 FUNCTIONS = (ask.handler, summarize.handler, memory_sync.handler, account.handler)
 _PARTING_SECONDS = 5
@@ -37,6 +38,10 @@ class Laptop:
     def request(self, event: Mapping[str, Any], user: str = "") -> dict[str, Any]:
         """Answer an API Gateway event. With `user`, it is trusted to be theirs, and needs no key."""
         return dict(self._gateway(event, LocalContext(self.services, user)))
+
+    def respond(self, event: Mapping[str, Any], user: str = "") -> AbstractContextManager[Response]:
+        """Answer as `request` does, but with a stream's pieces as they come. Leaving the block ends it."""
+        return self._gateway.respond(Request(event, can_stream=True), LocalContext(self.services, user))
 
     def publish(self, name: EventName, memory: Memory, number: int) -> None:
         detail = {"user": memory.user, "persona": memory.persona, "number": number}

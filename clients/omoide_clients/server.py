@@ -1,8 +1,10 @@
 """The local HTTP server, in API Gateway's place."""
 
 import base64
+import select
+import socket
 import sys
-from collections.abc import Mapping
+from collections.abc import Generator, Iterable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
@@ -12,6 +14,7 @@ from omoide_clients.local import Laptop
 from omoide_functions.web import Request, Response
 
 _GATEWAY_BYTES = 10 * 2**20
+_HOME_PATHS = ("/", "/v1", "/v1/", "/v1/app/")
 
 
 def gateway_event(method: str, target: str, headers: Mapping[str, str], body: bytes) -> dict[str, Any]:
@@ -58,17 +61,42 @@ class _Handler(BaseHTTPRequestHandler):
             event = gateway_event(self.command, target, headers, self._body())
         except OmoideError as error:
             self.close_connection = True
-            reply = Request({"headers": headers}).failure(error).as_event()
-        else:
-            home = Response("", 302, "text/plain", {"Location": "/v1/app"})
-            is_home = event["path"] in ("/", "/v1", "/v1/", "/v1/app/")
-            reply = home.as_event() if is_home else self.server.laptop.request(event)
-        body = reply["body"].encode()
-        self.send_response(reply["statusCode"])
-        for name, value in {**reply["headers"], "Content-Length": str(len(body))}.items():
+            return self._send_whole(Request({"headers": headers}).failure(error))
+        if event["path"] in _HOME_PATHS:
+            return self._send_whole(Response("", 302, "text/plain", {"Location": "/v1/app"}))
+        with self.server.laptop.respond(event) as response:
+            if not isinstance(response.body, Generator):
+                return self._send_whole(response)
+            self._send_head(response, {"Transfer-Encoding": "chunked"})
+            self._send_pieces(response.body)
+        self._send_chunk(b"")  # the end, once all is stored and counted
+        return None
+
+    def _send_head(self, response: Response, framing: Mapping[str, str]) -> None:
+        self.send_response(response.status)
+        for name, value in {**response.all_headers, **framing}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body * (self.command != "HEAD"))
+
+    def _send_whole(self, response: Response) -> None:
+        body = response.whole()
+        self._send_head(response, {"Content-Length": str(len(body))})
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def _send_pieces(self, pieces: Iterable[str]) -> None:
+        for piece in pieces:
+            if piece:
+                self._send_chunk(piece.encode())
+            elif self._client_left():
+                raise ConnectionAbortedError
+
+    def _send_chunk(self, data: bytes) -> None:
+        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+
+    def _client_left(self) -> bool:
+        readable, _, _ = select.select([self.connection], [], [], 0)
+        return bool(readable) and not self.connection.recv(1, socket.MSG_PEEK)
 
     def _body(self) -> bytes:
         if "chunked" not in self.headers.get("Transfer-Encoding", "").lower():

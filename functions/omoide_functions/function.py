@@ -6,9 +6,10 @@ Powertools' resolver keeps the current event on its class, so the local server's
 import re
 import time
 import traceback
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
@@ -18,9 +19,11 @@ from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide_functions.telemetry import deployed_services, log
-from omoide_functions.web import Request, Response
+from omoide_functions.web import Request, Response, server_sent_event
 
 Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
+Scope = Literal["full", "chat"]
+STREAM_SECONDS = 300
 _Action = TypeVar("_Action", bound=Callable[..., Any])
 _TASK_SECONDS = 100  # background work stops in good time for a Lambda timeout of 120 s
 
@@ -52,6 +55,12 @@ class Route:
     path: str
     access: Access
     action: Callable[..., Any]
+    scope: Scope  # the least that a key needs
+    streams: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.path}"
 
     def match(self, path: str) -> list[str] | None:
         found = re.fullmatch("(?:/v1)?" + re.sub(r"\{\w+\}", "([^/]+)", self.path), path)
@@ -63,9 +72,13 @@ class Function:
         self.routes: list[Route] = []
         self.tasks: dict[str, Callable[[Task], Any]] = {}
 
-    def route(self, method: str, path: str, access: Access = "key") -> Callable[[_Action], _Action]:
+    def route(
+        self, method: str, path: str, access: Access = "key", *, scope: Scope = "full", streams: bool = False
+    ) -> Callable[[_Action], _Action]:
+        """Register a route. One that `streams` has five minutes, wherever its pieces can be sent."""
+
         def register(action: _Action) -> _Action:
-            self.routes.append(Route(method, path, access, action))
+            self.routes.append(Route(method, path, access, action, scope, streams))
             return action
 
         return register
@@ -80,7 +93,8 @@ class Function:
     def __call__(self, event: Mapping[str, Any], context: Any) -> Any:
         local = context if isinstance(context, LocalContext) else None
         if "httpMethod" in event:
-            return self._serve(Request(event), local).as_event()
+            with self.respond(Request(event), local) as response:
+                return response.as_event()
         services = local.services if local else deployed_services()
         deadline = Deadline(max(_TASK_SECONDS, 2 * services.settings.timeout))
         name = event.get("detail-type") or event["task"]
@@ -89,28 +103,29 @@ class Function:
         except Exception as error:
             raise _safe(error, name) from None
 
-    def _serve(self, request: Request, local: LocalContext | None) -> Response:
+    @contextmanager
+    def respond(self, request: Request, local: LocalContext | None = None) -> Iterator[Response]:
+        """Yield the response to send. Leaving the block ends a stream, and only then signs its caller out."""
         started, name = time.monotonic(), "unknown"
-        try:
-            route, parts = self._find(request.event["httpMethod"], request.event["path"])
-            name = f"{route.method} {route.path}"
-            services = request.services = local.services if local else deployed_services()
-            request.deadline = Deadline(services.settings.timeout)
-            with ExitStack() as session:
-                if local and local.user:
-                    request.account = open_account(local.user, services, operator=True)
-                elif route.access != "open":
-                    prepay = route.access == "prepaid"
-                    request.account = session.enter_context(signed_in(request.key, services, prepay=prepay))
-                result = route.action(request, *parts)
-            response = result if isinstance(result, Response) else Response.json(result)
-            if route.access == "prepaid":
-                services.observe("AskMilliseconds", 1000 * (time.monotonic() - started))
-        except Exception as error:
-            response = request.failure(_safe(error, name))
-        if not local:
-            log("info", route=name, status=response.status, ms=round(1000 * (time.monotonic() - started)))
-        return response
+        with ExitStack() as until_sent:
+            try:
+                route, parts = self._find(request.event["httpMethod"], request.event["path"])
+                name = route.name
+                with ExitStack() as session:
+                    session.enter_context(_admitted(request, route, local))
+                    response = _run(route, request, parts, session)
+                    if isinstance(response.body, Generator):
+                        until_sent.push(session.pop_all())
+                if route.access == "prepaid":
+                    request.services.observe("AskMilliseconds", _milliseconds_since(started))
+            except Exception as error:
+                response = request.failure(_safe(error, name))
+            if not local:
+                status = response.status
+                until_sent.callback(
+                    lambda: log("info", route=name, status=status, ms=_milliseconds_since(started))
+                )
+            yield response
 
     def _find(self, method: str, path: str) -> tuple[Route, list[str]]:
         found = {
@@ -121,6 +136,54 @@ class Function:
         if method not in found:
             raise WrongMethodError([*found])
         return found[method]
+
+
+@contextmanager
+def _admitted(request: Request, route: Route, local: LocalContext | None) -> Iterator[None]:
+    """Give the request its services, its deadline and, unless the route is open, its account."""
+    services = request.services = local.services if local else deployed_services()
+    seconds = services.settings.timeout
+    request.deadline = Deadline(
+        max(seconds, STREAM_SECONDS) if route.streams and request.can_stream else seconds
+    )
+    if local and local.user:
+        request.account = open_account(local.user, services, operator=True)
+        yield
+    elif route.access == "open":
+        yield
+    else:
+        with signed_in(request.key, services, prepay=route.access == "prepaid") as request.account:
+            yield
+
+
+def _run(route: Route, request: Request, parts: list[str], session: ExitStack) -> Response:
+    """Call the route's action, and run a stream as far as its first piece."""
+    result = route.action(request, *parts)
+    if not isinstance(result, Response):
+        return Response.json(result)
+    if not isinstance(pieces := result.body, Generator):
+        return result
+    session.callback(_close, pieces, request, route)
+    return replace(result, body=_with_error_event(next(pieces, ""), pieces, request, route))
+
+
+def _with_error_event(first: str, rest: Iterator[str], request: Request, route: Route) -> Generator[str]:
+    try:
+        yield from chain([first], rest)  # which leaves closing `rest` to the session
+    except Exception as error:
+        yield server_sent_event(request.error_json(_safe(error, route.name)), "error")
+
+
+def _close(pieces: Generator[str], request: Request, route: Route) -> None:
+    """End a stream. If that fails, its client has left, so only the log can be told."""
+    try:
+        pieces.close()
+    except Exception as error:
+        request.services.warn(_safe(error, route.name))
+
+
+def _milliseconds_since(started: float) -> int:
+    return round(1000 * (time.monotonic() - started))
 
 
 def _safe(error: Exception, where: str) -> OmoideError:

@@ -1,10 +1,11 @@
 """One HTTP request and its response, as API Gateway's proxy events carry them."""
 
 import base64
+import hashlib
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -41,9 +42,21 @@ _STATUSES: dict[type[errors.OmoideError], int] = {
 }
 
 
+def server_sent_event(data: Any, name: str = "") -> str:
+    """Return one event, with its data as JSON: in ASCII, as some readers also end a line at U+2028."""
+    heading = f"event: {name}\n" if name else ""
+    return f"{heading}data: {json.dumps(data)}\n\n"
+
+
 @dataclass(frozen=True)
 class Response:
-    body: str
+    """A generator as the body is a stream of server-sent events, which is closed if the client leaves.
+
+    Its first piece sends the status, so an error before that is an ordinary failure, and one after it is an
+    `error` event. An empty piece sends nothing: it is the chance to notice that the client has left.
+    """
+
+    body: str | bytes | Generator[str]
     status: int = 200
     content_type: str = "application/json"
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -52,14 +65,47 @@ class Response:
     def json(cls, value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> "Response":
         return cls(json.dumps(value, ensure_ascii=False), status, headers=headers or {})
 
-    def as_event(self) -> dict[str, Any]:
-        headers = {
-            "Content-Type": f"{self.content_type}; charset=utf-8",
+    @classmethod
+    def stream(cls, events: Generator[str]) -> "Response":
+        return cls(events, 200, "text/event-stream")
+
+    def with_headers(self, headers: Mapping[str, str]) -> "Response":
+        return replace(self, headers={**self.headers, **headers})
+
+    def cacheable(self, request: "Request", seconds: int = 0) -> "Response":
+        """Return this response for any cache to keep that long, or a 304 if the client already has it."""
+        etag = f'"{hashlib.sha256(self.whole()).hexdigest()[:32]}"'
+        kept = self.with_headers({"ETag": etag, "Cache-Control": f"public, max-age={seconds}"})
+        return (
+            replace(kept, body=b"", status=304) if etag in request.headers.get("if-none-match", "") else kept
+        )
+
+    def whole(self) -> bytes:
+        """Return the body's bytes, waiting for the end of a stream."""
+        if isinstance(self.body, Generator):
+            return "".join(self.body).encode()
+        return self.body.encode() if isinstance(self.body, str) else self.body
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        charset = "" if isinstance(self.body, bytes) else "; charset=utf-8"
+        return {
+            "Content-Type": self.content_type + charset,
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
             **self.headers,
         }
-        return {"statusCode": self.status, "headers": headers, "body": self.body, "isBase64Encoded": False}
+
+    def as_event(self) -> dict[str, Any]:
+        """Return what an ordinary invocation gives API Gateway."""
+        is_binary = isinstance(self.body, bytes)
+        body = base64.b64encode(self.whole()) if is_binary else self.whole()
+        return {
+            "statusCode": self.status,
+            "headers": self.all_headers,
+            "body": body.decode(),
+            "isBase64Encoded": is_binary,
+        }
 
 
 class Request:
@@ -67,20 +113,29 @@ class Request:
     deadline: Deadline
     account: Account
 
-    def __init__(self, event: Mapping[str, Any]) -> None:
+    def __init__(self, event: Mapping[str, Any], *, can_stream: bool = False) -> None:
+        """Without `can_stream`, the pieces of a streamed response reach the client together, at its end."""
         self.event = event
+        self.can_stream = can_stream
         self.headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
         self.query: Mapping[str, str] = event.get("queryStringParameters") or {}
 
     @cached_property
-    def body(self) -> Any:
+    def data(self) -> bytes:
+        """The body's bytes."""
         raw = self.event.get("body") or ""
         data = (
             base64.b64decode(raw) if self.event.get("isBase64Encoded") else raw.encode(errors="surrogatepass")
         )
         if len(data) > MAX_BODY_BYTES:
-            raise errors.TooLargeError(f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB.")
-        return parse_json(data, "The body") if data.strip() else {}
+            message = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
+            raise errors.TooLargeError(message, limit=MAX_BODY_BYTES, reason="too_many_bytes")
+        return data
+
+    @cached_property
+    def body(self) -> Any:
+        """The body, read as JSON."""
+        return parse_json(self.data, "The body") if self.data.strip() else {}
 
     @cached_property
     def given(self) -> Fields:
@@ -114,13 +169,12 @@ class Request:
 
     def failure(self, error: errors.OmoideError) -> Response:
         status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-        body = {
-            "error": {"code": error.code, "message": str(error)},
-            "speech": spoken_error(error, self._japanese()),
-        }
         # OpenAI's clients would repeat a failed question, which is already stored.
         headers = {"X-Should-Retry": "false"} | ({"WWW-Authenticate": "Bearer"} if status == 401 else {})
-        return Response.json(body, status, headers | getattr(error, "headers", {}))
+        return Response.json(self.error_json(error), status, headers | getattr(error, "headers", {}))
+
+    def error_json(self, error: errors.OmoideError) -> dict[str, Any]:
+        return {"error": error.as_json(), "speech": spoken_error(error, self._japanese())}
 
     def _japanese(self) -> bool:
         """Go by what the person said; failing that, by their device's language or time zone."""

@@ -2,7 +2,24 @@
 
 
 class OmoideError(Exception):
+    """The details let a client put the cause in its own words and language.
+
+    `field` is the request's field at fault, `limit` the bound that was passed, and `reason` a stable word
+    for a more exact cause than `code`.
+    """
+
     code = "internal_error"
+
+    def __init__(
+        self, message: str = "", *, field: str = "", limit: float | None = None, reason: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.field, self.limit, self.reason = field, limit, reason
+
+    def as_json(self) -> dict[str, str | float]:
+        details = {"field": self.field, "limit": self.limit, "reason": self.reason}
+        given = {name: value for name, value in details.items() if value is not None and value != ""}
+        return {"code": self.code, "message": str(self), **given}
 
 
 class InvalidInputError(OmoideError):
@@ -35,6 +52,12 @@ class WrongMethodError(OmoideError):
 
 class ConflictError(OmoideError):
     code = "conflict"
+
+
+class WrongUserError(ConflictError):
+    """The browser has been signed in as someone else since the page was loaded."""
+
+    code = "wrong_user"
 
 
 class DailyLimitError(OmoideError):

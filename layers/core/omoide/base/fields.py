@@ -39,56 +39,65 @@ class Fields:
     def has(self, name: str) -> bool:
         return self.values.get(name) not in (None, "")
 
-    def error(self, name: str, problem: str) -> InvalidInputError:
-        return InvalidInputError(f'{self._where}"{name}" {problem}.')
+    def error(
+        self, name: str, problem: str, reason: str = "", limit: float | None = None
+    ) -> InvalidInputError:
+        return InvalidInputError(f'{self._where}"{name}" {problem}.', field=name, limit=limit, reason=reason)
+
+    def _too_large(self, name: str, limit: int, unit: str) -> TooLargeError:
+        message = f'{self._where}"{name}" is over the limit of {limit:,} {unit}.'
+        return TooLargeError(message, field=name, limit=limit, reason=f"too_many_{unit}")
 
     def text(self, name: str, max_bytes: int = MAX_TEXT_BYTES, *, required: bool = False) -> str:
         return self._text(name, self.values[name] if self.has(name) else "", max_bytes, required)
 
     def _text(self, name: str, value: Any, max_bytes: int, required: bool) -> str:
         if not isinstance(value, str):
-            raise self.error(name, "must be text")
+            raise self.error(name, "must be text", "wrong_type")
         if required and not value.strip():
-            raise self.error(name, "is missing or blank")
+            raise self.error(name, "is missing or blank", "missing")
         try:
             too_large = len(value.encode()) > max_bytes
         except UnicodeEncodeError:
-            raise self.error(name, "holds half of a surrogate pair, which is not text") from None
+            raise self.error(
+                name, "holds half of a surrogate pair, which is not text", "bad_format"
+            ) from None
         if too_large:
-            raise TooLargeError(f'{self._where}"{name}" is over the limit of {max_bytes:,} bytes.')
+            raise self._too_large(name, max_bytes, "bytes")
         return value
 
     def matching(self, name: str, pattern: str, takes: str) -> str:
         value = self.text(name)
         if value and not re.fullmatch(pattern, value):
-            raise self.error(name, f"must be {takes}")
+            raise self.error(name, f"must be {takes}", "bad_format")
         return value
 
     def choice(self, name: str, choices: Sequence[_Choice], default: _Choice | None = None) -> _Choice:
         value = self.values[name] if self.has(name) else default
         if value not in choices:
-            raise self.error(name, f"must be one of: {', '.join(choices)}")
+            raise self.error(name, f"must be one of: {', '.join(choices)}", "unknown_choice")
         return choices[choices.index(value)]
 
     def flag(self, name: str, default: bool = False) -> bool:
         value = _FLAGS.get(str(self.values[name]).strip().lower()) if self.has(name) else default
         if value is None:
-            raise self.error(name, "must be true or false")
+            raise self.error(name, "must be true or false", "wrong_type")
         return value
 
     def number(self, name: str, low: float, high: float, default: float = 0) -> float:
         try:
             value = float(str(self.values[name])) if self.has(name) else default
         except ValueError:
-            raise self.error(name, "must be a number") from None
+            raise self.error(name, "must be a number", "not_a_number") from None
         if self.has(name) and not low <= value <= high:
-            raise self.error(name, f"must be from {low:,} to {high:,}")
+            reason, limit = ("too_low", low) if value < low else ("too_high", high)
+            raise self.error(name, f"must be from {low:,} to {high:,}", reason, limit)
         return value
 
     def integer(self, name: str, low: int, high: int, default: int = 0) -> int:
         value = self.number(name, low, high, default)
         if value != int(value):
-            raise self.error(name, "must be a whole number")
+            raise self.error(name, "must be a whole number", "not_whole")
         return int(value)
 
     def zone(self, name: str) -> ZoneInfo | None:
@@ -96,24 +105,26 @@ class Fields:
         try:
             return ZoneInfo(value) if value else None
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise self.error(name, "is not a known time zone; use a name such as Asia/Tokyo") from None
+            raise self.error(
+                name, "is not a known time zone; use a name such as Asia/Tokyo", "bad_format"
+            ) from None
 
     def time(self, name: str, zone: tzinfo | None = UTC) -> datetime:
         """Read an ISO 8601 time. One without an offset is taken to be in `zone`."""
         try:
             value = datetime.fromisoformat(self.text(name, 64, required=True).strip())
         except ValueError:
-            raise self.error(name, "must be a time such as 2025-03-10T09:30:00+09:00") from None
+            raise self.error(name, "must be a time such as 2025-03-10T09:30:00+09:00", "bad_format") from None
         if not 1900 <= value.year < 3000:
-            raise self.error(name, "must be between the years 1900 and 2999")
+            raise self.error(name, "must be between the years 1900 and 2999", "bad_format")
         return value if value.tzinfo else value.replace(tzinfo=zone)
 
     def items(self, name: str, most: int) -> list[Any]:
         value = self.values[name] if self.has(name) else []
         if not isinstance(value, list):
-            raise self.error(name, "must be a list")
+            raise self.error(name, "must be a list", "wrong_type")
         if len(value) > most:
-            raise TooLargeError(f'{self._where}"{name}" is over the limit of {most:,} items.')
+            raise self._too_large(name, most, "items")
         return value
 
     def texts(self, name: str, most: int, max_bytes: int) -> tuple[str, ...]:

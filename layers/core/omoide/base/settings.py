@@ -22,6 +22,7 @@ class Settings:
     embedding_model: str = ""
     embedding_url: str = ""  # blank for base_url
     prompt_tokens: int = 3000
+    conversation_tokens: int = 32_000
     timeout: int = 25
     daily_limit: int = 1000
     timezone: str = "UTC"
