@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +10,7 @@ from omoide.language.speech import speakable, whole_sentences
 ORDINARY = [
     "I write C# and F#, and we're #1.",
     "3*4 is 12, 3 * 4 * 5 is 60, (1+2)*3 is 9 and 2**8 is 256.",
+    "2*3 and 4*5 make 26, as do 2**3 and 3**2 with 9.",
     "Call snake_case_name or print() on a List<String>, then read m[0][1].",
     "It is 3.5 km, or .5 hours, at 10:30-11:45 and -3°C.",
     "-5 is less than 2 > 1, and costs $4.99 (about ¥700).",
@@ -29,6 +33,9 @@ def test_ordinary_text_is_spoken_as_it_is(text):
         ("**Bold**, *slanted*, ***both***, __so__, _so_, ~~no~~.", "Bold, slanted, both, so, so, no."),
         ("**Yes**it is `my_file`.", "Yesit is my_file."),
         ("これは**とても**大事で、_本当_です。", "これはとても大事で、本当です。"),
+        ("答えは**「東京」**です。**注意：**雨です。", "答えは「東京」です。注意：雨です。"),
+        ("Run `a*b` in `__init__`. It is **very", "Run a*b in __init__. It is very"),
+        ("Fish &amp; chips\n===\nare good", "Fish & chips. are good"),
         ("# Plan\r\n\r\n- Pack\r\n  * [x] Go!\r\n\r\n---\r\n> Rest", "Plan. Pack. Go! Rest"),
         ("Steps:\n1. Boil 3.5 l\n2) **Wait**", "Steps: Boil 3.5 l. Wait"),
         ("## 持ち物\n・傘\n・お金\n以上です。", "持ち物。傘。お金。以上です。"),
@@ -43,7 +50,7 @@ def test_ordinary_text_is_spoken_as_it_is(text):
         ("https://ja.a.example/wiki/東京?action=edit にあります。", "にあります。"),
         ("See youtu.be/abc, *2 times*.", "See youtu.be, 2 times."),
         ("公式（https://a.example）です。", "公式です。"),
-        ("One<br>two <b>three</b> \\(x\\) \\*", "One. two three x"),
+        ("One<br>two <b>three</b> \\(x\\) \\*", "One. two three x *"),
         ("Great🎉Next 👨‍👩‍👧 👍🏽 🇯🇵 ❤️ ▶️ ⏰ ⭐. Step 1️⃣ is done‼️", "Great Next. Step 1 is done!"),
         ("✅ - 晴れです☀️。\n😊", "晴れです。"),
     ],
@@ -87,3 +94,8 @@ def test_a_model_that_loops_cannot_hang_the_reply(piece):
     text = f"Start. {piece * 100_000}end"
     assert speakable(text).startswith("Start.")
     assert whole_sentences(text).startswith("Start.")
+
+
+def test_a_plain_answer_is_spoken_without_importing_the_parser():
+    code = "import sys, omoide.language.speech as s; s.speakable('42'); print('markdown_it' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -1,14 +1,13 @@
 """Text that Siri can read aloud. No pattern here reads a character more than a few times."""
 
 import re
+from collections.abc import Iterator
+from itertools import zip_longest
 
 from omoide.base.errors import OmoideError
 from omoide.base.text import is_japanese, one_line
+from omoide.language.markdown import URL_REST, tokens
 
-# Only ASCII, since Japanese follows a URL with no space; and not the punctuation that ends its sentence.
-_URL_CHARACTER = "[0-9A-Za-z_/#%&=+@~$-]"
-_URL_WORD = "(?<=[/=#])[一-鿿ァ-ヺー]++"  # as in /wiki/東京; hiragana would be the sentence going on
-_URL_REST = rf"(?:[.,;:!?']*+(?:{_URL_CHARACTER}|{_URL_WORD}|\((?:{_URL_CHARACTER}|[.,])*+\)))++"
 _EMOJI = (
     "(?![★☆✕])[\U0001f000-\U0001faff\u2600-\u266c\u2670-\u27bf\u2b00-\u2bff\u231a\u231b\u23e9-\u23fa\u25fb-\u25fe]"
     "|[^\0-\x7f](?=\ufe0f)"
@@ -16,30 +15,22 @@ _EMOJI = (
 _UNSPOKEN = [
     (re.compile(pattern, re.MULTILINE), spoken)
     for pattern, spoken in [
-        (r"^[ \t>]*+(?:```|~~~)[^`\n]*+$|^[ \t|:=*_-]++$", ""),  # fences and rules
-        (r"^ {0,3}\[[^\]\n]++\]: ++\w++://.*|\[\^\w++\]:?", ""),  # references and footnotes
-        (r'!?\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: "[^"\n]*+")?\)', r"\1"),
-        (r"\[([^\[\]\n]{2,}+)\]\[\w*+\]", r"\1"),
-        (rf"(?i)(?<![a-z])(?:[a-z]{{2,10}}://|www\.){_URL_REST}", ""),
-        (rf"(\.(?:com|org|net|gov|edu|info|io|jp|uk|co|be|ly|me|ai|app|dev))/{_URL_REST}", r"\1"),
+        (rf"(?i)(?<![a-z])(?:[a-z]{{2,10}}://|www\.){URL_REST}", ""),
+        (rf"(\.(?:com|org|net|gov|edu|info|io|jp|uk|co|be|ly|me|ai|app|dev))/{URL_REST}", r"\1"),
         (r"</?(?:br|p|li|ul|ol) ?/?>", "\n"),
-        (r"</?(?:b|i|u|em|strong|code|sub|sup)>|`|~~|\\[()\[\]]|\\(?=[*_#|])", ""),
+        (r"</?(?:b|i|u|em|strong|code|sub|sup)>|\[\^\w++\]:?", ""),
+        (r"(?<![0-9*])\*{2,}+", ""),  # emphasis that was never closed, as in an answer that was cut
+        (r"(?<=[、-鿿])_|_(?=[、-鿿])", ""),  # nor does Markdown close it with "_" inside a Japanese sentence
         (r"[‼⁉]\ufe0f?", "!"),
         (rf"(?:(?:{_EMOJI})[\ufe0f\u200d\U000e0020-\U000e007f]*+)++|\ufe0f?\u20e3|\ufe0f", " "),
-        (r"^[ \t]*+(?:(?:#{1,6}|[-*+•]|\[[ xX]\])[ \t]++|[・>][ \t]*+)++| #{2,6}$", ""),
-        # What a group matches is not emphasis, and stays: 3*4, 2**8, a * b, *67, snake_case.
-        (
-            r"((?<=[0-9A-Za-z)])\*(?=[0-9A-Za-z(])|(?<=\d)\*\*(?=\d)|(?<=\S )\*(?= \S)"
-            r"|\*(?=\d(?![^*\n]{0,60}(?<! )\*)))|\*++",
-            r"\1",
-        ),
-        (r"((?<=[0-9A-Za-z])_++(?=[0-9A-Za-z]))|_++", r"\1"),
-        (r"^[ \t]*+\||\|[ \t]*+$", ""),
-        (r"\|++", ", "),
+        (r"^[ \t]*+(?:[・•]|- )", ""),  # bullets that Markdown does not know, or that followed an emoji
         (r"(?<![0-9A-Za-z])\( *+\)|（ *+）|「」|<>", ""),  # left around a URL or an emoji
     ]
 ]
-_NUMBERED = re.compile(r"^[ \t]*+\d{1,2}[.)] ", re.MULTILINE)
+_TEX_BRACKETS = re.compile(r"\\[()\[\]]")
+# Without one of these, a text is its own words, and an ask need not import the parser.
+_MAY_BE_MARKDOWN = re.compile(r"[*_`~\[<&\\|#>=]|^[ \t]*+(?:[-+]|\d++[.)])", re.MULTILINE)
+_ENDS_A_LINE = {"softbreak", "hardbreak", "paragraph_close", "heading_close", "tr_close"}
 _STRAY_SPACE = re.compile(r" (?=[.,!?](?: |$)|[。、！？])|(?<=[。！？]) ")
 _SENTENCE_END = re.compile(
     r"""
@@ -84,13 +75,28 @@ _OTHER_ERROR = ("Something went wrong. Please try again.", "うまくいきま�
 
 def speakable(text: str) -> str:
     """Return the text on one line, without Markdown, URLs or emoji."""
-    text = "\n".join(text.splitlines())
+    text = _TEX_BRACKETS.sub("", "\n".join(text.splitlines()))
+    if _MAY_BE_MARKDOWN.search(text):
+        text = "".join(_words(text))
     for pattern, spoken in _UNSPOKEN:
         text = pattern.sub(spoken, text)
-    if len(_NUMBERED.findall(text)) > 1:  # alone, "42. " may be the answer
-        text = _NUMBERED.sub("", text)
     lines = [line for line in map(one_line, text.splitlines()) if line]
     return _STRAY_SPACE.sub("", " ".join([*map(_with_pause, lines[:-1]), *lines[-1:]]))
+
+
+def _words(markdown: str) -> Iterator[str]:
+    """Yield the pieces of what a reader would see, with each block and each row of a table on a line."""
+    found = tokens(markdown)
+    numbers = [token for token in found if token.type == "list_item_open" and token.info]
+    for token, following in zip_longest(found, found[1:]):
+        if len(numbers) == 1 and token is numbers[0]:  # alone, "42. " may be the answer
+            yield f"{token.info}{token.markup} "
+        elif token.type in _ENDS_A_LINE:
+            yield "\n"
+        elif token.type in ("th_close", "td_close") and following and following.type != "tr_close":
+            yield ", "
+        else:
+            yield token.content
 
 
 def spoken_answer(text: str, question: str) -> str:
