@@ -4,13 +4,14 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 # No tokenizer fits every model or a cold start. Four bytes is near for English and for Japanese.
 BYTES_PER_TOKEN = 4
 _Item = TypeVar("_Item")
 _KANA = "[ぁ-ゖァ-ヺｦ-ﾝ]"
 _KANJI = "[一-鿿]"
+_MANY_MARKS = r"((?:[^\w\x00-\x7f]|[ﾞﾟ]){32})"
 
 
 def size(text: str) -> int:
@@ -32,10 +33,20 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def normalize(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Return the text in a Unicode normal form, in linear time.
+
+    Python sorts a run of combining marks in quadratic time, so a run longer than any script needs is cut up.
+    """
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, part) for part in re.split(_MANY_MARKS, text))
+
+
 def plain(text: str) -> str:
     """Return the form in which texts are compared: width, case, spacing and curled quotes do not count."""
     text = re.sub("[“”]", '"', re.sub("[‘’]", "'", text))
-    return one_line(unicodedata.normalize("NFKC", text).casefold())
+    return one_line(normalize("NFKC", text).casefold())
 
 
 def sentences_of(text: str) -> list[str]:

@@ -5,139 +5,115 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 
-from omoide.language.terms import fold, words
+from omoide.language.date_words import MONTH, MONTHS, RELATIVE, SEASONS, UNIT, WEEKDAYS, in_plain_english
+from omoide.language.lexicon import STOP_WORDS
+from omoide.language.terms import content_words, simplified
 
 Period = tuple[date, date]  # the first day, and the day after the last
 YEARS_BACK = 8  # how far "in March" reaches
 MAX_PERIODS = 16
 
-_MONTH = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sept?(?:ember)?"
-    "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+_NAME = "|".join([MONTH, *SEASONS])
+_WEEKDAY = "|".join(WEEKDAYS)
+_LEADS_TO_A_TIME = "last|this|in|of|during|since|early|late|mid|from|around|between|until|before|after|over"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
+_DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
+_MEASURE = r"yen|usd|eur|gbp|jpy|euro|dollar|pound|quid|won|people|k?m|[km]?g|ml|k?cal|ft|[kmg]b|px|rpm|\w+s"
+# What may stand between "since" and the time that it is about, and the forms in which a time starts.
+_SINCE = (
+    rf"\bsince (?:the |last |this |early |late |mid.|in |on )*(?:\d|(?:{_NAME}|{_WEEKDAY})\b)|\bonwards\b"
 )
-_MONTHS = [name[:3] for name in _MONTH.split("|")]
-_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-_UNITS = {"日": "day", "週間": "week", "年": "year"}
-# Every other way to say it is first put in the few English forms that _periods reads.
-_RELATIVE = {
-    "the day before yesterday|一昨日|おととい": "2 day ago",
-    "yesterday|last night|昨[日夜晩]|きのう|ゆうべ": "1 day ago",
-    "today|tonight|this (?:morning|afternoon|evening)|今[日朝夜晩]|けさ": "0 day ago",
-    "先々週": "2 week ago",
-    "last weekend|先週末": "last saturday last sunday",
-    "last week|先週": "1 week ago",
-    "this week|今週": "0 week ago",
-    "先々月": "2 month ago",
-    "last month|先月": "1 month ago",
-    "this month|今月": "0 month ago",
-    "一昨年|おととし": "2 year ago",
-    "last year|[去昨]年": "1 year ago",
-    "this year|今年": "0 year ago",
-    "半年前": "6 month ago",
-}
-_SAME = _RELATIVE | {
-    "正月": "in january",
-    "年末": "in december",
-    "春": "in spring",
-    "夏": "in summer",
-    "秋": "in autumn",
-    "冬": "in winter",
-    **{f"{ja}曜": f"on {en}" for ja, en in zip("月火水木金土日", _WEEKDAYS, strict=True)},
-}
-_ANY_SAME = "|".join(f"({pattern})" for pattern in _SAME)
+_RANGE = r"\b(?:between|from) (.{3,24}?) (?:and|to|until|through) (.{3,24})|(.{3,24}) onwards (.{3,24}?)まで"
 
 
 def periods(text: str, today: date) -> list[Period]:
     """Return the past periods that the text names, the likeliest first."""
+    text = in_plain_english(simplified(text))
     found: list[Period] = []
     with suppress(ValueError, OverflowError):  # such as the year 0000
-        found.extend(_periods(_in_english(fold(text)), today))
-    return [period for period in dict.fromkeys(found) if period[0] <= today][:MAX_PERIODS]
+        found = _range(text, today) or _named(text, today)
+    return found[:MAX_PERIODS]
 
 
 def without_relative_days(text: str) -> str:
-    """The word "yesterday" in an old message meant another day, so it is not worth searching for."""
-    return re.sub("|".join(_RELATIVE), "_", fold(text))
+    """Return the text less words like "yesterday", which meant another day in an old message."""
+    return re.sub("|".join(RELATIVE), "_", text, flags=re.IGNORECASE)
 
 
 def is_only_a_date(text: str) -> bool:
-    names = "|".join(
-        [_MONTH, *_SEASONS, *_WEEKDAYS, *_COUNTS, "last|early|late|mid|ago|(?:day|week|month|year)s?"]
-    )
-    return not words(re.sub(rf"\b(?:{names}|\d+(?:st|nd|rd|th)?)\b", " ", _in_english(fold(text))))
+    """Say whether the text has no words but those that name a time."""
+    names = rf"{_NAME}|{_WEEKDAY}|{_LEADS_TO_A_TIME}|ago|past|onwards|(?:{UNIT})s?|\d+(?:st|nd|rd|th)?"
+    return not content_words(re.sub(rf"\b(?:{names})\b", " ", in_plain_english(simplified(text))))
 
 
-def _in_english(text: str) -> str:
-    text = re.sub(_ANY_SAME, lambda m: f" {list(_SAME.values())[(m.lastindex or 0) - 1]} ", text)
-    text = re.sub(r"\b(\d{4})[-/](\d\d?)[-/](\d\d?)(?!\d)", r"\1年\2月\3日", text, flags=re.ASCII)
-    if text.isascii():
-        return text
-    text = re.sub("[一二三四五六七八九十]{1,3}(?=[日週月年かヶカケ])", lambda m: _kanji_number(m[0]), text)
-    text = re.sub(
-        r"(\d{1,3})(日|週間|年|[かヶカケヵ]月)前", lambda m: f" {m[1]} {_UNITS.get(m[2], 'month')} ago ", text
-    )
-    text = re.sub(r"(\d{4})年", r" in \1 ", text)
-    return re.sub(
-        r"(1[0-2]|0?[1-9])月(?:(\d\d?)日)?", lambda m: f" in {_MONTHS[int(m[1]) - 1]} {m[2] or ''} ", text
-    )
+def _range(text: str, today: date) -> list[Period]:
+    """Return the one period of "from March to May" or "since March", or none."""
+    if between := re.search(_RANGE, text):
+        first, last = filter(None, between.groups())
+        starts, ends = _named(f"in {first}", today), _named(f"in {last}", today)
+        if starts and ends:
+            end = ends[0][1]
+            return [(start, end) for start, _ in starts if start < end][:1]
+    if re.search(_SINCE, text):
+        return [(start, today + timedelta(1)) for start, _ in _named(text, today)[:1]]
+    return []
 
 
-def _kanji_number(text: str) -> str:
-    tens, ten, ones = text.rpartition("十")
-    tens_digit, ones_digit = (" 一二三四五六七八九".find(part[-1:]) for part in (tens, ones))
-    return str(10 * (tens_digit or len(ten)) + ones_digit)
-
-
-def _periods(text: str, today: date) -> Iterator[Period]:
-    ago = [
-        (int(count) if count.isdigit() else _COUNTS.index(count) + 1 if count in _COUNTS else 1, unit)
-        for count, unit in re.findall(
-            rf"\b(\d{{1,3}}|a|{'|'.join(_COUNTS)}) (day|week|month|year)s? ago", text
-        )
-    ]
-    years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", text)]
-    years += [today.year - count for count, unit in ago if unit == "year"]
-    in_year = list(_in_a_year(text, years, today))
-    yield from in_year or (_months(year, 1, 12) for year in years)
-
-    monday = today - timedelta(today.weekday())
-    weekdays = [_WEEKDAYS.index(day) for day in re.findall(f"(?:last|on) ({'|'.join(_WEEKDAYS)})\\b", text)]
+def _named(text: str, today: date) -> list[Period]:
+    ago = [(int(count), unit) for count, unit in re.findall(rf"\b(\d{{1,3}}) ({UNIT})s? ago", text)]
+    years = _years(text) + [today.year - count for count, unit in ago if unit == "year"]
+    found = list(_within_a_year(text, years, today)) or [_months(year, 1, 12) for year in years]
+    weekdays = [WEEKDAYS.index(day) for day in re.findall(rf"\b(?:last|on|since) ({_WEEKDAY})\b", text)]
     for count, unit in ago:
-        if unit == "day":
-            yield _days(today - timedelta(count), 1)
-        elif unit == "week":
-            yield from (_days(monday + timedelta(day - 7 * count), 1) for day in weekdays)
-            yield _days(monday - timedelta(7 * count), 7)
-        elif unit == "month":
-            yield _months(today.year, today.month - count, 1)
+        found += _ago(count, unit, weekdays, today)
     if not ago:
-        yield from (_days(today - timedelta((today.weekday() - day) % 7 or 7), 1) for day in weekdays)
+        found += [_days(today - timedelta((today.weekday() - day) % 7 or 7), 1) for day in weekdays]
+    for count, unit in re.findall(rf"\bpast (\d{{1,3}}) ({UNIT})\b", text):
+        found.append((today - timedelta(int(count) * _DAYS_IN[unit]), today + timedelta(1)))
+    return [period for period in dict.fromkeys(found) if period[0] <= today]
 
 
-def _in_a_year(text: str, years: list[int], today: date) -> Iterator[Period]:
+def _years(text: str) -> list[int]:
+    """Return the numbers that stand where a year does, and measure nothing: not "2000 yen"."""
+    lead = rf"^|\b(?:{_LEADS_TO_A_TIME}|{_NAME}|year|my|our|about|\d\d?(?:st|nd|rd|th)?),?[ -]"
+    found = re.findall(rf"(?:{lead})((?:19|20)\d\d)(?![\w%])(?= (\w+)|)", text)
+    return [int(year) for year, after in found if after in STOP_WORDS or not re.fullmatch(_MEASURE, after)]
+
+
+def _ago(count: int, unit: str, weekdays: list[int], today: date) -> list[Period]:
+    if unit == "day":
+        return [_days(today - timedelta(count), 1)]
+    if unit == "week":
+        monday = today - timedelta(today.weekday() + 7 * count)
+        return [*(_days(monday + timedelta(day), 1) for day in weekdays), _days(monday, 7)]
+    return [_months(today.year, today.month - count, 1)] if unit == "month" else []
+
+
+def _within_a_year(text: str, years: list[int], today: date) -> Iterator[Period]:
     """Yield the months, days of a month and seasons. "May" or "fall" alone is too often another word."""
-    day = r"(\d\d?)(?:st|nd|rd|th)?\b"
-    before = "(last|this|in|of|during|since|early|late|mid|from|around|the)"
-    names = "|".join([_MONTH, *_SEASONS])
-    pattern = rf"\b(?:{before}[ -])?(?:{day} (?:of )?)?({names})\b\.?(?: {day})?(,? \d{{4}})?"
-    for word, day_before, name, day_after, year_after in re.findall(pattern, text):
-        if not (word or day_before or day_after or year_after):
+    lead = rf"(?!this may \w)({_LEADS_TO_A_TIME})(?: the)?[ -]"
+    pattern = rf"\b(?:{lead})?(?:{_DAY} (?:of )?)?({_NAME})\b\.?(?: {_DAY})?(?:,? ((?:19|20)\d\d)\b)?"
+    for word, day_before, name, day_after, its_year in re.findall(pattern, text):
+        day = day_before or day_after
+        if not (word or day or its_year):
             continue
-        month = _SEASONS.get(name) or _MONTHS.index(name[:3]) + 1
-        length = 3 if name in _SEASONS else 1
-        latest = today.year - (month > today.month)
-        if word == "last" and _months(latest, month, length)[1] > today:
-            latest -= 1
-        reach = 1 if word in ("last", "this") else YEARS_BACK
-        for year in [int(year_after[-4:])] if year_after else years or range(latest, latest - reach, -1):
-            if length == 1 and (number := day_before or day_after):
-                yield _days(date(year, month, 1) + timedelta(int(number) - 1), 1)
+        month = SEASONS.get(name) or MONTHS.index(name[:3]) + 1
+        length = 3 if name in SEASONS else 1
+        for year in [int(its_year)] if its_year else years or _likely_years(word, month, length, today):
+            if day and name not in SEASONS:
+                yield _days(date(year, month, 1) + timedelta(int(day) - 1), 1)
             else:
                 yield _months(year, month, length)
-                if years and name == "winter":  # a year has one at each end
-                    yield _months(year - 1, month, length)
+            if years and name == "winter":  # a year has one at each end
+                yield _months(year - 1, month, length)
+
+
+def _likely_years(word: str, month: int, length: int, today: date) -> range:
+    """Return the years that a month or season may be in, given the word before it, latest first."""
+    latest = today.year if month <= today.month else today.year - 1
+    if word == "last" and _months(latest, month, length)[1] > today:
+        latest -= 1
+    return range(latest, latest - (1 if word in ("last", "this") else YEARS_BACK), -1)
 
 
 def _days(first: date, count: int) -> Period:

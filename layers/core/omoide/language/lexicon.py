@@ -10,7 +10,6 @@ than that the their theirs them themselves then there these they this those thro
 upon us very was we were what whatever when where whether which while who whom whose why will with would
 yeah yes yet you your yours yourself"""
 STOP_WORDS = frozenset(_STOP_WORDS.split())
-NAMES = {"US": "usa", "IT": "infotech", "Will": "william"}
 
 _IRREGULAR = """
 awake awoke awoken, beat beaten, become became, begin began begun, bend bent, bite bitten, bleed bled,
@@ -29,8 +28,23 @@ taken, teach taught, tear tore torn, tell told, think thought, throw threw throw
 wake woke woken, wear wore worn, weave wove woven, win won, write wrote written, child children, foot
 feet, goose geese, half halves, knife knives, loaf loaves, man men, mouse mice, person people, shelf
 shelves, tooth teeth, wife wives, wolf wolves, woman women, color colour colours, favorite favourite
-favourites, gray grey, neighbor neighbour neighbours, center centre, theater theatre"""
+favourites, gray grey, neighbor neighbour neighbours, center centre, theater theatre, mom mum moms mums,
+flavor flavour flavours, license licence, pajamas pyjamas, yogurt yoghurt"""
 BASE_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
+
+# Japanese words that are as often written in kana, or partly so. The spelling in kanji comes first.
+_SPELLINGS = """
+子供 子ども こども, 友達 友だち ともだち, 誕生日 たんじょうび, 御飯 ご飯 ごはん,
+弁当 べんとう, 土産 みやげ, 障害 障がい 障碍, 怪我 ケガ, 風邪 カゼ, 癌 ガン, 鬱 うつ病,
+喘息 ぜんそく ぜん息, 処方箋 処方せん, 眼鏡 めがね メガネ, 鞄 かばん カバン, 鍵 カギ,
+財布 さいふ サイフ, 煙草 たばこ タバコ, 布団 ふとん, 椅子 イス, 携帯 ケータイ, 車 クルマ,
+猫 ねこ ネコ, 犬 イヌ, 兎 うさぎ ウサギ, 桜 さくら サクラ, 魚 さかな,
+卵 玉子 たまご タマゴ, 海老 えび エビ, 蟹 カニ, 鮭 サケ, 寿司 鮨 スシ, 蕎麦 ソバ,
+餃子 ぎょうざ ギョーザ ギョウザ, 唐揚 からあげ から揚, 林檎 りんご リンゴ, 苺 いちご イチゴ,
+蜜柑 みかん ミカン, 葡萄 ぶどう ブドウ, 人参 にんじん ニンジン, 玉葱 玉ねぎ たまねぎ タマネギ,
+醤油 しょうゆ しょう油, 味噌 ミソ, 珈琲 コーヒー, 漫画 まんが マンガ, 綺麗 きれい キレイ,
+美味 おいし, 可愛 かわい, 面白 おもしろ, 挨拶 あいさつ, 喧嘩 けんか ケンカ"""
+IN_KANJI = {form: kanji for kanji, *forms in map(str.split, _SPELLINGS.split(",")) for form in forms}
 
 # The rest are regular expressions.
 KANJI_FILLERS = "私|僕|俺|自分|何"

@@ -1,11 +1,53 @@
 """A message is found and shown in passages, so that a long one does not crowd out the rest."""
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
+
+from omoide.language.terms import terms
 
 MAX_BYTES = 600
 _BREAKS = [
     [mark.encode() for mark in marks] for marks in (["\n"], [". ", "? ", "! ", *"。？！"], [" ", "、"])
 ]
+
+# The bits of a passage's `marks`. They only weigh in ranking.
+ASKS = 1  # it ends in a question
+ABOUT_SELF = 2  # it speaks in the first person
+LASTING = 4  # it tells of a taste, a habit or a rule
+_ABOUT_SELF = re.compile(r"\b(?:i|my|me|we|our)\b|私|僕|俺|うち|自分")
+_LASTING = re.compile(
+    r"\b(?:always|never|prefer|favou?rite|rather|allerg|from now on|can.t stand"
+    r"|i (?:really |don.t |do not )?(?:like|love|hate|dislike)\b)|好き|嫌い|苦手|いつも|必ず|アレルギー"
+)
+
+
+class Passage(NamedTuple):
+    start: int  # in bytes of UTF-8, as is the size
+    size: int
+    terms: set[str]
+    marks: int
+
+
+def passages_of(text: str, *, by_person: bool) -> Iterator[Passage]:
+    """Yield a message's passages, with all that the index keeps of each."""
+    encoded = text.encode()
+    # A long reply is not about its writer, and reading each for marks would slow a rebuild.
+    personal = by_person or len(encoded) <= MAX_BYTES
+    for start, end in spans(encoded):
+        part = encoded[start:end].decode()
+        yield Passage(start, end - start, terms(part), _marks(part.lower()) if personal else 0)
+
+
+def _marks(text: str) -> int:
+    marks = 0
+    if text.rstrip().endswith(("?", "？")):
+        marks |= ASKS
+    if _ABOUT_SELF.search(text):
+        marks |= ABOUT_SELF
+    if _LASTING.search(text):
+        marks |= LASTING
+    return marks
 
 
 def spans(text: bytes) -> Iterator[tuple[int, int]]:

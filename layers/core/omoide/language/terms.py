@@ -1,14 +1,14 @@
 """Turning text in any script into the terms that search compares. A change here needs a new index VERSION."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import cast
 
 import apsw
 
-from omoide.language import lexicon
+from omoide.base.text import normalize
+from omoide.language import lexicon, spellings
 
 # One word's terms. Where spaces or endings cannot be trusted, they are its overlapping pieces.
 Word = tuple[str, ...]
@@ -17,7 +17,7 @@ Word = tuple[str, ...]
 _ASCII = "[a-z]+(?:'[a-z]+)?|[0-9]+"  # apart, so that "iPhone15" and "iPhone 15" meet
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # with their vowel signs, which \w leaves out
 _RUNS = (
-    f"(?P<ascii>{_ASCII})|(?P<kana>[ぁ-ゖァ-ヺー]+)|(?P<han>[\u3400-\u9fff\U00020000-\U0003ffff々]+)"
+    f"(?P<ascii>{_ASCII})|(?P<kana>[ぁ-ゖァ-ヺー]+)|(?P<han>{spellings.KANJI}+)"
     "|(?P<hangul>[가-힣]+)|(?P<southeast_asian>[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+)"
     f"|(?P<alphabet>[ß-öø-ϿЀ-ԯա-ևא-תء-يٮ-ۓა-ჿሀ-ፚ{_INDIC}]+)|(?P<symbol>[^\\W_]|[☀-➿🌀-🫿])"
 )
@@ -26,46 +26,74 @@ _LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", 
 _LETTER_OR_DIGIT = f"[{''.join(_LETTERS)}]|(?![0-9])\\d"
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _BY_KANA = "([ァ-ヺ][ァ-ヺー]*)|(を?)([ぁ-ゑん-ゖ][ぁ-ゑん-ゖー]*)"
-# Names that are spelt like stop words, and the marks in 1,200 and Wi-Fi, which people also leave out.
-_RESPELLED = re.compile(
-    r"\b(?:US|IT|Will(?! (?:I|you|he|she|it|we|they|the|my|there|that|this|be|do)\b))\b"
-    r"|(?<=\d),(?=\d{3}\b)|(?<=\b[Ww]i)-|(?<=\b[Ee])-(?=mail)",
-    re.ASCII,
-)
+_THOUSANDS_COMMA = re.compile(r",(?<=[0-9],)(?=[0-9]{3}(?![0-9]))")
+_LONGEST_CACHED = 24
 _PORTER = apsw.Connection("").fts5_tokenizer("porter", ["ascii"])
 
 
 def terms(text: str) -> set[str]:
     """Return all that a stored text can be found by."""
-    text = fold(text)
-    if text.isascii():
-        return set(map(_stem, re.findall(_ASCII, text))) - {""}
-    return {term for run in re.finditer(_RUNS, text) for term in _pieces(run.lastgroup, run[0])} - {""}
+    text = normalize("NFKC", text)
+    found = {*spellings.long_numbers(text), *map(_as_name, spellings.names_like_stop_words(text))}
+    for word in set(text.split()):
+        found.update(_cached_terms_of_word(word) if len(word) <= _LONGEST_CACHED else _terms_of_word(word))
+    return found
 
 
 def words(text: str) -> list[Word]:
-    """Return the words of a question that say what it is about, in order and once each."""
-    return list(dict.fromkeys(word for word in _words(fold(text)) if any(word)))
+    """Return the words of a question that say what it is about, once each; then their other spellings."""
+    text = normalize("NFKC", text)
+    found = list(_words(simplified(text)))
+    for word in text.split():
+        found += [_terms_in(spelling) for spelling in spellings.of_word(word)]
+    found += [(number,) for number in spellings.long_numbers(text)]
+    found += [(_as_name(name),) for name in spellings.names_like_stop_words(text)]
+    return list(dict.fromkeys(word for word in found if any(word)))
+
+
+def words_as_names(text: str) -> list[Word]:
+    """Return the stop words of a text as the names that they may be, for a search such as "the who"."""
+    found = re.findall(_ASCII, simplified(text))
+    return [(_as_name(word),) for word in dict.fromkeys(found) if word in lexicon.STOP_WORDS]
 
 
 def content_words(text: str) -> set[str]:
-    return {term for word in words(text) for term in word}
+    """Return the terms that say what a text is about. They do not depend on its case, width or accents."""
+    return {term for word in _words(simplified(text)) for term in word if term}
 
 
-def fold(text: str) -> str:
-    """Return the text without width, case or accents."""
+def simplified(text: str) -> str:
+    """Return the text without width, case, accents or the commas in numbers."""
+    if not text.isascii():
+        text = re.sub(_ACCENTS, "", normalize("NFKD", text).casefold())
+        text = re.sub(_LETTER_OR_DIGIT, lambda m: _LETTERS.get(m[0]) or str(int(m[0])), text)
+        text = normalize("NFC", text)
+    return _THOUSANDS_COMMA.sub("", text.lower())
+
+
+def _as_name(stop_word: str) -> str:
+    """Return a term that no other word has: "US" must not meet the stem of "use"."""
+    return stop_word + "0"
+
+
+def _terms_of_word(word: str) -> Word:
+    return _terms_in(" ".join([word, *spellings.of_word(word)]))
+
+
+_cached_terms_of_word = lru_cache(maxsize=30_000)(_terms_of_word)
+
+
+def _terms_in(text: str) -> Word:
+    text = simplified(text)
     if text.isascii():
-        return _respelled(text).lower()
-    bare = re.sub(_ACCENTS, "", _respelled(unicodedata.normalize("NFKD", text)).casefold())
-    bare = re.sub(_LETTER_OR_DIGIT, lambda m: _LETTERS.get(m[0]) or str(int(m[0])), bare)
-    return unicodedata.normalize("NFC", bare)
-
-
-def _respelled(text: str) -> str:
-    return _RESPELLED.sub(lambda found: lexicon.NAMES.get(found[0], ""), text)
+        found = [_stem(word) for word in re.findall(_ASCII, text)]
+    else:
+        found = [term for run in re.finditer(_RUNS, text) for term in _pieces(run.lastgroup, run[0])]
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def _words(text: str) -> Iterator[Word]:
+    """Yield the words of a simplified text, less the grammar of Japanese and Chinese."""
     if text.isascii():
         yield from ((_stem(word),) for word in re.findall(_ASCII, text))
         return
@@ -79,7 +107,10 @@ def _words(text: str) -> Iterator[Word]:
 
 
 def _kana_words(run: str, after_a_word: bool) -> Iterator[str]:
-    """Katakana is always a word. Hiragana is one only if something is left without the grammar."""
+    """Yield the words in a run of kana.
+
+    Katakana is always a word. Hiragana is one only if something is left without the grammar.
+    """
     for katakana, particle, hiragana in re.findall(_BY_KANA, run):
         start = lexicon.KANA_AFTER_A_WORD if after_a_word and not particle else ""
         word = re.sub(f"(?x)^(?:{start})(?:{lexicon.KANA_PRONOUN})?", "", hiragana)
@@ -104,12 +135,14 @@ def _pieces(script: str | None, run: str) -> Word:
 
 
 def _grams(run: str, length: int) -> Word:
-    return tuple(dict.fromkeys(run[n : n + length] for n in range(max(1, len(run) - length + 1))))
+    if len(run) <= length:
+        return (run,)
+    return tuple(dict.fromkeys([run[n : n + length] for n in range(len(run) - length + 1)]))
 
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    """Return "" for a stop word."""
+    """Return the stem of an English word, or "" for a stop word."""
     word, _, ending = word.partition("'")
     if len(ending) > 2:  # O'Brien, l'hotel
         word = ending
@@ -117,4 +150,6 @@ def _stem(word: str) -> str:
         return ""
     word = lexicon.BASE_FORMS.get(word, word)[:64]
     stems = _PORTER(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return "".join(stem[-1] for stem in cast("list[tuple[int, int, str]]", stems))
+    stem = "".join(stem[-1] for stem in cast("list[tuple[int, int, str]]", stems))
+    # Porter leaves "allergi" and "injuri" apart from "allerg" (allergic) and "injur" (injured).
+    return stem.removesuffix("i") if len(stem) > 5 else stem
