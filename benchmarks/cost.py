@@ -13,7 +13,8 @@ from unittest.mock import patch
 
 from benchmarks.search_scale import sentences
 from benchmarks.speed import fill
-from omoide.accounts.users import add_key, open_account
+from omoide.accounts.keys import add_key
+from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws
 from omoide.index.cache import IndexCache
 from omoide.wiring import aws_services

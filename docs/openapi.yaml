@@ -394,7 +394,14 @@ paths:
           description: OK
           content:
             application/json:
-              schema: {type: object, required: [user, operator, timezone], properties: {user: *text, operator: *flag, timezone: *zone}}
+              schema:
+                type: object
+                required: [user, operator, scope, timezone]
+                properties:
+                  user: *text
+                  operator: *flag
+                  scope: &scope {enum: [full, chat], description: "chat cannot erase, export or manage anything"}
+                  timezone: *zone
         4XX: *error
         5XX: *error
   /users:
@@ -422,16 +429,25 @@ paths:
                 type: object
                 required: [keys]
                 properties:
-                  keys: {type: array, items: {type: object, required: [id, label, created], additionalProperties: *text}}
+                  keys:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, label, created, scope, last_used, current]
+                      properties:
+                        scope: *scope
+                        last_used: {type: [string, "null"], format: date-time}
+                        current: {type: boolean, description: It made this request}
+                      additionalProperties: *text
         4XX: *error
         5XX: *error
     post:
       summary: Make a key, and the user if need be
-      requestBody: {content: {application/json: {schema: {type: object, properties: {label: *text}}, example: {label: siri}}}}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {label: *text, scope: *scope}}, example: {label: siri, scope: chat}}}}
       responses:
         "200":
           description: The key, shown only this once
-          content: {application/json: {schema: {type: object, required: [user, id, key], additionalProperties: *text}}}
+          content: {application/json: {schema: {type: object, required: [user, id, key, scope], additionalProperties: *text}}}
         4XX: *error
         5XX: *error
   /keys/{id}:
@@ -643,7 +659,14 @@ components:
       type: object
       allOf: [{$ref: "#/components/schemas/Tuning"}]
       required: [prompt]
-      properties: {name: {type: string, readOnly: true}, prompt: *words, model: *text}
+      properties:
+        name: {type: string, readOnly: true, description: In lower case}
+        title: {type: string, description: The name with its capitals}
+        id: {type: string, readOnly: true, description: Differs when a persona of this name is made again}
+        version: {type: string, readOnly: true}
+        base: {type: string, writeOnly: true, description: 'The version that was read, or "new"; any other is a 409'}
+        prompt: *words
+        model: *text
     Completion:
       type: object
       required: [id, object, created, model, choices, usage]

@@ -93,6 +93,11 @@ def _add_account(add: _Add) -> None:
     keys = _commands(add("keys", "list, add or revoke keys", "account", False), "account", "keys_")
     new, revoke = keys("add", "print a new key", persona=False), keys("revoke", "revoke a key", persona=False)
     new.add_argument("--label", help="such as the device's name")
+    new.add_argument(
+        "--scope",
+        choices=("full", "chat"),
+        help="chat, for Siri, apps and MCP, cannot erase, export or manage anything; default: full",
+    )
     revoke.add_argument("id")
     signin = add("signin", "print a link and a QR code that sign a browser in", "account", False)
     signin.add_argument("--port", type=int, default=8765, help="of `omoide serve`")

@@ -16,6 +16,7 @@ from uuid import uuid4
 
 MAX_EXCHANGES = 100  # Shortcuts has no endless loop
 _HAS_A_VALUE, _HAS_NO_VALUE = 100, 101
+_TRUE = "^(?:true|yes|1|はい)$"  # Shortcuts turns a JSON flag into any of these
 _Output = dict[str, str]
 
 
@@ -25,6 +26,7 @@ class _Wording:
     stop_words: str
     key_question: str
     nothing_to_say: str
+    there_is_more: str
 
 
 _WORDINGS = {
@@ -33,12 +35,14 @@ _WORDINGS = {
         r"stop|(?:good|bye)?\W?bye|that\W?s all",
         "Paste your omoide key.",
         "I got no answer that I can read aloud.",
+        'There is more. Say "go on" to hear it.',
     ),
     "ja": _Wording(
         "ja-JP",
         "ストップ|終わり|おわり|終了|おしまい|さよう?なら|バイバイ|stop",
         "omoide のキーを貼り付けてください。",
         "読み上げられる返事がありませんでした。",
+        "続きがあります。聞くには「続けて」と言ってください。",
     ),
 }
 
@@ -86,12 +90,7 @@ def _conversation(url: str, wording: _Wording, persona: str) -> "_Script":
         )
         with script.when(heard, _HAS_NO_VALUE):
             script.add("exit")
-        stop = script.add(
-            "text.match",
-            text=_text("", heard),
-            WFMatchTextPattern=rf"^\W*(?:{wording.stop_words})?\W*$",
-            WFMatchTextCaseSensitive=False,
-        )
+        stop = script.match(heard, rf"^\W*(?:{wording.stop_words})?\W*$")
         with script.when(stop, _HAS_A_VALUE):
             script.add("exit")
         reply = script.add(
@@ -104,19 +103,23 @@ def _conversation(url: str, wording: _Wording, persona: str) -> "_Script":
                 text=_text("", heard), timezone=_text("", zone), voice=_text("true"), persona=_text(persona)
             ),
         )
-        speech = script.add(
-            "getvalueforkey",
-            WFInput=_variable(script.add("detect.dictionary", WFInput=_variable(reply))),
-            WFDictionaryKey="speech",  # an error has one too
-            WFGetDictionaryValueType="Value",
-        )
-        spoken = {_HAS_A_VALUE: _text("", speech), _HAS_NO_VALUE: _text(wording.nothing_to_say)}
-        for condition, words in spoken.items():
-            with script.when(speech, condition):
-                script.add(
-                    "speaktext", WFText=words, WFSpeakTextWait=True, WFSpeakTextLanguage=wording.locale
-                )
+        _speak_reply(script, reply, wording)
     return script
+
+
+def _speak_reply(script: "_Script", reply: _Output, wording: _Wording) -> None:
+    fields = _variable(script.add("detect.dictionary", WFInput=_variable(reply)))
+    speech, more = (  # an error has `speech` too
+        script.add("getvalueforkey", WFInput=fields, WFDictionaryKey=name, WFGetDictionaryValueType="Value")
+        for name in ("speech", "more")
+    )
+    for output, condition, words in (
+        (speech, _HAS_A_VALUE, _text("", speech)),
+        (speech, _HAS_NO_VALUE, _text(wording.nothing_to_say)),
+        (script.match(more, _TRUE), _HAS_A_VALUE, _text(wording.there_is_more)),
+    ):
+        with script.when(output, condition):
+            script.add("speaktext", WFText=words, WFSpeakTextWait=True, WFSpeakTextLanguage=wording.locale)
 
 
 class _Script:
@@ -132,6 +135,11 @@ class _Script:
             }
         )
         return {"Type": "ActionOutput", "OutputUUID": id, "OutputName": action}
+
+    def match(self, output: _Output, pattern: str) -> _Output:
+        return self.add(
+            "text.match", text=_text("", output), WFMatchTextPattern=pattern, WFMatchTextCaseSensitive=False
+        )
 
     @contextmanager
     def block(self, action: str, **parameters: Any) -> Iterator[None]:

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Any
 
-from omoide.accounts import users
+from omoide.accounts import keys, sign_in, users
 from omoide.accounts.personas import Persona
 from omoide.accounts.usage import usage
-from omoide.accounts.users import Account
+from omoide.accounts.users import SCOPES, Account
 from omoide.base.errors import ForbiddenError, UnauthorizedError
 from omoide_functions import page_routes
 from omoide_functions.function import Function, Task
@@ -25,10 +25,11 @@ def _subject(request: Request, *, create: bool = False) -> Account:
     return (users.open_account if create else users.account_of)(user, request.services)
 
 
-@handler.route("GET", "/account")
+@handler.route("GET", "/account", scope="chat")
 def get_account(request: Request) -> dict[str, Any]:
     account = request.account
-    return {"user": account.user, "operator": account.operator, "timezone": str(request.now.tzinfo)}
+    zone = str(request.now.tzinfo)
+    return {"user": account.user, "operator": account.operator, "scope": account.scope, "timezone": zone}
 
 
 @handler.route("GET", "/users")
@@ -38,31 +39,30 @@ def get_users(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/keys")
 def get_keys(request: Request) -> dict[str, Any]:
-    return {"keys": users.list_keys(_subject(request))}
+    return {"keys": keys.list_keys(_subject(request))}
 
 
 @handler.route("POST", "/keys")
 def post_keys(request: Request) -> dict[str, str]:
-    label = request.given.text("label", 100)
-    return users.add_key(_subject(request, create=True), label, request.services)
+    label, scope = request.given.text("label", 100), request.given.choice("scope", SCOPES, "full")
+    return keys.add_key(_subject(request, create=True), label, request.services, scope)
 
 
 @handler.route("DELETE", "/keys/{id}")
 def delete_key(request: Request, id: str) -> dict[str, str]:
-    users.revoke_key(_subject(request), id, request.services)
+    keys.revoke_key(_subject(request), id, request.services)
     return {"revoked": id}
 
 
-@handler.route("GET", "/personas")
+@handler.route("GET", "/personas", scope="chat")
 def get_personas(request: Request) -> dict[str, Any]:
     return {"personas": [persona.as_json() for persona in request.account.personas.values()]}
 
 
 @handler.route("PUT", "/personas/{name}")
 def put_persona(request: Request, name: str) -> dict[str, Any]:
-    persona = Persona.parse(name, request.given)
-    users.save_persona(request.account, persona, request.services)
-    return persona.as_json()
+    persona, base = Persona.parse(name, request.given), request.given.text("base")
+    return users.save_persona(request.account, persona, request.services, base).as_json()
 
 
 @handler.route("GET", "/usage")
@@ -73,24 +73,24 @@ def get_usage(request: Request) -> dict[str, Any]:
 
 @handler.route("POST", "/signin")
 def post_signin(request: Request) -> dict[str, Any]:
-    code = users.add_sign_in_code(_subject(request), request.services)
-    return {"code": code, "expires_in": users.SIGN_IN_SECONDS}
+    code = sign_in.add_sign_in_code(_subject(request), request.services)
+    return {"code": code, "expires_in": sign_in.SIGN_IN_SECONDS}
 
 
 @handler.route("POST", "/session", "open")
 def post_session(request: Request) -> Response:
     if not request.is_from_our_page:  # or another site could sign a browser in as its own user
         raise ForbiddenError("Signing in takes the header X-Omoide.")
-    made = users.redeem_code(request.given.text("code"), request.services)
+    made = sign_in.redeem_code(request.given.text("code"), request.services)
     if not request.headers.get("authorization"):  # the old cookie's key, which nobody will hold any more
-        with suppress(UnauthorizedError), users.signed_in(request.key, request.services) as before:
-            users.revoke_key(before, before.key_id, request.services)
+        with suppress(UnauthorizedError), keys.signed_in(request.key, request.services) as before:
+            keys.revoke_key(before, before.key_id, request.services)
     return _with_cookie(request, {"user": made["user"]}, made["key"], _COOKIE_SECONDS)
 
 
 @handler.route("DELETE", "/session")
 def delete_session(request: Request) -> Response:
-    users.revoke_key(request.account, request.account.key_id, request.services)
+    keys.revoke_key(request.account, request.account.key_id, request.services)
     return _with_cookie(request, {"revoked": request.account.key_id}, "", 0)
 
 
@@ -105,5 +105,5 @@ def _with_cookie(request: Request, body: dict[str, str], key: str, seconds: int)
 def add_operator(task: Task) -> dict[str, str]:
     """Make the first user. Only someone whom IAM lets invoke the function can ask for this."""
     account = users.open_account(task.detail["user"], task.services, operator=True)
-    made = users.add_key(account, "operator", task.services)
-    return made | {"code": users.add_sign_in_code(account, task.services)}
+    made = keys.add_key(account, "operator", task.services)
+    return made | {"code": sign_in.add_sign_in_code(account, task.services)}

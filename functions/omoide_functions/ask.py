@@ -12,34 +12,34 @@ from omoide_functions.web import Request, Response
 handler = Function()
 
 
-@handler.route("POST", "/ask", "prepaid")
+@handler.route("POST", "/ask", "prepaid", scope="chat")
 def post_ask(request: Request) -> dict[str, Any]:
     question = Question.parse(request.given)
     return ask(request.account, question, request.deadline, request.services).as_json(question)
 
 
-@handler.route("GET", "/search")
+@handler.route("GET", "/search", scope="chat")
 def get_search(request: Request) -> dict[str, Any]:
     query, limit = request.given.text("q", required=True), request.given.integer("limit", 1, 50, 20)
     return {"results": [*map(message_json, search(request.memory, query, limit, request.services))]}
 
 
-@handler.route("POST", "/chat/completions", "prepaid")
+@handler.route("POST", "/chat/completions", "prepaid", scope="chat")
 def post_chat_completions(request: Request) -> Response:
     return openai_api.complete(request)
 
 
-@handler.route("GET", "/models")
+@handler.route("GET", "/models", scope="chat")
 def get_models(request: Request) -> dict[str, Any]:
     return {"object": "list", "data": [*map(openai_api.model_json, request.account.personas)]}
 
 
-@handler.route("GET", "/models/{name}")
+@handler.route("GET", "/models/{name}", scope="chat")
 def get_model(request: Request, name: str) -> dict[str, Any]:
     return openai_api.model_json(request.account.memory(name).persona)
 
 
-@handler.route("POST", "/mcp")
+@handler.route("POST", "/mcp", scope="chat")
 def post_mcp(request: Request) -> Response:
     from omoide_functions import mcp  # here, so that its tools cost the cold start of an ask nothing
 

@@ -13,16 +13,17 @@ from itertools import chain
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
-from omoide.accounts.users import open_account, signed_in
-from omoide.base.errors import NotFoundError, OmoideError, WrongMethodError
+from omoide.accounts.keys import signed_in
+from omoide.accounts.users import Scope, open_account
+from omoide.base.errors import NotFoundError, OmoideError, WrongMethodError, WrongUserError
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
+from omoide_functions.cross_origin import preflight, readable_by_key_holder
 from omoide_functions.telemetry import deployed_services, log
 from omoide_functions.web import Request, Response, server_sent_event
 
 Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
-Scope = Literal["full", "chat"]
 STREAM_SECONDS = 300
 _Action = TypeVar("_Action", bound=Callable[..., Any])
 _TASK_SECONDS = 100  # background work stops in good time for a Lambda timeout of 120 s
@@ -106,13 +107,16 @@ class Function:
     @contextmanager
     def respond(self, request: Request, local: LocalContext | None = None) -> Iterator[Response]:
         """Yield the response to send. Leaving the block ends a stream, and only then signs its caller out."""
+        if request.event["httpMethod"] == "OPTIONS":
+            yield preflight(request)
+            return
         started, name = time.monotonic(), "unknown"
         with ExitStack() as until_sent:
             try:
                 route, parts = self._find(request.event["httpMethod"], request.event["path"])
                 name = route.name
                 with ExitStack() as session:
-                    session.enter_context(_admitted(request, route, local))
+                    _admit(request, route, local, session)
                     response = _run(route, request, parts, session)
                     if isinstance(response.body, Generator):
                         until_sent.push(session.pop_all())
@@ -125,7 +129,7 @@ class Function:
                 until_sent.callback(
                     lambda: log("info", route=name, status=status, ms=_milliseconds_since(started))
                 )
-            yield response
+            yield readable_by_key_holder(response, request)
 
     def _find(self, method: str, path: str) -> tuple[Route, list[str]]:
         found = {
@@ -138,8 +142,7 @@ class Function:
         return found[method]
 
 
-@contextmanager
-def _admitted(request: Request, route: Route, local: LocalContext | None) -> Iterator[None]:
+def _admit(request: Request, route: Route, local: LocalContext | None, session: ExitStack) -> None:
     """Give the request its services, its deadline and, unless the route is open, its account."""
     services = request.services = local.services if local else deployed_services()
     seconds = services.settings.timeout
@@ -148,12 +151,17 @@ def _admitted(request: Request, route: Route, local: LocalContext | None) -> Ite
     )
     if local and local.user:
         request.account = open_account(local.user, services, operator=True)
-        yield
     elif route.access == "open":
-        yield
+        return
     else:
-        with signed_in(request.key, services, prepay=route.access == "prepaid") as request.account:
-            yield
+        request.account = session.enter_context(
+            signed_in(request.key, services, prepay=route.access == "prepaid")
+        )
+    request.account.require_scope(route.scope)
+    if unquote(request.headers.get("x-omoide-user", "")) not in ("", request.account.user):
+        raise WrongUserError("This browser has since been signed in as another user. Reload the page.")
+    if route.access == "prepaid":  # so that the call is counted under the day that it is there
+        request.account.zone = request.given.zone("timezone")
 
 
 def _run(route: Route, request: Request, parts: list[str], session: ExitStack) -> Response:

@@ -8,6 +8,7 @@ from typing import Any
 
 from omoide.base.errors import InvalidInputError, OmoideError
 from omoide.base.fields import Fields
+from omoide_functions.cross_origin import is_from_another_site
 from omoide_functions.mcp_tools import INSTRUCTIONS, TOOLS
 from omoide_functions.web import Request, Response
 
@@ -29,6 +30,8 @@ class _RpcError(Exception):
 def respond(request: Request) -> Response:
     id, outcome, status = None, {}, 200
     try:
+        if is_from_another_site(request):
+            raise _RpcError(_INVALID_REQUEST, "MCP is not offered to a page from that Origin.", 403)
         id, method, params = _parse(request)
         if id is None:  # a notification; with no session, none calls for anything
             return Response("", 202, "text/plain")

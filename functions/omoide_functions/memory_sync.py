@@ -30,10 +30,12 @@ def get_hidden(request: Request) -> dict[str, Any]:
     return views.show_hidden(request.memory, request.services)
 
 
-@handler.route("GET", "/history")
+@handler.route("GET", "/history", scope="chat")
 def get_history(request: Request) -> dict[str, Any] | Response:
     given, memory = request.given, request.memory
     as_csv = given.choice("format", ("json", "csv"), "json") == "csv"
+    if as_csv:  # which is an export
+        request.account.require_scope("full")
     newest_first = given.choice("order", ("oldest", "newest"), "oldest") == "newest"
     after, limit = given.text("after"), given.integer("limit", 1, 10_000, 10_000 if as_csv else 500)
     messages, following = views.history(memory, after, limit, request.services, newest_first=newest_first)

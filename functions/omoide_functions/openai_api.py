@@ -94,7 +94,7 @@ def _refuse_unsupported(given: Fields) -> None:
 
 def _persona(given: Fields, account: Account) -> Persona:
     name = given.text("persona") or given.text("model", required=True)
-    if persona := account.personas.get(name.strip().lower()):
+    if persona := account.find_persona(name):
         return persona
     raise NotFoundError(f'"model" must name a persona. Choose from: {", ".join(account.personas)}.')
 

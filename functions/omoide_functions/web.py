@@ -164,7 +164,7 @@ class Request:
 
     @property
     def is_from_our_page(self) -> bool:
-        """No other site can make a browser send this header: that takes a preflight, which we never pass."""
+        """No other site can make a browser send this header with the cookie: see `cross_origin`."""
         return "x-omoide" in self.headers
 
     def failure(self, error: errors.OmoideError) -> Response:

@@ -87,7 +87,7 @@ def test_daily_limit_holds_under_a_burst_and_counts_background_calls(start_app, 
 @pytest.mark.parametrize(
     ("name", "body", "cause"),
     [
-        ("a b", {"prompt": "Hi"}, "name"),
+        ("a:b", {"prompt": "Hi"}, "name"),
         ("tutor", {}, '"prompt"'),
         ("tutor", {"prompt": "Hi", "temperature": 3}, '"temperature"'),
         ("tutor", {"prompt": "Hi", "top_p": "nan"}, '"top_p"'),

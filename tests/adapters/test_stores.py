@@ -7,7 +7,8 @@ from datetime import UTC, date, datetime
 import botocore.session
 import pytest
 
-from omoide.accounts.users import add_key, open_account
+from omoide.accounts.keys import add_key
+from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws
 from omoide.base.errors import NumberTakenError, SettingsError, StoreUnavailableError
 from omoide.journal.entries import FORMAT, Change, Entry, Fact, Memory, Message
@@ -74,6 +75,15 @@ def test_records_change_by_field(services):
     assert list(records.find("group", "b ")) == [("b c", {"n": 0})]
     records.delete("group", "a")
     assert records.get("group", "a") == {}
+
+
+def test_a_record_changes_only_if_it_is_as_expected(services):
+    update, first = services.records.update, {"prompt": "猫", "temperature": 1.0}
+    assert update("group", "a", {"x": first}, expect={"x": None}) == {"x": first}
+
+    assert update("group", "a", {"x": 2}, expect={"x": None}) == {}
+    assert update("group", "a", {"x": 2}, expect={"x": {"prompt": "犬"}}) == {}
+    assert update("group", "a", {"x": 2}, expect={"x": first}, require="x") == {"x": 2}
 
 
 def test_a_lease_has_one_holder_at_a_time(services):

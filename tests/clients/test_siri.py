@@ -70,6 +70,17 @@ def test_with_no_sentence_in_time_siri_says_so_and_the_question_is_kept(app, mod
     assert [message["content"] for message in app.history()] == ["鍵は棚の上です"]
 
 
+def test_shortcut_says_when_there_is_more(app, model, install):
+    model.answer(Cut("It is far. It takes"), "Three hours.")
+    phone = install(key=app.post("/keys", scope="chat")["key"])
+
+    assert phone.talk("How far?", "Go on") == [
+        "It is far.",
+        'There is more. Say "go on" to hear it.',
+        "Three hours.",
+    ]
+
+
 def test_shortcut_talks_until_silence_in_the_devices_zone(app, model, install):
     app.put("/personas/みか", prompt="You are Mika.")
     model.answer("**Hello** 👋", "Noted.")

@@ -85,9 +85,10 @@ class Records:
         return iter([(name, self.peek(group, name)) for name in names])
 
     @remote
-    def update(self, group, name, put=None, *, add=None, remove=(), require=""):
+    def update(self, group, name, put=None, *, add=None, remove=(), require="", expect=None):
         record = self.peek(group, name)
-        if require and require not in record:
+        as_expected = all(record.get(field) == value for field, value in (expect or {}).items())
+        if not as_expected or (require and require not in record):
             return {}
         record |= {field: record.get(field, 0) + more for field, more in (add or {}).items()} | dict(
             put or {}

@@ -1,5 +1,6 @@
 """Keys, users, personas, usage, other devices and the doctor."""
 
+import shlex
 import tomllib
 from argparse import Namespace
 from contextlib import suppress
@@ -13,20 +14,22 @@ from omoide_clients.commands.memory import erase_after_preview
 from omoide_clients.connection import Connection
 from omoide_clients.display import say, show_sign_in, table, tell, waiting
 
-_OPTIONS = ("prompt", "model", "temperature", "top_p", "max_tokens", "presence_penalty", "frequency_penalty")
+_TUNING = ("model", "temperature", "top_p", "max_tokens", "presence_penalty", "frequency_penalty")
 
 
 def keys(omoide: Connection, options: Namespace) -> None:
-    table(omoide.call("GET", "/keys", user=options.user)["keys"], ("id", "created", "label"))
+    listed = omoide.call("GET", "/keys", user=options.user)["keys"]
+    rows = [key | {"last_used": key["last_used"] or "never"} for key in listed]
+    table(rows, ("id", "created", "last_used", "scope", "label"))
 
 
 keys_list = keys
 
 
 def keys_add(omoide: Connection, options: Namespace) -> None:
-    made = omoide.call("POST", "/keys", user=options.user, label=options.label)
+    made = omoide.call("POST", "/keys", user=options.user, label=options.label, scope=options.scope)
     say(made["key"])
-    tell(f"Key {made['id']} of {made['user']}. It is not stored, so keep it now.")
+    tell(f"Key {made['id']} of {made['user']}, scope {made['scope']}. It is not stored, so keep it now.")
 
 
 def keys_revoke(omoide: Connection, options: Namespace) -> None:
@@ -49,8 +52,8 @@ def users_erase(omoide: Connection, options: Namespace) -> int:
 
 def personas(omoide: Connection, options: Namespace) -> None:
     for persona in omoide.call("GET", "/personas")["personas"]:
-        name, prompt = persona.pop("name"), persona.pop("prompt")
-        say(" ".join([name, *(f"{option}={value}" for option, value in persona.items())]) + f"\n  {prompt}")
+        tuning = [f"{option}={persona[option]}" for option in _TUNING if option in persona]
+        say(" ".join([persona["title"], *tuning]) + f"\n  {persona['prompt']}")
 
 
 def personas_set(omoide: Connection, options: Namespace) -> None:
@@ -58,12 +61,15 @@ def personas_set(omoide: Connection, options: Namespace) -> None:
     name = persona_name(options.name)
     examples = tomllib.loads(files("omoide_clients").joinpath("personas.toml").read_text("utf-8"))
     stored = {persona["name"]: persona for persona in omoide.call("GET", "/personas")["personas"]}
-    given = {option: value for option in _OPTIONS if (value := getattr(options, option)) is not None}
+    given = {
+        option: value for option in ("prompt", *_TUNING) if (value := getattr(options, option)) is not None
+    }
     fields = (examples | stored).get(name, {}) | given
+    fields["base"] = fields.get("version")  # so that a change made meanwhile is not undone
     if "prompt" not in fields:
         raise InvalidInputError(f"Give a prompt, or the name of an example: {', '.join(examples)}.")
-    omoide.call("PUT", f"/personas/{quote(name)}", **fields)
-    say(f"Saved. Talk to it with `omoide chat --persona {name}`.")
+    omoide.call("PUT", f"/personas/{quote(options.name.strip() or name)}", **fields)
+    say(f"Saved. Talk to it with `omoide chat --persona {shlex.quote(name)}`.")
 
 
 def personas_erase(omoide: Connection, options: Namespace) -> int:
@@ -88,7 +94,7 @@ def shortcut(omoide: Connection, options: Namespace) -> None:
     say(options.file)
     if not signed:
         tell("An iPhone opens only signed shortcuts. On a Mac, run this again, or use `shortcuts sign`.")
-    tell("When you add it, it asks for a key. Make one with `omoide keys add --label siri`.")
+    tell("When you add it, it asks for a key. Make one with `omoide keys add --scope chat --label siri`.")
 
 
 def doctor(omoide: Connection, options: Namespace) -> int:

@@ -65,8 +65,13 @@ class Records(Protocol):
         add: Mapping[str, int] | None = None,
         remove: Collection[str] = (),
         require: str = "",
+        expect: Mapping[str, Any] | None = None,
     ) -> Record:
-        """Change fields atomically and return the record; or, lacking the field `require`, an empty one."""
+        """Change fields atomically, and return the record.
+
+        If it lacks the field `require`, or a field differs from `expect` (where None means that it is
+        absent), change nothing and return an empty record.
+        """
 
     def delete(self, group: str, name: str) -> None: ...
 

@@ -1,16 +1,21 @@
 """Who the assistant is. Each persona of a user has a memory of its own."""
 
+import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
+from omoide.base.text import digest, one_line
 from omoide.journal.entries import DEFAULT_PERSONA
 
 MAX_PROMPT_BYTES = 6000
-NAME = r"\w[\w-]{0,31}"
+_NAME_LENGTH = 32
+_RESERVED = r'/\\:*?"<>|#%'  # a name is also part of a URL, and of a file's name in the Gist
+NAME = rf"(?:\w|[^\x00-\x7f\s])(?: ?[^\s{_RESERVED}]){{0,{_NAME_LENGTH - 1}}}"
+_FIRST_ID = "first"  # of the default persona, and of one made before personas had ids
 DEFAULT_PROMPT = (
     "You are omoide, a warm, concise assistant with a lasting memory. Reply in the person's language."
 )
@@ -23,9 +28,16 @@ _SAMPLING = {
 
 
 def persona_name(text: str) -> str:
-    name = text.strip().lower() or DEFAULT_PERSONA
-    if not re.fullmatch(NAME, name):
-        raise InvalidInputError('A persona\'s name is up to 32 letters, digits, "_" and "-".')
+    """Return the name under which a persona is stored: as typed, but in lower case and singly spaced."""
+    name = one_line(text).lower() or DEFAULT_PERSONA
+    if not (re.fullmatch(NAME, name) and name.isprintable()):
+        raise InvalidInputError(
+            f"A persona's name has up to {_NAME_LENGTH} characters, starts with a letter or a digit, "
+            'and holds none of / \\ : * ? " < > | # %.',
+            field="name",
+            limit=_NAME_LENGTH,
+            reason="bad_persona_name",
+        )
     return name
 
 
@@ -38,7 +50,7 @@ class Tuning:
 
     @classmethod
     def parse(cls, given: Fields) -> Self:
-        sampling = {name: given.number(name, *span) for name, span in _SAMPLING.items() if given.has(name)}
+        sampling = {name: given.decimal(name, *span) for name, span in _SAMPLING.items() if given.has(name)}
         return cls(given.integer("max_tokens", 1, 128_000), sampling)
 
     def over(self, other: Self) -> Self:
@@ -51,14 +63,35 @@ class Persona:
     prompt: str = DEFAULT_PROMPT
     model: str = ""
     tuning: Tuning = field(default_factory=Tuning)
+    title: str = ""  # the name with its capitals, where it has any
+    id: str = _FIRST_ID  # differs when a persona is erased, and another is given its name
 
     @classmethod
     def parse(cls, name: str, given: Fields) -> Self:
         prompt = given.text("prompt", MAX_PROMPT_BYTES, required=True)
         model = given.matching("model", r"[!-~]{1,200}", "a model's name, without spaces")
-        return cls(persona_name(name), prompt, model, Tuning.parse(given))
+        stored_name, title = persona_name(name), one_line(given.text("title") or name)
+        has_capitals = title != stored_name and title.lower() == stored_name
+        return cls(stored_name, prompt, model, Tuning.parse(given), title if has_capitals else "")
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return replace(cls.parse(stored["name"], Fields(stored)), id=stored.get("id", _FIRST_ID))
+
+    def in_place_of(self, before: Self) -> Self:
+        """Return these settings as a new version of that persona."""
+        respelled = self.title and self.name == before.name
+        return replace(self, name=before.name, title=self.title if respelled else before.title, id=before.id)
+
+    @property
+    def version(self) -> str:
+        return digest(self.id, self.title, json.dumps(self._settings()), length=12)
 
     def as_json(self) -> dict[str, Any]:
+        names = {"name": self.name, "title": self.title or self.name}
+        return {**names, **self._settings(), "id": self.id, "version": self.version}
+
+    def _settings(self) -> dict[str, Any]:
         optional = {"model": self.model, "max_tokens": self.tuning.max_tokens}
         chosen = {name: value for name, value in optional.items() if value}
-        return {"name": self.name, "prompt": self.prompt, **chosen, **self.tuning.sampling}
+        return {"prompt": self.prompt, **chosen, **self.tuning.sampling}

@@ -52,7 +52,8 @@ def usage(account: Account, days: int, everyone: bool, services: Services) -> li
     rows = []
     for user in list_users(account, services) if everyone else [account.user]:
         for name, counts in services.records.find(user_id(user), "usage "):
-            _, day, persona, purpose = name.split()
+            _, day, *words, purpose = name.split(" ")
+            persona = " ".join(words)
             if day >= first:
                 rows.append({"day": day, "user": user, "persona": persona, "purpose": purpose, **counts})
     return rows

@@ -116,9 +116,18 @@ class DynamoRecords:
         add: Mapping[str, int] | None = None,
         remove: Collection[str] = (),
         require: str = "",
+        expect: Mapping[str, Any] | None = None,
     ) -> Record:
-        put, add = put or {}, add or {}
-        slots = {field: n for n, field in enumerate({*put, *add, *remove, require} - {""})}
+        put, add, expect = put or {}, add or {}, expect or {}
+        slots = {field: n for n, field in enumerate({*put, *add, *remove, *expect, require} - {""})}
+        values = {f":{slots[field]}": value for field, value in {**put, **add}.items()}
+        conditions = [f"attribute_exists(#{slots[require]})"] if require else []
+        for field, value in expect.items():
+            if value is None:
+                conditions.append(f"attribute_not_exists(#{slots[field]})")
+            else:
+                conditions.append(f"#{slots[field]} = :was{slots[field]}")
+                values[f":was{slots[field]}"] = value
         clauses = {
             "SET": [f"#{slots[field]} = :{slots[field]}" for field in put],
             "ADD": [f"#{slots[field]} :{slots[field]}" for field in add],
@@ -128,13 +137,11 @@ class DynamoRecords:
             "UpdateExpression": " ".join(
                 f"{verb} {', '.join(parts)}" for verb, parts in clauses.items() if parts
             ),
-            "ConditionExpression": require and f"attribute_exists(#{slots[require]})",
+            "ConditionExpression": " AND ".join(conditions),
             "ExpressionAttributeNames": {f"#{n}": f".{field}" for field, n in slots.items()},
             "ExpressionAttributeValues": {
-                f":{slots[field]}": {
-                    "N" if type(value) is int else "S": json.dumps(value, ensure_ascii=False)
-                }
-                for field, value in {**put, **add}.items()
+                slot: {"N" if type(value) is int else "S": json.dumps(value, ensure_ascii=False)}
+                for slot, value in values.items()
             },
         }
         with unless(_CONDITION_FAILED):

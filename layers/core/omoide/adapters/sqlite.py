@@ -126,10 +126,12 @@ class SqliteRecords:
         add: Mapping[str, int] | None = None,
         remove: Collection[str] = (),
         require: str = "",
+        expect: Mapping[str, Any] | None = None,
     ) -> Record:
         with self._db.transaction():
             record = self.get(group, name)
-            if require and require not in record:
+            as_expected = all(record.get(field) == value for field, value in (expect or {}).items())
+            if not as_expected or (require and require not in record):
                 return {}
             record |= {field: record.get(field, 0) + more for field, more in (add or {}).items()}
             record = {

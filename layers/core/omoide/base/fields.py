@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Self, TypeVar
@@ -85,11 +86,19 @@ class Fields:
         return value
 
     def number(self, name: str, low: float, high: float, default: float = 0) -> float:
+        return self._number(name, str(self.values[name]), low, high) if self.has(name) else default
+
+    def decimal(self, name: str, low: float, high: float) -> float:
+        """Read a number too small for a thousands separator, so that a comma is its decimal point."""
+        typed = unicodedata.normalize("NFKC", str(self.values.get(name)))
+        return self._number(name, typed.replace(",", "."), low, high)
+
+    def _number(self, name: str, typed: str, low: float, high: float) -> float:
         try:
-            value = float(str(self.values[name])) if self.has(name) else default
+            value = float(typed)
         except ValueError:
             raise self.error(name, "must be a number", "not_a_number") from None
-        if self.has(name) and not low <= value <= high:
+        if not low <= value <= high:
             reason, limit = ("too_low", low) if value < low else ("too_high", high)
             raise self.error(name, f"must be from {low:,} to {high:,}", reason, limit)
         return value
