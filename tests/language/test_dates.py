@@ -20,7 +20,10 @@ def likeliest(text):
         ("2026-05-19 2026-05-19", ["yesterday", "昨日の話", "last Tuesday", "a day ago"]),
         ("2026-05-18 2026-05-18", ["two days ago", "a couple of days ago", "一昨日", "2日前", "月曜日に"]),
         ("2026-05-11 2026-05-17", ["last week", "a week ago", "先週"]),
-        ("2026-03-01 2026-03-31", ["in March", "last March", "二か月前", "3月に", "March 2026"]),
+        (
+            "2026-03-01 2026-03-31",
+            ["in March", "in March this year", "last March", "二か月前", "3月に", "March 2026"],
+        ),
         (
             "2025-03-04 2025-03-04",
             ["2025-03-04", "on 4th March, 2025", "March 4, 2025", "２０２５年３月４日"],

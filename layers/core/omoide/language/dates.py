@@ -16,7 +16,7 @@ MAX_PERIODS = 16
 _NAME = "|".join([MONTH, *SEASONS])
 _WEEKDAY = "|".join(WEEKDAYS)
 _LEADS_TO_A_TIME = "last|this|in|of|during|since|early|late|mid|from|around|between|until|before|after|over"
-_DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
+_DAY = rf"(\d\d?)(?:st|nd|rd|th)?\b(?! (?:{UNIT})s?\b)"
 _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 _MEASURE = r"yen|usd|eur|gbp|jpy|euro|dollar|pound|quid|won|people|k?m|[km]?g|ml|k?cal|ft|[kmg]b|px|rpm|\w+s"
 # What may stand between "since" and the time that it is about, and the forms in which a time starts.
