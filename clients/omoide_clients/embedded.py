@@ -2,13 +2,11 @@
 
 import atexit
 import threading
-from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 
-from omoide.adapters.models.failures import too_slow
-from omoide.adapters.models.turns import Draft, chatml
+from omoide.adapters.models.draft import Draft, Stream, final_reply
+from omoide.adapters.models.turns import chatml
 from omoide.base.errors import ContextTooLongError, ModelUnavailableError
 from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.ports import Deadline
@@ -26,7 +24,7 @@ class EmbeddedModel:
         self._name = name
         self._network: Network | None = None
         self._busy = threading.Lock()
-        self._questions: set[object] = set()
+        self._questions: set[Draft] = set()
         self._changed = threading.Condition()
         self._closed = False
 
@@ -44,37 +42,44 @@ class EmbeddedModel:
     def retirement(self, deadline: Deadline) -> date | None:
         return None
 
-    def stream(self, request: ModelRequest, deadline: Deadline) -> Generator[str | ModelReply, None, None]:
-        reply = self.complete(replace(request, partial=True), deadline)
-        yield reply.text
-        yield reply
+    def stream(self, request: ModelRequest, deadline: Deadline) -> Stream:
+        return Draft(request, self._name, streamed=True).relay(self._write, deadline)
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
-        ticket = object()
-        if request.schema is None:
-            self._questions.add(ticket)
+        return final_reply(Draft(request, self._name, streamed=request.partial).relay(self._write, deadline))
+
+    def _write(self, draft: Draft) -> None:
+        while not draft.finished:
+            draft.check_wanted()
+            if self._closed:
+                raise ModelUnavailableError("The embedded model has been closed.")
+            with suppress(StoppedError):
+                if draft.request.schema is None:
+                    self._answer(draft)
+                else:
+                    self._take_notes(draft)
+
+    def _answer(self, draft: Draft) -> None:
+        prompt = chatml(draft.request)
+        self._questions.add(draft)
         try:
-            while not self._closed:
-                with self._changed:
-                    self._changed.wait_for(lambda: not self._outranked(request), deadline.left)
-                if not deadline.left or not self._busy.acquire(timeout=deadline.left):
-                    raise too_slow()
-                draft = Draft(request, self._name)
-                try:
-                    with suppress(StoppedError):
-                        self._write(draft, deadline)
-                finally:
-                    self._busy.release()
-                if draft.finished or (draft.usable and not deadline.left):
-                    return draft.reply()
-            raise ModelUnavailableError("The embedded model has been closed.")
+            with self._busy:
+                network = self._load()
+                network.must_stop = lambda: self._closed or draft.abandoned
+                _continue(prompt, draft, network)
         finally:
             with self._changed:
-                self._questions.discard(ticket)
+                self._questions.discard(draft)
                 self._changed.notify_all()
 
-    def _outranked(self, request: ModelRequest) -> bool:
-        return request.schema is not None and bool(self._questions)
+    def _take_notes(self, draft: Draft) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._questions)
+        with self._busy:
+            network = self._load()
+            network.must_stop = lambda: self._closed or draft.abandoned or bool(self._questions)
+            draft.write(write_notes(draft.request, network))
+            draft.finished = True
 
     def _load(self) -> Network:
         if self._network is None:
@@ -82,24 +87,17 @@ class EmbeddedModel:
             atexit.register(self.close)
         return self._network
 
-    def _write(self, draft: Draft, deadline: Deadline) -> None:
-        request, network = draft.request, self._load()
-        network.must_stop = lambda: self._closed or not deadline.left or self._outranked(request)
-        if request.schema is None:
-            _answer(draft, network)
-        else:
-            draft.parts = [write_notes(request, network)]
-        draft.finished = True
 
-
-def _answer(draft: Draft, network: Network) -> None:
-    request = draft.request
-    prompt = network.encode(chatml(request.turns))
-    room = min(request.max_tokens, network.context - len(prompt))
+def _continue(text: str, draft: Draft, network: Network) -> None:
+    prompt = network.encode(text)
+    room = min(draft.request.max_tokens, network.context - len(prompt))
     if room <= 0:
         raise ContextTooLongError("The text is too long for the embedded model. Send a shorter one.")
     draft.input_tokens = len(prompt)
-    for text in network.continuation(prompt, room, request.sampling.get("temperature", 0)):
-        draft.parts = [text.rstrip("\ufffd")]  # which stands for a character not yet whole
+    sent = 0
+    for written in network.continuation(prompt, room, draft.request.sampling.get("temperature", 0)):
+        whole_characters = written.rstrip("\N{REPLACEMENT CHARACTER}")
+        draft.write(whole_characters[sent:])
+        sent = max(sent, len(whole_characters))
         draft.output_tokens += 1
-    draft.capped = draft.output_tokens == room
+    draft.capped, draft.finished = draft.output_tokens == room, True

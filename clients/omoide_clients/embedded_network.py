@@ -61,7 +61,9 @@ class Network:
             if token == self._model.config.eos_token_id or run in runs:
                 return
             runs.add(run)
-            yield self._tokenizer.decode(written, skip_special_tokens=True)
+            yield self._tokenizer.decode(
+                written, skip_special_tokens=True, clean_up_tokenization_spaces=False
+            )
 
     def _scores(self, tokens: list[int]) -> Any:
         import torch

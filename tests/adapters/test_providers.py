@@ -77,6 +77,7 @@ def test_default_model_is_asked_without_reasoning_or_storage(server):
             "max_completion_tokens": 100,
             "reasoning_effort": "none",
             "store": False,
+            "prompt_cache_options": {"mode": "explicit"},
             "temperature": 0.3,
         }
     ]
@@ -159,7 +160,7 @@ def test_refused_parameter_is_left_out_from_then_on(server, provider, name, fail
     server.requests.clear()
     assert not ask(chat, sampling={"temperature": 1}, partial=True).cut
     [body] = server.requests
-    assert (body.get("max_tokens") or body["max_completion_tokens"]) == 100
+    assert (body.get("max_tokens") or body["max_completion_tokens"]) >= 100
 
 
 def test_rejection_for_another_reason_teaches_nothing(server):

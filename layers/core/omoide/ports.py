@@ -101,7 +101,8 @@ class Model(Protocol):
         """Yield pieces of text as they come, then one reply whose text is the pieces joined.
 
         While nothing comes, yield "" about once a second. Before the first piece, a failure is retried
-        or raised; after it, the reply is cut. Closing the generator drops the connection.
+        or raised; after it, the reply is cut, unless the model refuses to go on.
+        Closing the generator drops the connection.
         """
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:

@@ -1,12 +1,14 @@
 """Every model call goes through here, to be held to the daily limit and counted."""
 
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import closing, suppress
 from datetime import timedelta
 from typing import Any, Literal
 
 from omoide.accounts.users import Account, calls_today, list_users, user_id
-from omoide.base.errors import DailyLimitError, StoreUnavailableError
-from omoide.base.model_calls import ModelReply, ModelRequest
+from omoide.base.errors import BadReplyError, DailyLimitError, StoreUnavailableError
+from omoide.base.model_calls import ModelReply, ModelRequest, Spent
+from omoide.base.text import tokens
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 
@@ -38,13 +40,52 @@ def call_model(
 ) -> ModelReply:
     reserve(account, purpose, services)
     account.prepaid = ""
-    reply = services.model.complete(request, deadline)
-    counts = {"calls": 1, "input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    try:
+        reply = services.model.complete(request, deadline)
+    except BadReplyError as error:
+        _count(account, persona, purpose, error.spent, services)
+        raise
+    _count(account, persona, purpose, reply.spent, services)
+    return reply
+
+
+def stream_model(
+    account: Account,
+    persona: str,
+    purpose: Purpose,
+    request: ModelRequest,
+    deadline: Deadline,
+    services: Services,
+) -> Generator[str | ModelReply, None, None]:
+    """Yield as `Model.stream` does. The tokens of a stream that is closed early are estimated."""
+    reserve(account, purpose, services)
+    account.prepaid = ""
+    pieces = []
+    try:
+        with closing(services.model.stream(request, deadline)) as stream:
+            while isinstance(item := next(stream), str):
+                pieces.append(item)
+                yield item
+    except BadReplyError as error:
+        _count(account, persona, purpose, error.spent, services)
+        raise
+    except GeneratorExit:
+        _count(account, persona, purpose, Spent(request.estimated_tokens, tokens("".join(pieces))), services)
+        raise
+    _count(account, persona, purpose, item.spent, services)
+    yield item
+
+
+def _count(account: Account, persona: str, purpose: Purpose, spent: Spent | None, services: Services) -> None:
+    if spent is None:
+        return
+    counts = {"calls": 1, "input_tokens": spent.input_tokens, "output_tokens": spent.output_tokens}
+    if spent.cached_tokens:
+        counts["cached_tokens"] = spent.cached_tokens
     name = f"usage {account.now(services):%Y-%m-%d} {persona} {purpose}"
     with suppress(StoreUnavailableError):  # a statistic is not worth losing the reply for
         services.records.update(user_id(account.user), name, add=counts)
-    services.observe("ModelTokens", reply.input_tokens + reply.output_tokens)
-    return reply
+    services.observe("ModelTokens", spent.input_tokens + spent.output_tokens)
 
 
 def usage(account: Account, days: int, everyone: bool, services: Services) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Every failure that a caller can see. A message never quotes what a person said, or a key."""
 
+from omoide.base.model_calls import Spent
+
 
 class OmoideError(Exception):
     """The details let a client put the cause in its own words and language.
@@ -96,6 +98,7 @@ class BadReplyError(ModelError):
     """This request got nothing usable, though another might."""
 
     code = "bad_reply"
+    spent: Spent | None = None  # if the model ran, and so was paid for
 
 
 class ModelRefusedError(BadReplyError):

@@ -69,9 +69,20 @@ class ModelRequest:
     without_tools: str = ""
 
     @property
+    def wants_format(self) -> bool:
+        return self.response_format is not None and self.response_format.get("type") != "text"
+
+    @property
     def estimated_tokens(self) -> int:
         turns = sum(turn.estimated_tokens for turn in self.turns)
         return turns + sum(tool.estimated_tokens for tool in self.tools)
+
+
+@dataclass(frozen=True)
+class Spent:
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -84,6 +95,10 @@ class ModelReply:
     calls: tuple[ToolCall, ...] = ()
     cached_tokens: int = 0
     reasoning: Reasoning = ()
+
+    @property
+    def spent(self) -> Spent:
+        return Spent(self.input_tokens, self.output_tokens, self.cached_tokens)
 
     def as_turn(self) -> Turn:
         """Return the assistant's turn, to send back with the results of its calls."""

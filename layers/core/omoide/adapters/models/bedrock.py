@@ -1,6 +1,9 @@
 """Amazon Bedrock through Converse, signed with the AWS credentials at hand."""
 
-import json
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +12,28 @@ import urllib3
 from botocore import exceptions
 from botocore.config import Config
 
-from omoide.adapters.models.failures import PassingError, failure, too_slow
-from omoide.adapters.models.provider import THINKING_TOKENS, Option, Provider, schema_in_words
-from omoide.adapters.models.turns import Draft, alternating
+from omoide.adapters.models import converse
+from omoide.adapters.models.draft import Draft
+from omoide.adapters.models.failures import PassingError, RejectedError, broke_off, cannot_take, failure
+from omoide.adapters.models.options import STREAM, Choices, Option
+from omoide.adapters.models.provider import Provider
+from omoide.adapters.models.turns import (
+    alternating,
+    defused_turns,
+    schema_in_words,
+    with_one_system_turn,
+    without_tools,
+)
 from omoide.base.errors import ModelError
-from omoide.base.model_calls import ModelRequest
+from omoide.base.model_calls import ModelRequest, Turn
 from omoide.ports import Deadline
 
 _INSIDE_STREAM = {"throttlingException": 429, "validationException": 400}  # these come without a status
+_THINKS_BY_DEFAULT = re.compile(r"claude-[a-z]+-([5-9]|preview)")
+_THINKS_ONLY_IF_ASKED = re.compile(r"amazon\.|meta\.|cohere\.|claude-3|claude-[a-z]+-4")
+_HAS_CACHE = re.compile(r"claude|nova")
+_CACHE_POINTS = Option("cache points", called="cach(e|ing)")
+_MOST_CACHE_POINTS = 4
 
 
 class Bedrock(Provider):
@@ -25,31 +42,15 @@ class Bedrock(Provider):
         config = Config(connect_timeout=5, read_timeout=300, retries={"total_max_attempts": 1})
         return boto3.Session().client("bedrock-runtime", config=config)
 
-    def _options(self, request: ModelRequest, model: str) -> list[Option]:
-        options = []
-        # Claude refuses the two together. Converse has no penalties, and no temperature above 1.
-        if "temperature" in request.sampling:
-            options.append(Option("temperature", min(request.sampling["temperature"], 1), suspect=True))
-        elif "top_p" in request.sampling:
-            options.append(Option("topP", request.sampling["top_p"], suspect=True))
-        if self._settings.reasoning_effort not in ("", "none"):
-            options.append(Option("effort", self._settings.reasoning_effort, suspect=True))
-        if request.schema is not None:
-            structure = {"jsonSchema": {"name": "reply", "schema": json.dumps(request.schema)}}
-            options.append(
-                Option("textFormat", {"type": "json_schema", "structure": structure}, suspect=True)
-            )
-        return options
-
-    def _send(self, draft: Draft, model: str, options: dict[str, Any], deadline: Deadline) -> None:
-        arguments = {"modelId": model, **_arguments(draft.request, options)}
+    def _send(self, draft: Draft, choices: Choices, deadline: Deadline) -> None:
+        arguments = self._arguments(draft.request, draft.model, choices)
         try:
-            if draft.request.partial:
-                _read_stream(self._client.converse_stream(**arguments)["stream"], draft, deadline)
+            if draft.streamed and choices.allows(STREAM):
+                with closing(self._client.converse_stream(**arguments)["stream"]) as events:
+                    draft.connected(events._raw_stream.shutdown)  # close() would wait for the next event
+                    converse.read_stream(events, draft)
             else:
-                reply = self._client.converse(**arguments)
-                draft.parts += [block.get("text", "") for block in reply["output"]["message"]["content"]]
-                _take(reply, draft)
+                converse.read_whole(self._client.converse(**arguments), draft)
         except exceptions.ClientError as error:
             raise _failure(error.response) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError, urllib3.exceptions.HTTPError):
@@ -58,40 +59,71 @@ class Bedrock(Provider):
             cause = type(error).__name__
             raise ModelError(f"Bedrock was not called ({cause}). Check the AWS region and sign-in.") from None
         if not draft.finished:
-            raise PassingError("The model's reply broke off. Ask again.")
+            raise broke_off()
+
+    def _arguments(self, request: ModelRequest, model: str, choices: Choices) -> dict[str, Any]:
+        arguments: dict[str, Any] = {"modelId": model}
+        if request.tool_choice == "none":  # Converse has no such choice
+            request = replace(request, tools=())
+        if choices.allows_tools(request, suspect=False):
+            arguments["toolConfig"] = converse.tool_config(request)
+        else:
+            request = without_tools(request)
+        choices.require_images(request)
+
+        output: dict[str, Any] = {}
+        if effort := self._effort(model, choices):
+            output["effort"] = effort
+        if schema := _enforced_schema(request, choices):
+            output["textFormat"] = converse.text_format(schema)
+        else:
+            request = schema_in_words(request)
+        if output:
+            arguments["outputConfig"] = output
+
+        thinking = "none" if not effort and _THINKS_ONLY_IF_ASKED.search(model) else effort
+        cap = choices.cap(request, thinking, self._settings.context)
+        arguments["inferenceConfig"] = {"maxTokens": cap, **_sampling(request, choices)}
+        return arguments | converse.messages(_turns(request, model, choices))
+
+    def _effort(self, model: str, choices: Choices) -> str:
+        """Converse has no effort `none`, and a model that thinks by default does so at `high`."""
+        effort = self._settings.reasoning_effort
+        if effort in ("", "none"):
+            effort = "low" if _THINKS_BY_DEFAULT.search(model) else ""
+        return effort if effort and choices.allows(Option("effort", effort), suspect=True) else ""
 
 
-def _arguments(request: ModelRequest, options: dict[str, Any]) -> dict[str, Any]:
-    turns = alternating((request if "textFormat" in options else schema_in_words(request)).turns)
-    sampling = {name: options[name] for name in ("temperature", "topP") if name in options}
-    output = {name: options[name] for name in ("effort", "textFormat") if name in options}
-    cap = request.max_tokens + ("effort" in options) * THINKING_TOKENS
-    return {
-        "system": [{"text": turn.content} for turn in turns if turn.role == "system"],
-        "messages": [{"role": t.role, "content": [{"text": t.content}]} for t in turns if t.role != "system"],
-        "inferenceConfig": {"maxTokens": cap, **sampling},
-        **({"outputConfig": output} if output else {}),
-    }
+def _enforced_schema(request: ModelRequest, choices: Choices) -> Mapping[str, Any] | None:
+    if not request.wants_format:
+        return (
+            request.schema if request.schema and choices.allows(Option("textFormat"), suspect=True) else None
+        )
+    match request.response_format:
+        case {"json_schema": {"schema": dict(schema)}}:
+            choices.require("response_format", "output_?config|format|schema")
+            return schema
+    raise cannot_take("response_format")
 
 
-def _read_stream(stream: Any, draft: Draft, deadline: Deadline) -> None:
-    try:
-        for event in stream:
-            draft.parts.append(event.get("contentBlockDelta", {}).get("delta", {}).get("text", ""))
-            _take(event.get("messageStop") or event.get("metadata") or {}, draft)
-            if not deadline.left:
-                raise too_slow()
-    finally:
-        stream.close()
+def _sampling(request: ModelRequest, choices: Choices) -> dict[str, Any]:
+    """Claude refuses temperature with top_p. Converse has no penalties, and no temperature above 1."""
+    sampling: dict[str, Any] = {}
+    if "temperature" in request.sampling:
+        sampling["temperature"] = min(request.sampling["temperature"], 1)
+    elif "top_p" in request.sampling:
+        sampling["topP"] = request.sampling["top_p"]
+    if stops := [stop for stop in request.stop if stop.strip()]:  # the draft stops at the others
+        sampling["stopSequences"] = stops
+    return choices.allowed(sampling, suspect=True)
 
 
-def _take(outcome: dict[str, Any], draft: Draft) -> None:
-    if usage := outcome.get("usage"):
-        draft.input_tokens, draft.output_tokens = usage["inputTokens"], usage["outputTokens"]
-    if stop := outcome.get("stopReason"):
-        draft.finished = True
-        draft.capped = stop in ("max_tokens", "model_context_window_exceeded")
-        draft.refused = stop in ("guardrail_intervened", "content_filtered")
+def _turns(request: ModelRequest, model: str, choices: Choices) -> list[Turn]:
+    turns = defused_turns(alternating(with_one_system_turn(request.turns)))
+    places = [place for place, turn in enumerate(turns) if turn.ends_stable_part][-_MOST_CACHE_POINTS:]
+    if places and not (_HAS_CACHE.search(model) and choices.allows(_CACHE_POINTS, suspect=True)):
+        places = []
+    return [replace(turn, ends_stable_part=place in places) for place, turn in enumerate(turns)]
 
 
 def _failure(response: dict[str, Any]) -> ModelError:
@@ -100,6 +132,13 @@ def _failure(response: dict[str, Any]) -> ModelError:
         error["Code"], 500
     )
     said = error.get("Message") or ""
+    if re.search("use.case", said, re.IGNORECASE):
+        return ModelError(
+            "Bedrock needs this account's use case form before the model's first use. "
+            "Submit it from the model catalog in the Bedrock console, and try again some minutes later."
+        )
+    if status == 403 and _CACHE_POINTS.is_named_in(said):
+        return RejectedError(status, said)
     if status in (401, 403):
         return ModelError(
             "Bedrock denied access. Allow bedrock:InvokeModel and bedrock:InvokeModelWithResponseStream "

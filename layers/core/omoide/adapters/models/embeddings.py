@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from omoide.adapters.models.endpoint import Endpoint, understood
-from omoide.adapters.models.failures import retry
 from omoide.base.errors import ContextTooLongError, ModelError
 from omoide.base.settings import Settings
 from omoide.base.text import clip
@@ -28,7 +27,7 @@ class Embeddings:
         body = {"model": self._model, "input": [clip(text.strip(), max_bytes) or "…" for text in texts]}
         try:
             with understood():
-                [reply] = retry(lambda: list(self._endpoint.call("embeddings", body, deadline)), deadline)
+                reply = self._endpoint.fetch("embeddings", body, deadline)
                 items = sorted(reply["data"], key=lambda item: item.get("index", 0))
                 vectors = [list(map(float, item["embedding"])) for item in items]
         except ContextTooLongError:  # a small model; the start of each text has to do

@@ -9,11 +9,12 @@ from urllib.parse import SplitResult, quote, urlsplit
 import requests
 import urllib3
 
-from omoide.adapters.models.failures import PassingError, failure, too_slow
+from omoide.adapters.models.failures import PassingError, failure, retry, too_slow
 from omoide.base.errors import ModelError, SettingsError
 from omoide.base.settings import Settings
 from omoide.ports import Deadline
 
+END = object()  # follows the events of a reply that the server says is whole
 _OPENAI = "https://api.openai.com/v1"
 _LOCAL = {
     "ollama": "http://127.0.0.1:11434/v1",
@@ -38,8 +39,19 @@ class Endpoint:
         self._session = requests.Session()
         self._session.auth = self._sign  # with no auth set, requests would sign with ~/.netrc
 
-    def call(self, route: str, body: dict[str, Any] | None, deadline: Deadline) -> Iterator[Any]:
-        """Yield the reply, or each event if it is a stream."""
+    def fetch(self, route: str, body: dict[str, Any] | None, deadline: Deadline) -> Any:
+        """Return a reply that is not a stream, after retries if need be."""
+        reply, _ = retry(lambda: list(self.events(route, body, deadline, lambda hang_up: None)), deadline)
+        return reply
+
+    def events(
+        self,
+        route: str,
+        body: dict[str, Any] | None,
+        deadline: Deadline,
+        connected: Callable[[Callable[[], None]], None],
+    ) -> Iterator[Any]:
+        """Yield the reply, or each event if it is a stream. `connected` is given a function that hangs up."""
         if not (seconds := deadline.left):
             raise too_slow()
         method, url = ("POST", self._url(route, body["model"])) if body else ("GET", self._url(route))
@@ -47,6 +59,7 @@ class Endpoint:
             with self._session.request(
                 method, url, json=body, timeout=seconds, stream=True, allow_redirects=False
             ) as response:
+                connected(response.raw.shutdown)
                 yield from _documents(response, deadline)
         except (requests.Timeout, urllib3.exceptions.TimeoutError):
             raise too_slow() from None
@@ -60,7 +73,7 @@ class Endpoint:
     def _url(self, route: str, model: str = "") -> str:
         path = self._base.path
         if self._azure:
-            deployment = f"/deployments/{quote(model, safe='')}" if model else ""
+            deployment = f"/deployments/{quote(model, safe='')}" if model and route != "responses" else ""
             dated = "api-version=20" in self._base.query
             path = path.partition("/openai")[0] + "/openai" + (deployment if dated else "/v1")
         return self._base._replace(path=f"{path}/{route}").geturl()
@@ -103,13 +116,14 @@ def _documents(response: requests.Response, deadline: Deadline) -> Iterator[Any]
     if "text/event-stream" in response.headers.get("Content-Type", ""):
         texts = (line.removeprefix("data:").strip() for line in lines if line.startswith("data:"))
     else:
-        texts = (text for text in ["".join(lines)])
+        texts = (text for text in ["".join(lines), "[DONE]"])
     for text in texts:
         if text == "[DONE]":
+            yield END
             continue
         document = json.loads(text)
         if document.get("error"):  # after the status line has gone out, this is how a server fails
-            raise failure(500, text)
+            raise failure(500, json.dumps(document["error"]))
         yield document
 
 

@@ -9,10 +9,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from itertools import count
 from typing import TypeVar
 
 from omoide.base.errors import (
     ContextTooLongError,
+    InvalidInputError,
     ModelError,
     ModelRefusedError,
     ModelTimeoutError,
@@ -25,7 +27,13 @@ ATTEMPTS = 3
 TOO_LONG = "The text does not fit the model's context. Check OMOIDE_CONTEXT_TOKENS."
 _FIRST_WAIT = 0.25
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|(spend|usage)_limit_exceeded")
-_FILTERED = re.compile(r"content_filter|content_policy|ResponsibleAIPolicyViolation")
+_FILTERED = re.compile(
+    r"content_filter|content_policy|ResponsibleAIPolicyViolation|invalid_prompt|(bio|cyber|misalignment)_policy"
+)
+# llama.cpp answers 500 to what its chat template cannot take, and routers 404 to what no model of theirs can.
+_CANNOT_TAKE = re.compile(
+    r"jinja|not support|unsupported|must alternate|must be at the beginning|that support", re.I
+)
 _TOO_LONG = re.compile(
     r"context.(length|size|window)|maximum model length|(input|prompt) is too (long|large)|too many input",
     re.I,
@@ -48,7 +56,21 @@ class RejectedError(ModelError):
             f"The provider rejected the request (HTTP {status}). "
             "Check OMOIDE_PROVIDER, the model's name and the persona's settings."
         )
-        self.words = set(re.findall(r"\w+", said))
+        self.said = said
+
+
+class NoSuchModelError(ModelError):
+    pass
+
+
+def cannot_take(name: str) -> InvalidInputError:
+    field = "messages" if name == "images" else name
+    message = f"The model does not take {name}, or not in this form. Leave that out, or choose another model."
+    return InvalidInputError(message, field=field, reason="unsupported")
+
+
+def broke_off() -> PassingError:
+    return PassingError("The model's reply broke off. Ask again.")
 
 
 def too_slow() -> ModelTimeoutError:
@@ -68,27 +90,34 @@ def failure(status: int, said: str, wait_seconds: float = 0) -> ModelError:
         return ModelError(
             "The provider refused the key. Check OPENAI_API_KEY, and that it may use the model."
         )
+    if status in (404, 500, 501) and _CANNOT_TAKE.search(said):
+        return RejectedError(status, said)
     if status in (408, 409, 424) or (status >= 500 and status != 501):
         return PassingError(f"The provider failed (HTTP {status}). Try again shortly.", wait_seconds)
     if status in (400, 422) and "model_not_found" not in said:
         return RejectedError(status, said)
-    return ModelError(
+    return NoSuchModelError(
         f"The provider has no such model or address (HTTP {status}); the model may be retired. "
         "Check OMOIDE_MODEL, and OPENAI_BASE_URL, which usually ends in /v1."
     )
 
 
-def retry(attempt: Callable[[], T], deadline: Deadline) -> T:
-    """Return the first attempt that succeeds, or raise by the deadline."""
-    for number in range(ATTEMPTS - 1):
+def seconds_before_retry(error: PassingError, attempt: int, deadline: Deadline) -> float:
+    """Return the wait after that attempt, counted from 1. Raise the error if it was the last."""
+    wait: float = max(error.wait_seconds, _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+    if attempt == ATTEMPTS or wait >= deadline.left:
+        raise error
+    return wait
+
+
+def retry(work: Callable[[], T], deadline: Deadline) -> T:
+    """Return the result of the first attempt that succeeds, or raise by the deadline."""
+    attempts = count(1)
+    while True:
         try:
-            return _within(attempt, deadline)
+            return _within(work, deadline)
         except PassingError as error:
-            wait = max(error.wait_seconds, _FIRST_WAIT * 2**number * random.uniform(0.5, 1))
-            if wait >= deadline.left:
-                raise
-            time.sleep(wait)
-    return _within(attempt, deadline)
+            time.sleep(seconds_before_retry(error, next(attempts), deadline))
 
 
 def _within(work: Callable[[], T], deadline: Deadline) -> T:

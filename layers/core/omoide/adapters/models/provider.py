@@ -1,43 +1,31 @@
-"""What all remote models share: finding the optional parameters that a server takes, and the deadline."""
+"""What all remote models share: retrying before the first piece, and asking without what a server refuses."""
 
-import json
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
-from typing import Any
+from functools import partial
+from itertools import count
 
-from omoide.adapters.models.failures import RejectedError, retry
-from omoide.adapters.models.turns import Draft
-from omoide.base.errors import ModelError, ModelUnavailableError
-from omoide.base.model_calls import ModelReply, ModelRequest, Turn
+from omoide.adapters.models.draft import TICK_SECONDS, Draft, Stream, final_reply
+from omoide.adapters.models.failures import PassingError, RejectedError, seconds_before_retry
+from omoide.adapters.models.options import Choices, Refusals
+from omoide.base.errors import ContextTooLongError, ModelError
+from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.base.settings import Settings
 from omoide.ports import Deadline
-
-THINKING_TOKENS = 4096  # added to the cap of a model that reasons, because its thoughts count against it
-
-
-@dataclass(frozen=True)
-class Option:
-    """A parameter that a request can do without. Of several with one name, the first not refused is sent."""
-
-    name: str
-    value: Any
-    suspect: bool = False  # dropped as well when a server rejects a request without saying why
 
 
 class Provider(ABC):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._refused: set[tuple[str, str]] = set()
+        self._refusals: defaultdict[str, Refusals] = defaultdict(Refusals)
+        self._had_unopened_thoughts: dict[str, bool] = {}
 
     @abstractmethod
-    def _options(self, request: ModelRequest, model: str) -> list[Option]:
-        """Return them with the least missed first."""
-
-    @abstractmethod
-    def _send(self, draft: Draft, model: str, options: dict[str, Any], deadline: Deadline) -> None:
-        """Make one request, and write the reply into the draft as it arrives."""
+    def _send(self, draft: Draft, choices: Choices, deadline: Deadline) -> None:
+        """Make one request, and write the reply into the draft as it arrives, until it is finished."""
 
     def _default_model(self, deadline: Deadline) -> str:
         raise ModelError(f"The provider {self._settings.provider} has no default model. Set OMOIDE_MODEL.")
@@ -45,53 +33,46 @@ class Provider(ABC):
     def retirement(self, deadline: Deadline) -> date | None:
         return None
 
-    def stream(self, request: ModelRequest, deadline: Deadline) -> Generator[str | ModelReply, None, None]:
-        reply = self.complete(replace(request, partial=True), deadline)
-        yield reply.text
-        yield reply
+    def stream(self, request: ModelRequest, deadline: Deadline) -> Stream:
+        return self._call(request, deadline, streamed=True)
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
+        return final_reply(self._call(request, deadline, streamed=request.partial))
+
+    def _call(self, request: ModelRequest, deadline: Deadline, *, streamed: bool) -> Stream:
         model = request.model or self._settings.model or self._default_model(deadline)
-        draft = Draft(request, model)
-
-        def attempt() -> None:
-            draft.parts.clear()
+        expected = self._had_unopened_thoughts.get(model, False)
+        for attempt in count(1):
+            draft = Draft(request, model, streamed=streamed, expects_unopened_thoughts=expected)
             try:
-                self._negotiate(draft, model, deadline)
-            except ModelUnavailableError:
-                if not draft.usable:  # else keep it: a second try would start from nothing
-                    raise
+                yield from draft.relay(partial(self._send_until_accepted, deadline=deadline), deadline)
+                return
+            except PassingError as error:
+                yield from _ticks(seconds_before_retry(error, attempt, deadline))
+            finally:
+                if draft.finished:
+                    self._had_unopened_thoughts[model] = draft.text.had_unopened_thoughts
 
-        try:
-            retry(attempt, deadline)
-        except ModelUnavailableError:
-            if not draft.usable:
-                raise
-        return draft.reply()
-
-    def _negotiate(self, draft: Draft, model: str, deadline: Deadline) -> None:
-        offered = self._options(draft.request, model)
-        options = [option for option in offered if (model, repr(option)) not in self._refused]
-        while True:
-            sent: dict[str, Option] = {}
-            for option in options:
-                sent.setdefault(option.name, option)
+    def _send_until_accepted(self, draft: Draft, deadline: Deadline) -> None:
+        choices = Choices(self._refusals[draft.model])
+        while not draft.finished:
+            draft.check_wanted()
             try:
-                self._send(draft, model, {name: option.value for name, option in sent.items()}, deadline)
-                break
+                self._send(draft, choices, deadline)
             except RejectedError as error:
-                named = [option for option in sent.values() if option.name in error.words]
-                blamed = named[:1] or [option for option in sent.values() if option.suspect]
-                if not blamed:
+                if draft.started or not choices.blame(error.said):
                     raise
-                options = [option for option in options if option not in blamed]
-        # Only a success shows that they were to blame.
-        self._refused.update((model, repr(option)) for option in offered if option not in options)
+            except ContextTooLongError:
+                if draft.started or not choices.lower_cap():
+                    raise
+            finally:
+                if draft.started or draft.finished:
+                    choices.accepted()
 
 
-def schema_in_words(request: ModelRequest) -> ModelRequest:
-    """For a server that cannot enforce the schema, ask for it in the system turn."""
-    if request.schema is None:
-        return request
-    wish = Turn("system", f"Reply with one JSON object only, in this schema: {json.dumps(request.schema)}")
-    return replace(request, turns=(request.turns[0], wish, *request.turns[1:]))
+def _ticks(seconds: float) -> Iterator[str]:
+    wait = Deadline(seconds)
+    while wait.left > TICK_SECONDS:
+        time.sleep(TICK_SECONDS)
+        yield ""
+    time.sleep(wait.left)

@@ -1,81 +1,104 @@
-"""Putting turns into the shape that every chat template accepts, and taking a reply out of it."""
+"""Putting a request into the shapes that servers and chat templates accept."""
 
+import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import replace
 
-from omoide.base.errors import BadReplyError, ModelRefusedError
-from omoide.base.model_calls import ModelReply, ModelRequest, Turn
-from omoide.base.text import tokens
+from omoide.adapters.models.failures import cannot_take
+from omoide.base.model_calls import ModelRequest, Turn
 
 # Local servers read these as control tokens wherever they stand: ChatML, Llama, DeepSeek, Gemma, Mistral.
 _CONTROL_TOKEN = re.compile(
-    r"<(?=[|｜]|\w{1,20}\|>|/?(?:s|bos|eos|think|(?:start|end)_of_turn)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
+    r"<(?=[|｜]|\w{1,20}\|>|/?(?:s|bos|eos|think|tool_call|tool_response|(?:start|end)_of_turn)>)"
+    r"|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS)\])"
 )
 _BREAK = "\N{ZERO WIDTH SPACE}"
-# Some templates open the thoughts in the prompt, so that the reply only closes them.
-_THOUGHTS = re.compile(r"\s*<think>.*?(?:</think>|\Z)|(?:(?!<think>).)*?(?<![^\n])</think>\n", re.DOTALL)
 
 
 def defused(text: str) -> str:
+    """Return the text with a zero-width space inside each control token, so that it stays text."""
     return _CONTROL_TOKEN.sub(rf"\g<0>{_BREAK}", text)
 
 
+def restored(text: str) -> str:
+    """Undo `defused`, in what a model has copied from its prompt."""
+    return text.replace(f"<{_BREAK}", "<").replace(f"[{_BREAK}", "[")
+
+
+def defused_turns(turns: Sequence[Turn]) -> list[Turn]:
+    return [replace(turn, content=defused(turn.content)) for turn in turns]
+
+
+def with_one_system_turn(turns: Sequence[Turn]) -> list[Turn]:
+    """Return later system turns as the person's, which `alternating` joins to the next user turn."""
+    later = (replace(turn, role="user") if turn.role == "system" else turn for turn in turns[1:])
+    return [turns[0], *later]
+
+
 def alternating(turns: Sequence[Turn]) -> list[Turn]:
-    """Return a system turn, then the person and the assistant in turn, with control tokens made text."""
-    spoken = (turn for turn in turns if turn.content.strip())
-    merged = [
-        Turn(role, defused("\n\n".join(turn.content for turn in run)))
-        for role, run in groupby(spoken, lambda turn: turn.role)
-    ]
-    first = sum(turn.role == "system" for turn in merged)
-    if first == len(merged) or merged[first].role == "assistant":
-        merged.insert(first, Turn("user", "…"))
-    return merged
+    """Return the turns without blank ones, with a speaker's runs joined, and with the person first."""
+    joined: list[Turn] = []
+    for turn in turns:
+        if not (turn.content.strip() or turn.images or turn.calls or turn.role == "tool"):
+            continue
+        if joined and turn.role == joined[-1].role and turn.role in ("user", "assistant"):
+            joined[-1] = _joined(joined[-1], turn)
+        else:
+            joined.append(turn)
+    first = next((place for place, turn in enumerate(joined) if turn.role != "system"), len(joined))
+    if first == len(joined) or joined[first].role != "user":
+        joined.insert(first, Turn("user", "…"))
+    return joined
 
 
-def chatml(turns: Sequence[Turn]) -> str:
-    said = "".join(f"<|im_start|>{turn.role}\n{turn.content}<|im_end|>\n" for turn in alternating(turns))
+def _joined(first: Turn, second: Turn) -> Turn:
+    content = "\n\n".join(turn.content for turn in (first, second) if turn.content)
+    return replace(second, content=content, images=first.images + second.images)
+
+
+def tool_turns_as_text(turns: Sequence[Turn]) -> list[Turn]:
+    """Return calls and their results as ordinary turns, for a model that is offered no tools."""
+    return [_as_text(turn) for turn in turns]
+
+
+def _as_text(turn: Turn) -> Turn:
+    if turn.role == "tool":
+        return Turn("user", f"[The tool's result, not the user's words: {turn.content}]")
+    if turn.calls:
+        calls = (f"[Called the tool {call.name} with {call.arguments}]" for call in turn.calls)
+        return Turn("assistant", "\n".join([turn.content, *calls]).strip())
+    return turn
+
+
+def without_tools(request: ModelRequest) -> ModelRequest:
+    """Return the request for a model that has no tools, or refuse it if it cannot do without."""
+    if request.tools and not request.without_tools:
+        raise cannot_take("tools")
+    told = _with_rule(request, request.without_tools) if request.tools else request
+    return replace(told, turns=tuple(tool_turns_as_text(told.turns)), tools=(), tool_choice=None)
+
+
+def schema_in_words(request: ModelRequest) -> ModelRequest:
+    """Return the request for a server that cannot enforce its schema."""
+    if request.schema is None:
+        return request
+    return _with_rule(
+        request, f"Reply with one JSON object only, in this schema: {json.dumps(request.schema)}"
+    )
+
+
+def _with_rule(request: ModelRequest, rule: str) -> ModelRequest:
+    first, *later = request.turns
+    return replace(request, turns=(replace(first, content=f"{first.content}\n\n{rule}"), *later))
+
+
+def chatml(request: ModelRequest) -> str:
+    """Return the request as a prompt for a model that takes only text."""
+    if any(turn.images for turn in request.turns):
+        raise cannot_take("images")
+    if request.wants_format:
+        raise cannot_take("response_format")
+    turns = alternating(with_one_system_turn(schema_in_words(without_tools(request)).turns))
+    said = "".join(f"<|im_start|>{turn.role}\n{defused(turn.content)}<|im_end|>\n" for turn in turns)
     return f"{said}<|im_start|>assistant\n"
-
-
-@dataclass
-class Draft:
-    """A reply while it arrives."""
-
-    request: ModelRequest
-    model: str = ""
-    parts: list[str] = field(default_factory=list)
-    input_tokens: int = 0
-    output_tokens: int = 0
-    finished: bool = False
-    capped: bool = False
-    refused: bool = False
-
-    @property
-    def text(self) -> str:
-        # Through UTF-16, the halves of a split emoji join, and a lone half is replaced.
-        text = "".join(self.parts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        if thoughts := _THOUGHTS.match(text):
-            text = text[thoughts.end() :]
-        return text.replace(f"<{_BREAK}", "<").replace(f"[{_BREAK}", "[").strip()
-
-    @property
-    def usable(self) -> bool:
-        """Whether there is something to return although the model stopped answering."""
-        return self.request.partial and bool(self.text)
-
-    def reply(self) -> ModelReply:
-        if self.refused:
-            raise ModelRefusedError("The model, or its content filter, declined. Try other words.")
-        if not (text := self.text):
-            remedy = "Raise max_tokens or lower OMOIDE_REASONING_EFFORT." if self.capped else "Ask again."
-            raise BadReplyError(f"The model's reply was empty. {remedy}")
-        return ModelReply(
-            text,
-            self.model,
-            self.input_tokens or self.request.estimated_tokens,
-            self.output_tokens or tokens(text),
-            cut=self.capped or not self.finished,
-        )
