@@ -14,6 +14,7 @@ Parameters:  # A blank default means omoide's own. docs/deploy.md describes each
   EmbeddingModel: {Type: String, Default: ""}
   EmbeddingUrl: {Type: String, Default: "", AllowedPattern: "(https?://\\S+)?"}
   PromptTokens: {Type: String, Default: "", AllowedPattern: "\\d{0,9}"}
+  ConversationTokens: {Type: String, Default: "", AllowedPattern: "\\d{0,9}"}
   Timeout:
     Type: String
     Default: ""
@@ -59,6 +60,7 @@ Globals:
         OMOIDE_EMBEDDING_MODEL: !Ref EmbeddingModel
         OMOIDE_EMBEDDING_URL: !Ref EmbeddingUrl
         OMOIDE_PROMPT_TOKENS: !Ref PromptTokens
+        OMOIDE_CONVERSATION_TOKENS: !Ref ConversationTokens
         OMOIDE_TIMEOUT: !Ref Timeout
         OMOIDE_DAILY_LIMIT: !Ref DailyLimit
         OMOIDE_TIMEZONE: !Ref Timezone
@@ -85,6 +87,13 @@ Resources:
       OpenApiVersion: 3.0.1  # without it, SAM adds a second stage, which is not throttled
       EndpointConfiguration: {Type: REGIONAL}
       Auth: {ApiKeyRequired: false}  # the functions check omoide's own keys
+      BinaryMediaTypes: [image~1*]  # the page's icons; */* would break the preflights
+      # A browser sends no cookie where any origin is allowed, so this admits only pages that hold a key.
+      Cors:
+        AllowOrigin: "'*'"
+        AllowMethods: "'GET, POST, PUT, DELETE'"
+        AllowHeaders: "'authorization, content-type, *'"
+        MaxAge: "'7200'"
       MethodSettings:
         - HttpMethod: "*"
           ResourcePath: /*
@@ -92,15 +101,17 @@ Resources:
           ThrottlingBurstLimit: 100
       GatewayResponses:  # the defaults cover 429 and 504
         DEFAULT_4XX:
+          ResponseParameters: &any-origin {Headers: {Access-Control-Allow-Origin: "'*'"}}
           ResponseTemplates: &speakable
             # The Japanese is escaped, so that CloudFormation handles only ASCII.
             application/json: >-
               {"error": {"code": "$context.error.responseType", "message": $context.error.messageString},
               "speech": "\u4eca\u306f\u7b54\u3048\u3089\u308c\u307e\u305b\u3093\u3002
               I cannot answer right now. Please try again shortly."}
-        DEFAULT_5XX: {ResponseTemplates: *speakable}
+        DEFAULT_5XX: {ResponseParameters: *any-origin, ResponseTemplates: *speakable}
         MISSING_AUTHENTICATION_TOKEN:  # the gateway's name for an unknown route
           StatusCode: 404
+          ResponseParameters: *any-origin
           ResponseTemplates:
             application/json: >-
               {"error": {"code": "not_found", "message": "There is no such route."},
@@ -131,12 +142,40 @@ Resources:
       Events:
         PostAsk: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask}}
         GetSearch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /search}}
-        PostChatCompletions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /chat/completions}}
         GetModels: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /models}}
         GetModelsName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/models/{name}"}}
         PostMcp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /mcp}}
-        # Only so that the function can answer 405, which is how MCP says that there is no stream.
+        # Only so that the function can answer 405, which is how MCP says that there is no stream and no session.
         GetMcp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /mcp}}
+        DeleteMcp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: /mcp}}
+
+  Stream:
+    Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_116: it is only called synchronously, so the caller sees a failure
+    Metadata: {checkov: *any-function}
+    Properties:
+      Handler: omoide_functions.stream.handler  # for a caller that cannot stream, such as `sam local invoke`
+      Environment:
+        Variables: {AWS_LAMBDA_EXEC_WRAPPER: /var/task/start-runtime}
+      Timeout: 320  # five minutes to answer, and time to store it
+      Policies: [!Ref UseMemories, !Ref UseModel]
+      Events:
+        PostChatCompletions:
+          Type: Api
+          Properties:
+            RestApiId: !Ref Api
+            Method: POST
+            Path: /chat/completions
+            ResponseTransferMode: RESPONSE_STREAM  # SAM takes the gateway's own word, STREAM, and then buffers
+            TimeoutInMillis: 325000
+        PostDoctorStream:
+          Type: Api
+          Properties:
+            RestApiId: !Ref Api
+            Method: POST
+            Path: /doctor/stream
+            ResponseTransferMode: RESPONSE_STREAM
+            TimeoutInMillis: 325000
 
   Summarize:
     Type: AWS::Serverless::Function

@@ -499,6 +499,13 @@ paths:
                     items: {type: object, required: [name, ok, message], properties: {name: *text, ok: *flag, message: *text}}
         4XX: *error
         5XX: *error
+  /doctor/stream:
+    post:
+      summary: Send two events, `pause` seconds apart, to show whether a stream's pieces reach the client apart
+      responses:
+        "200": {description: OK, content: {text/event-stream: {}}}
+        4XX: *error
+        5XX: *error
 
   /signin:
     post:

@@ -14,11 +14,11 @@ from omoide.jobs.sweep import SWEEP_EVERY
 from omoide.journal.entries import Memory
 from omoide.ports import Deadline, EventName, Model
 from omoide.wiring import local_services
-from omoide_functions import account, ask, memory_sync, summarize
+from omoide_functions import account, ask, memory_sync, stream, summarize
 from omoide_functions.function import Function, LocalContext
 from omoide_functions.web import Request, Response
 
-FUNCTIONS = (ask.handler, summarize.handler, memory_sync.handler, account.handler)
+FUNCTIONS = (ask.handler, stream.handler, summarize.handler, memory_sync.handler, account.handler)
 _PARTING_SECONDS = 5
 _DAY = 24 * 3600
 

@@ -1,16 +1,15 @@
 """The local HTTP server, in API Gateway's place."""
 
 import base64
-import select
-import socket
 import sys
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
 from omoide.base.errors import InvalidInputError, OmoideError, TooLargeError
 from omoide_clients.local import Laptop
+from omoide_functions.chunks import LAST_CHUNK, send_pieces
 from omoide_functions.web import Request, Response
 
 _GATEWAY_BYTES = 10 * 2**20
@@ -68,8 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
             if not isinstance(response.body, Generator):
                 return self._send_whole(response)
             self._send_head(response, {"Transfer-Encoding": "chunked"})
-            self._send_pieces(response.body)
-        self._send_chunk(b"")  # the end, once all is stored and counted
+            send_pieces(response.body, self.connection)
+        self.wfile.write(LAST_CHUNK)  # only once all is stored and counted
         return None
 
     def _send_head(self, response: Response, framing: Mapping[str, str]) -> None:
@@ -83,20 +82,6 @@ class _Handler(BaseHTTPRequestHandler):
         self._send_head(response, {"Content-Length": str(len(body))})
         if self.command != "HEAD":
             self.wfile.write(body)
-
-    def _send_pieces(self, pieces: Iterable[str]) -> None:
-        for piece in pieces:
-            if piece:
-                self._send_chunk(piece.encode())
-            elif self._client_left():
-                raise ConnectionAbortedError
-
-    def _send_chunk(self, data: bytes) -> None:
-        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
-
-    def _client_left(self) -> bool:
-        readable, _, _ = select.select([self.connection], [], [], 0)
-        return bool(readable) and not self.connection.recv(1, socket.MSG_PEEK)
 
     def _body(self) -> bytes:
         if "chunked" not in self.headers.get("Transfer-Encoding", "").lower():

@@ -24,11 +24,6 @@ def get_search(request: Request) -> dict[str, Any]:
     return {"results": [*map(message_json, search(request.memory, query, limit, request.services))]}
 
 
-@handler.route("POST", "/chat/completions", "prepaid", scope="chat")
-def post_chat_completions(request: Request) -> Response:
-    return openai_api.complete(request)
-
-
 @handler.route("GET", "/models", scope="chat")
 def get_models(request: Request) -> dict[str, Any]:
     return {"object": "list", "data": [*map(openai_api.model_json, request.account.personas)]}

@@ -10,10 +10,13 @@ import pytest
 
 from omoide.base.settings import PROVIDERS, Settings
 from omoide_clients.local import FUNCTIONS
+from omoide_functions import stream
+from omoide_functions.function import STREAM_SECONDS
 from scripts.template import TEMPLATE
 
 ROOT = Path(__file__).parents[2]
 VARIABLES = TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]
+ONLY_REFUSED = {("GET", "/mcp"), ("DELETE", "/mcp")}
 DEPLOYED = {
     resource["Properties"]["Handler"]: resource["Properties"]["Events"].values()
     for resource in TEMPLATE["Resources"].values()
@@ -32,9 +35,22 @@ def test_the_stack_has_the_functions_that_run_locally():
 @pytest.mark.parametrize("handler", DEPLOYED)
 def test_the_gateway_has_each_route(handler):
     deployed = {(route["Method"], route["Path"]) for route in triggers(handler, "Api")}
-    deployed = {route for route in deployed if route != ("GET", "/mcp") and route[1] != "/{proxy+}"}
+    deployed = {route for route in deployed if route not in ONLY_REFUSED and route[1] != "/{proxy+}"}
 
     assert deployed == {(route.method, route.path) for route in resolve_name(handler).routes}
+
+
+@pytest.mark.parametrize("handler", DEPLOYED)
+def test_the_gateway_streams_just_the_routes_of_the_function_that_does(handler):
+    function = resolve_name(handler)
+    for route in triggers(handler, "Api"):
+        if function is stream.handler:
+            seconds = TEMPLATE["Resources"]["Stream"]["Properties"]["Timeout"]
+            assert route["ResponseTransferMode"] == "RESPONSE_STREAM"
+            assert STREAM_SECONDS < seconds < route["TimeoutInMillis"] / 1000
+        else:
+            assert "ResponseTransferMode" not in route
+            assert not any(each.streams for each in function.routes)
 
 
 @pytest.mark.parametrize("handler", DEPLOYED)
@@ -88,11 +104,12 @@ def test_the_deployment_page_names_each_parameter():
     assert [name for name in TEMPLATE["Parameters"] if f"`{name}`" not in page] == []
 
 
-def test_the_gateways_own_errors_can_be_spoken():
+def test_the_gateways_own_errors_can_be_spoken_and_read_by_another_sites_page():
     responses = TEMPLATE["Resources"]["Api"]["Properties"]["GatewayResponses"]
 
     assert {"DEFAULT_4XX", "DEFAULT_5XX"} <= {*responses}
     for response in responses.values():
+        assert response["ResponseParameters"]["Headers"] == {"Access-Control-Allow-Origin": "'*'"}
         text = response["ResponseTemplates"]["application/json"]
         body = json.loads(text.replace("$context.error.messageString", '"Too Many Requests"'))
         assert {*body["error"]} == {"code", "message"}

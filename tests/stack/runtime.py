@@ -10,8 +10,11 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager
+from inspect import GEN_CLOSED, getgeneratorstate
 
 from scripts.sandbox import DUMMY_AWS
+from scripts.template import TEMPLATE
 from tests.stack.tools import LOOPBACK_ONLY, TOOLS, build
 from tests.standins.server import Response, StandIn
 
@@ -21,7 +24,7 @@ class Runtime(StandIn):
 
     def __init__(self, handler, variables, code=None):
         super().__init__()
-        self._code = code or build() / "Ask"  # the four functions have the same code
+        self._code = code or build() / "Ask"  # the functions all have the same code
         self._handler, self._variables = handler, variables
         self._layer = build() / "CoreLayer/python"
         self._events, self._results = queue.Queue(), queue.Queue()
@@ -36,13 +39,16 @@ class Runtime(StandIn):
             "LANG": "C.UTF-8",
         }
         self.process = subprocess.Popen(
-            [TOOLS / "awslambdaric/bin/python", "-m", "awslambdaric", self._handler],
+            self._command(),
             cwd=self._code,
             env=DUMMY_AWS | lambda_sets | LOOPBACK_ONLY | self._variables,
             stdout=self._log,
             stderr=self._log,
         )
         return self
+
+    def _command(self):
+        return [TOOLS / "awslambdaric/bin/python", "-m", "awslambdaric", self._handler]
 
     def __exit__(self, *_):
         self.process.kill()
@@ -73,3 +79,51 @@ class Runtime(StandIn):
             "Content-Type": "application/json",
         }
         return Response(200, json.dumps(event), headers)
+
+
+class StreamingRuntime(Runtime):
+    """The function Stream, started as Lambda starts one that has a wrapper."""
+
+    def __init__(self, variables):
+        self._function = TEMPLATE["Resources"]["Stream"]["Properties"]
+        super().__init__(self._function["Handler"], variables, build() / "Stream")
+
+    def _command(self):
+        wrapper = self._function["Environment"]["Variables"]["AWS_LAMBDA_EXEC_WRAPPER"]
+        return [wrapper.replace("/var/task", str(self._code)), *super()._command()]
+
+    @contextmanager
+    def stream(self, event):
+        """Yield the prelude, and the payload's chunks as they arrive. Leaving before their end hangs up."""
+        self._events.put(event)
+        request, left = self._results.get(timeout=120)
+        try:
+            assert request.path.endswith("/response"), self.log
+            assert request.headers["Lambda-Runtime-Function-Response-Mode"] == "streaming"
+            assert request.headers["Content-Type"] == "application/vnd.awslambda.http-integration-response"
+            assert request.headers["Transfer-Encoding"] == "chunked"
+            assert "Content-Length" not in request.headers
+            chunks = _chunks(request.reader)
+            prelude, delimiter, payload = next(chunks).partition(bytes(8))
+            assert (delimiter, payload) == (bytes(8), b"")
+            yield json.loads(prelude), chunks
+            left.put(getgeneratorstate(chunks) == GEN_CLOSED)
+        finally:
+            left.put(False)
+
+    def handle(self, request):
+        if "Transfer-Encoding" not in request.headers:
+            return super().handle(request)
+        self._results.put((request, left := queue.Queue()))
+        if not left.get():
+            raise ConnectionAbortedError
+        return Response(202)
+
+
+def _chunks(reader):
+    while True:
+        data = reader.read(int(reader.readline(), 16))
+        assert reader.read(2) == b"\r\n"
+        if not data:
+            return
+        yield data

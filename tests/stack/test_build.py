@@ -1,14 +1,13 @@
 """The template and the built code, before any deployment."""
 
 import json
-import subprocess
 import sys
 from contextlib import ExitStack
 
 import pytest
 
 from tests.stack.runtime import Runtime
-from tests.stack.tools import ROOT, TOOLS, build, environment, run
+from tests.stack.tools import TOOLS, build, run
 
 
 def test_sam_finds_nothing_wrong_with_the_template():
@@ -31,27 +30,9 @@ def test_the_layer_is_small_compiled_and_fits_both_processors():
     assert {path.name.split("-")[2] for path in layer.glob("apsw/__init__.*.so")} == {"aarch64", "x86_64"}
 
 
-@pytest.fixture
-def sandbox(tmp_path):
-    """What `make local` prepares."""
-    command = [sys.executable, "-m", "scripts.sandbox", "--folder", tmp_path]
-    variables = environment() | {"OPENAI_API_KEY": "sk-sandbox"}
-    with subprocess.Popen(command, cwd=ROOT, env=variables, stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout.readline().startswith(b"Ready")
-            yield tmp_path
-        finally:
-            server.kill()
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="The layer holds Linux binaries.")
-def test_every_sample_event_runs_on_the_built_functions(sandbox, model, github):
-    model.key, github.tokens["YOUR_GITHUB_TOKEN"] = "sk-sandbox", "owner"
-    written = (sandbox / "env.json").read_text().replace("host.docker.internal", "127.0.0.1")
-    variables = json.loads(written)["Parameters"] | {
-        "OPENAI_BASE_URL": model.url,
-        "GITHUB_API_URL": github.url,
-    }
+def test_every_sample_event_runs_on_the_built_functions(sandbox, variables, github):
+    github.tokens["YOUR_GITHUB_TOKEN"] = "owner"
     replies = {}
     with ExitStack() as running:
         for folder in sorted((sandbox / "local").iterdir()):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socket import SHUT_RDWR, socket
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import parse_qsl, urlsplit
 
 
@@ -21,6 +21,7 @@ class Request:
     headers: Message
     body: bytes
     connection: socket
+    reader: BinaryIO  # for a body sent in chunks, which `body` lacks
 
     @property
     def json(self):
@@ -89,7 +90,7 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         query = dict(parse_qsl(url.query))
-        request = Request(self.command, url.path, query, self.headers, body, self.connection)
+        request = Request(self.command, url.path, query, self.headers, body, self.connection, self.rfile)
         self.server.stand_in.calls.append(request)
         response = self.server.stand_in.handle(request)
 

@@ -13,6 +13,7 @@ from omoide.base.errors import InvalidInputError, OmoideError, SettingsError
 from omoide_clients.commands.memory import erase_after_preview
 from omoide_clients.connection import Connection
 from omoide_clients.display import say, show_sign_in, table, tell, waiting
+from omoide_clients.stream_check import check_streaming
 
 _TUNING = ("model", "temperature", "top_p", "max_tokens", "presence_penalty", "frequency_penalty")
 
@@ -106,6 +107,8 @@ def doctor(omoide: Connection, options: Namespace) -> int:
             omoide.laptop.catch_up(patient=False)
         omoide.call("POST", "/sync")  # so that the Gist's state is today's
         checks = omoide.call("POST", "/doctor")["checks"]
+        if omoide.url:
+            checks.append(check_streaming(omoide.url, omoide.key))
     for check in checks:
         say(f"{'ok  ' if check['ok'] else 'FAIL'}  {check['name']}: {check['message']}")
     failed = not all(check["ok"] for check in checks)
