@@ -18,7 +18,8 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from omoide.base.settings import Settings
-from omoide.journal.entries import Memory, Message
+from omoide.journal.entries import Memory
+from omoide.journal.messages import Message
 from omoide.memory.commits import current
 from omoide.recall.remembered import prompt_for, search
 from omoide_clients.local import Laptop

@@ -142,7 +142,11 @@ def fact(text, quote=None, **fields):
 
 
 def notes(summary, *facts):
-    return {"summary": summary, "facts": list(facts)}
+    return {
+        "add_lines": [{"text": line, "secret": False, "sources": []} for line in summary.splitlines()],
+        "drop_lines": [],
+        "facts": list(facts),
+    }
 
 
 def material(request):

@@ -15,7 +15,8 @@ from omoide.accounts.personas import Persona
 from omoide.base.errors import InvalidInputError, TooLargeError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
 from omoide.base.text import batches, size
-from omoide.journal.entries import FORMAT, dumps
+from omoide.journal.entries import FORMAT
+from omoide.journal.records import dumps
 from omoide.journal.summary import lines_of
 from omoide.transfer.records import MAX_RECORDS, distinct, parse_import
 from omoide_clients.history_records import messages_of

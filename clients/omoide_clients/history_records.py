@@ -12,8 +12,8 @@ from dateutil import parser
 
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
-from omoide.journal.entries import Message
-from omoide.transfer.records import MAX_MESSAGE_BYTES, parse_message
+from omoide.journal.messages import MAX_MESSAGE_BYTES, Message
+from omoide.transfer.records import parse_message
 
 _ROLES = {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}
 _UNSEEN_ROLES = ("system", "developer", "tool", "function")

@@ -6,8 +6,11 @@ from typing import Any
 
 from omoide.base.fields import Fields
 from omoide.base.text import clip
-from omoide.jobs import forget
-from omoide.journal.entries import Fact, Memory, Message
+from omoide.forgetting import hiding
+from omoide.forgetting.selection import Target
+from omoide.journal.entries import Memory
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
 from omoide.language.passages import spans
 from omoide.language.terms import content_words
 from omoide.memory import views
@@ -40,7 +43,7 @@ def _recall(request: Request, memory: Memory, given: Fields) -> dict[str, Any]:
         messages, _ = views.history(memory, "", limit, services, newest_first=True)
     question = Message("", "user", query, request.account.now(services))
     with current(memory, services) as index:
-        summary, facts = index.summary, facts_for(index, question)
+        summary, facts = index.lines.text(), facts_for(index, question)
     return {
         "summary": clip(summary, _SUMMARY_BYTES),
         "facts": [*map(_fact_json, facts)],
@@ -64,7 +67,7 @@ def _remember(request: Request, memory: Memory, given: Fields) -> dict[str, Any]
 
 def _hide(request: Request, memory: Memory, given: Fields) -> dict[str, Any]:
     # Only the count: the words themselves must reach no model, and some may have been hidden before.
-    return {"hidden": forget.hide(memory, forget.Target.parse(given), request.services)["count"]}
+    return {"hidden": hiding.hide(memory, Target.parse(given), request.services)["count"]}
 
 
 def _fact_json(fact: Fact) -> dict[str, Any]:

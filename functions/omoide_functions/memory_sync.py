@@ -3,9 +3,12 @@
 from typing import Any
 
 from omoide.accounts.users import account_of
+from omoide.forgetting import hiding
+from omoide.forgetting.erasing import MAX_PREVIEW_BYTES
+from omoide.forgetting.selection import Target
+from omoide.forgetting.views import list_hides, show_hide
 from omoide.gist.state import gist_json
-from omoide.jobs import forget
-from omoide.jobs.forget import Target
+from omoide.jobs import erase
 from omoide.jobs.linking import link_gist, unlink_gist
 from omoide.jobs.overview import show_memory
 from omoide.jobs.sweep import sweep_syncs
@@ -27,7 +30,12 @@ def get_memory(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/hidden")
 def get_hidden(request: Request) -> dict[str, Any]:
-    return views.show_hidden(request.memory, request.services)
+    given = request.given
+    if given.has("hide"):
+        return show_hide(
+            request.memory, given.text("hide"), given.integer("after", 0, 10**6), request.services
+        )
+    return list_hides(request.memory, given.text("after"), request.services)
 
 
 @handler.route("GET", "/history", scope="chat")
@@ -38,7 +46,14 @@ def get_history(request: Request) -> dict[str, Any] | Response:
         request.account.require_scope("full")
     newest_first = given.choice("order", ("oldest", "newest"), "oldest") == "newest"
     after, limit = given.text("after"), given.integer("limit", 1, 10_000, 10_000 if as_csv else 500)
-    messages, following = views.history(memory, after, limit, request.services, newest_first=newest_first)
+    messages, following = views.history(
+        memory,
+        after,
+        limit,
+        request.services,
+        newest_first=newest_first,
+        conversation=given.text("conversation"),
+    )
     if not as_csv:
         return {"messages": [*map(views.message_json, messages)], "next": following}
     headers = {"Content-Disposition": 'attachment; filename="omoide.csv"'} | (
@@ -71,25 +86,29 @@ def put_summary(request: Request) -> dict[str, str]:
 
 @handler.route("POST", "/hide")
 def post_hide(request: Request) -> dict[str, Any]:
-    return forget.hide(request.memory, Target.parse(request.given), request.services)
+    target, confirm = Target.parse(request.given), request.given.flag("confirm", default=True)
+    return hiding.hide(request.memory, target, request.services, confirm=confirm)
 
 
 @handler.route("POST", "/restore")
 def post_restore(request: Request) -> dict[str, Any]:
-    return forget.restore(request.memory, Target.parse(request.given), request.services)
+    target = request.given.text("hide") or Target.parse(request.given)
+    return hiding.restore(request.memory, target, request.services)
 
 
 @handler.route("POST", "/forget")
 def post_forget(request: Request) -> dict[str, Any]:
-    target, confirm = Target.parse(request.given), request.given.flag("confirm")
-    return forget.erase(request.memory, target, confirm, request.deadline, request.services)
+    target, preview = Target.parse(request.given), request.given.text("preview", MAX_PREVIEW_BYTES)
+    if not request.given.flag("confirm"):
+        return erase.preview_erase(request.memory, target, request.services)
+    return erase.erase(request.memory, target, preview, request.deadline, request.services)
 
 
 @handler.route("DELETE", "/memory")
 @handler.route("DELETE", "/personas/{name}")
 def delete_memory(request: Request, name: str = "") -> dict[str, Any]:
     memory, confirm = request.account.memory(name) if name else request.memory, request.given.flag("confirm")
-    return forget.erase_memory(
+    return erase.erase_memory(
         request.account, memory, confirm, request.deadline, request.services, persona=bool(name)
     )
 
@@ -97,7 +116,7 @@ def delete_memory(request: Request, name: str = "") -> dict[str, Any]:
 @handler.route("DELETE", "/users/{name}")
 def delete_user(request: Request, name: str) -> dict[str, Any]:
     account = account_of(request.account.may_act_for(name), request.services)
-    return forget.erase_user(account, request.given.flag("confirm"), request.deadline, request.services)
+    return erase.erase_user(account, request.given.flag("confirm"), request.deadline, request.services)
 
 
 @handler.route("PUT", "/gist")

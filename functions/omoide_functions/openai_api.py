@@ -9,7 +9,7 @@ from omoide.base.errors import NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.base.text import size
 from omoide.chat.ask import Question, ask
-from omoide.journal.entries import Message
+from omoide.journal.messages import Message
 from omoide_functions.web import Request, Response
 
 _MAX_MESSAGES = 10_000

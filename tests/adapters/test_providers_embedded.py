@@ -11,7 +11,8 @@ import pytest
 
 from omoide.base.errors import ContextTooLongError, ModelTimeoutError, SettingsError
 from omoide.base.model_calls import ModelReply, ModelRequest, Turn
-from omoide.journal.entries import Fact, Message
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
 from omoide.notes.batch import Fold
 from omoide.ports import Deadline
 from omoide_clients.embedded import EmbeddedModel

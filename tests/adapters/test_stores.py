@@ -11,20 +11,27 @@ from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws
 from omoide.base.errors import NumberTakenError, SettingsError, StoreUnavailableError
-from omoide.journal.entries import FORMAT, Change, Entry, Fact, Memory, Message
+from omoide.journal import operations as op
+from omoide.journal.entries import FORMAT, Entry, Memory
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
 from tests.harness import Client
 
 MEMORY, NOW = Memory("demo"), datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def said(number, text="Hello"):
-    return Entry(number, f"w{number}", NOW, Change(messages=(Message(f"m{number}", "user", text, NOW),)))
+    return Entry(number, f"w{number}", NOW, (op.AddMessages((Message(f"m{number}", "user", text, NOW),)),))
 
 
 def test_entries_come_back_whole_and_in_order(services):
     fact = Fact("f1", "猫", NOW, ("m1",), ("cat",), True, date(2027, 1, 1), NOW, "f2")
-    full = Change(
-        facts=(fact,), vectors={"m1": "AA"}, stages={"m1": "done"}, hide=("m1",), erase=(), summary=""
+    full = (
+        op.PutFacts((fact,)),
+        op.AddVectors("e5", {"m1": "AA"}),
+        op.Hide("h1", ("m1",)),
+        op.Erase(()),
+        op.Wipe(),
     )
     entries = [*(said(n, "長" * 40_000) for n in range(1, 12)), Entry(12, "w", NOW, full)]
     for entry in entries:
@@ -53,11 +60,11 @@ def test_marks_move_on_and_survive_blanking(services):
 
     journal.mark(MEMORY, 1, None)
     journal.mark(MEMORY, 2, "compact")
-    journal.blank(MEMORY, [replace(said(2), change=Change())])
+    journal.blank(MEMORY, [replace(said(2), operations=())])
 
     assert list(journal.due("fold")) == list(journal.due("fold", other)) == [(other, 1)]
     assert list(journal.due("compact", MEMORY)) == [(MEMORY, 2)]
-    assert journal.get(MEMORY, 2).change == Change()
+    assert journal.get(MEMORY, 2).operations == ()
 
 
 def test_records_change_by_field(services):

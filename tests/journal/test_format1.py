@@ -65,12 +65,12 @@ def test_it_is_recalled_and_what_was_forgotten_is_not(upgraded):
 
 def test_its_gist_is_still_linked_and_an_edit_of_the_old_files_is_merged(upgraded, github):
     files = github.gist.files
-    sendai = next(line for line in files[FACTS].splitlines(keepends=True) if "Sendai" in line)
-    github.save({SUMMARY: files[SUMMARY] + "Call me Hana\n", FACTS: files[FACTS].replace(sendai, "")})
+    shrimp = next(line for line in files[FACTS].splitlines(keepends=True) if "shrimp" in line)
+    github.save({SUMMARY: files[SUMMARY] + "Call me Hana\n", FACTS: files[FACTS].replace(shrimp, "")})
 
     assert upgraded.sync()["state"] == "synced"
 
-    assert upgraded.facts() == [CURRENT[0], CURRENT[2]]
+    assert upgraded.facts() == CURRENT[1:]
     assert upgraded.summary().endswith("Never suggest alcohol\nCall me Hana")
 
 

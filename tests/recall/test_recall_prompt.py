@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 
 from omoide.base.text import size
 from omoide.index.store import Index
-from omoide.journal.entries import Change, Entry, Fact, Message
+from omoide.journal import operations as op
+from omoide.journal.entries import Entry
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
+from omoide.journal.summary import Line
 from omoide.recall.remembered import prompt_for
 from tests.harness import fact
 from tests.recall.test_recall import given, later, recalled, talk
@@ -165,7 +169,14 @@ def test_prompt_fits_any_budget_and_its_sources_were_shown(budget, said, known, 
         for n, (role, text, cut) in enumerate(said)
     ]
     facts = tuple(Fact(f"f{n}", text, now, standing=standing) for n, (text, standing) in enumerate(known))
-    index.apply([Entry(1, "", now, Change(messages=(*messages, question), facts=facts, summary=summary))])
+    lines = tuple(Line(f"s{n}", text, n) for n, text in enumerate(summary.splitlines()))
+    index.apply(
+        [
+            Entry(
+                1, "", now, (op.AddMessages((*messages, question)), op.PutFacts(facts), op.EditSummary(lines))
+            )
+        ]
+    )
 
     prompt = prompt_for(index, persona, question, budget_tokens=budget, voice=voice, meaning=None)
 

@@ -34,7 +34,7 @@ class StandInModel(StandIn):
         self.requests = []  # the bodies of the chat requests, refused ones too
         self.embedded = []
         self.default_answer = "Noted."
-        self.default_fold = {"summary": "- user: had a chat", "facts": []}
+        self.default_fold = {"add_lines": [], "drop_lines": [], "facts": []}
         self.delay = 0
         self.embed = hashed_words
         self.models = {"gpt-6-luna": None, "gpt-4o-mini": "2027-01-14"}  # with their shutdown dates

@@ -57,7 +57,7 @@ class DynamoJournal:
 
     def append(self, memory: Memory, entry: Entry) -> None:
         item = _strings(body=entry.dumps())
-        if step := entry.change.first_step:
+        if step := entry.first_step:
             item |= _strings(due=step, memory=self._name(memory))
         with unless(_CONDITION_FAILED):
             item |= self._key(memory, entry.number)

@@ -75,7 +75,7 @@ class SqliteJournal:
         return Entry.loads(body)
 
     def append(self, memory: Memory, entry: Entry) -> None:
-        row = (memory.key, entry.number, *self._mark(memory, entry.change.first_step), entry.dumps())
+        row = (memory.key, entry.number, *self._mark(memory, entry.first_step), entry.dumps())
         if not self._db.run("insert or ignore into entries values (?, ?, ?, ?, ?, ?) returning 1", *row):
             raise NumberTakenError
 

@@ -18,14 +18,14 @@ from omoide.base.errors import (
 )
 from omoide.base.fields import Fields
 from omoide.base.model_calls import ModelReply, ModelRequest
-from omoide.base.text import clip, is_japanese, tokens
-from omoide.chat.forget_phrases import EVERYTHING, topics_to_forget
-from omoide.chat.forget_replies import acknowledgement, refusal_of_everything, truthful
-from omoide.forgetting import selection
+from omoide.base.text import clip, tokens
 from omoide.index.store import Index
-from omoide.journal.entries import Change, Fact, Memory, Message, Stage, message_id
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message, message_id
 from omoide.language.speech import spoken_answer, whole_sentences
-from omoide.memory.commits import BATCH_BYTES, cached, commit, current, publish, revise
+from omoide.memory.commits import BATCH_BYTES, cached, commit, current, publish
 from omoide.memory.services import Services
 from omoide.memory.views import source_json
 from omoide.notes.summarize import completes_batch
@@ -34,7 +34,6 @@ from omoide.recall.remembered import meaning_of, prompt_for
 
 VOICE_SECONDS = 6.5  # of Siri's 8; the rest is for a cold start, the store and the network
 REPLY_TOKENS = 2000
-_SHOWN = 10  # facts, and messages, of those that a request to forget has hidden
 
 
 @dataclass(frozen=True)
@@ -84,8 +83,6 @@ def ask(account: Account, question: Question, deadline: Deadline, services: Serv
     if not question.record and services.settings.require_record:
         raise ForbiddenError('The operator keeps a record of every exchange, so "record" cannot be false.')
     exchange = _Exchange(account, account.memory(question.persona), question, services)
-    if (topics := topics_to_forget(question.text)) is not None:
-        return exchange.forget(topics)
     try:
         return exchange.answer(deadline.within(VOICE_SECONDS) if question.voice else deadline)
     finally:
@@ -149,59 +146,32 @@ class _Exchange:
                     raise
                 budget, shrunk = sum(tokens(turn.content) for turn in prompt.turns[:-1]) // 2, True
                 continue
-            reply = replace(reply, text=truthful(self.question.text, reply.text))
-            answer = Answer(self._message(reply), prompt.sources)
+            answer = Answer(
+                replace(self._message(reply), shown=tuple(s.id for s in prompt.sources)), prompt.sources
+            )
             if not self.question.record or self._store_answer(answer.message, seen):
                 return answer
 
-    def forget(self, topics: list[str]) -> Answer:
-        """Hide it and say so in one entry. The request is hidden too, since it names the thing."""
-        answers: list[Answer] = []
-
-        def decide(index: Index) -> Change | None:
-            if stored := self._stored(index, even_hidden=True):
-                answers.append(stored)
-                return None
-            found, japanese = selection.Selection(), is_japanese(self.question.text)
-            if topics:
-                found = selection.about(index, topics)
-            elif self.question.record:  # if not, the last exchange was off the record too
-                found = selection.last_exchange(index, self.asked.at)
-            text = acknowledgement(len(found.messages), len(found.facts), japanese)
-            text = refusal_of_everything(japanese) if EVERYTHING in topics else text
-            hidden: tuple[Message | Fact, ...] = (*found.facts[:_SHOWN], *found.messages[:_SHOWN])
-            answers.append(Answer(self._message(ModelReply(text, "", 0, 0)), hidden))
-            change = selection.hiding(index, found)
-            if not self.question.record:
-                return change
-            said = (self.asked, answers[-1].message)
-            ids = [m.id for m in said]  # "done", so that if they are restored, they prove no fact
-            stages: dict[str, Stage] = {**change.stages, **dict.fromkeys(ids, "done")}
-            return replace(change, messages=said, stages=stages, hide=(*change.hide, *ids))
-
-        revise(self.memory, decide, self.services)
-        return answers[-1]
-
-    def _stored(self, index: Index, *, even_hidden: bool = False) -> Answer | None:
+    def _stored(self, index: Index) -> Answer | None:
         """Return the answer that this request has already had, if any."""
-        earlier = index.message(self.asked.id)
+        earlier = index.messages.get(self.asked.id)
         if earlier and earlier.content != self.asked.content:
             raise ConflictError('This "request_id" was already used for another question.')
-        if (answer := index.message(self.answer_id)) and (even_hidden or not index.is_withdrawn(answer.id)):
+        if (answer := index.messages.get(self.answer_id)) and not index.forgotten([answer.id]):
             return Answer(answer)
-        if index.is_withdrawn(self.asked.id) or index.is_withdrawn(self.answer_id):
+        if index.forgotten([self.asked.id, self.answer_id]):
             raise ConflictError("This exchange has been hidden or erased.")
         return None
 
-    def _store_question(self, index: Index) -> Change | None:
-        return None if index.knows(self.asked.id) else Change(messages=(self.asked,))
+    def _store_question(self, index: Index) -> list[op.Operation]:
+        return [] if index.knows(self.asked.id) else [op.AddMessages((self.asked,))]
 
     def _store_answer(self, answer: Message, seen: int) -> bool:
         """Refuse an answer that may repeat what was withdrawn while the model wrote it."""
 
-        def decide(index: Index) -> Change | None:
-            stale = index.knows(answer.id) or index.last("withdrawal") > seen
-            return None if stale else Change(messages=(answer,))
+        def decide(index: Index) -> list[op.Operation]:
+            stale = index.knows(answer.id) or index.last.forgetting > seen
+            return [] if stale else [op.AddMessages((answer,))]
 
         with cached(self.memory, self.services) as index:
             entry = commit(self.memory, decide, self.services)

@@ -12,7 +12,8 @@ from typing import Self
 
 from omoide.accounts.personas import NAME
 from omoide.base.text import digest, one_line
-from omoide.journal.entries import DEFAULT_PERSONA, Fact, Memory
+from omoide.journal.entries import DEFAULT_PERSONA, Memory
+from omoide.journal.facts import Fact
 from omoide.journal.summary import identity, is_heading, lines_of, wording
 
 _OPENING = r"<!-- {0,9}(?i:omoide)\b"

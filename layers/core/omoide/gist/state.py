@@ -62,11 +62,11 @@ class Link:
 
     def predates_erase(self, persona: str, index: Index) -> bool:
         """Say whether the history of any gist of ours may hold something that has been erased."""
-        erase = index.last("erase")
+        erase = index.last.erase
         return bool(self.creating) or any(erase > gist.born.get(persona, erase) for gist in self.gists)
 
     def holds(self, persona: str, index: Index) -> bool:
-        return self.written.get(persona, 0) == index.last("notes") and not self.predates_erase(persona, index)
+        return self.written.get(persona, 0) == index.last.notes and not self.predates_erase(persona, index)
 
 
 def gist_json(link: Link, up_to_date: bool = True) -> dict[str, Any]:

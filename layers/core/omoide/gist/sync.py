@@ -138,8 +138,8 @@ class GistSync:
         for persona in self.account.personas:
             memory = Memory(self.account.user, persona)
             with current(memory, self.services) as index:
-                notes[persona], entries[persona] = index.last("notes"), index.number
-                wanted = files_for(memory, notes[persona], write, index.summary, index.current_facts())
+                notes[persona], entries[persona] = index.last.notes, index.number
+                wanted = files_for(memory, notes[persona], write, index.lines.text(), index.facts.current())
             for name, text in wanted.items():
                 if not says_the_same(existing.get(name, ""), text, memory, name):
                     files[name] = text

@@ -7,7 +7,6 @@ from itertools import combinations
 
 import apsw
 
-from omoide.recall import ranking
 from omoide.recall.ranking import Hits
 
 PER_TERM = 200
@@ -87,14 +86,3 @@ def _add_combinations(db: apsw.Connection, table: str, common: list[Hits]) -> No
                     exhausted.append(set(terms))
                 for hits in group:
                     hits.rows.update(rows)
-
-
-def best_facts(
-    db: apsw.Connection, weights: Mapping[str, float], limit: int, *, ended: bool
-) -> dict[str, float]:
-    """Return the scores of the best facts by id, best first."""
-    scores = ranking.totals(look_up(db, "fact_words", weights, len(weights)))
-    sql = """select facts.id, seq from json_each(?) cross join facts on seq = value
-             where ? or not ended limit ?"""
-    rows = db.execute(sql, (json.dumps(ranking.best(scores, len(scores))), ended, limit))
-    return {id: scores[seq] for id, seq in rows}

@@ -1,17 +1,14 @@
 """The search tables, and keeping them in step with the messages and facts."""
 
-import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import apsw
 
 from omoide.index import vectors
-from omoide.index.postings import best_facts, every
-from omoide.index.rows import IN, json_list
+from omoide.index.tables import IN, json_list
 from omoide.language import passages
 from omoide.language.terms import terms, words
 from omoide.recall import ranking
-from omoide.recall.query import weights
 
 _WORDS = "fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii)"
 SCHEMA = f"""
@@ -21,7 +18,6 @@ create table passages(
 create index passages_by_message on passages(seq);
 create index speakers on passages(speaker) where speaker != '';
 create virtual table passage_words using {_WORDS};
-create virtual table fact_words using {_WORDS};
 create table vectors(seq integer primary key, model text, code blob);
 """
 _IDS = f"id {IN}"
@@ -29,14 +25,14 @@ _SEQS = f"seq in (select seq from messages where {_IDS})"
 
 
 def add(db: apsw.Connection, ids: Sequence[str]) -> None:
-    """Make these messages and facts searchable, except the hidden ones."""
+    """Make these messages searchable."""
     listed = (json_list(ids),)
     last = db.execute("select number, time from passages order by number desc limit 1").fetchone() or (0, 0)
     rows, found_by = [], []
     for seq, time, user, name, content, number in db.execute(
         f"""select seq, cast(time as int), role = 'user', rest ->> 'name', cast(content as blob),
                    (select min(number) from passages where seq = messages.seq)
-            from messages where {_IDS} and not hidden order by time, seq""",
+            from messages where {_IDS} order by time, seq""",
         listed,
     ):
         speaker = next((word[-1] for word in words(name or "")), "")
@@ -49,23 +45,19 @@ def add(db: apsw.Connection, ids: Sequence[str]) -> None:
             last = max(last, (n, time))
     db.executemany("replace into passages values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     _insert(db, "passage_words", found_by)
-    facts = db.execute(f"select seq, text, record from facts where {_IDS} and not hidden", listed)
-    texts = [(seq, " ".join([text, *json.loads(record).get("keywords", ())])) for seq, text, record in facts]
-    _insert(db, "fact_words", [(seq, " ".join(terms(text))) for seq, text in texts])
 
 
 def _insert(db: apsw.Connection, table: str, rows: Iterable[tuple[int, str]]) -> None:
     db.executemany(f"insert into {table}(rowid, terms) values (?, ?)", sorted(rows))
 
 
-def remove(db: apsw.Connection, ids: Sequence[str], *, vectors: bool = False) -> None:
-    """Take them out of word search, if they are in it; with `vectors`, destroy their embeddings too."""
+def remove(db: apsw.Connection, ids: Sequence[str]) -> None:
+    """Take them out of word search, and destroy their embeddings."""
     listed = (json_list(ids),)
     db.execute(
         f"delete from passage_words where rowid in (select number from passages where {_SEQS})", listed
     )
-    db.execute(f"delete from fact_words where rowid in (select seq from facts where {_IDS})", listed)
-    for table in ("passages", "vectors") if vectors else ():
+    for table in ("passages", "vectors"):
         db.execute(f"delete from {table} where {_SEQS}", listed)
 
 
@@ -82,25 +74,3 @@ def optimize(db: apsw.Connection) -> None:
     # With contentless_delete, even a lone segment is rewritten once a row of it has been deleted.
     for table in ("passage_words", "fact_words"):
         db.execute(f"insert into {table}({table}) values ('optimize')")
-
-
-def related_facts(db: apsw.Connection, text: str, limit: int) -> list[str]:
-    """Return the ids of the current facts that share the most with a text, best first."""
-    return list(best_facts(db, weights(words(text)), limit, ended=False))
-
-
-def holding_all(db: apsw.Connection, wanted: Collection[str]) -> list[str]:
-    """Return the ids of the messages and facts that hold all of these terms, one at least."""
-    holders = """select seq from passages
-                 where number in (select rowid from passage_words where passage_words match ?)"""
-    # Term by term, since the words may be in different passages.
-    each = ({seq for (seq,) in db.execute(holders, (every([term]),))} for term in wanted)
-    seqs = next(each)
-    while seqs and (others := next(each, None)) is not None:
-        seqs &= others
-    rows = db.execute(
-        f"""select id from messages where seq {IN} union all
-           select id from facts where seq in (select rowid from fact_words where fact_words match ?)""",
-        (json_list(seqs), every(wanted)),
-    )
-    return [id for (id,) in rows]

@@ -53,7 +53,7 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
         count = 0
         for memory in memories:
             with current(memory, services) as index:
-                count += index.value("select count(*) from messages")
+                count += index.messages.count()
         return f"It holds {count:,} of your messages."
 
     def work() -> str:

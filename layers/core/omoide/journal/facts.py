@@ -1,60 +1,38 @@
-"""When two facts are the same, and which of two wins."""
+"""A fact: one dated statement about the person, with the words and the messages that it came from."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-
-from omoide.base.text import plain
-from omoide.journal.entries import Fact
-from omoide.language.terms import content_words
+import secrets
+from dataclasses import dataclass
+from datetime import date, datetime
 
 MAX_FACT_BYTES = 1000
-MAX_SOURCES = 50
-_QUESTION = (
-    r"\?$|(?:[でま]すか|[でま]したか|ませんか|っけ)。?$"
-    r"|^(?:(?:what|where|when|who|which|why|how)\b(?! (?:i|we|my|an?)\b)"
-    r"|(?:do|does|did|is|are|can|could|should|would|will) (?:i|you|we|my|it|the)\b)[^.!]*$"
-)
 
 
-def letters(text: str) -> str:
-    """Return the form in which facts and quotes are compared: punctuation and spaces do not count."""
-    return re.sub(r"[ 。,、!'\"「」]|\.(?!\d)", "", plain(text))
+def fact_id() -> str:
+    return "f" + secrets.token_hex(5)
 
 
-def unattributed(text: str) -> str:
-    """A fact speaks of "the user" where the person says "I", and a reply "you"."""
-    return re.sub(r"\b(?:user|person)(?:['’]s)?\b|ユーザー?", " ", text, flags=re.IGNORECASE)
+@dataclass(frozen=True)
+class Fact:
+    """A correction by hand is a new version under the same id. A change of mind is a new fact."""
 
+    id: str
+    text: str
+    at: datetime
+    sources: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    standing: bool = False
+    until: date | None = None
+    ended: datetime | None = None
+    replaced_by: str = ""
+    restated: datetime | None = None
+    quote: str = ""
+    quoted: str = ""  # the message that the quote is from; erasing that erases the quote
+    instruction: bool = False
+    secret: bool | None = None  # None until a model or the person has judged it
+    review: bool = False  # it came from an import or over MCP, and the person has not marked it yet
+    duplicate: bool = False  # the fact that replaced it is the same one, in other words
+    batch: str = ""  # the id of the import that brought it
 
-def essence(text: str) -> set[str]:
-    return content_words(unattributed(text))
-
-
-def is_question(text: str) -> bool:
-    """Dictation and hurried typing leave out the question mark."""
-    return bool(re.search(_QUESTION, plain(text)))
-
-
-def merged(kept: Fact, same: Fact) -> Fact:
-    """A fact that is said again keeps its first date, and gains a source."""
-    return replace(
-        kept,
-        at=min(kept.at, same.at),
-        restated=max(kept.last_stated, same.last_stated),
-        sources=tuple(dict.fromkeys(kept.sources + same.sources))[:MAX_SOURCES],
-        standing=kept.standing or same.standing,
-    )
-
-
-def learn(fact: Fact, rivals: Sequence[Fact], known: Iterable[Fact]) -> list[Fact]:
-    """Return the facts that change when this one is learned. The later evidence wins, whichever it is."""
-    wording = letters(fact.text)
-    twins = (old for old in known if letters(old.text) == wording and (not old.ended or old.ended > fact.at))
-    twin = next(twins, None)
-    learned = merged(twin, fact) if twin else fact
-    rivals = [rival for rival in rivals if not rival.ended and rival.id != learned.id]
-    if newer := next((rival for rival in rivals if rival.last_stated > fact.at), None):
-        ended = newer.at if newer.at > fact.at else newer.last_stated
-        return [learned if twin else replace(fact, ended=ended, replaced_by=newer.id)]
-    return [learned, *(replace(rival, ended=fact.at, replaced_by=learned.id) for rival in rivals)]
+    @property
+    def last_stated(self) -> datetime:
+        return self.restated or self.at

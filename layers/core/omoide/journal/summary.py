@@ -1,9 +1,12 @@
 """The summary is a list of lines. These rules say what a line is, and how many fit."""
 
 import re
+import secrets
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal
 
 from omoide.base.fields import MAX_TEXT_BYTES
 from omoide.base.text import clip, one_line, size
@@ -16,6 +19,24 @@ _BULLET = re.compile(
 # Also what else only lays a file out: a rule, a comment, a code fence.
 _HEADING = re.compile(r"#{1,6}(\s|$)|([-=*_]{3,}|【[^】]*】|<!--[^>]*-->|```\w*)$")
 _PIECE = MAX_TEXT_BYTES // 4
+
+
+def line_id() -> str:
+    return "s" + secrets.token_hex(5)
+
+
+@dataclass(frozen=True)
+class Line:
+    """Its text never changes: an edit drops it and adds another."""
+
+    id: str
+    text: str
+    place: float  # lines are in this order, so a hidden one comes back where it was
+    author: Literal["person", "model"] = "model"
+    sources: tuple[str, ...] = ()  # messages; naming a line takes over that line's sources
+    untraced: bool = False  # it may tell of messages that `sources` does not name
+    secret: bool | None = None  # None until a model or the person has judged it
+    batch: str = ""  # the id of the import that brought it
 
 
 def lines_of(text: str) -> list[str]:

@@ -1,14 +1,15 @@
 """Reading and writing a memory. A write that succeeds has seen everything before it."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 
 from omoide.base.errors import NumberTakenError, StoreUnavailableError, TooLargeError
 from omoide.base.text import size
 from omoide.index.store import Index
-from omoide.journal.entries import Change, Entry, Memory, Step
+from omoide.journal.entries import Entry, Memory, Step
+from omoide.journal.operations import Operation
 from omoide.memory.services import Services
 from omoide.ports import Deadline, EventName
 
@@ -17,6 +18,7 @@ BATCH_BYTES = 200_000  # of messages or facts, leaving room in an entry for a su
 _POLL_SECONDS = 0.2
 _LEASE_MARGIN = 45  # so that a lease outlasts any call that its holder began before the deadline
 _ATTEMPTS = 200  # each lost race is another writer's success, so all get through
+Decision = Callable[[Index], Sequence[Operation]]
 
 
 @contextmanager
@@ -36,8 +38,8 @@ def current(memory: Memory, services: Services) -> Iterator[Index]:
         yield index
 
 
-def commit(memory: Memory, decide: Callable[[Index], Change | None], services: Services) -> Entry | None:
-    """Store the change that `decide` makes of the latest state; it is asked again if that moves on.
+def commit(memory: Memory, decide: Decision, services: Services) -> Entry | None:
+    """Store the operations that `decide` chooses for the latest state; it is asked again if that moves on.
 
     A put that succeeds proves the index current, so the usual case is one round trip. A decision to
     do nothing proves nothing, so it stands only once it has been made on a fresh read.
@@ -45,12 +47,11 @@ def commit(memory: Memory, decide: Callable[[Index], Change | None], services: S
     write_id = secrets.token_hex(8)
     with cached(memory, services) as index:
         for _ in range(_ATTEMPTS):
-            change = decide(index)
-            if change is None or change == Change():
+            if not (operations := tuple(decide(index))):
                 if _catch_up(memory, index, services):
                     continue
                 return None
-            entry = Entry(index.number + 1, write_id, services.now(), change)
+            entry = Entry(index.number + 1, write_id, services.now(), operations)
             if size(entry.dumps()) > MAX_ENTRY_BYTES:
                 raise TooLargeError("That is too much to change at once. Do it in smaller parts.")
             try:
@@ -65,24 +66,24 @@ def commit(memory: Memory, decide: Callable[[Index], Change | None], services: S
     raise StoreUnavailableError("This memory is too busy. Try again.")
 
 
-def revise(memory: Memory, decide: Callable[[Index], Change | None], services: Services) -> Entry | None:
-    """Commit a change to the notes, and tell memory_sync. `decide` may raise: it never sees a stale index."""
+def change_notes(memory: Memory, decide: Decision, services: Services) -> Entry | None:
+    """Commit a change, and tell memory_sync. `decide` may raise: it never sees a stale index."""
     with current(memory, services):
         entry = commit(memory, decide, services)
     if entry:
         publish("MemoryChanged", memory, entry.number, services)
-        if "again" in entry.change.stages.values():
-            publish("TurnsRecorded", memory, entry.number, services)
     return entry
 
 
-def revise_unless_stale(memory: Memory, change: Change, seen: int, services: Services) -> None:
+def change_notes_unless_stale(
+    memory: Memory, operations: Sequence[Operation], seen: int, services: Services
+) -> None:
     """Store a model's notes on the memory as it was at entry `seen`. New messages do not spoil them."""
 
-    def decide(index: Index) -> Change | None:
-        return None if max(index.last("notes"), index.last("withdrawal")) > seen else change
+    def decide(index: Index) -> Sequence[Operation]:
+        return [] if max(index.last.notes, index.last.removal) > seen else operations
 
-    revise(memory, decide, services)
+    change_notes(memory, decide, services)
 
 
 def publish(name: EventName, memory: Memory, number: int, services: Services) -> None:

@@ -6,76 +6,70 @@ from datetime import datetime
 
 from omoide.base.errors import ConflictError, NotFoundError
 from omoide.base.fields import Fields
-from omoide.base.text import clip, one_line
+from omoide.base.text import one_line
 from omoide.index.store import Index
-from omoide.journal.entries import Change, Fact, Memory, Message, fact_id, message_id
-from omoide.journal.facts import MAX_FACT_BYTES, letters
-from omoide.journal.summary import fitted, identity, is_heading, lines_of, wording
-from omoide.memory.commits import cached, revise
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
+from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id
+from omoide.journal.messages import Message, message_id
+from omoide.journal.summary import Line, identity, is_heading, line_id, lines_of, wording
+from omoide.memory.commits import change_notes
 from omoide.memory.services import Services
+from omoide.notes.learning import letters
 
 
 def note(id: str, text: str, at: datetime) -> Message:
     return Message(id, "user", text, at, origin="note")
 
 
-def typed_fact(source: Message, replaces: Fact | None = None) -> Fact:
-    text = clip(one_line(source.content), MAX_FACT_BYTES)
-    return Fact(fact_id(), text, source.at, (source.id,), standing=bool(replaces and replaces.standing))
-
-
-def stating(index: Index, statements: Sequence[tuple[Message, Fact, Fact | None]]) -> Change:
-    """Add each fact with its source, in place of the one that it corrects. None is added twice."""
-    current = {letters(fact.text): fact for fact in index.current_facts()}
-    messages, facts, corrections = [], [], []
-    for source, fact, old in statements:
-        twin = current.get(letters(fact.text))
-        if twin and not (old and twin.id == old.id and _differ(old, fact)):
-            if fact.standing and not twin.standing:
-                facts.append(replace(twin, standing=True))
-            fact = twin
-        else:
-            current[letters(fact.text)] = fact
-            facts.append(fact)
-        if not index.knows(source.id) and fact is not twin:
-            messages.append(source)
-        if old and not old.ended and old.id != fact.id:
-            facts.append(replace(old, ended=source.at, replaced_by=fact.id))
-            corrections.append(source.id)
-    # The summary may still say the old thing, so the fold is shown the correction.
-    return Change(messages=tuple(messages), facts=tuple(facts), stages=dict.fromkeys(corrections, "again"))
-
-
-def _differ(old: Fact, new: Fact) -> bool:
-    return (old.text, old.standing) != (new.text, new.standing)
+def stating(source: Message, old: Fact | None, **marks: bool) -> tuple[Fact, list[op.Operation]]:
+    """Return a typed fact, or a new version of the `old` one, and the operations that store it."""
+    text = one_line(source.content)
+    fact = replace(old or Fact(fact_id(), text, source.at), **marks)  # type: ignore[arg-type]
+    if old and old.text == text:
+        return fact, [op.PutFacts((fact,))] if fact != old else []
+    fact = replace(fact, text=text, sources=(*fact.sources, source.id))
+    return fact, [op.AddMessages((source,)), op.PutFacts((fact,))]
 
 
 def state_fact(memory: Memory, given: Fields, corrects: str, now: datetime, services: Services) -> Fact:
     """Add a fact, or correct the one with the id `corrects`."""
     source = note(message_id(), given.text("text", MAX_FACT_BYTES, required=True), now)
+    marks = {name: given.flag(name) for name in ("standing", "instruction", "secret") if given.has(name)}
+    stated: list[Fact] = []
 
-    def decide(index: Index) -> Change:
-        old = next(iter(index.facts("where id = ? and not hidden", corrects)), None)
-        if corrects and not old:
+    def decide(index: Index) -> list[op.Operation]:
+        if not corrects:
+            old = next((f for f in index.facts.current() if letters(f.text) == letters(source.content)), None)
+        elif not index.visible([corrects]) or not (old := index.facts.get(corrects)):
             raise NotFoundError("There is no fact with that id.")
-        if old and old.ended:
+        elif old.ended:
             raise ConflictError("That fact has already ended. Correct the current one, or add a new one.")
-        fact = typed_fact(source, old)
-        return stating(index, [(source, replace(fact, standing=given.flag("standing", fact.standing)), old)])
+        fact, operations = stating(source, old, **marks)
+        stated.append(fact)
+        return operations
 
-    with cached(memory, services) as index:
-        revise(memory, decide, services)
-        words = letters(source.content)
-        return next(fact for fact in reversed(index.current_facts()) if letters(fact.text) == words)
+    change_notes(memory, decide, services)
+    return stated[-1]
+
+
+def typing(index: Index, texts: Sequence[str], now: datetime, *, replacing: bool) -> list[op.Operation]:
+    """Return the operations that add the person's lines to the summary, or make it just these."""
+    unused = index.lines.visible()
+    lines, notes = [], []
+    for place, text in enumerate(texts, 1 if replacing else int(index.lines.last_place()) + 1):
+        if same := next((line for line in unused if identity(line.text) == identity(text)), None):
+            unused.remove(same)
+            lines += [replace(same, place=place)] if replacing and same.place != place else []
+            continue
+        sources = [] if is_heading(text) else [note(message_id(), wording(text), now)]
+        lines.append(Line(line_id(), text, place, "person", tuple(source.id for source in sources)))
+        notes += sources
+    edit = op.EditSummary(tuple(lines), tuple(line.id for line in unused) if replacing else ())
+    return [op.AddMessages(tuple(notes)), edit] if edit.lines or edit.drop else []
 
 
 def replace_summary(memory: Memory, text: str, now: datetime, services: Services) -> str:
     lines = lines_of(text)
-
-    def notes(index: Index) -> list[Message]:
-        known = set(map(identity, lines_of(index.summary)))
-        new = [line for line in lines if identity(line) not in known and not is_heading(line)]
-        return [note(message_id(), wording(line), now) for line in new]
-
-    revise(memory, lambda index: Change(messages=tuple(notes(index)), summary=fitted(lines)), services)
-    return fitted(lines)
+    change_notes(memory, lambda index: typing(index, lines, now, replacing=True), services)
+    return "\n".join(lines)

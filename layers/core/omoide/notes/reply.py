@@ -7,11 +7,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from omoide.base.errors import BadReplyError, InvalidInputError
+from omoide.base.errors import BadReplyError
 from omoide.base.fields import Fields
 from omoide.base.model_calls import ModelReply, ModelRequest, Turn
-from omoide.base.text import plain
-from omoide.journal.summary import SUMMARY_BYTES, fitted, lines_of
 
 REPLY_TOKENS = 2000
 TEXT = {"type": "string"}
@@ -46,28 +44,10 @@ def read_reply(reply: ModelReply) -> Fields:
     for brace in islice(re.finditer(r"\{", reply.text), 200):
         with suppress(ValueError, RecursionError):
             found, _ = json.JSONDecoder(strict=False).raw_decode(reply.text, brace.start())
-            notes = found if "summary" in found else notes
+            notes = found if found.keys() & {"add_lines", "duplicates"} else notes
     if notes is None:
         raise BadReplyError("The model's notes were not the JSON asked for, so nothing was changed.")
     return Fields(notes)
-
-
-def read_summary(notes: Fields, max_bytes: int = SUMMARY_BYTES) -> str:
-    try:
-        listed = isinstance(notes.values["summary"], list)
-        text = "\n".join(notes.texts("summary", 1000, 2**16)) if listed else notes.text("summary", 2**17)
-    except InvalidInputError:
-        text = ""
-    lines = lines_of(text)
-    written = sum(bool(line.strip()) for line in text.splitlines())
-    if (
-        not lines
-        or re.fullmatch(_NOTHING, plain(text))
-        or written > 2 * len(lines) + 2
-        or _STUTTER.search(text)
-    ):
-        raise BadReplyError("The model's summary was empty or repeated itself, so nothing was changed.")
-    return fitted(lines, max_bytes)
 
 
 def items_of(notes: Fields, name: str) -> list[Fields]:

@@ -7,17 +7,18 @@ from omoide.accounts.usage import Purpose, call_model
 from omoide.accounts.users import Account, user_id
 from omoide.base.errors import BadReplyError, ModelError
 from omoide.base.text import BYTES_PER_TOKEN, batches, clip, size, tokens
-from omoide.index import search
-from omoide.index.rows import IN, json_list
-from omoide.index.store import UNFOLDED, Index
-from omoide.journal.entries import Change, Memory
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
 from omoide.journal.summary import SUMMARY_BYTES
-from omoide.memory.commits import commit, current, finish, lease, revise_unless_stale
+from omoide.language.terms import words
+from omoide.memory.commits import change_notes_unless_stale, commit, current, finish, lease
 from omoide.memory.services import Services
-from omoide.notes.batch import INSTRUCTIONS, Fold, excerpt
+from omoide.notes.batch import INSTRUCTIONS, Batch, excerpt
 from omoide.notes.reply import REPLY_TOKENS
 from omoide.ports import Deadline
 from omoide.recall.embedding import embed_pending
+from omoide.recall.query import weights
 
 BATCH_EXCHANGES = 5
 BATCH_MESSAGES = 40
@@ -39,13 +40,11 @@ class Backoff:
 
 def completes_batch(index: Index) -> bool:
     """Only each fifth answer is announced: a fold that lags must not draw an event from every ask."""
-    return index.unfolded("stage = 'new' and role = 'assistant'") % BATCH_EXCHANGES == 0
+    return index.messages.count_waiting("new", "assistant") % BATCH_EXCHANGES == 0
 
 
 def _is_batch_ready(index: Index) -> bool:
-    """A summary that is void or out of date does not wait for more exchanges."""
-    new, again = index.unfolded("stage = 'new' and role = 'user'"), index.unfolded("stage = 'again'")
-    return new >= BATCH_EXCHANGES or again > 0
+    return index.messages.count_waiting("new", "user") >= BATCH_EXCHANGES
 
 
 def summarize(
@@ -57,7 +56,7 @@ def summarize(
     asked: bool,
     eager: bool = True,
 ) -> dict[str, Any]:
-    """Fold until nothing is left or time is short. Unless `eager`, only full batches are folded."""
+    """Batch until nothing is left or time is short. Unless `eager`, only full batches are folded."""
     with lease(f"fold {memory.key}", deadline, services, wait=asked) as held:
         enough, embedded = deadline.left / 2, False
         with current(memory, services) as index:
@@ -70,7 +69,7 @@ def summarize(
             finally:
                 embedded = _embed(memory, deadline, services)
     with current(memory, services) as index:
-        result = {"summary": index.summary, "pending": index.unfolded()}
+        result = {"summary": index.lines.text(), "pending": index.messages.count_waiting()}
     if embedded and not result["pending"]:
         finish("fold", memory, through, "compact", services)
     return result
@@ -94,18 +93,18 @@ def _fold_next(
     if not asked and backoff.retry_at > services.now().timestamp():
         return False
     with current(memory, services) as index:
-        if not (index.unfolded() if eager else _is_batch_ready(index)):
+        if not (index.messages.count_waiting() if eager else _is_batch_ready(index)):
             return False
         seen = index.number
         fold, purpose = _next_fold(index, backoff.messages, _batch_bytes(services))
-        known, hidden = index.facts("where not hidden"), index.column("select text from facts where hidden")
+        known, last_place = index.facts.visible(), index.lines.last_place()
     try:
         reply = call_model(account, memory.persona, purpose, fold.request(), deadline, services)
-        change = fold.change(reply, known, hidden)
+        change = fold.operations(reply, known, last_place)
     except ModelError as error:
         _back_off(memory, backoff, fold, error, services)
         raise
-    revise_unless_stale(memory, change, seen, services)
+    change_notes_unless_stale(memory, change, seen, services)
     if backoff != Backoff():
         services.records.delete(user_id(memory.user), f"fold {memory.persona}")
     return True
@@ -116,31 +115,25 @@ def _batch_bytes(services: Services) -> int:
     return max(2000, min(16_000, room - SUMMARY_BYTES - FACT_BYTES))
 
 
-def _next_fold(index: Index, most: int, batch_bytes: int) -> tuple[Fold, Purpose]:
+def _next_fold(index: Index, most: int, batch_bytes: int) -> tuple[Batch, Purpose]:
     """Take the oldest messages to fold, but today's talk before an imported backlog."""
-    live = index.unfolded("stage != 'backlog'")
-    kind = "stage != 'backlog'" if live else "true"
-    waiting = index.messages(f"where {UNFOLDED} and {kind} order by time, seq limit ?", most)
+    live = index.messages.waiting("new", most)
+    waiting = index.messages.many(head.id for head in live or index.messages.waiting("backlog", most))
     messages = next(batches(waiting, lambda m: size(excerpt(m, batch_bytes)) + _LINE_BYTES, batch_bytes))
-    again = index.column(f"select id from messages where {UNFOLDED} and stage = 'again'")
     said = clip("\n".join(m.content for m in messages if m.role == "user"), batch_bytes)
-    related = search.related_facts(index.db, said, 25)
-    facts = sorted(index.facts(f"where id {IN}", json_list(related)), key=lambda fact: related.index(fact.id))
-    others = f"where not ended and not hidden and id not {IN} order by standing desc, time desc limit 25"
-    facts += index.facts(others, json_list(related))
+    related = index.facts.matching(weights(words(said)), 25, ended=False)
+    facts = dict.fromkeys([*related, *index.facts.always_shown(messages[-1].at.date())])
     shown = next(batches(facts, lambda fact: size(fact.text) + _LINE_BYTES, FACT_BYTES))
-    # A summary that a person made long is shown as far as the model has room for it.
-    summary = clip(index.summary, max(SUMMARY_BYTES, 2 * batch_bytes))
-    return Fold(summary, shown, messages, again, batch_bytes), "fold" if live else "backlog"
+    return Batch(index.lines.visible(), shown, messages, batch_bytes), "fold" if live else "backlog"
 
 
-def _back_off(memory: Memory, backoff: Backoff, fold: Fold, error: Exception, services: Services) -> None:
+def _back_off(memory: Memory, backoff: Backoff, fold: Batch, error: Exception, services: Services) -> None:
     backoff.failures += 1
     backoff.bad_replies += isinstance(error, BadReplyError)  # an outage is not the batch's fault
     backoff.error = str(error)
     if backoff.bad_replies >= _TRIES_PER_SIZE:
         if len(fold.messages) == 1:  # it stays searchable
-            commit(memory, lambda _: Change(stages={fold.messages[0].id: "done"}), services)
+            commit(memory, lambda _: [op.SetStage("done", (fold.messages[0].id,))], services)
         backoff = Backoff(messages=len(fold.messages) // 2 or BATCH_MESSAGES, error=backoff.error)
     backoff.retry_at = services.now().timestamp() + 60 * 2 ** min(backoff.failures, 6)
     services.records.update(user_id(memory.user), f"fold {memory.persona}", asdict(backoff))
@@ -150,10 +143,10 @@ def fold_imports(memory: Memory, confirm: bool, services: Services) -> dict[str,
     """Say what folding the imported history would cost; with `confirm`, queue it for the fold."""
     batch_bytes = _batch_bytes(services)
     with current(memory, services) as index:
-        held = index.messages("where stage = 'held' and not hidden order by time, seq")
+        held = index.messages.many(head.id for head in index.messages.waiting("held", -1))
         weights = [size(excerpt(m, batch_bytes)) + _LINE_BYTES for m in held]
         if confirm and held:
-            commit(memory, lambda _: Change(enroll=True), services)
+            commit(memory, lambda _: [op.QueueImports()], services)
     least = batch_bytes // BATCH_MESSAGES
     calls = sum(bool(batch) for batch in batches(weights, lambda weight: max(weight, least), batch_bytes))
     around = tokens(INSTRUCTIONS) + (SUMMARY_BYTES + FACT_BYTES) // BYTES_PER_TOKEN

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from functools import partial
 
 from omoide.index import vectors
-from omoide.index.rows import IN, json_list
+from omoide.index.hides import USABLE
 from omoide.index.store import Index
-from omoide.journal.entries import Change, Memory
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.ports import Deadline
@@ -19,13 +20,13 @@ def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> boo
     model, before = services.settings.embedding_model, 2**62
     while services.embedder:
         with commits.current(memory, services) as index:
-            rows = index.rows(
-                """select seq, id, coalesce(rest ->> 'name' || ': ', '') || content from messages
-                   where seq < ? and not hidden
+            rows = index.db.execute(
+                f"""select seq, id, coalesce(rest ->> 'name' || ': ', '') || content from messages
+                   where seq < ? and {USABLE}
                    and not exists (select 1 from vectors where seq = messages.seq and model = ?)
                    order by seq desc limit ?""",
-                *(before, model, BATCH),
-            )
+                (before, model, BATCH),
+            ).fetchall()
         if not rows or not deadline.left:
             return not rows
         seqs, ids, said = zip(*rows, strict=True)
@@ -36,6 +37,6 @@ def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> boo
     return True
 
 
-def _still_there(packed: Mapping[str, str], model: str, index: Index) -> Change | None:
-    ids = index.column(f"select id from messages where id {IN}", json_list(packed))
-    return Change(vectors={id: packed[id] for id in ids}, embedding_model=model) if ids else None
+def _still_there(packed: Mapping[str, str], model: str, index: Index) -> list[op.Operation]:
+    ids = [head.id for head in index.messages.heads(packed)]
+    return [op.AddVectors(model, {id: packed[id] for id in ids})] if ids else []

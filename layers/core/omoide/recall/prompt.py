@@ -9,7 +9,8 @@ from itertools import groupby
 
 from omoide.base.model_calls import Turn
 from omoide.base.text import clip, one_line, size
-from omoide.journal.entries import Fact, Message
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
 
 RECENT_EXCHANGES = 10
 _RULES = (

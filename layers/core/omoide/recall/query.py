@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from omoide.journal.entries import Message
+from omoide.journal.messages import Message
 from omoide.language import dates
 from omoide.language.terms import Word, content_words, words
 

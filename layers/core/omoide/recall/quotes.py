@@ -2,13 +2,16 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice
+from typing import Any
 
+from omoide.index.hides import USABLE
 from omoide.index.postings import look_up
-from omoide.index.rows import IN, json_list, message_from
 from omoide.index.store import Index
+from omoide.index.tables import IN, json_list
 from omoide.index.vectors import Meaning, nearest
-from omoide.journal.entries import Message
+from omoide.journal.messages import Message
 from omoide.language.dates import is_only_a_date
 from omoide.language.terms import words
 from omoide.recall import ranking
@@ -25,7 +28,8 @@ def passages(
     index: Index, query: Query, meaning: Meaning | None, asked: str, recent: Sequence[str], max_bytes: int
 ) -> list[Passage]:
     """Return passages, best first, until they would fill `max_bytes`. `asked` and `recent` are ids."""
-    speakers = index.column(
+    speakers = _column(
+        index,
         """select value from json_each(?)
            where exists (select 1 from passages where speaker = value and speaker != '')""",
         json_list(query.weights),
@@ -67,22 +71,24 @@ def matching(
         return score * (1 + ranking.timeliness(each.time, periods)) / (1 + each.size / 3000), each.time
 
     ranked = sorted(_traits(index, ranking.best(scores, ranking.CANDIDATES)), key=worth, reverse=True)
-    seqs = index.column(
-        "select seq from json_each(?) cross join passages on number = value",
+    ids = _column(
+        index,
+        f"""select messages.id from json_each(?) cross join passages on number = value
+            cross join messages using (seq) where messages.{USABLE}""",
         json_list(t.number for t in ranked),
     )
-    chosen = list(dict.fromkeys(seqs))[:limit]
-    return [message for seq in chosen for message in index.messages("where seq = ?", seq)]
+    return [message for id in list(dict.fromkeys(ids))[:limit] for message in index.messages.many([id])]
 
 
 def _numbers(index: Index, ids: Sequence[str]) -> set[int]:
     sql = f"select number from passages join messages using (seq) where id {IN}"
-    return set(index.column(sql, json_list(ids)))
+    return set(_column(index, sql, json_list(ids)))
 
 
 def _said_between(index: Index, start: float, end: float) -> list[int]:
     """Return the first passages of the messages of a period, or of an even sample of them."""
-    return index.column(
+    return _column(
+        index,
         """select (select min(number) from passages where seq = messages.seq) as number from messages
            where time >= ?1 and time < ?2
            and seq % (select count(*) / ?3 | 1 from messages where time >= ?1 and time < ?2) = 0
@@ -98,14 +104,15 @@ def _closeness(index: Index, meaning: Meaning | None) -> dict[int, float]:
     comparable, values = "where model = ? and length(code) = ?", (meaning.model, len(meaning.code))
     # Ids are hashes, so the first of them are a fair sample.
     sql = f"select code from messages cross join vectors using (seq) {comparable} order by id limit 64"
-    if not (sample := index.column(sql, *values)):
+    if not (sample := _column(index, sql, *values)):
         return {}
     scores = nearest(
         meaning.code, sample, index.db.execute(f"select seq, code from vectors {comparable}", values)
     )
-    firsts = index.rows(
+    firsts = _rows(
+        index,
         f"""select seq, number from passages join messages using (seq)
-            where seq {IN} and start = 0 and not hidden""",
+            where seq {IN} and start = 0 and {USABLE}""",
         json_list(scores),
     )
     return {number: scores[seq] for seq, number in firsts}
@@ -113,16 +120,28 @@ def _closeness(index: Index, meaning: Meaning | None) -> dict[int, float]:
 
 def _traits(index: Index, numbers: Iterable[int]) -> list[Traits]:
     sql = f"select {', '.join(Traits._fields)} from passages where number {IN}"
-    return list(map(Traits._make, index.rows(sql, json_list(numbers))))
+    return list(map(Traits._make, _rows(index, sql, json_list(numbers))))
 
 
 def _read(index: Index, numbers: Sequence[int]) -> list[Passage]:
-    rows = index.rows(
-        """select number, start = 0, start + size = octet_length(content),
-                  messages.id, role, origin, reply_to,
-                  cast(substr(cast(content as blob), start + 1, size) as text), rest
+    rows = _rows(
+        index,
+        f"""select number, start = 0, start + size = octet_length(content), messages.id,
+                  cast(substr(cast(content as blob), start + 1, size) as text)
            from json_each(?) cross join passages on number = value cross join messages using (seq)
-           where not hidden""",
+           where messages.{USABLE}""",
         json_list(numbers),
     )
-    return [Passage(message_from(row), number, first, last) for number, first, last, *row in rows]
+    messages = {message.id: message for message in index.messages.many(row[3] for row in rows)}
+    return [
+        Passage(replace(messages[id], content=text), number, first, last)
+        for number, first, last, id, text in rows
+    ]
+
+
+def _rows(index: Index, sql: str, *values: Any) -> list[Any]:
+    return index.db.execute(sql, values).fetchall()
+
+
+def _column(index: Index, sql: str, *values: Any) -> list[Any]:
+    return [row[0] for row in _rows(index, sql, *values)]

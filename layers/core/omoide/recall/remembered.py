@@ -6,11 +6,11 @@ from itertools import chain
 from omoide.base.errors import ModelError
 from omoide.base.text import BYTES_PER_TOKEN
 from omoide.index import vectors
-from omoide.index.postings import best_facts
-from omoide.index.rows import IN, json_list
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
-from omoide.journal.entries import Fact, Memory, Message
+from omoide.journal.entries import Memory
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
 from omoide.language.terms import words
 from omoide.memory import commits
 from omoide.memory.services import Services
@@ -45,14 +45,12 @@ def prompt_for(
     voice: bool,
     meaning: Meaning | None,
 ) -> Prompt:
-    recent = index.messages(
-        "where not hidden and origin != 'note' and id != ? order by time desc, seq desc limit ?",
-        *(question.id, 2 * RECENT_EXCHANGES),
-    )[::-1]
+    latest = index.messages.latest_elsewhere("", 2 * RECENT_EXCHANGES + 1)
+    recent = index.messages.many(head.id for head in latest if head.id != question.id)
     query, budget = query_for(question, recent), budget_tokens * BYTES_PER_TOKEN
     passages = quotes.passages(index, query, meaning, question.id, [m.id for m in recent], budget)
     remembered = Remembered(
-        index.summary, _standing(index, question), _related(index, query), passages, recent
+        index.lines.text(), _standing(index, question), _related(index, query), passages, recent
     )
     return compose(persona_prompt, question, remembered, budget, voice=voice)
 
@@ -62,26 +60,21 @@ def facts_for(index: Index, question: Message) -> list[Fact]:
 
 
 def _related(index: Index, query: Query) -> list[Fact]:
-    scores = best_facts(index.db, query.borrowed | query.weights, MAX_FACTS, ended=True)
+    scores = index.facts.matching(query.borrowed | query.weights, MAX_FACTS, ended=True)
     least = max(scores.values(), default=0) / 4
-    facts = index.facts(f"where id {IN}", json_list(id for id in scores if scores[id] > least))
-    # One that ended by being merged into its twin, which took over its sources, is still true.
-    current = {(fact.id, source) for fact in facts for source in fact.sources}
-    facts = [f for f in facts if current.isdisjoint((f.replaced_by, source) for source in f.sources)]
-    return sorted(facts, key=lambda fact: (scores[fact.id], not fact.ended, fact.at), reverse=True)
+    facts = [fact for fact in scores if scores[fact] > least]
+    return sorted(facts, key=lambda fact: (scores[fact], not fact.ended, fact.at), reverse=True)
 
 
 def _standing(index: Index, question: Message) -> list[Fact]:
     """Should they not all fit, the oldest (a name, often) and the newest are kept in turn."""
-    clause = """where standing and not ended and not hidden and coalesce(record ->> 'until' >= ?, true)
-                order by time {} limit 40"""
-    ends = (index.facts(clause.format(order), str(question.at.date())) for order in ("desc", "asc"))
-    return list(dict.fromkeys(chain.from_iterable(zip(*ends, strict=True))))
+    facts = index.facts.always_shown(question.at.date())
+    return list(dict.fromkeys(chain.from_iterable(zip(reversed(facts), facts, strict=True))))
 
 
 def search(memory: Memory, query: str, limit: int, services: Services) -> list[Message]:
     meaning = meaning_of(query, services, MEANING_SECONDS) if words(query) else None
     with commits.current(memory, services) as index:
-        latest = index.messages("order by time desc limit 1")
+        latest = index.messages.many(head.id for head in index.messages.page("", 1, newest_first=True))
         now = services.now().astimezone(latest[0].at.tzinfo if latest else UTC)
         return quotes.matching(index, query, periods_in(both_ends(query), now), meaning, limit)

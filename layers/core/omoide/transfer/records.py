@@ -10,31 +10,22 @@ from typing import Any, get_args
 
 from omoide.base.fields import Fields
 from omoide.base.text import batches, one_line, size
-from omoide.forgetting import selection
+from omoide.forgetting.hiding import hide_id
 from omoide.gist.files import File
 from omoide.gist.merge import Edit
-from omoide.index.rows import IN, json_list
 from omoide.index.store import Index
-from omoide.journal.entries import (
-    FORMAT,
-    Change,
-    Fact,
-    Memory,
-    Message,
-    Origin,
-    Role,
-    Stage,
-    dumps,
-    message_id,
-)
-from omoide.journal.facts import MAX_FACT_BYTES, MAX_SOURCES
-from omoide.journal.summary import fitted, lines_of, unique
+from omoide.journal import operations as op
+from omoide.journal.entries import FORMAT, Memory
+from omoide.journal.facts import MAX_FACT_BYTES, Fact
+from omoide.journal.format1 import stage_of
+from omoide.journal.messages import MAX_MESSAGE_BYTES, Message, Origin, Role, Stage, message_id
+from omoide.journal.records import dumps
+from omoide.journal.summary import Line, line_id, lines_of
 from omoide.memory.commits import BATCH_BYTES, commit, current
 from omoide.memory.services import Services
-from omoide.memory.views import fact_json, first_page, message_json, messages_after
+from omoide.memory.views import fact_json, message_json, page_of_messages
 
 MAX_RECORDS = 500
-MAX_MESSAGE_BYTES = 100_000
 _MESSAGE_ID, _FACT_ID = "m[0-9a-f]{16}", "f[0-9a-f]{10}"
 
 
@@ -95,41 +86,44 @@ def import_records(memory: Memory, given: Fields, now: datetime, services: Servi
     for part in parts:
         carried = summary if exported and part is parts[-1] else ""
         if entry := commit(memory, partial(_importing, part, carried), services):
-            imported += len(entry.change.messages) + len(entry.change.facts)
+            imported += sum(
+                len(vars(each).get(kind, ())) for each in entry.operations for kind in ("messages", "facts")
+            )
     if summary and not exported:
         imported += _import_summary(memory, summary, now, services)
     return {"imported": imported}
 
 
-def _importing(records: Sequence[_Record], summary: str, index: Index) -> Change:
-    new = [*{record.item.id: record for record in records if not index.knows(record.item.id)}.values()]
+def _importing(records: Sequence[_Record], summary: str, index: Index) -> list[op.Operation]:
+    known = index.known(record.item.id for record in records)
+    new = [*{record.item.id: record for record in records if record.item.id not in known}.values()]
+    operations: list[op.Operation] = []
+    if messages := tuple(record.item for record in new if isinstance(record.item, Message)):
+        operations.append(op.AddMessages(messages))
+    if facts := tuple(record.item for record in new if isinstance(record.item, Fact)):
+        operations.append(op.PutFacts(facts))
+    for stage in {record.stage for record in new if record.stage}:
+        operations.append(
+            op.SetStage(stage, tuple(record.item.id for record in new if record.stage == stage))
+        )
+    if hidden := tuple(record.item.id for record in new if record.hidden):
+        operations.append(op.Hide(hide_id(), hidden))
     # An export's summary comes with its latest messages. If they are here already, so it has been.
     # And it may tell of anything that has been erased or hidden here.
-    carried = lines_of(summary) if (new or not records) and index.last("erase") <= index.last("wipe") else []
-    if carried:
-        said = [
-            r.item.content
-            for r in new
-            if isinstance(r.item, Message) and r.item.role == "user" and not r.hidden
-        ]
-        carried = [*filter(selection.discreet(index, said=said), carried)]
-    merged = fitted(unique([*lines_of(index.summary), *carried]))
-    return Change(
-        messages=tuple(record.item for record in new if isinstance(record.item, Message)),
-        facts=tuple(record.item for record in new if isinstance(record.item, Fact)),
-        stages={record.item.id: record.stage for record in new if record.stage},
-        hide=tuple(record.item.id for record in new if record.hidden),
-        summary=merged if carried and merged != index.summary else None,
-    )
+    if summary and (new or not records) and index.last.forgetting <= index.last.wipe:
+        texts, last = lines_of(summary), index.lines.last_place()
+        lines = (Line(line_id(), text, last + n, untraced=True) for n, text in enumerate(texts, 1))
+        operations.append(op.EditSummary(tuple(lines)))
+    return operations
 
 
 def _import_summary(memory: Memory, text: str, now: datetime, services: Services) -> int:
     """Take it in as if it had been typed into the Gist, and count the lines that were new."""
     file = replace(File.parse(text, memory), header=None)
     with current(memory, services) as index:
-        before = index.value("select count(*) from messages")
+        before = index.messages.count()
         Edit(memory, file, File(None, []), "import", now).merge_summary(services)
-        return int(index.value("select count(*) from messages") - before)
+        return int(index.messages.count() - before)
 
 
 def _exported_message(given: Fields, message: Message) -> _Record:
@@ -146,7 +140,7 @@ def _exported_message(given: Fields, message: Message) -> _Record:
         cut=given.flag("cut"),
         **counts,
     )
-    return _Record(message, given.flag("hidden"), given.choice("stage", get_args(Stage), "held"))
+    return _Record(message, given.flag("hidden"), stage_of(given.text("stage") or "held"))
 
 
 def _exported_fact(given: Fields) -> _Record:
@@ -156,7 +150,7 @@ def _exported_fact(given: Fields) -> _Record:
         given.text("id"),
         one_line(given.text("text", MAX_FACT_BYTES, required=True)),
         given.time("at"),
-        given.texts("sources", MAX_SOURCES, 100),
+        given.texts("sources", 10_000, 100),
         given.texts("keywords", 20, 100),
         given.flag("standing"),
         given.time("until").date() if given.has("until") else None,
@@ -172,18 +166,21 @@ def export_page(memory: Memory, after: str, services: Services) -> dict[str, Any
     page: dict[str, Any] = {"format": FORMAT, "persona": memory.persona, "messages": [], "facts": []}
     with current(memory, services) as index:
         if not after.startswith("m"):
-            clause = "where seq > coalesce((select seq from facts where id = ?), 0) order by seq limit ?"
-            if facts := index.facts(clause, after, MAX_RECORDS):
-                listed = [fact_json(fact) | {"hidden": index.is_withdrawn(fact.id)} for fact in facts]
+            if facts := index.facts.page_as_stored(after, MAX_RECORDS):
+                hidden = index.hides.hidden(fact.id for fact in facts)
+                listed = [fact_json(fact) | {"hidden": fact.id in hidden} for fact in facts]
                 return page | {"facts": listed, "next": facts[-1].id}
             after = ""
-        found = messages_after(index, after, MAX_RECORDS + 1, "true")
-        messages = first_page(found[:MAX_RECORDS])
-        rows = index.rows(
-            f"select id, stage, hidden from messages where id {IN}", json_list(m.id for m in messages)
+        found = index.messages.page(after, MAX_RECORDS + 1, only_visible=False)
+        ids = page_of_messages(found[:MAX_RECORDS])
+        messages, stages, hidden = (
+            index.messages.many(ids),
+            index.messages.stages(ids),
+            index.hides.hidden(ids),
         )
-        states = {id: {"stage": stage, "hidden": bool(hidden)} for id, stage, hidden in rows}
-        page["messages"] = [message_json(m) | states[m.id] for m in messages]
+        page["messages"] = [
+            message_json(m) | {"stage": stages[m.id], "hidden": m.id in hidden} for m in messages
+        ]
         if len(found) > len(messages):
             return page | {"next": messages[-1].id}
-        return page | {"summary": index.summary, "next": None}
+        return page | {"summary": index.lines.text(), "next": None}

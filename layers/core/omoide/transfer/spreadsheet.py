@@ -5,7 +5,8 @@ import io
 from collections.abc import Sequence
 
 from omoide.base.text import plain
-from omoide.journal.entries import Memory, Message
+from omoide.journal.entries import Memory
+from omoide.journal.messages import Message
 
 _CELL = 32_000  # characters; what Excel cannot hold in one cell would start another, unguarded
 

@@ -1,0 +1,77 @@
+"""Where the things that are to be forgotten have been repeated."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from omoide.forgetting import telling
+from omoide.forgetting.telling import Clue
+from omoide.index.messages import Head
+from omoide.index.store import Index
+from omoide.journal.facts import Fact
+from omoide.language.terms import terms
+from omoide.language.whole_words import comparable
+
+# A word that the person uses more often than this is one of their usual subjects, and gives nothing away.
+_RARE_AT_LEAST = 4
+_RARE_ONE_IN = 400
+
+
+class Repeats:
+    def __init__(self, index: Index, texts: Sequence[str]) -> None:
+        self._index, self._texts = index, texts
+        self._codes = {code for text in texts for code in telling.codes(text)}
+        self._most_uses = len(texts) + max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
+
+    def holders_of_codes(self) -> set[str]:
+        """Return the messages, wherever they are, that hold one of the codes or numbers."""
+        messages = self._index.messages
+        ways = {way for text in self._texts for way in telling.ways_to_write(text)}
+        candidates = messages.many({head.id for way in ways for head in messages.holding(way)})
+        numbers = {clue for text in self._texts for clue in telling.numbers_in_context(text)}
+        in_context = {head.id for clue in filter(self._is_rare, numbers) for head in messages.holding(clue)}
+        return in_context | {message.id for message in candidates if self._has_code(message.content)}
+
+    def answers(self, messages: Collection[str], notes: Collection[str]) -> set[str]:
+        """Return the answers that were shown one of these, or followed it, and repeat a rarer word."""
+        index = self._index
+        shown = index.messages.answers_shown([*messages, *notes])
+        first: dict[str, Head] = {}
+        for head in index.messages.heads(messages):
+            first.setdefault(head.conversation, head)
+
+        def could_know(answer: Head) -> bool:
+            follows = answer.conversation in first and answer.order > first[answer.conversation].order
+            return follows or answer.id in shown
+
+        repeating = (head for clue in self._rarer_words for head in index.messages.holding(clue, "assistant"))
+        return {answer.id for answer in repeating if could_know(answer)}
+
+    def facts(self) -> list[Fact]:
+        """Return the facts that hold one of the codes, in any version."""
+        versions = self._index.facts.every_version() if self._codes else []
+        return self._index.facts.as_stored({fact.id for fact in versions if self._has_code(fact.text)})
+
+    def lines(self) -> set[str]:
+        """Return the lines that hold one of the codes; or a rarer word, if their sources are not known."""
+        return {
+            line.id
+            for line in self._index.lines.everything()
+            if (self.is_in(line.text) if line.untraced else self._has_code(line.text))
+        }
+
+    def is_in(self, text: str) -> bool:
+        held = terms(text)
+        return self._has_code(text) or any(clue <= held for clue in self._rarer_words)
+
+    def _has_code(self, text: str) -> bool:
+        squeezed = comparable(text).replace("-", "").replace(" ", "")
+        return any(code in squeezed and telling.holds_code(code, text) for code in self._codes)
+
+    @cached_property
+    def _rarer_words(self) -> list[Clue]:
+        return list(
+            filter(self._is_rare, {clue for text in self._texts for clue in telling.telling_words(text)})
+        )
+
+    def _is_rare(self, clue: Clue) -> bool:
+        return len(self._index.messages.holding(clue, "user", self._most_uses + 1)) <= self._most_uses

@@ -1,0 +1,86 @@
+"""The parts of a text that would give it away if they were repeated: its codes, and its telling words."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+
+from omoide.language.terms import content_words, terms, words
+from omoide.language.whole_words import comparable
+
+# The terms that a text must hold, all of them, to repeat something.
+Clue = frozenset[str]
+
+_EVERYDAY = """
+able actually add ago almost already always answer ask away back bad best better big bit call change check
+come cool course day different easy end enough even evening every everything explain feel find fine first
+forget get give glad go good great happen happy hear hello help hey hi hope idea important information keep
+kind know last late later least let like little long look lot love make maybe mean mention message mind
+minute hour month morning name need never new next nice night note nothing number old one part people person
+place plan probably put question quick quite ready remember right say second see seem set share short show
+sorry sound start still sure take talk tell thank thing think time today tomorrow tonight try two use user
+want way week well work write wrong year yesterday
+monday tuesday wednesday thursday friday saturday sunday january february march april may june july august
+september october november december
+今日 明日 昨日 今年 最近 時間 本当 大丈夫 了解 質問 場合 必要 名前 番号 一番 ユーザー
+ありがとう こんにちは よろしく
+行 来 見 思 言 話 教 覚 忘 知 聞 分 使 作 持 出 入 好 良 人 日 月 年 時 今 方 事 中 前 後 気 願"""
+_NUMBER = r"[a-z0-9]+(?:-[0-9]+)*"
+_DATE_YEAR_OR_ROUND = r"(?:19|20)\d\d(?:-\d\d?){0,2}|\d+00[a-z]*"
+
+
+@cache
+def _everyday() -> set[str]:
+    return content_words(_EVERYDAY)
+
+
+def telling_words(text: str) -> set[Clue]:
+    """Return a clue for each word that says more than everyday talk does."""
+    return {clue for word in words(text) for clue in _clues(word)}
+
+
+def _clues(word: tuple[str, ...]) -> Iterator[Clue]:
+    """Of a word in overlapping pieces, any two in a row are a clue: it may be a compound."""
+    pieces = [piece for piece in word if len(piece) > 1] or [piece for piece in word if not piece.isascii()]
+    for clue in map(frozenset, pairwise(pieces) if pieces[1:] else [pieces]):
+        if not clue <= _everyday():
+            yield clue
+
+
+def codes(text: str) -> set[str]:
+    """Return the codes that mean one thing wherever they stand: 4471, X77120034, 090-1234-5678."""
+    return {number.replace("-", "") for number in _numbers(text) if _is_code(number)}
+
+
+def holds_code(code: str, text: str) -> bool:
+    """Say whether the text has the code, with or without hyphens, and not inside a longer number."""
+    return bool(re.search(rf"(?<![0-9]){'[- ]?'.join(code)}(?![0-9])", comparable(text)))
+
+
+def ways_to_write(text: str) -> Iterator[Clue]:
+    """Yield the terms to look up, to find the candidates for `holds_code` with any code of this text."""
+    for number in filter(_is_code, _numbers(text)):
+        digits = max(re.findall("[0-9]+", number), key=len)
+        yield from (frozenset(terms(way)) for way in {digits, re.sub("[^0-9]", "", number)})
+
+
+def numbers_in_context(text: str) -> Iterator[Clue]:
+    """Yield each number that could be anything by itself (1984, 1200, B7) with the telling word beside it."""
+    for sentence in re.split(r"[.!?。\n](?![0-9])", text):
+        tokens = re.findall(f"{_NUMBER}|[^ -~]+", comparable(sentence.replace(",", "")))
+        telling = [(token, clues) for token in tokens if (clues := telling_words(token))]
+        for pair in pairwise(telling):
+            for (number, _), (_, beside) in (pair, pair[::-1]):
+                if re.fullmatch(r"[a-z]+[0-9]+|[0-9]{3,}|[0-9]+[a-z]", number) and not _is_code(number):
+                    yield from (clue | content_words(number) for clue in beside)
+
+
+def _numbers(text: str) -> list[str]:
+    return re.findall(_NUMBER, comparable(text))
+
+
+def _is_code(token: str) -> bool:
+    digits = re.findall("[0-9]+", token)
+    is_scrambled = len(token) >= 8 and len(digits) > 1 and "-" not in token
+    is_long = sum(map(len, digits)) >= 4
+    return len(token) <= 200 and (is_scrambled or is_long) and not re.fullmatch(_DATE_YEAR_OR_ROUND, token)

@@ -1,0 +1,186 @@
+"""The facts, their earlier versions, and finding them by their words."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+
+from omoide.index.hides import USABLE, VISIBLE
+from omoide.index.postings import look_up
+from omoide.index.tables import IN, Tables, json_list
+from omoide.journal.entries import Entry
+from omoide.journal.facts import Fact
+from omoide.journal.records import dumps, load
+from omoide.language.terms import terms
+
+SCHEMA = """
+-- `ended` is whether it counts as ended now: not while all that replaced it is hidden.
+create table facts(
+    seq integer primary key, id text unique, time real, always int, ended int, replaced_by text, record text);
+create index facts_always_shown on facts(time) where always and not ended;
+create index facts_by_successor on facts(replaced_by) where replaced_by != '';
+create table fact_sources(source text, fact text, primary key(source, fact)) without rowid;
+create index sources_by_fact on fact_sources(fact);
+-- Each version that `entry` put another in place of.
+create table earlier_facts(id text, entry int, at text, record text);
+create index earlier_facts_by_id on earlier_facts(id);
+create virtual table fact_words using
+    fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+"""
+_CURRENT = f"not ended and {VISIBLE}"
+
+
+class Facts(Tables):
+    """Facts come as they count now, unless a method says "as stored"."""
+
+    def get(self, id: str) -> Fact | None:
+        return next(iter(self.many([id])), None)
+
+    def many(self, ids: Iterable[str]) -> list[Fact]:
+        """Return them oldest first, the hidden and the replaced ones too."""
+        return self._facts(f"id {IN} order by time, seq", json_list(ids))
+
+    def visible(self) -> list[Fact]:
+        return self._facts(f"{VISIBLE} order by time, seq")
+
+    def current(self) -> list[Fact]:
+        return self._facts(f"{_CURRENT} order by time, seq")
+
+    def latest_ended(self, limit: int) -> list[Fact]:
+        return self._facts(f"ended and {VISIBLE} order by seq desc limit ?", limit)
+
+    def always_shown(self, today: date) -> list[Fact]:
+        """Return the standing facts and the instructions that hold today, oldest first."""
+        holds = "coalesce(record ->> 'until' >= ?, true)"
+        return self._facts(f"always and {_CURRENT} and {holds} order by time, seq", str(today))
+
+    def past_their_day(self, today: date, limit: int) -> list[Fact]:
+        return self._facts(f"{_CURRENT} and record ->> 'until' < ? limit ?", str(today), limit)
+
+    def drawn_from(self, messages: Iterable[str]) -> list[Fact]:
+        drawn = f"id in (select fact from fact_sources where source {IN})"
+        return self._facts(f"{drawn} order by time, seq", json_list(messages))
+
+    def matching(self, weights: Mapping[str, float], limit: int, *, ended: bool) -> dict[Fact, float]:
+        """Return the visible facts that share the most with these terms, best first, with their scores."""
+        scores: dict[int, float] = {}
+        for hits in look_up(self._db, "fact_words", weights, len(weights)):
+            for seq in hits.rows:
+                scores[seq] = scores.get(seq, 0) + hits.weight
+        wanted = f"{VISIBLE} and record ->> 'duplicate' is null" if ended else _CURRENT
+        ids = dict(self._rows(f"select seq, id from facts where {wanted} and seq {IN}", json_list(scores)))
+        best = sorted(ids, key=lambda seq: (scores[seq], seq), reverse=True)[:limit]
+        facts = {fact.id: fact for fact in self.many(ids[seq] for seq in best)}
+        return {facts[ids[seq]]: scores[seq] for seq in best}
+
+    def count(self) -> int:
+        return int(self._value("select count(*) from facts"))
+
+    def all_ids(self) -> list[str]:
+        return self._column("select id from facts")
+
+    def current_among(self, ids: Iterable[str]) -> list[str]:
+        return self._column(f"select id from facts where {_CURRENT} and id {IN}", json_list(ids))
+
+    def as_stored(self, ids: Iterable[str]) -> list[Fact]:
+        return self._stored(f"id {IN} order by seq", json_list(ids))
+
+    def page_as_stored(self, after: str, limit: int) -> list[Fact]:
+        """Return facts of every state in the order that they were added, from after that id."""
+        beyond = "seq > coalesce((select seq from facts where id = ?), 0)"
+        return self._stored(f"{beyond} order by seq limit ?", after, limit)
+
+    def ended_by(self, ids: Iterable[str]) -> list[Fact]:
+        """Return, as stored, the facts that these replaced."""
+        return self._stored(f"replaced_by != '' and replaced_by {IN}", json_list(ids))
+
+    def earlier_versions(self, id: str) -> list[tuple[Fact, datetime]]:
+        """Return a fact's earlier versions as stored, oldest first, each with when it was changed."""
+        rows = self._rows("select record, at from earlier_facts where id = ? order by rowid", id)
+        return [(_fact(record), datetime.fromisoformat(at)) for record, at in rows]
+
+    def version_at(self, id: str, entry: int) -> Fact | None:
+        """Return the fact as it was stored as of that entry, if it is still there."""
+        sql = "select record from earlier_facts where id = ? and entry > ? order by rowid limit 1"
+        record = self._value(sql, id, entry)
+        return _fact(record) if record else next(iter(self.as_stored([id])), None)
+
+    def every_version(self) -> list[Fact]:
+        """Return all that is stored of all facts, in no order."""
+        return list(
+            map(_fact, self._column("select record from facts union all select record from earlier_facts"))
+        )
+
+    def _stored(self, condition: str, *values: object) -> list[Fact]:
+        return list(map(_fact, self._column(f"select record from facts where {condition}", *values)))
+
+    def _facts(self, condition: str, *values: object) -> list[Fact]:
+        """A quote is left out with its message, which may say more than the fact does."""
+        quotable = "not exists (select 1 from left_out where left_out.id = facts.record ->> 'quoted')"
+        facts = []
+        for record, ended, may_quote in self._rows(
+            f"select record, ended, {quotable} from facts where {condition}", *values
+        ):
+            fact = _fact(record)
+            if fact.ended and not ended:
+                fact = replace(fact, ended=None, replaced_by="", duplicate=False)
+            facts.append(fact if may_quote else replace(fact, quote="", quoted=""))
+        return facts
+
+    def put(self, facts: Iterable[Fact], entry: Entry) -> None:
+        for fact in facts:
+            sql = "insert into earlier_facts select id, ?, ?, record from facts where id = ?"
+            self._rows(sql, entry.number, entry.at.isoformat(), fact.id)
+            seq = self._value(
+                """insert into facts values (null, ?1, ?2, ?3, ?4, ?5, ?6) on conflict(id) do update set
+                   time = ?2, always = ?3, ended = ?4, replaced_by = ?5, record = ?6 returning seq""",
+                *(fact.id, fact.at.timestamp(), fact.standing or fact.instruction),
+                *(bool(fact.ended), fact.replaced_by, dumps(fact)),
+            )
+            self._rows(
+                "replace into fact_sources select value, ? from json_each(?)",
+                fact.id,
+                json_list(fact.sources),
+            )
+            words = " ".join(terms(" ".join([fact.text, *fact.keywords])))
+            self._rows("replace into fact_words(rowid, terms) values (?, ?)", seq, words)
+
+    def settle_endings(self, ids: Sequence[str]) -> list[str]:
+        """Work out again whether these facts, and those that they replaced, count as ended. Return all."""
+        affected = self._column(
+            f"""with recursive affected(id) as (
+                    select id from facts where id {IN} union
+                    select facts.id from facts join affected on replaced_by = affected.id
+                    where replaced_by != '')
+                select id from affected""",
+            json_list(ids),
+        )
+        for fact in self.as_stored(affected):
+            self._rows("update facts set ended = ? where id = ?", self._counts_as_ended(fact), fact.id)
+        return affected
+
+    def _counts_as_ended(self, fact: Fact) -> bool:
+        passed = {fact.id}
+        while fact.ended:
+            left_out = self._stored(f"id = ? and not {USABLE}", fact.replaced_by)
+            if fact.duplicate or not left_out or fact.replaced_by in passed:
+                return True
+            passed.add(fact.replaced_by)
+            [fact] = left_out
+            if not fact.replaced_by:
+                return False
+        return False
+
+    def erase(self, ids: Sequence[str]) -> None:
+        """Remove the facts among these ids, and the quotes from the messages among them."""
+        listed = json_list(ids)
+        self._rows(f"delete from fact_words where rowid in (select seq from facts where id {IN})", listed)
+        for table in ("facts", "earlier_facts"):
+            self._rows(f"delete from {table} where id {IN}", listed)
+            unquoted = "json_remove(record, '$.quote', '$.quoted')"
+            self._rows(f"update {table} set record = {unquoted} where record ->> 'quoted' {IN}", listed)
+        self._rows(f"delete from fact_sources where fact {IN}", listed)
+
+
+def _fact(record: str) -> Fact:
+    return load(Fact, json.loads(record))

@@ -1,0 +1,96 @@
+"""What is kept but left out: hidden, replaced or refused."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from omoide.index.tables import IN, Tables, json_list
+from omoide.journal.entries import Entry
+from omoide.journal.operations import Hide
+
+SCHEMA = """
+create table hides(seq integer primary key, id text unique, at text);
+-- `reason` is the id of a hide, 'replaced' or 'refused'. `request` marks the exchange that asked for a hide.
+create table left_out(id text, reason text, request int, primary key(id, reason)) without rowid;
+create index left_out_by_reason on left_out(reason);
+"""
+REPLACED, REFUSED = "replaced", "refused"
+# Conditions on a row with an `id`. The person sees what is visible; a model may be shown what is usable.
+VISIBLE = f"id not in (select id from left_out where reason != '{REFUSED}')"
+USABLE = "id not in (select id from left_out)"
+_BY_A_HIDE = f"reason not in ('{REPLACED}', '{REFUSED}')"
+
+
+@dataclass(frozen=True)
+class Act:
+    """A hide, as far as it is still in force."""
+
+    id: str
+    at: datetime
+    ids: tuple[str, ...]
+    request: tuple[str, ...]
+
+
+class Hides(Tables):
+    def hidden(self, ids: Iterable[str]) -> set[str]:
+        """Return those of the ids that are hidden."""
+        return set(self._column(f"select id from left_out where {_BY_A_HIDE} and id {IN}", json_list(ids)))
+
+    def replaced(self, ids: Iterable[str]) -> set[str]:
+        return set(
+            self._column(f"select id from left_out where reason = ? and id {IN}", REPLACED, json_list(ids))
+        )
+
+    def refused(self, ids: Iterable[str]) -> set[str]:
+        return set(
+            self._column(f"select id from left_out where reason = ? and id {IN}", REFUSED, json_list(ids))
+        )
+
+    def all_hidden(self) -> set[str]:
+        return set(self._column(f"select id from left_out where {_BY_A_HIDE}"))
+
+    def act(self, id: str) -> Act | None:
+        return next(iter(self._acts("where id = ?", id)), None)
+
+    def acts(self, after: str, limit: int) -> list[Act]:
+        """Return the hides in force, newest first, from after the one with that id."""
+        return self._acts(
+            """where seq < coalesce((select seq from hides where id = ?), 1e18)
+               and exists (select 1 from left_out where reason = hides.id) order by seq desc limit ?""",
+            *(after, limit),
+        )
+
+    def acts_hiding(self, ids: Iterable[str]) -> list[Act]:
+        return self._acts(
+            f"where id in (select reason from left_out where id {IN}) order by seq", json_list(ids)
+        )
+
+    def _acts(self, clause: str, *values: object) -> list[Act]:
+        listed = "select id from left_out where reason = ? and request = ?"
+        return [
+            Act(
+                id,
+                datetime.fromisoformat(at),
+                ids=tuple(self._column(listed, id, False)),
+                request=tuple(self._column(listed, id, True)),
+            )
+            for id, at in self._rows(f"select id, at from hides {clause}", *values)
+        ]
+
+    def add(self, hide: Hide, entry: Entry) -> None:
+        self._rows("insert or ignore into hides values (null, ?, ?)", hide.id, entry.at.isoformat())
+        self.leave_out(hide.ids, hide.id)
+        self.leave_out(hide.request, hide.id, request=True)
+
+    def leave_out(self, ids: Sequence[str], reason: str, *, request: bool = False) -> None:
+        self._rows(
+            "replace into left_out select value, ?, ? from json_each(?)", reason, request, json_list(ids)
+        )
+
+    def let_in(self, ids: Sequence[str], reason: str) -> None:
+        """Take back one reason for leaving these out; if it is blank, every hide."""
+        which = f"(reason = ?1 or (?1 = '' and {_BY_A_HIDE}))"
+        self._rows(f"delete from left_out where {which} and id {IN}", reason, json_list(ids))
+
+    def erase(self, ids: Sequence[str]) -> None:
+        self._rows(f"delete from left_out where id {IN}", json_list(ids))

@@ -1,0 +1,113 @@
+"""Erasing on request: some things, a whole memory, or a user."""
+
+from contextlib import suppress
+from typing import Any
+
+from omoide.accounts.closing import begin_closing, is_closing
+from omoide.accounts.users import Account, revoke_all
+from omoide.base.errors import StoreUnavailableError
+from omoide.forgetting.erasing import check_preview, erasing, preview_of
+from omoide.forgetting.selection import Selection, Target, select
+from omoide.forgetting.views import selection_json
+from omoide.gist.barrier import bar
+from omoide.gist.state import Link, gist_json
+from omoide.index.store import Index
+from omoide.jobs.sync import sync
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
+from omoide.journal.summary import wording
+from omoide.memory.commits import change_notes, commit, current
+from omoide.memory.services import Services
+from omoide.ports import Deadline
+
+
+def preview_erase(memory: Memory, target: Target, services: Services) -> dict[str, Any]:
+    with current(memory, services) as index:
+        found = select(index, target)
+        described = selection_json(index, found)
+    return described | {"preview": preview_of(found.ids)} | _preview(memory.user, services)
+
+
+def erase(
+    memory: Memory, target: Target, preview: str, deadline: Deadline, services: Services
+) -> dict[str, Any]:
+    """Erase what the target selects; given a `preview`, only if that showed all of it."""
+    described: dict[str, Any] = {}
+
+    def decide(index: Index) -> list[op.Operation]:
+        found = select(index, target)
+        if preview:
+            check_preview(preview, found.ids)
+        described.update(selection_json(index, found))
+        bar(memory, index.number, [target.text] if target.text else _statements(index, found), services)
+        return erasing(index, found.ids)
+
+    change_notes(memory, decide, services)
+    return described | destroy(memory, deadline, services)
+
+
+def _statements(index: Index, found: Selection) -> list[str]:
+    """Return the texts that an edit of the Gist could bring back."""
+    said = [message.content for message in index.messages.many(found.messages) if message.role == "user"]
+    return [
+        *said,
+        *(fact.text for fact in index.facts.many(found.facts)),
+        *(wording(n.text) for n in index.lines.many(found.lines)),
+    ]
+
+
+def erase_memory(
+    account: Account, memory: Memory, confirm: bool, deadline: Deadline, services: Services, *, persona: bool
+) -> dict[str, Any]:
+    """With `persona`, that goes too. The default one cannot, so it returns to its first prompt."""
+    gone = _totals([memory], services)
+    if not confirm:
+        return gone | _preview(memory.user, services)
+    commit(memory, lambda _: [op.Wipe()], services)  # even if empty: the Gist may hold an edit
+    if persona:
+        account.update(services, remove=[f"persona:{memory.persona}"])
+    return gone | destroy(memory, deadline, services)
+
+
+def erase_user(account: Account, confirm: bool, deadline: Deadline, services: Services) -> dict[str, Any]:
+    gone = _totals([Memory(account.user, persona) for persona in account.personas], services)
+    if not confirm:
+        return gone | _preview(account.user, services)
+    begin_closing(account.user, services)
+    revoke_all(account, services)
+    link = sync(account.user, [Memory(account.user)], deadline, services, asked=True)
+    return gone | _outcome(link, services, erased=True, done=not is_closing(account.user, services))
+
+
+def destroy(memory: Memory, deadline: Deadline, services: Services) -> dict[str, Any]:
+    """Destroy what has just been erased, and say how far that got. The sweep finishes the rest."""
+    with suppress(StoreUnavailableError):
+        sync(memory.user, [memory], deadline, services, asked=True)
+    link = Link.load(memory.user, services)
+    with current(memory, services) as index:
+        in_gist = link.predates_erase(memory.persona, index)
+        link.behind |= in_gist
+        return _outcome(link, services, erased=True, done=index.is_scrubbed and not in_gist)
+
+
+def _preview(user: str, services: Services) -> dict[str, Any]:
+    return _outcome(Link.load(user, services), services, erased=False, done=False)
+
+
+def _outcome(link: Link, services: Services, *, erased: bool, done: bool) -> dict[str, Any]:
+    elsewhere = ["Exports and backups that you made", "Whatever the model provider keeps"]
+    return {
+        "erased": erased,
+        "done": done,
+        "gist": gist_json(link),
+        "out_of_reach": [*link.copies, *services.host.backups, *elsewhere],
+    }
+
+
+def _totals(memories: list[Memory], services: Services) -> dict[str, Any]:
+    count = {"messages": 0, "facts": 0}
+    for memory in memories:
+        with current(memory, services) as index:
+            count["messages"] += index.messages.count()
+            count["facts"] += index.facts.count()
+    return {"messages": [], "facts": [], "lines": [], "count": count, "summary": True}

@@ -1,0 +1,73 @@
+"""A message: one thing that the person or the assistant said."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from omoide.base.text import digest
+
+MAX_MESSAGE_BYTES = 100_000
+PAUSE = timedelta(hours=1)  # a longer one ends a conversation that nobody named
+
+Role = Literal["user", "assistant"]
+# A note is a line that the person wrote into the summary or the facts by hand.
+Origin = Literal["chat", "import", "note"]
+# Where a message stands with summarizing: "new" and "backlog" ones wait for it, and an import is
+# "held" back until the person agrees to the cost.
+Stage = Literal["new", "held", "backlog", "done"]
+FIRST_STAGE: dict[Origin, Stage] = {"chat": "new", "import": "held", "note": "done"}
+
+
+def message_id(*cause: str) -> str:
+    """Return the same id for the same cause, which makes a repeat harmless; with no cause, a new id."""
+    return "m" + (digest(*cause) if cause else secrets.token_hex(8))
+
+
+def conversation_id(first_message: str) -> str:
+    """Return the id of a conversation that nobody named."""
+    return "c" + first_message[1:]
+
+
+def title_id() -> str:
+    return "t" + secrets.token_hex(6)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a tool changed. It holds ids, never text, so an erase has nothing to find in it."""
+
+    id: str
+    kind: Literal["hide", "remember", "undo"]
+    items: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    role: Role
+    content: str
+    at: datetime
+    origin: Origin = "chat"
+    name: str = ""  # of the speaker, where an import gives one
+    reply_to: str = ""
+    conversation: str = ""  # if blank, the index finds one by the pauses; a note has none
+    key: str = ""  # the id of the key that asked
+    batch: str = ""  # the id of the import that brought it
+    # Only for an answer:
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    latency_ms: int = 0
+    cut: bool = False
+    shown: tuple[str, ...] = ()  # the messages, facts and summary lines shown besides its conversation
+    receipts: tuple[Receipt, ...] = ()
+
+
+@dataclass(frozen=True)
+class Title:
+    """A conversation's title, from the person or an import. Without one, it goes by its first words."""
+
+    id: str
+    conversation: str
+    text: str

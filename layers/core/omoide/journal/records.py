@@ -1,0 +1,51 @@
+"""Writing the journal's records as JSON, and reading them back."""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from typing import Any, TypeVar
+
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message, Receipt, Title
+from omoide.journal.summary import Line
+
+_Record = TypeVar("_Record")
+# A field's name has one type, whichever record it is in.
+_RECORDS: dict[str, type] = {
+    "messages": Message,
+    "facts": Fact,
+    "lines": Line,
+    "titles": Title,
+    "receipts": Receipt,
+}
+_TIMES: dict[str, Callable[[str], date]] = {
+    "at": datetime.fromisoformat,
+    "ended": datetime.fromisoformat,
+    "restated": datetime.fromisoformat,
+    "until": date.fromisoformat,
+}
+
+
+def as_plain(value: Any) -> Any:
+    """Return a date as text, and a record as a dict without its defaults."""
+    if isinstance(value, date):
+        return value.isoformat()
+    fields = value.__dataclass_fields__
+    return {name: each for name, each in vars(value).items() if each != fields[name].default}
+
+
+def dumps(value: Any) -> str:
+    return json.dumps(value, default=as_plain, ensure_ascii=False, separators=(",", ":"))
+
+
+def load(kind: type[_Record], data: Mapping[str, Any]) -> _Record:
+    """Return the record that `as_plain` made this dict from."""
+    return kind(**{name: _field(name, value) for name, value in data.items()})
+
+
+def _field(name: str, value: Any) -> Any:
+    if name in _TIMES:
+        return _TIMES[name](value)
+    if name in _RECORDS:
+        return tuple(load(_RECORDS[name], each) for each in value)
+    return tuple(value) if isinstance(value, list) else value
