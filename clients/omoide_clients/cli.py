@@ -79,12 +79,16 @@ def _add_memory(add: _Add) -> None:
     link = gist("link", "keep the notes in a secret Gist; reads a GitHub token from the keyboard or a pipe")
     link.add_argument("--from", dest="source", metavar="GIST", help="copy this gist in first")
     gist("unlink", "forget the token, and leave the gist as it is")
-    load = add(
-        "import", "bring in a ChatGPT export, a message list, a summary or an omoide export", "transfer"
-    )
+
+
+def _add_transfer(add: _Add) -> None:
+    about = "bring in an export of ChatGPT, Claude, Gemini or omoide, a list of messages, or a summary"
+    load = _confirmed(add("import", about, "transfer"))
     load.set_defaults(run=("transfer", "import_file"))
-    load.add_argument("file")
+    load.add_argument("file", help="a zip, its unpacked folder, JSON, CSV or text; - reads standard input")
+    _flag(load, "--dry-run", "only say what it holds, and what would be skipped")
     load.add_argument("--date", help="for messages that have no time, such as 2025-03-10")
+    load.add_argument("--date-order", choices=("day-first", "month-first"), help="for dates like 02/04/2025")
     export = add("export", "write every persona and its memory", "transfer", persona=False)
     export.add_argument("file", nargs="?", help="default: standard output")
 
@@ -131,7 +135,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.set_defaults(run=None, persona="", user=None)
     add = _commands(top, "memory")
-    for section in (_add_talk, _add_memory, _add_account):
+    for section in (_add_talk, _add_memory, _add_transfer, _add_account):
         section(add)
     return top
 

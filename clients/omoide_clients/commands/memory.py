@@ -10,7 +10,7 @@ from urllib.parse import quote
 from omoide.base.errors import InvalidInputError
 from omoide_clients.connection import Connection
 from omoide_clients.display import agreed, item_line, say, tell, waiting
-from omoide_clients.history_files import read_text
+from omoide_clients.text_files import read_text
 
 
 def memory(omoide: Connection, options: Namespace) -> None:

@@ -11,8 +11,8 @@ from omoide.base.errors import OmoideError, SettingsError
 from omoide_clients.connection import Connection
 from omoide_clients.display import item_line, say, tell, type_out, waiting
 from omoide_clients.embedded import NOTICE
-from omoide_clients.history_files import read_text
 from omoide_clients.server import Server
+from omoide_clients.text_files import read_text
 
 
 def _prepare_model(omoide: Connection) -> None:

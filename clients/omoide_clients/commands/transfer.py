@@ -2,11 +2,16 @@
 
 import json
 import os
+import shutil
 import sys
+import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from rich.progress import track
@@ -14,34 +19,109 @@ from rich.progress import track
 from omoide.accounts.personas import Persona
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
-from omoide.journal.entries import FORMAT
+from omoide.transfer.export_file import head_of, is_unset
+from omoide.transfer.readers.archives import File, folder_files, opened_file
+from omoide.transfer.readers.times import TimeOptions
+from omoide.transfer.reading import Reading
 from omoide_clients.connection import Connection
-from omoide_clients.display import console, say, tell
-from omoide_clients.history_files import EXPORT_MARK, read_history
+from omoide_clients.display import agreed, console, say, tell, waiting
+
+_SOURCES = {
+    "chatgpt": "ChatGPT's export",
+    "claude": "Claude's export",
+    "gemini": "Gemini's export",
+    "list": "a list of messages",
+    "csv": "a table of messages",
+    "text": "a summary",
+    "omoide": "an omoide export",
+}
+_SKIPPED = {
+    "do_not_remember": 'conversation(s) marked "do not remember"',
+    "unreadable": "unreadable conversation(s)",
+    "other_versions": "message(s) that were edited, regenerated or deleted",
+    "outdated_memories": "saved memories or instructions that were later changed or deleted",
+    "media": "picture(s), recording(s) or file(s)",
+    "tools": "step(s) of reasoning or of tool use",
+    "system": "system prompt(s)",
+    "empty": "message(s) with no text",
+    "other_activity": "record(s) of activity other than chat",
+    "project_files": "file(s) of projects",
+}
 
 
 def import_file(omoide: Connection, options: Namespace) -> None:
+    """Read the whole file first, so that a bad one changes nothing. Its pages wait on disk, not in memory."""
     zone = Fields({"OMOIDE_TIMEZONE": omoide.timezone}).zone("OMOIDE_TIMEZONE") or ZoneInfo("UTC")
-    history = read_history(options.file, zone, options.date)
-    if history.personas and options.persona:
-        raise InvalidInputError("An omoide export names its own personas. Import it without --persona.")
-    here = {persona["name"]: persona for persona in omoide.call("GET", "/personas")["personas"]}
-    for persona in history.personas:
-        if here.get(persona["name"]) in (None, Persona().as_json()):  # one that was set here stays
-            omoide.call("PUT", f"/personas/{persona['name']}", **persona)
-    bodies = track(history.bodies, "Importing", console=console, disable=not console.is_terminal)
-    imported = sum(
-        omoide.call("POST", "/import", **{"timezone": zone.key, **body})["imported"] for body in bodies
-    )
-    for name in [persona["name"] for persona in history.personas] or [omoide.persona]:
-        omoide.call("POST", "/sync", persona=name)  # saves the snapshot, so that the next start is quick
+    times = TimeOptions(datetime.now(zone), options.date or "", options.date_order)
+    name = "standard input" if options.file == "-" else options.file
+    with tempfile.TemporaryFile() as pages:
+        with _files_at(options.file, name) as files, waiting("Reading"):
+            reading, count = Reading(name, files, times), 0
+            for page in reading.pages():
+                pages.write(_as_line({"timezone": zone.key, **page}))
+                count += 1
+        if reading.personas and options.persona:
+            raise InvalidInputError("An omoide export names its own personas. Import it without --persona.")
+        for line in _described(reading.found.as_json()):
+            (say if options.dry_run else tell)(line)
+        asks = sys.stdin.isatty() and sys.stdout.isatty() and options.file != "-"
+        if not options.dry_run and (not asks or agreed("Import it?", options.yes)):
+            _send(omoide, reading, pages, count)
+
+
+@contextmanager
+def _files_at(path: str, name: str) -> Iterator[Sequence[File]]:
+    if Path(path).is_dir():
+        yield folder_files(Path(path))
+        return
+    with ExitStack() as cleanup:
+        stream: IO[bytes] = sys.stdin.buffer if path == "-" else cleanup.enter_context(Path(path).open("rb"))
+        if path == "-" or not stream.seekable():
+            piped, stream = stream, cleanup.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(piped, stream)
+        yield [opened_file(name, stream)]
+
+
+def _described(found: Mapping[str, Any]) -> Iterator[str]:
+    yield f"Found in {_SOURCES[found['source']]}:"
+    if found["personas"]:
+        yield f"  the persona(s) {', '.join(found['personas'])}"
+    if found["messages"]:
+        conversations = f" in {found['conversations']:,} conversation(s)" if found["conversations"] else ""
+        period = f"from {found['from'][:10]} to {found['to'][:10]}"
+        yield f"  {found['messages']:,} message(s){conversations}, {period}"
+    if found["facts"]:
+        kind = (
+            "fact(s)" if found["personas"] else "saved memories and custom instructions, as facts to review"
+        )
+        yield f"  {found['facts']:,} {kind}"
+    if found["lines"]:
+        yield f"  {found['lines']:,} line(s) of a summary"
+    if found["skipped"]:
+        yield "Skipped:"
+    for skipped in found["skipped"]:
+        yield f"  {skipped['count']:,} {_SKIPPED[skipped['reason']]}"
+        for each in found["unreadable"] if skipped["reason"] == "unreadable" else ():
+            yield f"    {each['where']}" + (f': "{each["title"]}"' if each["title"] else "")
+
+
+def _send(omoide: Connection, reading: Reading, pages: IO[bytes], count: int) -> None:
+    here = {each["name"]: Persona.from_json(each) for each in omoide.call("GET", "/personas")["personas"]}
+    for persona in reading.personas:
+        if is_unset(here.get(persona.name)):
+            omoide.call("PUT", f"/personas/{quote(persona.name)}", **persona.as_json())
+    pages.seek(0)
+    lines = track(pages, "Importing", count, console=console, disable=not console.is_terminal)
+    imported = sum(omoide.call("POST", "/import", **json.loads(line))["imported"] for line in lines)
+    for name in [persona.name for persona in reading.personas] or [omoide.persona]:
+        omoide.call("POST", "/sync", persona=name)  # saves the index, so that the next start is quick
     say(f"Imported {imported:,} new record(s).")
-    if imported and any("messages" in body and "format" not in body for body in history.bodies):
+    if imported and reading.found.messages and not reading.personas:
         tell("They can be recalled now. To draw facts from them too, run `omoide summarize --imports`.")
 
 
 def export(omoide: Connection, options: Namespace) -> None:
-    lines = (json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in _records(omoide))
+    lines = map(_as_line, _records(omoide))
     if not options.file:
         sys.stdout.buffer.writelines(lines)
         return
@@ -57,9 +137,13 @@ def export(omoide: Connection, options: Namespace) -> None:
 
 def _records(omoide: Connection) -> Iterator[dict[str, Any]]:
     personas = omoide.call("GET", "/personas")["personas"]
-    yield {EXPORT_MARK: FORMAT, "personas": personas}
+    yield head_of(personas)
     for persona in personas:
         page = {"next": ""}
         while page["next"] is not None:
             page = omoide.call("GET", "/export", persona=persona["name"], after=page["next"])
             yield page
+
+
+def _as_line(record: Mapping[str, Any]) -> bytes:
+    return json.dumps(record, ensure_ascii=False).encode() + b"\n"

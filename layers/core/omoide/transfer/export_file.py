@@ -1,0 +1,77 @@
+"""The file of an omoide export: a head that lists the personas, then each one's pages, one on a line."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from omoide.accounts.personas import Persona, persona_name
+from omoide.accounts.users import MAX_PERSONAS
+from omoide.base.errors import InvalidInputError
+from omoide.base.fields import Fields
+from omoide.journal.entries import FORMAT
+from omoide.transfer.found import Found
+from omoide.transfer.readers.items import Exported, refusal
+from omoide.transfer.readers.json_files import EXPORT_MARK
+from omoide.transfer.records import parse_import
+
+
+def head_of(personas: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return an export's first line, given the personas as GET /personas lists them."""
+    portable = [{name: each[name] for name in each if name not in ("id", "version")} for each in personas]
+    return {EXPORT_MARK: FORMAT, "personas": portable}
+
+
+def is_unset(persona: Persona | None) -> bool:
+    """Return whether an export may set up this persona. One that was set up here stays as it is."""
+    return persona is None or replace(persona, id=Persona().id) == Persona()
+
+
+class ExportFile:
+    """Checks the lines of an export as they are read."""
+
+    def __init__(self, name: str, found: Found, now: datetime) -> None:
+        self._name, self._found, self._now = name, found, now
+        self.personas: list[Persona] = []
+        self._ended: set[str] = set()
+
+    def pages_of(self, line: Exported) -> Iterator[dict[str, Any]]:
+        try:
+            given = Fields(line.values, line.where)
+            if given.has(EXPORT_MARK):
+                self._read_head(given)
+            else:
+                self._read_page(given)
+                yield line.values
+        except InvalidInputError as error:
+            raise refusal(
+                "newer_export" if error.reason == "newer_export" else "bad_record", str(error)
+            ) from None
+
+    def check_is_whole(self) -> None:
+        if any(persona.name not in self._ended for persona in self.personas):
+            raise refusal("cut_export", f"{self._name} stops before the end of the export. Export again.")
+
+    def _read_head(self, head: Fields) -> None:
+        if head.integer(EXPORT_MARK, 1, 10**6) > FORMAT:
+            raise refusal(
+                "newer_export", f"{self._name} was written by a newer omoide. Upgrade to import it."
+            )
+        self.personas += [
+            Persona.parse(each.text("name"), each) for each in head.objects("personas", MAX_PERSONAS)
+        ]
+        self._found.personas = [persona.title or persona.name for persona in self.personas]
+
+    def _read_page(self, page: Fields) -> None:
+        name = persona_name(page.text("persona"))
+        if name not in [persona.name for persona in self.personas]:
+            raise page.error("persona", "is not one of those in the first line")
+        if not page.has("next"):
+            self._ended.add(name)
+        records, summary, _ = parse_import(page, self._now)
+        for record in records:
+            if hasattr(record.item, "role"):
+                self._found.add_message("", record.item.at)
+            else:
+                self._found.facts += 1
+        self._found.lines += len(summary.splitlines())

@@ -1,0 +1,1 @@
+"""Reading the files that people bring: other assistants' exports, lists, tables and plain text."""
