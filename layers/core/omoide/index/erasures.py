@@ -25,6 +25,10 @@ class Erasures(Tables):
         """Return those of the ids that have been erased."""
         return set(self._column(f"select id from erased where id {IN}", json_list(ids)))
 
+    def has_any(self) -> bool:
+        """Return whether anything has been erased for good since the memory was last wiped."""
+        return bool(self._value("select exists (select 1 from erased)"))
+
     def to_blank(self, limit: int = -1) -> dict[int, set[str]]:
         """Return the ids that are to be blanked, by entry, the first entries first."""
         found = defaultdict(set)

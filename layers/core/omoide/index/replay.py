@@ -50,8 +50,8 @@ class Replay:
                 index.lines.note_typed(messages)
                 index.hides.let_in([message.reply_to for message in messages], REFUSED)
                 search.add(index.db, [message.id for message in messages])
-            case op.PutFacts(facts):
-                index.facts.put(facts, entry)
+            case op.PutFacts(facts, at):
+                index.facts.put(facts, replace(entry, at=at or entry.at))
                 index.erasures.hold([id for fact in facts for id in (fact.id, fact.quoted) if id], entry)
                 self._relist([fact.id for fact in facts])
                 self._tick("notes")
@@ -71,8 +71,8 @@ class Replay:
                 index.messages.set_stage(ids, stage)
             case op.QueueImports():
                 index.messages.queue_imports()
-            case op.Hide(_, ids):
-                index.hides.add(operation, entry)
+            case op.Hide(_, ids, _, at):
+                index.hides.add(operation, replace(entry, at=at or entry.at))
                 self._relist(ids)
                 self._tick("removal", "forgetting")
             case op.Restore(hide, ids):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Self
 
 from omoide.journal.facts import Fact
@@ -29,6 +30,7 @@ class PutFacts(Operation):
     """Add facts, or new versions of them."""
 
     facts: tuple[Fact, ...]
+    at: datetime | None = None  # when it was done, if an import only repeats it
 
     def without(self, ids: Collection[str]) -> Self:
         kept = (fact for fact in self.facts if fact.id not in ids)
@@ -92,6 +94,7 @@ class Hide(Operation):
     id: str
     ids: tuple[str, ...]
     request: tuple[str, ...] = ()  # the message that asked for it, and that reply; hidden too
+    at: datetime | None = None  # when it was done, if an import only repeats it
 
 
 @dataclass(frozen=True)
