@@ -1,6 +1,6 @@
 """Where the things that are to be forgotten have been repeated."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from functools import cached_property
 
 from omoide.forgetting import telling
@@ -17,10 +17,11 @@ _RARE_ONE_IN = 400
 
 
 class Repeats:
-    def __init__(self, index: Index, texts: Sequence[str]) -> None:
-        self._index, self._texts = index, texts
+    def __init__(self, index: Index, texts: Sequence[str], messages: Set[str]) -> None:
+        """`texts` are what is to be forgotten, and `messages` where it was said."""
+        self._index, self._texts, self._messages = index, texts, messages
         self._codes = {code for text in texts for code in telling.codes(text)}
-        self._most_uses = len(texts) + max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
+        self._most_uses = max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
 
     def holders_of_codes(self) -> set[str]:
         """Return the messages, wherever they are, that hold one of the codes or numbers."""
@@ -31,12 +32,12 @@ class Repeats:
         in_context = {head.id for clue in filter(self._is_rare, numbers) for head in messages.holding(clue)}
         return in_context | {message.id for message in candidates if self._has_code(message.content)}
 
-    def answers(self, messages: Collection[str], notes: Collection[str]) -> set[str]:
-        """Return the answers that were shown one of these, or followed it, and repeat a rarer word."""
+    def answers(self, notes: Collection[str]) -> set[str]:
+        """Return the answers that repeat a rarer word, and were shown its message or note, or followed it."""
         index = self._index
-        shown = index.messages.answers_shown([*messages, *notes])
+        shown = index.messages.answers_shown([*self._messages, *notes])
         first: dict[str, Head] = {}
-        for head in index.messages.heads(messages):
+        for head in index.messages.heads(self._messages):
             first.setdefault(head.conversation, head)
 
         def could_know(answer: Head) -> bool:
@@ -74,4 +75,13 @@ class Repeats:
         )
 
     def _is_rare(self, clue: Clue) -> bool:
-        return len(self._index.messages.holding(clue, "user", self._most_uses + 1)) <= self._most_uses
+        for limit in (
+            2 * self._most_uses,
+            self._most_uses + len(self._messages) + 1,
+        ):  # most need only the first
+            uses = self._index.messages.holding(clue, "user", limit)
+            if len([use for use in uses if use.id not in self._messages]) > self._most_uses:
+                return False
+            if len(uses) < limit:
+                break
+        return True

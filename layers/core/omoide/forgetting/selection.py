@@ -127,10 +127,8 @@ def with_dependants(index: Index, named: Selection, *, by_text: bool = False) ->
     facts += _with_duplicates(index, _with_no_other_source(index, named.messages, said))
     lines = named.lines | _lines_drawn_from(index, said)
 
-    repeats = Repeats(index, _substance(index, named, facts, by_text))
-    messages = said | _with_replies(
-        index, repeats.holders_of_codes() | repeats.answers(said, _ids(facts) | lines)
-    )
+    repeats = Repeats(index, _substance(index, named, facts, by_text), said)
+    messages = said | _with_replies(index, repeats.holders_of_codes() | repeats.answers(_ids(facts) | lines))
     facts += _with_duplicates(index, repeats.facts())
     lines |= _lines_drawn_from(index, messages) | repeats.lines()
     ids = {*messages, *_ids(facts), *lines, *named.titles, *_titles(index, messages, repeats)}

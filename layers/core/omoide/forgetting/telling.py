@@ -26,7 +26,17 @@ september october november december
 ありがとう こんにちは よろしく
 行 来 見 思 言 話 教 覚 忘 知 聞 分 使 作 持 出 入 好 良 人 日 月 年 時 今 方 事 中 前 後 気 願"""
 _NUMBER = r"[a-z0-9]+(?:-[0-9]+)*"
-_DATE_YEAR_OR_ROUND = r"(?:19|20)\d\d(?:-\d\d?){0,2}|\d+00[a-z]*"
+_YEAR = r"(?:19|20)\d\d"
+_MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?"
+# Unrelated messages share these by chance, so they count only with the word beside them.
+_DATE_OR_AMOUNT = rf"""(?x)
+      \b (?: in | since | from | until | by | of | {_MONTH} (?: [ ]\d\d?\w* )? ,? ) [ ] {_YEAR} \b
+    | (?<![\d-]) {_YEAR} (?: 年 | (?: [-/.]\d\d? ){{1,2}} (?![\d-]) )
+    | \d [/.] {_YEAR} \b
+    | [$£€¥] \d+00 \b
+    | (?<![a-z\d-]) \d+00 (?= [ ] (?! (?:is|and|for|to)\b ) [a-z] | [一-鿿ァ-ヺ] )  # round, with a unit
+    | \b \d+ [a-z]{{1,3}} \b  # 1080p, 2500mg
+"""
 
 
 @cache
@@ -49,7 +59,7 @@ def _clues(word: tuple[str, ...]) -> Iterator[Clue]:
 
 def codes(text: str) -> set[str]:
     """Return the codes that mean one thing wherever they stand: 4471, X77120034, 090-1234-5678."""
-    return {number.replace("-", "") for number in _numbers(text) if _is_code(number)}
+    return {code.replace("-", "") for code in _codes_as_written(text)}
 
 
 def holds_code(code: str, text: str) -> bool:
@@ -59,28 +69,28 @@ def holds_code(code: str, text: str) -> bool:
 
 def ways_to_write(text: str) -> Iterator[Clue]:
     """Yield the terms to look up, to find the candidates for `holds_code` with any code of this text."""
-    for number in filter(_is_code, _numbers(text)):
+    for number in _codes_as_written(text):
         digits = max(re.findall("[0-9]+", number), key=len)
         yield from (frozenset(terms(way)) for way in {digits, re.sub("[^0-9]", "", number)})
 
 
 def numbers_in_context(text: str) -> Iterator[Clue]:
-    """Yield each number that could be anything by itself (1984, 1200, B7) with the telling word beside it."""
+    """Yield each number with the telling word beside it: alone, a year, a price or B7 could be anything."""
     for sentence in re.split(r"[.!?。\n](?![0-9])", text):
         tokens = re.findall(f"{_NUMBER}|[^ -~]+", comparable(sentence.replace(",", "")))
         telling = [(token, clues) for token in tokens if (clues := telling_words(token))]
         for pair in pairwise(telling):
             for (number, _), (_, beside) in (pair, pair[::-1]):
-                if re.fullmatch(r"[a-z]+[0-9]+|[0-9]{3,}|[0-9]+[a-z]", number) and not _is_code(number):
+                if re.fullmatch(r"[a-z]+[0-9]+|[0-9]{3,}|[0-9]+[a-z]", number):
                     yield from (clue | content_words(number) for clue in beside)
 
 
-def _numbers(text: str) -> list[str]:
-    return re.findall(_NUMBER, comparable(text))
+def _codes_as_written(text: str) -> list[str]:
+    return list(filter(_is_code, re.findall(_NUMBER, re.sub(_DATE_OR_AMOUNT, " ", comparable(text)))))
 
 
 def _is_code(token: str) -> bool:
     digits = re.findall("[0-9]+", token)
     is_scrambled = len(token) >= 8 and len(digits) > 1 and "-" not in token
     is_long = sum(map(len, digits)) >= 4
-    return len(token) <= 200 and (is_scrambled or is_long) and not re.fullmatch(_DATE_YEAR_OR_ROUND, token)
+    return len(token) <= 200 and (is_scrambled or is_long)

@@ -1,0 +1,247 @@
+"""What goes with the thing that is named, and what stays. A hide and an erase select alike."""
+
+import pytest
+
+from tests.harness import fact, material
+
+
+@pytest.fixture(params=["/hide", "/forget"])
+def forget(request, app):
+    return lambda **target: app.post(request.param, confirm=True, **target)
+
+
+@pytest.fixture
+def talk(app, model):
+    """Have an exchange in a conversation of its own, unless one is named, and return the question's id."""
+
+    def exchange(question, answer="Noted.", conversation=""):
+        model.answer(answer)
+        return app.ask(question, conversation=conversation or f"about {len(model.asks)}")["question_id"]
+
+    return exchange
+
+
+def answers(app):
+    return [m["content"] for m in app.history() if m["role"] == "assistant" and m["content"] != "Noted."]
+
+
+def replacing(text, word):
+    def offer(request):
+        old = [each["number"] for each in material(request)["facts"] if word in each["text"]]
+        return {"add_lines": [], "facts": [fact(text, replaces=old)]}
+
+    return offer
+
+
+@pytest.mark.parametrize(
+    ("said", "repeat", "unrelated"),
+    [
+        ("My PIN is 4471.", "Type 4471.", "Order 944712 has shipped."),
+        ("My PIN is 1987.", "Type 1987.", "It has four digits."),
+        ("The gate code is 4500.", "Type **4500**.", "It is 45000 km."),
+        ("My passport is X77120034. Can you keep it?", "It is x77120034.", "Passports last ten years."),
+        ("電話番号は090-1234-5678。", "０９０１２３４５６７８です。", "市役所は03-1234-1111です。"),
+        ("My salary is 90000 dollars.", "On a salary of 90000, yes.", "The stadium holds 90000."),
+        ("I married in 2019.", "You married in 2019.", "That film came out in 2019."),
+    ],
+)
+def test_a_code_goes_wherever_it_is_repeated_but_not_a_chance_number(
+    app, talk, forget, said, repeat, unrelated
+):
+    at = "2024-01-0{}T00:00:00Z".format
+    others = [
+        {"role": "assistant", "content": text, "at": at(n)} for n, text in enumerate([repeat, unrelated], 1)
+    ]
+    app.post("/import", messages=others)
+
+    forget(ids=[talk(said)])
+
+    assert answers(app) == [unrelated]
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "repeat"),
+    [
+        (
+            "I was diagnosed with diabetes.",
+            "What can I eat after being diagnosed?",
+            "Since you are diabetic, oats.",
+        ),
+        ("2型糖尿病と診断されました。", "診断のあと、何を食べればいい？", "糖尿病なら玄米がおすすめです。"),
+    ],
+)
+def test_an_answer_that_was_shown_it_and_repeats_it_goes(app, talk, forget, said, question, repeat):
+    talk("What is on the news?", repeat + " (before)")
+    id = talk(said)
+    talk(question, repeat)
+    talk(question, "Porridge.")
+
+    assert repeat in [message["content"] for message in forget(ids=[id])["messages"]]
+
+    assert answers(app) == [repeat + " (before)", "Porridge."]
+    assert app.said().count(question) == 2
+
+
+def test_an_answer_that_followed_it_goes_unless_it_only_keeps_to_the_subject(app, talk, forget):
+    for n in range(6):
+        talk(f"Python question {n}?", conversation="work")
+    id = talk("My Python script reads the payroll of Varnok.", conversation="work")
+    talk("Make it faster.", "Python can stream the file.", "work")
+    talk("And safer?", "Encrypt the payroll.", "work")
+
+    forget(ids=[id])
+
+    assert answers(app) == ["Python can stream the file."]
+
+
+def test_it_goes_one_hop_and_no_further(app, talk, forget):
+    id = talk("I have asthma.", conversation="one")
+    talk("Any sport for me?", "With asthma, try swimming.", "one")
+    talk("Where?", "The swimming pool is close.", "one")
+
+    forget(ids=[id])
+
+    assert answers(app) == ["The swimming pool is close."]
+
+
+def test_a_fact_that_was_also_said_elsewhere_stays_until_its_last_source_goes(app, forget):
+    allergy = fact("The user is allergic to shrimp.", "allergic to shrimp")
+    app.learn("I am allergic to shrimp.", allergy, conversation="one")
+    app.learn("Off to Lisbon, still allergic to shrimp.", allergy, fact("Off to Lisbon"), conversation="two")
+    first, _, second, _ = (message["id"] for message in app.history())
+
+    forget(ids=[second])
+    assert (app.facts(), "Lisbon" in app.summary()) == ([allergy["text"]], False)
+    assert "shrimp" in app.summary()
+
+    forget(ids=[first])
+    assert (app.facts(), app.summary()) == ([], "")
+
+
+def test_a_fact_takes_its_source_but_not_the_other_facts_from_it(app, talk, forget):
+    pin, town = fact("The user's PIN is 7391", "my PIN is 7391"), fact("Lives in Sendai", "I live in Sendai")
+    app.learn("I live in Sendai and my PIN is 7391.", pin, town)
+    talk("Remind me of my code", "Your PIN is 7391.")
+    talk("Do I live by the sea?", "Sendai is near it.")
+
+    forget(ids=[app.get("/memory")["facts"][0]["id"]])
+
+    assert (app.facts(), answers(app)) == (["Lives in Sendai"], ["Sendai is near it."])
+    assert "7391" not in str(app.get("/memory")) + app.prompt_for("What is my PIN, here in Sendai?")
+
+
+@pytest.mark.parametrize(
+    ("gone", "home"), [(["Paris"], "Lima"), (["Lima"], "Paris"), (["Lima", "Paris"], "Osaka")]
+)
+def test_a_fact_is_ended_only_while_something_that_replaced_it_is_there(app, model, forget, gone, home):
+    for town in ("Osaka", "Paris", "Lima"):
+        app.ask(f"I live in {town}.", conversation=town)
+        model.fold(replacing(f"I live in {town}.", "live"))
+        app.post("/summarize")
+
+    for town in gone:
+        forget(text=town)
+
+    assert app.facts() == [f"I live in {home}."]
+    app.restart()
+    assert app.facts() == [f"I live in {home}."]
+
+
+@pytest.mark.parametrize(
+    "change", [{"text": "I take 50 mg of Zoloft."}, {"text": "I take sertraline.", "standing": True}]
+)
+def test_every_version_of_a_fact_goes(app, change):
+    app.learn("I take sertraline.")
+    id = app.put(f"/facts/{app.get('/memory')['facts'][0]['id']}", **change)["id"]
+
+    app.post("/forget", ids=[id], confirm=True)
+
+    assert not any(word in app.stored_bytes().lower() for word in (b"sertraline", b"zoloft"))
+
+
+def test_a_fact_takes_the_duplicate_that_was_merged_into_it(app, model):
+    app.learn("A lamp for Aya.", fact("The gift for Aya is a lamp", "A lamp for Aya"))
+    app.learn("Aya gets a lamp.", fact("The birthday gift for Aya is a lamp", "Aya gets a lamp"))
+    model.fold({"duplicates": [{"keep": 1, "same": [2]}]})
+    app.post("/compact")
+    [kept] = app.get("/memory")["facts"]
+
+    app.post("/forget", ids=[kept["id"]], confirm=True)
+
+    assert b"lamp" not in app.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "partial"),
+    [
+        ("Ann", ["Ask ann.", "ANN’s car", "Annさんです"], ["Planning a dinner", "Anna"]),
+        ("cat", ["My Cat.", "a *cat*"], ["My medication", "cats"]),
+        (
+            "Jose Varnok",
+            ["**José** Varnok", "[Jose](https://example.org) Varnok", "ＪＯＳＥ\nvarnok"],
+            ["Jose Varnoks"],
+        ),
+        ("The Who", ["I saw the who live"], ["the whole thing"]),
+        ("京都", ["京都に行く", "**京都**大学"], ["東京都に住む"]),
+        ("パン", ["ﾊﾟﾝを買う", "食パンが好き"], ["パンダを見た", "ジャパン"]),
+        ("田中", ["田中先生", "田中様へ"], ["秋田中"]),
+    ],
+)
+def test_a_text_is_taken_as_whole_words_and_the_rest_is_offered(app, forget, text, whole, partial):
+    said = enumerate([*whole, *partial, "Something else"], 1)
+    app.post(
+        "/import",
+        messages=[{"role": "user", "content": each, "at": f"2024-01-0{n}T00:00Z"} for n, each in said],
+    )
+
+    assert forget(text=text)["partial"] == len(partial)
+    assert app.said() == [*partial, "Something else"]
+
+    forget(text=text, partial=True)
+    assert app.said() == ["Something else"]
+
+
+def test_a_conversation_goes_with_its_title_and_its_facts(app, talk, forget):
+    app.learn("I am learning Greek.", conversation="lessons")
+    app.put("/conversations", conversation="lessons", title="My secret hobby")
+    talk("I like tea.")
+
+    assert forget(conversation="lessons")["titles"] == ["My secret hobby"]
+
+    assert (app.said(), app.facts()) == (["I like tea."], [])
+    talk("Hello again.", conversation="lessons")
+    assert "hobby" not in str(app.get("/conversations"))
+
+
+def test_there_is_no_cap_on_how_many_statements_are_traced(app, forget):
+    def message(n, role, text):
+        return {
+            "role": role,
+            "content": text,
+            "at": f"2024-01-01T00:00:00.{n:06}Z",
+            "conversation": f"{role}{n}",
+        }
+
+    app.post("/import", messages=[message(n, "user", f"Locker {710001 + 7 * n}") for n in range(300)])
+    app.post("/import", messages=[message(n, "user", f"Locker {710001 + 7 * n}") for n in range(300, 600)])
+    app.post("/import", messages=[message(n, "assistant", f"Type {710001 + 7 * n}.") for n in (0, 599)])
+
+    assert forget(text="locker")["count"]["messages"] == 602
+
+
+def test_erase_by_text_takes_either_apostrophe_and_no_part_of_the_stored_form(app):
+    app.learn("I like tea.", fact("I like tea.", keywords=["drink", "cup"]))
+    app.ask("Aya’s ring is in the drawer.")
+
+    counts = [app.post("/forget", text=text)["count"] for text in ("aya's ring", '","', "[", "cup")]
+
+    assert [(count["messages"], count["facts"]) for count in counts] == [(2, 0), (0, 0), (0, 0), (2, 1)]
+
+
+@pytest.mark.parametrize("path", ["/forget", "/hide", "/restore"])
+@pytest.mark.parametrize("body", [{"text": ""}, {"text": " \u3000\n"}, {}, {"ids": []}, {"ids": ["m0"]}])
+def test_a_blank_or_unknown_target_is_refused(app, path, body):
+    app.ask("Keep me.")
+
+    assert app.call("POST", path, body | {"confirm": True}).status_code in (400, 404)
+    assert app.said() == ["Keep me."]
