@@ -195,7 +195,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [omoide], detail-type: [TurnsRecorded]}
+            Pattern: {source: [omoide], detail-type: [TurnsRecorded, SummaryDue, EmbeddingDue, CompactionDue]}
             DeadLetterConfig: {Arn: !GetAtt FailedEvents.Arn}
         Sweep:
           Type: ScheduleV2
@@ -251,7 +251,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [omoide], detail-type: [MemoryChanged]}
+            Pattern: {source: [omoide], detail-type: [MemoryChanged, SyncDue]}
             DeadLetterConfig: {Arn: !GetAtt FailedEvents.Arn}
         Sweep:
           Type: ScheduleV2

@@ -3,8 +3,9 @@
 import queue
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from omoide_functions.web import Request, Response
 
 FUNCTIONS = (ask.handler, stream.handler, summarize.handler, memory_sync.handler, account.handler)
 _PARTING_SECONDS = 5
+_THREADS = 4  # for each function, so that a slow memory holds up no other
 _DAY = 24 * 3600
 
 
@@ -44,8 +46,11 @@ class Laptop:
         return self._gateway.respond(Request(event, can_stream=True), LocalContext(self.services, user))
 
     def publish(self, name: EventName, memory: Memory, number: int) -> None:
-        detail = {"user": memory.user, "persona": memory.persona, "number": number}
-        self.send({"detail-type": name, "detail": detail})
+        self.send({"detail-type": name, "detail": {**asdict(memory), "number": number}})
+
+    def publish_all(self, name: EventName, memories: Sequence[Memory]) -> None:
+        for memory in memories:
+            self.send({"detail-type": name, "detail": asdict(memory)})
 
     def send(self, event: Mapping[str, Any]) -> None:
         """Queue an event or a task for each function that handles it."""
@@ -58,9 +63,9 @@ class Laptop:
         while busy := [function for function in only or self._queues if not self._queues[function].empty()]:
             self._work(busy[0])
 
-    def catch_up(self, *, patient: bool) -> None:
-        """Do what the schedules would have done by now. See `sweep_folds` for `patient`."""
-        self.send({"task": "sweep", "patient": patient})
+    def catch_up(self, *, leave_recent: bool) -> None:
+        """Do what the schedules would have done by now. See `sweep_summaries` for `leave_recent`."""
+        self.send({"task": "sweep", "leave_recent": leave_recent})
         self.drain()
         self._send_nightly()
         self.drain()
@@ -69,7 +74,8 @@ class Laptop:
         """Work in the background until the process ends. What that cuts short is due at the next start."""
         self._started = True
         for function in self._queues:
-            threading.Thread(target=self._work_forever, args=(function,), daemon=True).start()
+            for _ in range(_THREADS):
+                threading.Thread(target=self._work_forever, args=(function,), daemon=True).start()
         self.send({"task": "sweep"})
         threading.Thread(target=self._keep_schedule, daemon=True).start()
 

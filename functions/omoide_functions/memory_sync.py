@@ -9,6 +9,7 @@ from omoide.forgetting.selection import Target
 from omoide.forgetting.views import list_hides, show_hide
 from omoide.gist.state import gist_json
 from omoide.jobs import erase
+from omoide.jobs.due_work import sync_due
 from omoide.jobs.linking import link_gist, unlink_gist
 from omoide.jobs.overview import show_memory
 from omoide.jobs.sweep import sweep_syncs
@@ -140,6 +141,11 @@ def on_memory_changed(task: Task) -> None:
     sync(task.memory.user, [task.memory], task.deadline, task.services, asked=False)
 
 
+@handler.task("SyncDue")
+def on_sync_due(task: Task) -> None:
+    sync_due(task.memory.user, task.deadline, task.services)
+
+
 @handler.task("sweep")
 def on_sweep(task: Task) -> None:
-    sweep_syncs(task.deadline, task.services)
+    sweep_syncs(task.services)

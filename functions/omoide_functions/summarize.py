@@ -1,8 +1,8 @@
-"""The function that folds messages into notes, and tidies them."""
+"""The function that summarizes messages, embeds them, and compacts the notes."""
 
 from typing import Any
 
-from omoide.jobs import sweep
+from omoide.jobs import due_work, embedding, sweep
 from omoide.jobs.doctor import checkup
 from omoide.notes.compact import compact
 from omoide.notes.summarize import fold_imports, summarize
@@ -14,7 +14,12 @@ handler = Function()
 
 @handler.route("POST", "/summarize")
 def post_summarize(request: Request) -> dict[str, Any]:
-    return summarize(request.account, request.memory, request.deadline, request.services, asked=True)
+    memory, deadline, services = request.memory, request.deadline, request.services
+    has_embeddings = embedding.mark_for_embedding(memory, services)
+    summarized = summarize(request.account, memory, deadline, services, asked=True)
+    if has_embeddings:
+        embedding.embed(memory, deadline, services, asked=True)
+    return summarized
 
 
 @handler.route("POST", "/summarize/imports")
@@ -34,14 +39,29 @@ def post_doctor(request: Request) -> dict[str, Any]:
 
 @handler.task("TurnsRecorded")
 def on_turns_recorded(task: Task) -> None:
-    sweep.fold_memory(task.memory, task.deadline, task.services, eager=False)
+    due_work.summarize_due(task.memory, task.deadline, task.services, whole_batches=True)
+
+
+@handler.task("SummaryDue")
+def on_summary_due(task: Task) -> None:
+    due_work.summarize_due(task.memory, task.deadline, task.services, whole_batches=False)
+
+
+@handler.task("EmbeddingDue")
+def on_embedding_due(task: Task) -> None:
+    due_work.embed_due(task.memory, task.deadline, task.services)
+
+
+@handler.task("CompactionDue")
+def on_compaction_due(task: Task) -> None:
+    due_work.compact_due(task.memory, task.deadline, task.services)
 
 
 @handler.task("sweep")
 def on_sweep(task: Task) -> None:
-    sweep.sweep_folds(task.deadline, task.services, patient=bool(task.detail.get("patient")))
+    sweep.sweep_summaries(task.services, leave_recent=bool(task.detail.get("leave_recent")))
 
 
 @handler.task("compact")
 def on_compact(task: Task) -> None:
-    sweep.compact_all(task.deadline, task.services)
+    sweep.sweep_compactions(task.services)

@@ -1,7 +1,5 @@
 """The nightly compaction."""
 
-from omoide.jobs.sweep import compact_all
-from omoide.ports import Deadline
 from tests.harness import Gate, fact, material
 
 
@@ -86,31 +84,3 @@ def test_summaries_are_blanked_thirty_days_after_they_are_superseded(app):
     assert b"firstwording" not in app.stored_bytes()
     assert b"secondwording" in app.stored_bytes()
     assert app.summary() == "- user: thirdwording"
-
-
-def test_cost_follows_the_memories_that_changed_and_it_resumes_when_time_runs_out(app, model):
-    users = [app.user(f"user{n}") for n in range(6)]
-    for user in users:
-        user.ask("Hello")
-    app.sweep()
-    app.sweep()
-    app.night()
-    for user in users[:3]:
-        user.put("/summary", summary="\n".join(f"- user: long line {n}" for n in range(200)))
-    app.settle()
-    app.restart()
-    deadline, calls = Deadline(100), len(model.requests)
-
-    def use_up_the_time(_request):
-        vars(deadline).update(vars(Deadline(5)))
-        return {"summary": "- user: short", "duplicates": []}
-
-    model.default_fold = use_up_the_time
-    compact_all(deadline, app.laptop.services)
-    assert len(model.requests) == calls + 1
-
-    app.sweep()
-
-    assert len(model.requests) == calls + 3
-    assert len(app.laptop.services.indexes._indexes) == 3
-    assert [user.summary() for user in users[:3]] == ["- user: short"] * 3

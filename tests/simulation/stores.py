@@ -154,6 +154,10 @@ class Events:
     def __init__(self, world, deliver):
         self.world, self._deliver = world, deliver
 
+    def publish_all(self, name, memories):
+        for memory in memories:
+            self.publish(name, memory, 0)
+
     @remote
     def publish(self, name, memory, number):
         world = self.world

@@ -104,7 +104,7 @@ def doctor(omoide: Connection, options: Namespace) -> int:
             omoide.embedded.prepare()
     with waiting():
         if not omoide.url:  # on a laptop, work waits for the next run, and that is no fault
-            omoide.laptop.catch_up(patient=False)
+            omoide.laptop.catch_up(leave_recent=False)
         omoide.call("POST", "/sync")  # so that the Gist's state is today's
         checks = omoide.call("POST", "/doctor")["checks"]
         if omoide.url:

@@ -39,7 +39,7 @@ def ask(omoide: Connection, options: Namespace) -> None:
     for source in reply["sources"] if options.sources else []:
         tell(item_line(source))
     if not omoide.url:  # someone who only ever runs `omoide ask` has no other sweep
-        omoide.laptop.catch_up(patient=True)
+        omoide.laptop.catch_up(leave_recent=True)
 
 
 def chat(omoide: Connection, options: Namespace) -> int:

@@ -11,7 +11,9 @@ from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.journal.entries import Entry, Memory, Step
 
 Record = dict[str, Any]
-EventName = Literal["TurnsRecorded", "MemoryChanged"]
+EventName = Literal[
+    "TurnsRecorded", "MemoryChanged", "SummaryDue", "EmbeddingDue", "CompactionDue", "SyncDue"
+]
 
 
 class Deadline:
@@ -94,6 +96,9 @@ class Blobs(Protocol):
 class Events(Protocol):
     def publish(self, name: EventName, memory: Memory, number: int) -> None:
         """An event may arrive twice, late or never."""
+
+    def publish_all(self, name: EventName, memories: Sequence[Memory]) -> None:
+        """Publish an event for each memory. If some are not taken, the rest still are, and then it raises."""
 
 
 class Model(Protocol):

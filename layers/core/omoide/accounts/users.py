@@ -94,7 +94,11 @@ class Account:
 
 
 def find_account(user: str, services: Services) -> Account | None:
-    record = services.records.get(user_id(user), "account")
+    return find_account_by_id(user_id(user), services)
+
+
+def find_account_by_id(id: str, services: Services) -> Account | None:
+    record = services.records.get(id, "account")
     return Account(record) if record else None
 
 

@@ -2,8 +2,9 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import botocore.session
@@ -16,6 +17,7 @@ from omoide.ports import EventName
 
 # The default of 60 s a try is twice what the gateway waits.
 _CONFIG = Config(connect_timeout=2, read_timeout=4, retries={"mode": "standard", "total_max_attempts": 3})
+_EVENTS_PER_CALL = 10  # the most that PutEvents takes
 
 
 class RefusedError(StoreUnavailableError):
@@ -96,7 +98,20 @@ class BusEvents:
         self._aws, self._bus = aws, bus
 
     def publish(self, name: EventName, memory: Memory, number: int) -> None:
-        detail = json.dumps({"user": memory.user, "persona": memory.persona, "number": number})
-        event = {"EventBusName": self._bus, "Source": "omoide", "DetailType": name, "Detail": detail}
-        if self._aws.call("events", "put_events", Entries=[event])["FailedEntryCount"]:
-            raise StoreUnavailableError("EventBridge did not take the event.")
+        self._put(name, [{**asdict(memory), "number": number}])
+
+    def publish_all(self, name: EventName, memories: Sequence[Memory]) -> None:
+        failure = None
+        for start in range(0, len(memories), _EVENTS_PER_CALL):
+            try:
+                self._put(name, [asdict(memory) for memory in memories[start : start + _EVENTS_PER_CALL]])
+            except StoreUnavailableError as error:
+                failure = error
+        if failure:
+            raise failure
+
+    def _put(self, name: EventName, details: list[dict[str, Any]]) -> None:
+        event = {"EventBusName": self._bus, "Source": "omoide", "DetailType": name}
+        entries = [event | {"Detail": json.dumps(detail)} for detail in details]
+        if self._aws.call("events", "put_events", Entries=entries)["FailedEntryCount"]:
+            raise StoreUnavailableError("EventBridge did not take every event.")

@@ -17,7 +17,6 @@ from omoide.memory.services import Services
 from omoide.notes.batch import INSTRUCTIONS, Batch, excerpt
 from omoide.notes.reply import REPLY_TOKENS
 from omoide.ports import Deadline
-from omoide.recall.embedding import embed_pending
 from omoide.recall.query import weights
 
 BATCH_EXCHANGES = 5
@@ -58,28 +57,18 @@ def summarize(
 ) -> dict[str, Any]:
     """Batch until nothing is left or time is short. Unless `eager`, only full batches are folded."""
     with lease(f"fold {memory.key}", deadline, services, wait=asked) as held:
-        enough, embedded = deadline.left / 2, False
+        enough = deadline.left / 2
         with current(memory, services) as index:
             through = index.number
         if held:
-            try:
-                while _fold_next(account, memory, deadline, services, asked=asked, eager=eager):
-                    if deadline.left < enough:
-                        break
-            finally:
-                embedded = _embed(memory, deadline, services)
+            while _fold_next(account, memory, deadline, services, asked=asked, eager=eager):
+                if deadline.left < enough:
+                    break
     with current(memory, services) as index:
         result = {"summary": index.lines.text(), "pending": index.messages.count_waiting()}
-    if embedded and not result["pending"]:
+    if held and not result["pending"]:
         finish("fold", memory, through, "compact", services)
     return result
-
-
-def _embed(memory: Memory, deadline: Deadline, services: Services) -> bool:
-    try:
-        return embed_pending(memory, services, deadline)
-    except ModelError:  # word search answers alone until the sweep gets through
-        return False
 
 
 def backoff_of(memory: Memory, services: Services) -> Backoff:

@@ -1,0 +1,71 @@
+"""What each event of a sweep leads to. Work that fails stays due, for the next sweep."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from omoide.accounts.closing import is_closing
+from omoide.accounts.users import Account, find_account
+from omoide.base.errors import OmoideError
+from omoide.forgetting.scrub import wipe_leftovers
+from omoide.gist.poll import needs_sync
+from omoide.gist.state import Link
+from omoide.jobs.embedding import embed, mark_for_embedding
+from omoide.jobs.sync import sync
+from omoide.journal.entries import Memory, Step
+from omoide.memory.commits import finish, lease, publish
+from omoide.memory.services import Services
+from omoide.notes.compact import compact
+from omoide.notes.summarize import summarize
+from omoide.ports import Deadline
+
+
+def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, whole_batches: bool) -> None:
+    """Summarize what is new, and hand it to the job that embeds it."""
+    with _failure_logged(services):
+        if account := _owner(memory, "fold", services):
+            if mark_for_embedding(memory, services):
+                publish("EmbeddingDue", memory, 0, services)
+            summarize(account, memory, deadline, services, asked=False, eager=not whole_batches)
+
+
+def embed_due(memory: Memory, deadline: Deadline, services: Services) -> None:
+    with _failure_logged(services):
+        embed(memory, deadline, services, asked=False)
+
+
+def compact_due(memory: Memory, deadline: Deadline, services: Services) -> None:
+    """Compact a memory. If time runs out, another event goes on from there."""
+    with _failure_logged(services):
+        with lease(f"compact {memory.key}", deadline, services, wait=False) as is_ours:
+            account = _owner(memory, "compact", services) if is_ours else None
+            unfinished = account and not compact(account, memory, deadline, services)
+        if unfinished:
+            publish("CompactionDue", memory, 0, services)
+
+
+def sync_due(user: str, deadline: Deadline, services: Services) -> None:
+    """Take in edits to the user's Gist, or go on with erasing the user."""
+    with _failure_logged(services):
+        if is_closing(user, services) or needs_sync(Link.load(user, services), deadline, services):
+            sync(user, [], deadline, services, asked=False)
+
+
+def _owner(memory: Memory, step: Step, services: Services) -> Account | None:
+    """Return the memory's account. A memory that has none is wiped, and is no longer due."""
+    account = find_account(memory.user, services)
+    if account and memory.persona in account.personas:
+        return account
+    # A request that was in flight can write to a memory after its persona or user was erased.
+    marked = [number for _, number in services.journal.due(step, memory)]
+    wipe_leftovers(memory, services)
+    finish(step, memory, max(marked, default=0), None, services)
+    return None
+
+
+@contextmanager
+def _failure_logged(services: Services) -> Iterator[None]:
+    """Keep Lambda from retrying at once what the next sweep will. A bug still fails its own invocation."""
+    try:
+        yield
+    except OmoideError as error:
+        services.warn(error)
