@@ -1,10 +1,10 @@
 """The function that answers."""
 
+from datetime import UTC
 from typing import Any
 
 from omoide.chat.ask import Question, ask
-from omoide.memory.views import message_json
-from omoide.recall.remembered import search
+from omoide.recall.search import Search, search
 from omoide_functions import openai_api
 from omoide_functions.function import Function
 from omoide_functions.web import Request, Response
@@ -20,8 +20,8 @@ def post_ask(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/search", scope="chat")
 def get_search(request: Request) -> dict[str, Any]:
-    query, limit = request.given.text("q", required=True), request.given.integer("limit", 1, 50, 20)
-    return {"results": [*map(message_json, search(request.memory, query, limit, request.services))]}
+    zone = request.given.zone("timezone") or request.account.now(request.services).tzinfo or UTC
+    return search(request.memory, Search.parse(request.given, "q", zone), request.services).as_json()
 
 
 @handler.route("GET", "/models", scope="chat")

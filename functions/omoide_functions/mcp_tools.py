@@ -16,7 +16,8 @@ from omoide.language.terms import content_words
 from omoide.memory import views
 from omoide.memory.commits import current
 from omoide.notes import edit
-from omoide.recall.remembered import facts_for, search
+from omoide.recall.remembered import facts_for
+from omoide.recall.search import Search, search
 from omoide_functions.web import Request
 
 INSTRUCTIONS = (
@@ -38,7 +39,7 @@ def _recall(request: Request, memory: Memory, given: Fields) -> dict[str, Any]:
     services, query = request.services, given.text("query").strip()
     limit = given.integer("limit", 1, _MAX_MESSAGES, 10)
     if query:
-        messages = search(memory, query, limit, services)
+        messages = [r.message for r in search(memory, Search(query, limit=limit), services).results]
     else:
         messages, _ = views.history(memory, "", limit, services, newest_first=True)
     question = Message("", "user", query, request.account.now(services))

@@ -30,7 +30,8 @@ from omoide.memory.services import Services
 from omoide.memory.views import source_json
 from omoide.notes.summarize import completes_batch
 from omoide.ports import Deadline
-from omoide.recall.remembered import meaning_of, prompt_for
+from omoide.recall.embedding import meaning_of
+from omoide.recall.remembered import prompt_for
 
 VOICE_SECONDS = 6.5  # of Siri's 8; the rest is for a cold start, the store and the network
 REPLY_TOKENS = 2000

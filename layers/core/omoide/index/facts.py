@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
+from omoide.index import postings
 from omoide.index.hides import USABLE, VISIBLE
-from omoide.index.postings import look_up
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
 from omoide.journal.facts import Fact
@@ -63,15 +63,15 @@ class Facts(Tables):
 
     def matching(self, weights: Mapping[str, float], limit: int, *, ended: bool) -> dict[Fact, float]:
         """Return the visible facts that share the most with these terms, best first, with their scores."""
-        scores: dict[int, float] = {}
-        for hits in look_up(self._db, "fact_words", weights, len(weights)):
-            for seq in hits.rows:
-                scores[seq] = scores.get(seq, 0) + hits.weight
+        scores = postings.scores(self._db, "fact_words", weights, self.count())
         wanted = f"{VISIBLE} and record ->> 'duplicate' is null" if ended else _CURRENT
         ids = dict(self._rows(f"select seq, id from facts where {wanted} and seq {IN}", json_list(scores)))
         best = sorted(ids, key=lambda seq: (scores[seq], seq), reverse=True)[:limit]
         facts = {fact.id: fact for fact in self.many(ids[seq] for seq in best)}
         return {facts[ids[seq]]: scores[seq] for seq in best}
+
+    def optimize(self) -> None:
+        postings.optimize(self._db, "fact_words")
 
     def count(self) -> int:
         return int(self._value("select count(*) from facts"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from omoide.base.errors import InvalidInputError
 from omoide.index.hides import USABLE, VISIBLE
-from omoide.index.postings import every
+from omoide.index.passages import Passages
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
 from omoide.journal.messages import FIRST_STAGE, PAUSE, Message, Origin, Role, Stage, conversation_id
@@ -133,13 +133,22 @@ class Messages(Tables):
 
     def holding(self, terms: Collection[str], role: Role | None = None, limit: int = -1) -> list[Head]:
         """Return, in no order, the messages with a passage that holds all of these terms."""
-        ids = self._column(
-            """select distinct messages.id from passage_words
-               cross join passages on number = passage_words.rowid cross join messages using (seq)
-               where passage_words match ? and role = coalesce(?, role) limit ?""",
-            *(every(terms), role, limit),
+        sides = [role == "user"] if role else [True, False]
+        passages = Passages(self._db)
+        return self.heads(
+            id for side in sides for id in passages.messages_holding(terms, by_person=side, limit=limit)
         )
-        return self.heads(ids)
+
+    def neighbours(self, head: Head) -> tuple[str, str]:
+        """Return the ids of the usable messages before and after one in its conversation, or "" for none."""
+        if not head.conversation:
+            return "", ""
+        sql = f"select id from messages where conversation = ? and {USABLE} and (time, seq)"
+        before = self._value(
+            f"{sql} < (?, ?) order by time desc, seq desc limit 1", head.conversation, *head.order
+        )
+        after = self._value(f"{sql} > (?, ?) order by time, seq limit 1", head.conversation, *head.order)
+        return before or "", after or ""
 
     def that_may_hold(self, text: str) -> Iterator[Message]:
         """Yield, in no order, at least every message whose content or speaker's name holds the text."""

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import apsw
 
-from omoide.index import search
 from omoide.index.clocks import Clocks
+from omoide.index.embeddings import Embeddings
 from omoide.index.erasures import Erasures
 from omoide.index.facts import Facts
 from omoide.index.hides import REFUSED, REPLACED, Hides
 from omoide.index.lines import Lines
 from omoide.index.listings import Listings
 from omoide.index.messages import Messages
+from omoide.index.passages import Passages
 from omoide.index.titles import Titles
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
@@ -22,6 +23,8 @@ class Parts:
     def __init__(self, db: apsw.Connection) -> None:
         self.db = db
         self.messages = Messages(db)
+        self.passages = Passages(db)
+        self.embeddings = Embeddings(db)
         self.titles = Titles(db)
         self.facts = Facts(db)
         self.lines = Lines(db)
@@ -49,7 +52,7 @@ class Replay:
                 index.messages.add(messages, entry)
                 index.lines.note_typed(messages)
                 index.hides.let_in([message.reply_to for message in messages], REFUSED)
-                search.add(index.db, [message.id for message in messages])
+                index.passages.add(messages)
             case op.PutFacts(facts, at):
                 index.facts.put(facts, replace(entry, at=at or entry.at))
                 index.erasures.hold([id for fact in facts for id in (fact.id, fact.quoted) if id], entry)
@@ -65,7 +68,7 @@ class Replay:
                 index.erasures.drop(index.titles.put(titles), entry)
                 index.erasures.hold([title.id for title in titles], entry)
             case op.AddVectors(model, vectors):
-                search.add_vectors(index.db, model, vectors)
+                index.embeddings.add(model, vectors)
                 index.erasures.hold(vectors, entry)
             case op.SetStage(stage, ids):
                 index.messages.set_stage(ids, stage)
@@ -115,7 +118,8 @@ class Replay:
 
     def _erase(self, ids: Sequence[str]) -> None:
         index = self.index
-        search.remove(index.db, ids)
+        index.passages.erase(ids)
+        index.embeddings.erase(ids)
         index.erasures.blank(ids, index.messages.erase(ids), self.entry)
         # A dropped line or title may tell of what is erased, in words that no search would find.
         index.erasures.prune(self.entry.number, self.entry)

@@ -8,15 +8,15 @@ from typing import Self
 
 import apsw
 
-from omoide.index import erasures, facts, hides, lines, listings, messages, search, titles
+from omoide.index import embeddings, erasures, facts, hides, lines, listings, messages, passages, titles
 from omoide.index.clocks import Clocks
 from omoide.index.replay import Parts, Replay
 from omoide.journal.entries import Entry
 
 # A snapshot of another version is ignored. Raise it whenever the same journal would give other rows.
-VERSION = 5
+VERSION = 6
 _SCHEMA = "create table clocks(record text); insert into clocks values ('{}');" + "".join(
-    part.SCHEMA for part in (erasures, facts, hides, lines, listings, messages, search, titles)
+    part.SCHEMA for part in (embeddings, erasures, facts, hides, lines, listings, messages, passages, titles)
 )
 
 
@@ -47,7 +47,8 @@ class Index(Parts):
     def snapshot(self) -> bytes:
         """Return the index with no remnant of deleted rows."""
         self.db.execute("update clocks set record = ?", (json.dumps(asdict(self.last)),))
-        search.optimize(self.db)
+        self.passages.optimize()
+        self.facts.optimize()
         self.db.execute("vacuum")
         self._saved = self._work()
         return self.db.serialize("main")

@@ -63,3 +63,12 @@ KANA_ENDING = """(?x) (?: について | (?:[あな]り|し|い|み)?ま(?:し�
     | (?<!^.) (?: した | する | こと | [こそあど]れ | [そど]こ | どう | いつ | いく[つら] | とき | ところ
         | なに | なん[てだで]? | だれ | ある | いる(?!か) | ない | から | けど | よね | かな
         | [はがにのでとも] (?![かねよ]) ) ) [かねよ]? $"""
+SMALL_TALK = r"""(?ix) \b(?: hi | hello | hey | morning | afternoon | evening | night | (?:good)?bye
+    | see\ you(?:\ later|\ soon)? | thanks?(?:\ a\ lot)? | thx | cheers | sorry | lol | (?:ha){2,} | hm+ | wow
+    | cool | nice | great | good | fine | perfect | awesome | lovely | sure | right | alright | yep | nope
+    | got\ it | sounds | makes\ sense | no\ (?:problem|worries) | how(?:'s|\ is)\ it\ going
+    | help(?:s|ful) )\b
+    | こんにち[はわ] | こんばん[はわ] | (?:おはよう|ありがとう?)(?:ございま(?:す|した))? | おやすみ(?:なさい)?
+    | お疲れ(?:さま|様)?(?:です|でした)? | よろしく(?:お願いします)? | 了解(?:です|しました)? | なるほど
+    | (?:わ|分)か(?:った|りました) | 助か(?:った|りました) | お?元気(?:ですか)? | どうも | またね | いいね
+    | はい | うん"""

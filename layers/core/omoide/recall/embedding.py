@@ -1,42 +1,83 @@
-"""Giving messages their embeddings, off the ask path."""
+"""Embeddings: of messages, in the background, and of a question, to find the messages near it in meaning."""
 
 from collections.abc import Mapping
 from functools import partial
 
+from omoide.base.errors import ModelError, ModelTimeoutError
 from omoide.index import vectors
-from omoide.index.hides import USABLE
 from omoide.index.store import Index
+from omoide.index.vectors import Meaning
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
+from omoide.journal.messages import Message
 from omoide.memory import commits
 from omoide.memory.services import Services
-from omoide.ports import Deadline
+from omoide.ports import Deadline, Embedder
 
-BATCH = 64
+MEANING_SECONDS = 1.5
+_BATCH = 64
+_HARMLESS_TEXT = "Hello."
+_REFUSED = ""  # stored in place of a vector, so that the message is not sent again
+
+
+def meaning_of(text: str, services: Services, seconds: float = MEANING_SECONDS) -> Meaning | None:
+    """Return the text's embedding, or None if search by words has to do alone."""
+    if services.embedder is None:
+        return None
+    model = services.settings.embedding_model
+    query = vectors.text_to_embed(text, "query", model)
+    try:
+        [vector] = services.embedder.embed([query], Deadline(min(seconds, MEANING_SECONDS)))
+    except ModelError:
+        return None
+    return Meaning(model, vectors.encode(vector))
+
+
+def closeness_by_passage(index: Index, meaning: Meaning | None) -> dict[int, float]:
+    """Return how near in meaning the nearest messages are, by the number of each one's first passage."""
+    if meaning is None:
+        return {}
+    closeness = index.embeddings.nearest(meaning)
+    return {number: closeness[id] for id, number in index.passages.first_of(closeness).items()}
 
 
 def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> bool:
-    """Embed messages, newest first, and return whether none is left. A failure is a ModelError."""
-    model, before = services.settings.embedding_model, 2**62
+    """Embed messages, newest first, and return whether none is left. An outage is a ModelError."""
+    model, before = services.settings.embedding_model, ""
     while services.embedder:
         with commits.current(memory, services) as index:
-            rows = index.db.execute(
-                f"""select seq, id, coalesce(rest ->> 'name' || ': ', '') || content from messages
-                   where seq < ? and {USABLE}
-                   and not exists (select 1 from vectors where seq = messages.seq and model = ?)
-                   order by seq desc limit ?""",
-                (before, model, BATCH),
-            ).fetchall()
-        if not rows or not deadline.left:
-            return not rows
-        seqs, ids, said = zip(*rows, strict=True)
-        texts = [vectors.text_to_embed(text, "passage", model) for text in said]
-        packed = dict(zip(ids, map(vectors.pack, services.embedder.embed(texts, deadline)), strict=True))
-        commits.commit(memory, partial(_still_there, packed, model), services)
-        before = seqs[-1]
+            ids = index.embeddings.missing(model, before, _BATCH)
+            messages = index.messages.many(ids)
+        if not ids or not deadline.left:
+            return not ids
+        texts = {message.id: _text_of(message, model) for message in messages}
+        packed = _embedded(texts, services.embedder, deadline)
+        commits.commit(memory, partial(_for_those_still_stored, packed, model), services)
+        before = ids[-1]
     return True
 
 
-def _still_there(packed: Mapping[str, str], model: str, index: Index) -> list[op.Operation]:
+def _text_of(message: Message, model: str) -> str:
+    text = f"{message.name}: {message.content}" if message.name else message.content
+    return vectors.text_to_embed(text, "passage", model)
+
+
+def _embedded(texts: Mapping[str, str], embedder: Embedder, deadline: Deadline) -> dict[str, str]:
+    """Return packed vectors by id. A batch that fails is halved until the texts at fault stand alone."""
+    try:
+        found = embedder.embed(list(texts.values()), deadline)
+        return {id: vectors.pack(vector) for id, vector in zip(texts, found, strict=True)}
+    except ModelTimeoutError:
+        raise
+    except ModelError:
+        embedder.embed([_HARMLESS_TEXT], deadline)  # if this fails too, the texts are not at fault
+    items = list(texts.items())
+    if len(items) == 1:
+        return dict.fromkeys(texts, _REFUSED)
+    first, second = dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])
+    return _embedded(first, embedder, deadline) | _embedded(second, embedder, deadline)
+
+
+def _for_those_still_stored(packed: Mapping[str, str], model: str, index: Index) -> list[op.Operation]:
     ids = [head.id for head in index.messages.heads(packed)]
     return [op.AddVectors(model, {id: packed[id] for id in ids})] if ids else []

@@ -1,16 +1,14 @@
 """Fitting what is remembered into one request. Every size here is in bytes of UTF-8."""
 
-import json
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, datetime
-from itertools import groupby
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
 
 from omoide.base.model_calls import Turn
 from omoide.base.text import clip, one_line, size
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
+from omoide.recall.quotes import Quotes
 
 RECENT_EXCHANGES = 10
 _RULES = (
@@ -23,20 +21,9 @@ _CUT = "Your last answer was cut off. If asked to continue, go on from where it 
 _STANDING = "\n\n# About the user"
 _SUMMARY = "\n\n# Summary so far"
 _FACTS = "\n\n# Related facts"
-_QUOTES = "\n\n# Quotes from earlier conversations"
-_GAP = "…"
 _NO_ANSWER = Turn("assistant", "(no answer)")
 _JOINS_BYTES = 60  # for that, and the blank line with which an adapter joins two turns of one role
 _LEAST_OF_A_TURN = 120
-_in_quotes = json.JSONEncoder(ensure_ascii=False).encode
-
-
-@dataclass(frozen=True)
-class Passage:
-    message: Message  # its content is the passage alone
-    number: int  # consecutive within a message
-    first: bool
-    last: bool
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,7 @@ class Remembered:
     summary: str
     standing: Sequence[Fact]
     facts: Sequence[Fact]
-    passages: Sequence[Passage]
+    quotes: Callable[[Collection[str], int], Quotes]  # given the messages shown, and the room
     recent: Sequence[Message]
 
 
@@ -74,13 +61,14 @@ def compose(persona: str, question: Message, memory: Remembered, budget: int, *,
     facts, facts_text = _fact_section(_FACTS, others, today, room // 5)
     room -= size(facts_text)
 
-    wanted = sum(size(passage.message.content) + 30 for passage in memory.passages)
-    recent = _recent_turns(memory.recent, today, max(room // 2, room - wanted) - _JOINS_BYTES)
+    recent = _recent_turns(memory.recent, today, room // 4 - _JOINS_BYTES)
     turns = [*recent.values()]
     if turns and turns[-1].role == "user":  # or the model would take it for part of the new question
         turns.append(_NO_ANSWER)
     room -= sum(size(turn.content) + 2 for turn in turns)
-    quotes, quotes_text = _quote_section(_unseen(memory.passages, recent), room)
+    shown = [m.id for m in memory.recent if m.id in recent and m.content in recent[m.id].content]
+    found = memory.quotes(shown, room - 2)
+    quotes, quotes_text = found.messages, found.text and "\n\n" + found.text
 
     system = Turn("system", head + standing_text + summary + now + facts_text + quotes_text)
     return Prompt((system, *turns, Turn("user", question.content)), (*standing, *facts, *quotes))
@@ -141,53 +129,3 @@ def _shorten(text: str, room: int) -> str:
         return text
     end = text.encode()[-(room // 3) :].decode(errors="ignore")
     return clip(text, room - size(end)) + end
-
-
-def _unseen(passages: Iterable[Passage], recent: dict[str, Turn]) -> list[Passage]:
-    return [
-        p
-        for p in passages
-        if p.message.id not in recent or p.message.content not in recent[p.message.id].content
-    ]
-
-
-def _quote_section(passages: Iterable[Passage], room: int) -> tuple[list[Message], str]:
-    chosen: list[Passage] = []
-    days: set[date] = set()
-    room -= size(_QUOTES)
-    for passage in passages:
-        message = passage.message
-        cost = size(_quote(message)) + size(_GAP) * (2 - passage.first - passage.last)
-        cost += 0 if message.at.date() in days else size(_day(message.at))
-        if cost <= room:
-            chosen.append(passage)
-            days.add(message.at.date())
-            room -= cost
-    chosen.sort(key=lambda p: (p.message.at.date(), p.message.at, p.number))
-    quotes = [_join(list(parts)) for _, parts in groupby(chosen, lambda p: p.message.id)]
-    text = ""
-    for _, of_day in groupby(quotes, lambda m: m.at.date()):
-        first, *rest = of_day
-        text += _day(first.at) + "".join(map(_quote, (first, *rest)))
-    return quotes, _QUOTES + text if quotes else ""
-
-
-def _join(parts: Sequence[Passage]) -> Message:
-    if parts[0].first and parts[0].last:
-        return parts[0].message
-    text, expected = "", parts[0].number if parts[0].first else None
-    for part in parts:
-        text += _GAP * (part.number != expected) + part.message.content
-        expected = part.number + 1
-    return replace(parts[0].message, content=text + _GAP * (not parts[-1].last))
-
-
-def _day(at: datetime) -> str:
-    return f"\n[{at:%Y-%m-%d %a}]"
-
-
-def _quote(message: Message) -> str:
-    """One line, in quotes that the text cannot close."""
-    name = message.name and one_line(re.sub(r"[^\w.-]", " ", message.name[:40]))
-    speaker = name or ("User" if message.role == "user" else "You")
-    return f"\n{speaker}: {_in_quotes(one_line(message.content))}"

@@ -2,60 +2,110 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time
 
+from omoide.index.passages import Period
 from omoide.journal.messages import Message
-from omoide.language import dates
-from omoide.language.terms import Word, content_words, words
+from omoide.language import dates, lexicon
+from omoide.language.terms import Word, content_words, words, words_as_names
 
-MAX_CHARACTERS = 1000
-MAX_WORDS = 30  # from each end
-FOLLOW_UP_WITHIN = timedelta(hours=6)
-_TALK = {*content_words("say tell talk mention discuss ask chat remember remind recall"), *"言話教覚"}
+_CHARACTERS_FROM_EACH_END = 500
+_WORDS_FROM_EACH_END = 20
+_ABOUT_TALKING = {
+    *content_words("say tell talk mention discuss ask chat remember remind recall"),
+    *"言話教覚",
+}
+_ABOUT_TALKING_WEIGHT = 0.3
 _POINTS_BACK = re.compile(r"(?i)\b(it|its|that|there|she|her|he|him|his|they|them|their)\b|そ[れのこ]|彼")
-_THE_ASSISTANT = re.compile(
-    r"(?i)\byou (?:\w+ )?(?:sa|t[eo]l|sugg|recomm|advi|g[ia]ve|wr[io]te|expla)|\byour\b"
+_SHORT_QUESTION_WORDS = 2
+_BORROWED_WORDS = 6  # from the start of each of the last two turns
+_BORROWED_WEIGHT = {"user": 0.8, "assistant": 0.4}
+_ABOUT_THE_ASSISTANT = re.compile(
+    r"(?i)\byou (?:\w+ )?(?:said|say|t[eo]l|sugg|recomm|advi|g[ia]ve|wr[io]te|expla|predict)|\byour\b"
     "|あなた|てくれた|てもらった|おすすめ|勧め|提案"
 )
-_THE_USER = re.compile(r"(?i)\b(?:i|my)\b|私|僕|俺|自分|わたし")
+_ABOUT_THE_PERSON = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|私|僕|俺|自分|わたし|うち|っけ")
+# People say each other's names, not their own, so a speaker's name in the text points the wrong way.
+_SPEAKER_NAME_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
 class Query:
     weights: dict[str, float]  # by term
-    borrowed: dict[str, float]  # the terms of the turn before, if the question follows it up
-    periods: list[tuple[float, float]]  # in Unix time
-    favours_user: float  # how much likelier it is that the user said it than the assistant
+    periods: list[Period]
+    about_person: bool
+    about_assistant: bool
+    speakers: frozenset[str] = frozenset()  # those of an imported chat whom the question names
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it is about somebody or some time, and so likely about the past."""
+        return self.about_person or self.about_assistant or bool(self.speakers or self.periods)
 
 
-def query_for(question: Message, recent: Sequence[Message]) -> Query:
+def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
+    """Return what to look for. `earlier` are the turns of the question's conversation."""
     text = both_ends(question.content)
     periods = periods_in(text, question.at)
+    about_person = bool(_ABOUT_THE_PERSON.search(text))
+    about_assistant = bool(_ABOUT_THE_ASSISTANT.search(text))
+    if _is_small_talk(text):
+        return Query({}, [], about_person, about_assistant)
     asked = words(dates.without_relative_days(text))
-    topical = [word for word in asked if not _TALK.issuperset(word)]
-    wanted = weights(topical[:MAX_WORDS] + topical[-MAX_WORDS:])
+    topical = [word for word in asked if not _ABOUT_TALKING.issuperset(word)]
+    wanted = weights(topical[:_WORDS_FROM_EACH_END] + topical[-_WORDS_FROM_EACH_END:])
     if topical or not periods:
-        wanted |= weights(filter(_TALK.issuperset, asked), 0.3) | wanted
-    favours_user = 0.7 if _THE_ASSISTANT.search(text) else 2.5 if _THE_USER.search(text) else 1.3
+        wanted = weights(asked[-_WORDS_FROM_EACH_END:], _ABOUT_TALKING_WEIGHT) | wanted
+    if _POINTS_BACK.search(text):
+        wanted = _borrowed(earlier, 1) | wanted
+    elif len(topical) <= _SHORT_QUESTION_WORDS:
+        wanted = _borrowed(earlier, 1 / (1 + len(topical))) | wanted
+    return Query(wanted, periods, about_person, about_assistant)
 
-    points_back, borrowed = bool(_POINTS_BACK.search(text)), dict[str, float]()
-    soon_after = bool(recent) and question.at - recent[-1].at < FOLLOW_UP_WITHIN
-    if points_back + soon_after + (len(topical) <= 2) >= 2:
-        for message in recent[-2:]:
-            before = words(message.content[:200])[:6]
-            share = (0.8 if message.role == "user" else 0.4) / (1 if points_back else 1 + len(topical))
-            borrowed |= weights(before, share / (len(before) or 1) ** 0.5)
-    return Query(wanted, borrowed, periods, favours_user)
+
+def search_words(text: str) -> list[Word]:
+    """Return the words of a search. If it has only stop words, they are taken for a name."""
+    text = dates.without_relative_days(both_ends(text))
+    return (words(text) or words_as_names(text))[: 2 * _WORDS_FROM_EACH_END]
+
+
+def with_speakers(query: Query, speakers: Iterable[str]) -> Query:
+    """Return the query knowing which of these speakers it names."""
+    named, weights = set(), dict(query.weights)
+    for speaker in speakers:
+        first_name = next(iter(words(speaker)), ())
+        if first_name and all(term in weights for term in first_name):
+            named.add(speaker)
+            if not query.about_person:
+                weights |= {term: query.weights[term] * _SPEAKER_NAME_WEIGHT for term in first_name}
+    return replace(query, weights=weights, speakers=frozenset(named))
+
+
+def _is_small_talk(text: str) -> bool:
+    """Say whether the text holds a greeting, thanks or the like, and no other word."""
+    rest, found = re.subn(lexicon.SMALL_TALK, " ", text)
+    return bool(found) and not content_words(dates.without_relative_days(rest))
+
+
+def _borrowed(earlier: Sequence[Message], share: float) -> dict[str, float]:
+    """Return the terms that a follow-up takes from the exchange before it."""
+    borrowed: dict[str, float] = {}
+    for message in earlier[-2:]:
+        if first := words(message.content[:200])[:_BORROWED_WORDS]:
+            borrowed |= weights(first, share * _BORROWED_WEIGHT[message.role] / len(first) ** 0.5)
+    return borrowed
 
 
 def both_ends(text: str) -> str:
-    """In a long paste, the question is at the start or at the end."""
-    half = MAX_CHARACTERS // 2
-    return text if len(text) <= MAX_CHARACTERS else f"{text[:half]} {text[-half:]}"
+    """Return a long text without its middle: in a paste, the question is at the start or at the end."""
+    each = _CHARACTERS_FROM_EACH_END
+    return text if len(text) <= 2 * each else f"{text[:each]} {text[-each:]}"
 
 
-def periods_in(text: str, now: datetime) -> list[tuple[float, float]]:
+def periods_in(text: str, now: datetime) -> list[Period]:
+    """Return the periods that the text names, by the days of `now`'s time zone."""
+
     def start(day: date) -> float:
         return datetime.combine(day, time(), now.tzinfo).timestamp()
 
@@ -63,5 +113,5 @@ def periods_in(text: str, now: datetime) -> list[tuple[float, float]]:
 
 
 def weights(words: Iterable[Word], share: float = 1) -> dict[str, float]:
-    """A word in many pieces counts for little more than a word in one."""
+    """Return the weight of each term. A word in many pieces counts for little more than a word in one."""
     return {term: share / len(word) ** 0.8 for word in words for term in word}

@@ -1,127 +1,134 @@
-"""How much a passage is worth showing for a question. docs/figures.md says how it was tuned."""
+"""Which passages to quote for a question, best first. docs/recall.md tells how, and how it was tuned."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain, groupby, zip_longest
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, zip_longest
 
-from omoide.language.terms import Word
-from omoide.recall.query import Query
+from omoide.index.passages import Passages, Period, Traits
+from omoide.index.postings import rarity
+from omoide.recall.hits import look_up
+from omoide.recall.promise import promise, timeliness
+from omoide.recall.query import Query, with_speakers
+from omoide.recall.relevance import REACH, Terms, relevance, terms_by_passage
 
-PAUSE_SECONDS = 3600
-# What a term is worth to the passages around the one that holds it. Answers follow questions, and
-# a speaker goes on with a subject two turns later.
-LENT = {-4: 0.15, -3: 0.15, 3: 0.25, -2: 0.35, 4: 0.35, -1: 0.5, 2: 0.6, 1: 0.7, 0: 1.0}
-SEEDS = 250
-CANDIDATES = 350
-MEANING = 0.8
-NAMED_SPEAKER = 2.7
-TOLD_AFTERWARDS_SECONDS = 7 * 86_400
-
-
-class Hits(NamedTuple):
-    term: str
-    weight: float
-    rows: set[int]
-
-
-class Traits(NamedTuple):
-    number: int
-    size: int
-    time: int
-    user: bool
-    speaker: str
-    asking: int
+_HITS_PER_SIDE = 120
+_HITS_WITH_NEIGHBOURS = 80
+_MAX_PERIODS = 3
+_PER_PERIOD = 150
+_MEANING = 0.8  # what the nearest in meaning gets, of the best match in words
+_DATED = 0.15  # and what any passage of the period asked about gets
+# A match is weak below this share of a word that was said only once. A question that is about nobody
+# and no time, such as how to boil an egg, has to match much better.
+_WEAK, _WEAK_IF_IMPERSONAL = 0.2, 0.8
+_PLACES_FOR_WEAK = 6  # they may take only the first few places
+_LEAST_OF_THE_BEST = 0.08
+# So many repeats halve a score: among the hits, where many are alike, and in the end.
+_REPEATS_AMONG_HITS, _REPEATS = 40, 4
 
 
-def next_number(last: int, pause_seconds: float) -> int:
-    """Neighbours differ by one. After a pause, the numbers jump so far that nothing is lent across it."""
-    return last + 1 + (max(LENT) if pause_seconds > PAUSE_SECONDS else 0)
+def ranked(
+    passages: Passages, query: Query, closeness: Mapping[int, float], shown: Collection[str]
+) -> list[Traits]:
+    """Return the passages worth quoting, best first, but none of the messages that are `shown` anyway.
+
+    `closeness` is the nearness in meaning of the nearest passages, from 1 down to 0.
+    """
+    query = with_speakers(query, passages.speakers())
+    dated = _said_in_likeliest(passages, query.periods)
+    sides = [
+        terms_by_passage(look_up(passages, query.weights, list(dated), by_person=side))
+        for side in (True, False)
+    ]
+    terms = sides[0] | sides[1]
+
+    candidates = _Candidates(passages, query, shown)
+    candidates.add(chain(*map(_best_hits, sides), closeness, *dated.values()))
+    own = {number: sum(terms[number].values()) for number in candidates.among(terms)}
+    candidates.add(_around(_best(candidates.weighed(own))[:_HITS_WITH_NEIGHBOURS]))
+
+    rare_word = rarity(1, passages.last)
+    best_match = max([rare_word, *own.values()])
+    of_the_period = candidates.among(chain(*dated.values()))
+    scores = Counter(relevance(candidates.traits, terms))
+    scores.update({n: _MEANING * best_match * closeness[n] for n in candidates.among(closeness)})
+    scores.update(dict.fromkeys(of_the_period, _DATED * best_match))
+
+    worth = candidates.weighed(scores)
+    least = _LEAST_OF_THE_BEST * max(worth.values(), default=0)
+    weak = rare_word * (_WEAK if query.is_personal else _WEAK_IF_IMPERSONAL)
+    likeness = {number: (candidates.traits[number].size, score) for number, score in worth.items()}
+    kept = [
+        candidates.traits[number]
+        for place, number in enumerate(_with_repeats_faded(worth, likeness, _REPEATS))
+        if number in of_the_period
+        or (worth[number] >= least and (scores[number] >= weak or place < _PLACES_FOR_WEAK))
+    ]
+    return _dated_in_turn(kept, query.periods)
 
 
-def asking(text: str) -> int:
-    """Return 2 for a text that ends in a question, 1 for one that holds a question, and else 0."""
-    return text.rstrip().endswith(("?", "？")) + ("?" in text or "？" in text)
+class _Candidates:
+    """The passages that are being considered, each with its traits and its promise."""
+
+    def __init__(self, passages: Passages, query: Query, shown: Collection[str]) -> None:
+        self._passages, self._query, self._shown = passages, query, shown
+        self.traits: dict[int, Traits] = {}
+        self._promise: dict[int, float] = {}
+
+    def add(self, numbers: Iterable[int]) -> None:
+        for passage in self._passages.traits(sorted(set(numbers) - self.traits.keys())):
+            if passage.message_id not in self._shown:
+                self.traits[passage.number] = passage
+                self._promise[passage.number] = promise(passage, self._query)
+
+    def among(self, numbers: Iterable[int]) -> set[int]:
+        return self.traits.keys() & numbers
+
+    def weighed(self, scores: Mapping[int, float]) -> dict[int, float]:
+        return {number: score * self._promise[number] for number, score in scores.items()}
 
 
-def totals(found: Iterable[Hits]) -> dict[int, float]:
-    scores: dict[int, float] = defaultdict(float)
-    for hits in found:
-        for row in hits.rows:
-            scores[row] += hits.weight
-    return scores
+def _said_in_likeliest(passages: Passages, periods: Iterable[Period]) -> dict[Period, list[int]]:
+    """Return a sample of each of the first few periods in which anything was said."""
+    samples: dict[Period, list[int]] = {}
+    for period in periods:
+        if len(samples) < _MAX_PERIODS and (numbers := passages.said_in(period, _PER_PERIOD)):
+            samples[period] = numbers
+    return samples
 
 
-def best(scores: Mapping[int, float], limit: int) -> list[int]:
-    """Of equals, the newer comes first."""
-    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
+def _best_hits(terms: Mapping[int, Terms]) -> list[int]:
+    scores = {number: sum(found.values()) for number, found in terms.items()}
+    return _with_repeats_faded(scores, scores, _REPEATS_AMONG_HITS)[:_HITS_PER_SIDE]
 
 
-def varied(scores: Mapping[int, float], patience: int) -> list[int]:
-    """Return the best first, with equals fading: what was asked a hundred times must not bury its answer."""
-    faded: dict[int, float] = {}
-    for score, rows in groupby(best(scores, len(scores)), scores.__getitem__):
-        for n, row in enumerate(rows):
-            faded[row] = score / (1 + n / patience)
+def _around(numbers: Iterable[int]) -> set[int]:
+    return {near for number in numbers for near in range(number - REACH, number + REACH + 1)}
+
+
+def _best(scores: Mapping[int, float]) -> list[int]:
+    """Return the numbers by their scores. Of equals, the newer comes first."""
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+
+
+def _with_repeats_faded(
+    scores: Mapping[int, float], likeness: Mapping[int, object], halving: int
+) -> list[int]:
+    """Return the best first, fading those alike: a question often asked must not bury its answer."""
+    seen: dict[object, int] = {}
+    faded = {}
+    for number in _best(scores):
+        repeats = seen.get(likeness[number], 0)
+        faded[number] = scores[number] / (1 + repeats / halving)
+        seen[likeness[number]] = repeats + 1
     return sorted(faded, key=faded.__getitem__, reverse=True)
 
 
-def relevance(found: Sequence[Hits], meaning: Mapping[int, float]) -> dict[int, float]:
-    """Score the best hits and their neighbours, about 1 for the best. A term counts once, where nearest."""
-    own = totals(found)
-    top = max(own.values(), default=1)
-    seeds = {*varied(own, 40)[:SEEDS], *meaning}
-    scores: dict[int, float] = defaultdict(float)
-    for hits in found:
-        rows, nearest = hits.rows & seeds, dict[int, float]()
-        for distance, share in LENT.items():
-            nearest |= dict.fromkeys([row + distance for row in rows], share * hits.weight / top)
-        for row, score in nearest.items():
-            scores[row] += score
-    for row, closeness in meaning.items():
-        scores[row] += MEANING * closeness
-    return scores
+def _dated_in_turn(best_first: list[Traits], periods: Collection[Period]) -> list[Traits]:
+    """Give every other place to the period asked about.
 
-
-def in_order(
-    candidates: Sequence[Traits], scores: Mapping[int, float], query: Query, speakers: Collection[str]
-) -> list[int]:
-    """Weigh each candidate's relevance by who said it, when, and whether it tells or only asks."""
-    questions = {each.number for each in candidates if each.asking}
-    usual_size = sum(each.size for each in candidates) / (len(candidates) or 1) + 1
-    timely = {each.number: timeliness(each.time, query.periods) for each in candidates}
-
-    def worth(each: Traits) -> float:
-        score = scores.get(each.number, 0)
-        if each.number - 1 in questions:
-            score = max(score, 0.9 * scores.get(each.number - 1, 0))
-        score = score / (0.75 + 0.25 * each.size / usual_size) + 0.15
-        score *= 1 + timely[each.number]
-        if speakers:
-            score *= NAMED_SPEAKER if each.speaker in speakers else 1
-        elif each.user:
-            score *= query.favours_user
-        return score * (0.75 if each.asking == 2 else 1)
-
-    ranked = varied({each.number: worth(each) for each in candidates}, 4)
-    # Taking turns: that day's talk may share no word with the question, or the date may be beside the point.
-    in_turn = zip_longest((number for number in ranked if timely[number] == 1), ranked)
-    return list(dict.fromkeys(filter(None, chain.from_iterable(in_turn))))
-
-
-def timeliness(time: float, periods: Iterable[tuple[float, float]]) -> float:
-    """What happened in a period is often told in the days after it."""
-    late = [time - end for start, end in periods if start <= time]
-    return 0 if not late or min(late) > TOLD_AFTERWARDS_SECONDS else 1 if min(late) < 0 else 0.4
-
-
-def matches(found: Sequence[Hits], words: Iterable[Word]) -> dict[int, float]:
-    """Score the rows that hold a word, or a good part of one: a stray piece is no match."""
-    rows = {hits.term: hits.rows for hits in found}
-    real: set[int] = set()
-    for word in words:
-        pieces = Counter(row for term in word for row in rows.get(term, ()))
-        real.update(row for row, count in pieces.items() if count >= min(0.4 * len(word), 3))
-    scores = totals(found)
-    top = max(scores.values(), default=1)
-    return {row: scores[row] / top for row in real}
+    That day's talk may share no word with the question, or the date may be beside the point.
+    """
+    if not periods:
+        return best_first
+    dated = [each for each in best_first if timeliness(each.time, periods) == 1]
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(dated, best_first)))))

@@ -1,0 +1,72 @@
+"""Which passages hold a question's terms, in a time that hardly grows with the memory."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from omoide.index.passages import Passages, Period
+from omoide.index.postings import rarity
+
+_PER_TERM = 200
+_PER_FURTHER_LOOK = 30
+_MAX_TERMS = 24
+_MAX_FOLLOWED_UP = 6
+_MAX_COMBINED = 4
+
+
+class Hits(NamedTuple):
+    term: str
+    worth: float  # its weight in the question, times its rarity
+    numbers: set[int]
+
+
+def look_up(
+    passages: Passages, weights: Mapping[str, float], periods: Sequence[Period], *, by_person: bool
+) -> list[Hits]:
+    """Return the hits of the most telling terms among the person's passages, or among the others.
+
+    Of a common term, only the newest hits and the first few are read. Another still counts where it is in
+    one of the periods, or where the term meets others of the question, however common each is alone.
+    """
+    count, last = passages.count(by_person=by_person), passages.last
+    found = []
+    for term, weight in weights.items():
+        if numbers := passages.holding([term], by_person=by_person, limit=_PER_TERM):
+            # A term is taken to be as frequent in the part that was not read as in the part that was.
+            share_read = (last - numbers[-1] + 1) / last if len(numbers) == _PER_TERM else 1
+            found.append(Hits(term, weight * rarity(len(numbers) / share_read, count), set(numbers)))
+    found = sorted(found, key=lambda hits: hits.worth, reverse=True)[:_MAX_TERMS]
+
+    common = [hits for hits in found if len(hits.numbers) == _PER_TERM]
+    rare = [hits.term for hits in found if len(hits.numbers) < _PER_TERM][:_MAX_FOLLOWED_UP]
+    for term, _, holders in common[:_MAX_FOLLOWED_UP]:
+        holders.update(
+            passages.holding([term], by_person=by_person, limit=_PER_FURTHER_LOOK, oldest_first=True)
+        )
+        if rare:
+            holders.update(passages.holding([term], by_person=by_person, limit=_PER_TERM, any_of=rare))
+        for period in periods:
+            holders.update(
+                passages.holding([term], by_person=by_person, limit=_PER_FURTHER_LOOK, period=period)
+            )
+    add_combinations(passages, common, by_person=by_person)
+    return found
+
+
+def add_combinations(passages: Passages, common: list[Hits], *, by_person: bool) -> None:
+    """Add to the hits of common terms the passages in which they meet.
+
+    It looks up pairs, then threes and so on, but only where the smaller groups had more to give.
+    """
+    common = common[:_MAX_COMBINED]
+    exhausted: list[set[str]] = []
+    for size in range(2, len(common) + 1):
+        for group in combinations(common, size):
+            terms = [hits.term for hits in group]
+            if any(smaller.issubset(terms) for smaller in exhausted):
+                continue
+            numbers = passages.holding(terms, by_person=by_person, limit=_PER_FURTHER_LOOK)
+            if len(numbers) < _PER_FURTHER_LOOK:
+                exhausted.append(set(terms))
+            for hits in group:
+                hits.numbers.update(numbers)

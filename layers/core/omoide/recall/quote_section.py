@@ -1,0 +1,98 @@
+"""How quotes are written into a prompt. Every size here is in bytes of UTF-8.
+
+    [2026-05-20 Wed]
+    06:10 m3f9c2a7d41e08b65 User: I just took my tablet
+    09:02 m77d0c1e9a3b54f20 You:
+    | def retry(call):
+    |     …
+
+No line starts with what somebody said, so a quote cannot pose as a heading, a date or a speaker.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from itertools import groupby
+
+from omoide.base.text import one_line, size
+from omoide.index.passages import Traits
+from omoide.journal.messages import Message
+
+LABEL_BYTES = 28  # about the least that quoting a passage adds
+GAP = "…"
+_HEADING = (
+    "# Quotes from earlier conversations\n"
+    "A sample of the best matches, not all that was said: do not count from it. Each has its time and id."
+)
+_NAME_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class _Quote:
+    message: Message  # with only the part quoted, and the time as shown
+    passages: tuple[Traits, ...]
+    text: str
+
+
+class QuoteSection:
+    def __init__(self, max_bytes: int, zone: tzinfo | None) -> None:
+        self._room = max_bytes - size(_HEADING)
+        self._zone = zone
+        self._quotes: dict[str, _Quote] = {}
+        self._days: set[str] = set()
+
+    def add_if_it_fits(self, message: Message, passage: Traits) -> None:
+        """Quote a passage of the message, joined to those of its passages that are already quoted."""
+        before = self._quotes.get(message.id, _Quote(message, (), ""))
+        passages = tuple(sorted([*before.passages, passage]))
+        part = replace(message, content=_joined(message.content, passages), at=self._on_the_clock(message.at))
+        quote, day = _Quote(part, passages, _labelled(part)), _day(part.at)
+        cost = size(quote.text) - size(before.text) + (0 if day in self._days else size(day))
+        if cost <= self._room:
+            self._room -= cost
+            self._quotes[message.id] = quote
+            self._days.add(day)
+
+    def text(self) -> str:
+        days = groupby(self._in_order(), lambda quote: _day(quote.message.at))
+        body = "".join(day + "".join(quote.text for quote in quotes) for day, quotes in days)
+        return _HEADING + body if body else ""
+
+    def messages(self) -> tuple[Message, ...]:
+        return tuple(quote.message for quote in self._in_order())
+
+    def _in_order(self) -> list[_Quote]:
+        def place(quote: _Quote) -> tuple[object, ...]:
+            return quote.message.at.date(), quote.message.at, quote.passages[0].number
+
+        return sorted(self._quotes.values(), key=place)
+
+    def _on_the_clock(self, at: datetime) -> datetime:
+        """Return a time as the person's clock showed it. UTC mostly means that the zone was not known."""
+        return at if at.utcoffset() else at.astimezone(self._zone)
+
+
+def _joined(content: str, passages: Sequence[Traits]) -> str:
+    """Return these passages of a text, with a mark wherever something is left out."""
+    encoded, text, position = content.encode(), "", 0
+    for passage in passages:
+        if passage.start > position:
+            starts_a_line = encoded[passage.start - 1] == ord("\n")
+            text += GAP + "\n" if starts_a_line else GAP
+        position = passage.start + passage.size
+        text += encoded[passage.start : position].decode()
+    return text + GAP if position < len(encoded) else text
+
+
+def _day(at: datetime) -> str:
+    return f"\n[{at:%Y-%m-%d %a}]"
+
+
+def _labelled(message: Message) -> str:
+    name = one_line(re.sub(r"[^\w.-]", " ", message.name[:_NAME_CHARACTERS]))
+    speaker = name or ("User" if message.role == "user" else "You")
+    label, lines = f"\n{message.at:%H:%M} {message.id} {speaker}:", message.content.splitlines()
+    if len(lines) == 1:
+        return f"{label} {lines[0]}"
+    return label + "".join(f"\n| {line}" if line else "\n|" for line in lines)

@@ -1,0 +1,68 @@
+"""How closely a passage, with the talk around it, matches a question."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from omoide.index.passages import Traits
+from omoide.journal.messages import PAUSE
+from omoide.recall.hits import Hits
+
+REACH = 6  # passages on either side
+# What a term is worth to the next passage and to the one before: answers follow questions.
+_FORWARDS, _BACKWARDS = 0.75, 0.5
+# That halves over so much text between. A thought in several short messages stays together.
+_HALVING_BYTES = 300
+_LEAST_SHARE = 0.15
+_SAME_DAY_SHARE = 0.2
+_DAY_SECONDS = 86_400
+_PAUSE_SECONDS = PAUSE.total_seconds()
+
+Terms = dict[str, float]  # the question's terms that a passage holds, with the worth of each
+
+
+def terms_by_passage(found: Iterable[Hits]) -> dict[int, Terms]:
+    terms: dict[int, Terms] = defaultdict(dict)
+    for term, worth, numbers in found:
+        for number in numbers:
+            terms[number][term] = worth
+    return dict(terms)
+
+
+def relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> dict[int, float]:
+    """Score candidates by the terms in them or near them, and a little by those of that day's conversation.
+
+    A term counts once, where it is nearest, so that several terms close together beat one that is repeated.
+    """
+    nearby: dict[int, Terms] = defaultdict(dict)
+    that_day: dict[tuple[str, float], Terms] = defaultdict(dict)
+    for number in candidates.keys() & terms.keys():
+        passage = candidates[number]
+        that_day[_day_of(passage)].update(terms[number])
+        for neighbour, share in _shares(passage, candidates):
+            reached = nearby[neighbour]
+            for term, worth in terms[number].items():
+                if share * worth > reached.get(term, 0):
+                    reached[term] = share * worth
+    of_day = {day: _SAME_DAY_SHARE * sum(found.values()) for day, found in that_day.items()}
+    return {
+        number: sum(found.values()) + of_day.get(_day_of(candidates[number]), 0)
+        for number, found in nearby.items()
+    }
+
+
+def _shares(passage: Traits, candidates: Mapping[int, Traits]) -> Iterator[tuple[int, float]]:
+    """Yield the passage and its neighbours, each with the share that it gets of the passage's terms."""
+    yield passage.number, 1
+    for step, share in ((1, _FORWARDS), (-1, _BACKWARDS)):
+        for number in range(passage.number + step, passage.number + step * (REACH + 1), step):
+            neighbour = candidates.get(number)
+            if neighbour is None or neighbour.conversation != passage.conversation:
+                continue
+            if share < _LEAST_SHARE or abs(neighbour.time - passage.time) > _PAUSE_SECONDS:
+                break
+            yield number, share
+            share *= 0.5 ** (neighbour.size / _HALVING_BYTES)
+
+
+def _day_of(passage: Traits) -> tuple[str, float]:
+    return passage.conversation, passage.time // _DAY_SECONDS
