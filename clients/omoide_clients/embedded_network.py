@@ -1,7 +1,9 @@
 """The embedded model's weights, and the one thing that they do: score the next token."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 from operator import eq
@@ -19,6 +21,14 @@ class StoppedError(Exception):
     pass
 
 
+@dataclass
+class Reading:
+    """The tokens that the network last read for one purpose, so that it need not read them again."""
+
+    tokens: list[int] = field(default_factory=list)
+    cache: Any = None
+
+
 class Network:
     def __init__(self, name: str) -> None:
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
@@ -28,7 +38,7 @@ class Network:
             import transformers
         except ImportError:
             raise SettingsError(
-                "No model is set up. Set OPENAI_API_KEY or OPENAI_BASE_URL, "
+                "No model is set up. Run `omoide setup`, set OPENAI_API_KEY or OPENAI_BASE_URL, "
                 'or install omoide with its "embedded" extra to run a small one here.'
             ) from None
         folder = _download(name)
@@ -36,8 +46,7 @@ class Network:
         self._tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
         self._model = transformers.AutoModelForCausalLM.from_pretrained(folder).requires_grad_(False)
         self._model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-        self._cache: Any = None
-        self._cached: list[int] = []
+        self._readings: defaultdict[str, Reading] = defaultdict(Reading)
         self.context: int = self._model.config.max_position_embeddings
         self.must_stop: Callable[[], bool] = lambda: False
         for module in self._model.modules():
@@ -47,12 +56,15 @@ class Network:
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def continuation(self, prompt: list[int], limit: int, temperature: float = 0) -> Iterator[str]:
+    def continuation(
+        self, prompt: list[int], limit: int, purpose: str, temperature: float = 0
+    ) -> Iterator[str]:
         """Yield all that has been written so far, after each token."""
         written: list[int] = []
         runs = set()
         while len(written) < limit:
-            scores = self._scores(prompt + written)
+            self._check_stop()
+            scores = self._scores(prompt + written, self._readings[purpose])
             token = int(
                 (scores / temperature).softmax(0).multinomial(1) if temperature > 0.01 else scores.argmax()
             )
@@ -65,28 +77,31 @@ class Network:
                 written, skip_special_tokens=True, clean_up_tokenization_spaces=False
             )
 
-    def _scores(self, tokens: list[int]) -> Any:
+    def _scores(self, tokens: list[int], reading: Reading) -> Any:
         import torch
 
-        known = len(list(takewhile(bool, map(eq, self._cached, tokens[:-1]))))
+        known = len(list(takewhile(bool, map(eq, reading.tokens, tokens[:-1]))))
         if not known:
-            self._cache = None
-        elif known < len(self._cached):
-            self._cache.crop(known - len(self._cached))
-        self._cached = []  # a stop leaves the cache half written
+            reading.cache = None
+        elif known < len(reading.tokens):
+            reading.cache.crop(known - len(reading.tokens))
+        reading.tokens = []  # a stop leaves the cache half written
         fresh = torch.tensor([tokens[known:]], device=self._model.device)
-        output = self._model(fresh, cache=self._cache, use_cache=True, logits_to_keep=1)
-        self._cache, self._cached = output.cache, tokens
+        output = self._model(fresh, cache=reading.cache, use_cache=True, logits_to_keep=1)
+        reading.cache, reading.tokens = output.cache, tokens
         return output.logits[0, -1].float()
 
     def _multiply(self, weight: Any, inputs: Any) -> Any:
         """Stand in for each linear layer. Reading a prompt is one long step, which can be left from here."""
+        if inputs.shape[1] <= _FEW_TOKENS:
+            return inputs @ weight.T
+        self._check_stop()
+        # Many processors multiply bfloat16 several times slower, and float32 weights would double the memory.
+        return (inputs.float() @ weight.float().T).to(inputs.dtype) if weight.is_cpu else inputs @ weight.T
+
+    def _check_stop(self) -> None:
         if self.must_stop():
             raise StoppedError
-        # Many processors multiply bfloat16 several times slower, and float32 weights would double the memory.
-        if weight.is_cpu and inputs.shape[1] > _FEW_TOKENS:
-            return (inputs.float() @ weight.float().T).to(inputs.dtype)
-        return inputs @ weight.T
 
 
 def _download(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Notes from a model too small for the fold's instructions.
+"""Notes from a model too small for the summarizer's instructions.
 
 Given those, it copies the conversation and makes every fact end today. It does better at continuing a list
 of examples, so it is asked about one sentence at a time, and the JSON is put together here.
@@ -6,11 +6,12 @@ of examples, so it is asked about one sentence at a time, and the JSON is put to
 
 import json
 import re
+from itertools import islice
 from typing import Any
 
 from omoide.adapters.models.turns import defused
 from omoide.base.model_calls import ModelRequest
-from omoide.base.text import clip, one_line, size
+from omoide.base.text import one_line, size
 from omoide_clients.embedded_network import Network
 
 _NOTES = """\
@@ -45,37 +46,49 @@ _STANDING = re.compile(r"user's name|allerg")
 # The model cannot tell a change from an addition, so only what has one value at a time is replaced.
 _HOME = re.compile(r"The user (?:now |has )?(?:lives in|moved to) [A-Z]")
 _SINGLE = re.compile(r"(.* (?:name|address|number|code|password|spot)) is ")
-_SENTENCES = 40  # so that a fold ends in minutes; the rest stays searchable
+# Nor can it judge what is secret, so all that sounds like it stays out of the Gist.
+_SECRET = re.compile(
+    r"\b(?:pin|pass(?:word|code|phrase|port)|code|key|token|secret|account|card)s?\b|\d{5}", re.I
+)
+_SENTENCES = 40  # so that a batch ends in minutes; the rest stays searchable
 _SENTENCE_BYTES = 400
 _NOTE_TOKENS = 80
 
 
 def write_notes(request: ModelRequest, network: Network) -> str:
-    """Answer a fold. A compaction, which has no messages, gets its summary back and no duplicates."""
+    """Return notes on a batch of messages. A compaction, which has none, is told to change nothing."""
     material = json.loads(request.turns[-1].content)
-    messages = material.get("messages", [])
-    facts = []
-    for sentence in _statements(messages)[:_SENTENCES]:
-        for note in _notes(sentence, network):
-            slot = _slot(note)
-            replaces = [old["number"] for old in material["facts"] if slot and _slot(old["text"]) == slot]
-            standing = slot == "home" or bool(_STANDING.search(note))
-            facts.append({"quote": sentence, "text": note, "standing": standing, "replaces": replaces})
-    lines = [*dict.fromkeys(f"- user: {fact['quote']}" for fact in facts)]
-    lines = lines or [f"- {first['from']}: {clip(one_line(first['text']), 120)}" for first in messages[:1]]
-    summary = "\n".join([material["summary"], *lines]).strip()
-    return json.dumps({"summary": summary, "facts": facts}, ensure_ascii=False)
+    reply: dict[str, list[Any]] = {name: [] for name in (request.schema or {})["properties"]}
+    statements = _statements(material.get("messages", []))
+    for sentence, sources in islice(statements.items(), _SENTENCES):
+        if notes := _notes(sentence, network):
+            secret = bool(_SECRET.search(sentence))
+            reply["add_lines"].append({"text": f"- user: {sentence}", "secret": secret, "sources": sources})
+            for note in notes:
+                reply["facts"].append({"quote": sentence, "secret": secret, **_fact(note, material["facts"])})
+    return json.dumps(reply, ensure_ascii=False)
 
 
-def _statements(messages: list[dict[str, Any]]) -> list[str]:
-    said = "\n".join(message["text"] for message in messages if message["from"] == "user")
-    sentences = dict.fromkeys(map(one_line, _SENTENCE_END.split(said)))
-    return [each for each in sentences if 0 < size(each) <= _SENTENCE_BYTES and not _QUESTION.search(each)]
+def _statements(messages: list[dict[str, Any]]) -> dict[str, list[int]]:
+    """Return the person's sentences that are no questions, each with the numbers of its messages."""
+    statements: dict[str, list[int]] = {}
+    for message in messages:
+        sentences = _SENTENCE_END.split(message["text"]) if message["from"] == "user" else []
+        for sentence in map(one_line, sentences):
+            if 0 < size(sentence) <= _SENTENCE_BYTES and not _QUESTION.search(sentence):
+                statements.setdefault(sentence, []).append(message["number"])
+    return statements
+
+
+def _fact(note: str, known: list[dict[str, Any]]) -> dict[str, Any]:
+    slot = _slot(note)
+    replaces = [old["number"] for old in known if slot and _slot(old["text"]) == slot]
+    return {"text": note, "standing": slot == "home" or bool(_STANDING.search(note)), "replaces": replaces}
 
 
 def _notes(sentence: str, network: Network) -> list[str]:
     text = ""
-    for text in network.continuation(network.encode(_NOTES.format(defused(sentence))), _NOTE_TOKENS):
+    for text in network.continuation(network.encode(_NOTES.format(defused(sentence))), _NOTE_TOKENS, "notes"):
         if "\n" in text:
             break
     note = text.partition("\n")[0].strip()

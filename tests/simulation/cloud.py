@@ -154,6 +154,9 @@ class Cloud:
         reply.headers.update(response.headers)
         return reply
 
+    def close(self):
+        """There are no connections to close."""
+
     def _github(self, request):
         world = self.world
         if world.mishap("GitHub's rate limit", 1):

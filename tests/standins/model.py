@@ -12,7 +12,7 @@ import time
 import zlib
 from collections import deque
 
-from tests.standins import chat_completions, openai_rules
+from tests.standins import chat_completions, openai_rules, responses
 from tests.standins.replies import Break, Calls, Cut, Failure, Reply, Slow, Stall, as_text
 from tests.standins.server import Response, StandIn
 
@@ -31,7 +31,7 @@ class StandInModel(StandIn):
 
     def __init__(self):
         super().__init__()
-        self.requests = []  # the bodies of the chat requests, refused ones too
+        self.requests = []  # the bodies of the chat requests, refused ones too, as Chat Completions has them
         self.embedded = []
         self.default_answer = "Noted."
         self.default_fold = {"add_lines": [], "drop_lines": [], "facts": []}
@@ -39,7 +39,8 @@ class StandInModel(StandIn):
         self.embed = hashed_words
         self.models = {"gpt-6-luna": None, "gpt-4o-mini": "2027-01-14"}  # with their shutdown dates
         self.key = None  # when set, the only key accepted
-        self.takes_tools = True
+        self.takes_tools = self.has_responses = True
+        self.cached_tokens = 0
         self.cut_off = threading.Event()  # set when a stream ends early, as when the client leaves
         self._answers = deque()
         self._folds = deque()
@@ -80,7 +81,9 @@ class StandInModel(StandIn):
         key = request.headers.get("api-key") or request.headers.get("Authorization", "")[len("Bearer ") :]
         if self.key and key != self.key:
             return Failure(401, "invalid_api_key", message=f"Incorrect API key provided: {key}").response()
-        if request.path.endswith("/completions"):
+        if request.path.endswith("/completions") or (
+            request.path.endswith("/responses") and self.has_responses
+        ):
             return self._complete(request)
         if request.path.endswith("/embeddings"):
             return self._embeddings(request.json)
@@ -89,25 +92,28 @@ class StandInModel(StandIn):
             return Response(200, {"object": "list", "data": models})
         return Failure(404, "unknown_url").response()
 
-    def refusal(self, body):
+    def refusal(self, body, route):
         """Return the Failure with which this server meets the request, if any."""
         if "tools" in body and not self.takes_tools:
             return Failure(400, type="api_error", message=f"{body['model']} does not support tools")
-        return openai_rules.refusal(body)
+        return openai_rules.refusal(body, route)
 
     def _complete(self, request):
-        body = request.json
+        route = request.path.rpartition("/")[2]
+        wire = responses if route == "responses" else chat_completions
+        body = responses.as_chat(request.json) if wire is responses else request.json
         self.requests.append(body)
-        reply = self.refusal(body) or self._next_reply(body)
+        reply = self.refusal(body, route) or self._next_reply(body)
         if isinstance(reply, Failure | Response):
             return reply.response() if isinstance(reply, Failure) else reply
         used = len("".join(_texts(body)).encode()) // 4 + 1, len(reply.text or "") // 4 + 1
         usage = {"prompt_tokens": used[0], "completion_tokens": used[1], "total_tokens": sum(used)}
+        usage["prompt_tokens_details"] = {"cached_tokens": self.cached_tokens}
         if body.get("stream"):
-            events = self._watched(chat_completions.events(request, reply, usage))
+            events = self._watched(wire.events(request, reply, usage))
             return Response(200, headers={"Content-Type": "text/event-stream"}, chunks=events)
         list(reply.pieces(request))  # writing takes as long as in a stream
-        return Response(200, chat_completions.whole(request, reply, usage))
+        return Response(200, wire.whole(request, reply, usage))
 
     def _watched(self, events):
         try:

@@ -7,7 +7,7 @@ from tests.standins.replies import Failure
 RETIRED = {"gpt-3.5-turbo", "gpt-4", "gpt-4-turbo", "o3", "o4-mini", "gpt-5", "gpt-5-mini", "gpt-5-nano"}
 
 
-def refusal(body, route="completions"):
+def refusal(body, route):
     """Return the Failure with which OpenAI meets this request, if any."""
     model = body.get("model", "")
     if not model or not (body.get("messages") or body.get("prompt")):

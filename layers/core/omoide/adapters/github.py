@@ -100,12 +100,21 @@ class GitHubGists:
         return reply
 
     def _request(self, method: str, url: str, **options: Any) -> requests.Response:
-        if not (timeout := min(_TIMEOUT, self._deadline.left)):
-            raise GistError("Time ran out before GitHub was done. omoide will go on later.")
+        """Send it again if the connection was dropped, as Lambda drops idle ones."""
         try:
-            return _session().request(method, url, timeout=timeout, **options)
+            if method == "POST":  # a second one might make a second gist, so it gets a new connection
+                _session().close()
+            else:
+                with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                    return self._request_once(method, url, **options)
+            return self._request_once(method, url, **options)
         except requests.RequestException as error:
             raise GistError(f"Cannot reach GitHub ({type(error).__name__}). omoide will try again.") from None
+
+    def _request_once(self, method: str, url: str, **options: Any) -> requests.Response:
+        if not (timeout := min(_TIMEOUT, self._deadline.left)):
+            raise GistError("Time ran out before GitHub was done. omoide will go on later.")
+        return _session().request(method, url, timeout=timeout, **options)
 
     def _json(self, reply: requests.Response) -> Any:
         try:

@@ -33,7 +33,8 @@ class Chat(Provider):
     def models(self, deadline: Deadline) -> dict[str, Any]:
         """Return what the server lists, by name."""
         with understood():
-            return {model["id"]: model for model in self._endpoint.fetch("models", None, deadline)["data"]}
+            listing = self._endpoint.fetch("models", None, deadline)
+            return {model["id"]: model for model in listing["data"] or []}
 
     def _default_model(self, deadline: Deadline) -> str:
         if self._settings.provider == "openai":

@@ -1,58 +1,34 @@
 """The embedded model's wiring, on its smallest sibling. Most of it needs the "embedded" extra."""
 
+import json
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from importlib.util import find_spec
 
 import pytest
 
-from omoide.base.errors import ContextTooLongError, ModelTimeoutError, SettingsError
-from omoide.base.model_calls import ModelReply, ModelRequest, Turn
-from omoide.journal.facts import Fact
-from omoide.journal.messages import Message
-from omoide.notes.batch import Fold
-from omoide.ports import Deadline
+from omoide.base.errors import ContextTooLongError, SettingsError
+from omoide.base.model_calls import ModelRequest, Turn
 from omoide_clients.embedded import EmbeddedModel
 from omoide_clients.embedded_network import Network
 from omoide_clients.embedded_notes import write_notes
-from tests.adapters.test_providers import ask
+from tests.adapters.models.calling import ask, next_text, stream
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = "What is the capital of France?"
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason='needs the "embedded" extra')
-NOW = datetime(2026, 5, 1, tzinfo=UTC)
-
-
-def fold_of(said, summary="", facts=()):
-    messages = [Message("m1", "user", said, NOW), Message("m2", "assistant", "I live in a computer.", NOW)]
-    return Fold(summary, facts, messages, (), 4000)
-
-
-BEES = fold_of("I keep bees. I have two hives.")
+BEES = {"facts": [], "messages": [{"number": 1, "from": "user", "text": "I keep bees. I have two hives."}]}
 
 
 class ScriptedNetwork:
     def encode(self, text):
         return text
 
-    def continuation(self, prompt, _):
+    def continuation(self, prompt, *_):
         said = prompt.rpartition("Said: ")[2].partition("\n")[0]
         yield " none\n" if said == "Hi!" else f" {said.replace('I ', 'The user ')}\n\nSaid: More"
-
-
-class Countdown:
-    """A deadline that passes when it has been looked at often enough."""
-
-    def __init__(self, looks):
-        self.looks = looks
-
-    @property
-    def left(self):
-        self.looks -= 1
-        return 100 if self.looks > 0 else 0
 
 
 @pytest.fixture(scope="module")
@@ -69,27 +45,41 @@ def test_missing_extra_says_what_to_do(monkeypatch):
         EmbeddedModel().prepare()
 
 
-def test_notes_are_put_together_from_the_persons_statements():
-    known = [Fact("f1", "The user has a cat.", NOW), Fact("f2", "The user lives in Osaka.", NOW)]
-    fold = fold_of("Hi! I moved to St. Ives. Is it nice?\nwhere is it", "- user: has a cat", known)
+@pytest.fixture
+def embedded_notes(model):
+    def notes(body):
+        request = ModelRequest((Turn("user", body["messages"][-1]["content"]),), 2000, schema=schema_of(body))
+        return write_notes(request, ScriptedNetwork())
 
-    text = write_notes(fold.request(), ScriptedNetwork())
+    def schema_of(body):
+        return body["response_format"]["json_schema"]["schema"]
 
-    change = fold.change(ModelReply(text, "scripted", 1, 1), known, [])
-    assert change.summary == "- user: has a cat\n- user: I moved to St. Ives."
-    assert {(fact.text, fact.standing, bool(fact.ended)) for fact in change.facts} == {
-        ("The user lives in Osaka.", False, True),
-        ("The user moved to St. Ives.", True, False),
+    model.fold(notes)
+
+
+def test_notes_are_put_together_from_the_persons_statements(app, embedded_notes):
+    app.post("/facts", text="The user lives in Osaka.", standing=True)
+    app.ask("Hi! I moved to St. Ives from Osaka. Is it nice?\nwhere is it\nI use the PIN 4821.")
+
+    app.post("/summarize")
+
+    memory = app.get("/memory")
+    assert memory["summary"] == "- user: I moved to St. Ives from Osaka.\n- user: I use the PIN 4821."
+    assert {
+        (fact["text"], fact["standing"], fact["secret"]) for fact in memory["facts"] if not fact.get("ended")
+    } == {
+        ("The user moved to St. Ives from Osaka.", True, False),
+        ("The user use the PIN 4821.", False, True),
     }
 
 
-def test_small_talk_still_makes_a_summary():
-    fold = fold_of("Hi!")
+def test_small_talk_is_summarized_as_nothing(app, model, embedded_notes):
+    app.ask("Hi!")
 
-    text = write_notes(fold.request(), ScriptedNetwork())
+    app.post("/summarize")
+    app.post("/summarize")
 
-    change = fold.change(ModelReply(text, "scripted", 1, 1), [], [])
-    assert (change.summary, change.facts) == ("- user: Hi!", ())
+    assert (app.get("/memory")["facts"], len(model.folds)) == ([], 1)
 
 
 @needs_torch
@@ -100,12 +90,13 @@ def test_it_answers(chat):
 
 
 @needs_torch
-def test_deadline_gives_the_text_so_far_only_when_asked(chat):
-    turns = (Turn("system", "Be thorough."), Turn("user", "Tell a long story."))
+def test_it_streams_and_is_free_again_once_the_stream_is_closed(chat):
+    pieces = stream(chat, "Tell a long story.", seconds=120, max_tokens=5000)
 
-    assert chat.complete(ModelRequest(turns, 500, partial=True), Countdown(1500)).cut
-    with pytest.raises(ModelTimeoutError):
-        chat.complete(ModelRequest(turns, 500), Countdown(1500))
+    assert len(next_text(pieces).split()) == 1
+    pieces.close()
+
+    assert "Paris" in ask(chat, QUESTION, seconds=120, streamed=True).text
 
 
 @needs_torch
@@ -120,20 +111,20 @@ def test_notes_give_way_to_a_question_and_are_written_after_it(chat, monkeypatch
     monkeypatch.setattr(Network, "continuation", lambda *given: writing.set() or continuation(*given))
 
     with ThreadPoolExecutor() as pool:
-        notes = pool.submit(chat.complete, BEES.request(), Deadline(600))
+        schema = {"properties": {"add_lines": {}, "facts": {}}}
+        notes = pool.submit(ask, chat, json.dumps(BEES), 600, max_tokens=2000, schema=schema)
         assert writing.wait(120)
         assert "Paris" in ask(chat, QUESTION, seconds=120).text
         assert not notes.done()
 
-    assert BEES.change(notes.result(), [], []).summary.startswith("- user: I ")
+    assert json.loads(notes.result().text)["add_lines"][0]["text"].startswith("- user: I ")
 
 
 @needs_torch
 def test_process_exits_quietly_while_the_model_is_writing():
     code = f"""
 import contextlib, threading, time
-from omoide.base.model_calls import ModelReply, ModelRequest, Turn
-from omoide.journal.entries import Fact, Message
+from omoide.base.model_calls import ModelRequest, Turn
 from omoide.base.errors import ModelUnavailableError
 from omoide.ports import Deadline
 from omoide_clients.embedded import EmbeddedModel
