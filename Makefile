@@ -9,8 +9,7 @@ export SAM_CLI_TELEMETRY := 0
 .PHONY: chat test test-stack tools deploy local bench
 
 chat: .venv/installed
-	@if $(PYTHON) -c "import sys; from omoide_clients.connection import needs_embedded_model as needed; sys.exit(not needed())"; \
-	then $(MAKE) --no-print-directory --silent .venv/installed-embedded; fi
+	@$(PYTHON) -m omoide_clients.embedded_install
 	@.venv/bin/omoide chat $(ARGS)
 
 test: .venv/installed-dev
@@ -48,13 +47,6 @@ $(PYTHON):
 
 .venv/installed-deploy: .venv/installed
 	$(PYTHON) -m pip install --quiet --no-compile $(PINS) "botocore[crt]"  # reads what `aws login` stores
-	@touch $@
-
-.venv/installed-embedded: pyproject.toml | .venv/installed
-	@echo "No model is configured, so PyTorch is being installed to run a small one on this machine."
-	@[ "$$(uname)" != Linux ] || echo "On Linux, pip usually takes its CUDA build, of several GB. To avoid that," \
-	"press Ctrl-C, and set OPENAI_API_KEY or install a CPU build first: see docs/deploy.md."
-	$(PYTHON) -m pip install -e ".[embedded]"
 	@touch $@
 
 # The tools need different versions of boto3, so each has its own venv, on the Python of the functions.

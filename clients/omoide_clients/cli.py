@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 _EPILOG = """With OMOIDE_URL and OMOIDE_KEY set, commands go to that deployment. Otherwise they use
-the data in OMOIDE_HOME, and the model that OPENAI_API_KEY, OPENAI_BASE_URL and OMOIDE_MODEL name."""
+the data in OMOIDE_HOME, and the model that OPENAI_API_KEY, OPENAI_BASE_URL and OMOIDE_MODEL name,
+or else the one chosen with `omoide setup`."""
+_CALL_THE_MODEL = ("chat", "ask", "serve", "summarize", "compact", "doctor")
 _Add = Callable[..., argparse.ArgumentParser]
 
 
@@ -126,6 +128,7 @@ def _add_account(add: _Add) -> None:
     shortcut = add("shortcut", "write a hands-free Siri shortcut for the deployment", "account")
     shortcut.add_argument("file", nargs="?", default="omoide.shortcut")
     shortcut.add_argument("--language", choices=("en", "ja"), default="en")
+    add("setup", "choose the model that this machine uses", "setup", False)
     add("doctor", "check the model, the store, overdue work and the Gist", "account", False)
 
 
@@ -147,12 +150,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     from omoide.base.errors import OmoideError
     from omoide_clients.connection import connect
+    from omoide_clients.setup import offer_setup, setup
 
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would not carry Japanese
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     module, name = options.run
     try:
+        if name == "setup":  # it needs no connection, and mends the settings that one would refuse
+            setup()
+            return 0
+        if name in _CALL_THE_MODEL:
+            offer_setup()
         with connect(options.persona) as omoide:
             status = getattr(import_module(f"omoide_clients.commands.{module}"), name)(omoide, options)
             sys.stdout.flush()

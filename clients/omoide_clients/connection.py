@@ -7,18 +7,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import requests
-from platformdirs import user_data_path
 from tzlocal import get_localzone_name
 
 from omoide.adapters.bearer import Bearer
 from omoide.base.errors import OmoideError, SettingsError
 from omoide.base.settings import Settings
-from omoide_clients.embedded import EmbeddedModel
+from omoide_clients import model_choice
+from omoide_clients.embedded import embedded_model
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event
 
@@ -26,12 +25,6 @@ from omoide_clients.server import gateway_event
 _EMBEDDED = {"OMOIDE_PROVIDER": "embedded", "OMOIDE_PROMPT_TOKENS": "1000", "OMOIDE_TIMEOUT": "300"}
 _REMOTE_SECONDS = (10, 330)
 _SAFE_URL = re.compile(r"https://|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/", re.IGNORECASE)
-
-
-def needs_embedded_model() -> bool:
-    named = ("OPENAI_API_KEY", "OPENAI_BASE_URL")
-    provider = os.environ.get("OMOIDE_PROVIDER") or ("" if any(map(os.environ.get, named)) else "embedded")
-    return provider == "embedded" and not os.environ.get("OMOIDE_URL")
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,7 @@ class Connection:
         self.url = url and f"{url.removesuffix('/v1')}/v1"
         if self.url and not _SAFE_URL.match(self.url):
             raise SettingsError("OMOIDE_URL must start with https://, or the key would travel in the clear.")
-        self.embedded = EmbeddedModel() if needs_embedded_model() else None
+        self.embedded = embedded_model() if model_choice.needs_embedded_model() else None
         self.key = os.environ.get("OMOIDE_KEY", "").strip()
         self._session = requests.Session()
 
@@ -59,9 +52,7 @@ class Connection:
     @cached_property
     def laptop(self) -> Laptop:
         defaults = {"OMOIDE_TIMEZONE": self.timezone} | (_EMBEDDED if self.embedded else {})
-        settings = Settings.parse(defaults | {name: value for name, value in os.environ.items() if value})
-        home = Path(os.environ.get("OMOIDE_HOME") or user_data_path("omoide", appauthor=False)).expanduser()
-        return Laptop(settings, home, self.embedded)
+        return Laptop(Settings.parse(defaults | model_choice.variables()), model_choice.home(), self.embedded)
 
     def call(self, method: str, path: str, /, **fields: Any) -> Any:
         return json.loads(self.send(method, path, **fields).text)

@@ -29,6 +29,11 @@ def tell(text: str) -> None:
     console.print(inert(text), style="dim", soft_wrap=True)
 
 
+def at_terminal() -> bool:
+    """Return whether there is a person to ask."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def waiting(text: str = "") -> AbstractContextManager[object]:
     return console.status(text) if console.is_terminal else nullcontext()
 

@@ -4,6 +4,7 @@ import atexit
 import threading
 from contextlib import suppress
 from datetime import date
+from functools import cache
 
 from omoide.adapters.models.draft import Draft, Stream, final_reply
 from omoide.adapters.models.turns import chatml
@@ -14,7 +15,7 @@ from omoide_clients.embedded_network import Network, StoppedError
 from omoide_clients.embedded_notes import write_notes
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-NOTICE = "Using a small, English-only model. For a better one, set OPENAI_API_KEY or OPENAI_BASE_URL."
+NOTICE = "Using a small, English-only model. For a better one, run `omoide setup` or set OPENAI_API_KEY."
 
 
 class EmbeddedModel:
@@ -88,6 +89,12 @@ class EmbeddedModel:
         return self._network
 
 
+@cache
+def embedded_model() -> EmbeddedModel:
+    """Return the one model of this process, so that its weights are loaded once."""
+    return EmbeddedModel()
+
+
 def _continue(text: str, draft: Draft, network: Network) -> None:
     prompt = network.encode(text)
     room = min(draft.request.max_tokens, network.context - len(prompt))
@@ -95,7 +102,9 @@ def _continue(text: str, draft: Draft, network: Network) -> None:
         raise ContextTooLongError("The text is too long for the embedded model. Send a shorter one.")
     draft.input_tokens = len(prompt)
     sent = 0
-    for written in network.continuation(prompt, room, draft.request.sampling.get("temperature", 0)):
+    for written in network.continuation(
+        prompt, room, "answers", draft.request.sampling.get("temperature", 0)
+    ):
         whole_characters = written.rstrip("\N{REPLACEMENT CHARACTER}")
         draft.write(whole_characters[sent:])
         sent = max(sent, len(whole_characters))

@@ -78,6 +78,9 @@ class ModelRequest:
         return turns + sum(tool.estimated_tokens for tool in self.tools)
 
 
+READY_CHECK = ModelRequest((Turn("system", "Reply with one word."), Turn("user", "Ready?")), 200)
+
+
 @dataclass(frozen=True)
 class Spent:
     input_tokens: int
