@@ -76,6 +76,15 @@ class StoreUnavailableError(OmoideError):
     code = "store_unavailable"
 
 
+class IndexBuildingError(StoreUnavailableError):
+    """The request needs the whole memory, and has changed nothing."""
+
+    code = "index_building"
+
+    def __init__(self) -> None:
+        super().__init__("This memory's index is being rebuilt. Nothing is lost. Try again in a minute.")
+
+
 class NumberTakenError(OmoideError):
     """Another writer got to that place in the journal first."""
 

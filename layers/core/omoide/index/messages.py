@@ -165,11 +165,11 @@ class Messages(Tables):
         waits = _WAITING if stage in ("new", "backlog") else USABLE
         return self._heads(f"{waits} and stage = ? order by time, seq limit ?", stage, limit)
 
-    def count_waiting(self, stage: Stage | None = None, role: Role | None = None) -> int:
+    def count_waiting(self, stage: Stage | None = None, role: Role | None = None, most: int = -1) -> int:
         """Return how many messages are still to be summarized."""
-        sql = f"""select count(*) from messages
-                  where {_WAITING} and stage = coalesce(?, stage) and role = coalesce(?, role)"""
-        return int(self._value(sql, stage, role))
+        sql = f"""select count(*) from (select 1 from messages
+                  where {_WAITING} and stage = coalesce(?, stage) and role = coalesce(?, role) limit ?)"""
+        return int(self._value(sql, stage, role, most))
 
     def _heads(self, condition: str, *values: object) -> list[Head]:
         return list(map(Head._make, self._rows(f"select {_HEAD} from messages where {condition}", *values)))

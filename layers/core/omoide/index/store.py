@@ -33,6 +33,7 @@ class Index(Parts):
         super().__init__(db)
         self.lock = threading.RLock()
         self.last = Clocks(**json.loads(db.execute("select record from clocks").get))
+        self.is_whole = True
         self.size = len(snapshot or b"")
         self._saved = self._work()
 

@@ -15,6 +15,7 @@ from omoide.ports import Deadline, EventName
 
 MAX_ENTRY_BYTES = 380_000  # DynamoDB takes 400 KB an item
 BATCH_BYTES = 200_000  # of messages or facts, leaving room in an entry for a summary and ids
+MESSAGE_BYTES = 16_000  # of messages in one entry, which is read whole to get any of them
 _POLL_SECONDS = 0.2
 _LEASE_MARGIN = 45  # so that a lease outlasts any call that its holder began before the deadline
 _ATTEMPTS = 200  # each lost race is another writer's success, so all get through
@@ -22,7 +23,7 @@ Decision = Callable[[Index], Sequence[Operation]]
 
 
 @contextmanager
-def cached(memory: Memory, services: Services) -> Iterator[Index]:
+def cached(memory: Memory, services: Services, *, partial: bool = False) -> Iterator[Index]:
     """Yield the index as this process last saw it: current only just after a read or a commit."""
     index = services.indexes.get(memory.key, lambda: _load(memory, services))
     with index.lock:
@@ -30,7 +31,7 @@ def cached(memory: Memory, services: Services) -> Iterator[Index]:
 
 
 @contextmanager
-def current(memory: Memory, services: Services) -> Iterator[Index]:
+def current(memory: Memory, services: Services, *, partial: bool = False) -> Iterator[Index]:
     warm = memory.key in services.indexes
     with cached(memory, services) as index:
         if warm:
@@ -38,7 +39,7 @@ def current(memory: Memory, services: Services) -> Iterator[Index]:
         yield index
 
 
-def commit(memory: Memory, decide: Decision, services: Services) -> Entry | None:
+def commit(memory: Memory, decide: Decision, services: Services, *, partial: bool = False) -> Entry | None:
     """Store the operations that `decide` chooses for the latest state; it is asked again if that moves on.
 
     A put that succeeds proves the index current, so the usual case is one round trip. A decision to
