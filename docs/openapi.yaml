@@ -155,7 +155,11 @@ paths:
       summary: Search all messages, best first
       parameters:
         - $ref: "#/components/parameters/persona"
-        - {name: q, in: query, required: true, schema: *words, example: locker}
+        - $ref: "#/components/parameters/after"
+        - {name: q, in: query, description: Needed without from or to, schema: *text, example: locker}
+        - {name: from, in: query, description: An ISO 8601 day or time, schema: *text}
+        - {name: to, in: query, description: A day is included whole, schema: *text}
+        - {name: timezone, in: query, schema: *zone}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 50, default: 20}}
       responses:
         "200":
@@ -164,8 +168,28 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [results]
-                properties: {results: &messages {type: array, items: {$ref: "#/components/schemas/Message"}}}
+                required: [results, facts, total, total_is_exact, next]
+                properties:
+                  results:
+                    type: array
+                    items:
+                      type: object
+                      description: A Message, with these fields too
+                      required: [id, role, content, at, excerpt, highlights, before, after]
+                      properties:
+                        excerpt: *text
+                        highlights:
+                          type: array
+                          description: The start and end of each match in the excerpt, in code points
+                          items: {type: array, items: {type: integer}, minItems: 2, maxItems: 2}
+                        before: &neighbour
+                          description: The neighbour in its conversation, shortened
+                          oneOf: [{$ref: "#/components/schemas/Message"}, {type: "null"}]
+                        after: *neighbour
+                  facts: {type: array, description: On the first page, items: {$ref: "#/components/schemas/Fact"}}
+                  total: {type: integer, description: The messages on all pages}
+                  total_is_exact: {type: boolean, description: If false there are more; narrow the period}
+                  next: {type: [string, "null"]}
         4XX: *error
         5XX: *error
   /history:
@@ -187,7 +211,7 @@ paths:
               schema:
                 type: object
                 required: [messages, next]
-                properties: {messages: *messages, next: &maybe {type: [string, "null"]}}
+                properties: {messages: &messages {type: array, items: {$ref: "#/components/schemas/Message"}}, next: &maybe {type: [string, "null"]}}
         4XX: *error
         5XX: *error
   /hidden:

@@ -10,6 +10,7 @@ from omoide.index.vectors import Meaning
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
+from omoide.language.credentials import masked
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.ports import Deadline, Embedder
@@ -59,7 +60,7 @@ def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> boo
 
 def _text_of(message: Message, model: str) -> str:
     text = f"{message.name}: {message.content}" if message.name else message.content
-    return vectors.text_to_embed(text, "passage", model)
+    return vectors.text_to_embed(masked(text), "passage", model)
 
 
 def _embedded(texts: Mapping[str, str], embedder: Embedder, deadline: Deadline) -> dict[str, str]:

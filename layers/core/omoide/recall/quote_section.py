@@ -18,6 +18,7 @@ from itertools import groupby
 from omoide.base.text import one_line, size
 from omoide.index.passages import Traits
 from omoide.journal.messages import Message
+from omoide.language.credentials import masked
 
 LABEL_BYTES = 28  # about the least that quoting a passage adds
 GAP = "…"
@@ -46,7 +47,8 @@ class QuoteSection:
         """Quote a passage of the message, joined to those of its passages that are already quoted."""
         before = self._quotes.get(message.id, _Quote(message, (), ""))
         passages = tuple(sorted([*before.passages, passage]))
-        part = replace(message, content=_joined(message.content, passages), at=self._on_the_clock(message.at))
+        content = masked(_joined(message.content, passages))
+        part = replace(message, content=content, at=self._on_the_clock(message.at))
         quote, day = _Quote(part, passages, _labelled(part)), _day(part.at)
         cost = size(quote.text) - size(before.text) + (0 if day in self._days else size(day))
         if cost <= self._room:

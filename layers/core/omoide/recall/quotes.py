@@ -1,12 +1,13 @@
 """The quotes from earlier talk that go into a prompt."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from omoide.index.passages import Traits
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
+from omoide.language.credentials import blanked
 from omoide.recall.embedding import closeness_by_passage
 from omoide.recall.query import query_for
 from omoide.recall.quote_section import LABEL_BYTES, QuoteSection
@@ -37,7 +38,8 @@ def quotes_for(
     closeness = closeness_by_passage(index, meaning)
     best_first = ranked(index.passages, query_for(question, earlier), closeness, {question.id, *shown})
     passages = _likely_to_fit(best_first, max_bytes + _SPARE_BYTES)
-    messages = {message.id: message for message in index.messages.many({p.message_id for p in passages})}
+    read = index.messages.many({passage.message_id for passage in passages})
+    messages = {message.id: replace(message, content=blanked(message.content)) for message in read}
     section = QuoteSection(max_bytes, question.at.tzinfo)
     for passage in passages:
         if passage.message_id in messages:  # another process may just have erased it

@@ -1,32 +1,26 @@
 """Searching a memory, for a person or for a model: a page of excerpts, each with its neighbours."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, Self
 
 from omoide.base.fields import Fields
-from omoide.base.text import clip, size
-from omoide.index.passages import Period, Traits
+from omoide.index.passages import Period
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
-from omoide.journal.messages import Message
 from omoide.language.dates import is_only_a_date
-from omoide.language.highlights import Span, highlights
 from omoide.memory import commits
 from omoide.memory.services import Services
-from omoide.memory.views import fact_json, message_json, page_of_messages
+from omoide.memory.views import fact_json
 from omoide.recall import matches
 from omoide.recall.embedding import closeness_by_passage, meaning_of
 from omoide.recall.facts import facts_matching
-from omoide.recall.query import both_ends, periods_in, search_words
-from omoide.recall.quote_section import GAP
+from omoide.recall.query import both_ends, periods_in, search_words, weights
+from omoide.recall.results import Result, results_for
 
 MAX_LIMIT = 50
-_LEAD_CHARACTERS = 80  # of a long passage, before its first match
-_NEIGHBOUR_BYTES = 300
 _END_OF_TIME = 1e12
 
 
@@ -38,6 +32,7 @@ class Search:
     limit: int = 20
     after: str = ""  # the `next` of the page before
     zone: tzinfo = UTC  # for "yesterday" in the query
+    for_model: bool = False  # which is not shown credentials
 
     @classmethod
     def parse(cls, given: Fields, query_field: str, zone: tzinfo, default_limit: int = 20) -> Self:
@@ -60,24 +55,6 @@ class Search:
             self.start.timestamp() if self.start else -_END_OF_TIME,
             self.end.timestamp() if self.end else _END_OF_TIME,
         )
-
-
-@dataclass(frozen=True)
-class Result:
-    message: Message
-    excerpt: str
-    highlights: list[Span]  # in the excerpt
-    before: Message | None  # its neighbours in its conversation, shortened
-    after: Message | None
-
-    def as_json(self) -> dict[str, Any]:
-        neighbours = {"before": self.before, "after": self.after}
-        return {
-            **message_json(self.message),
-            "excerpt": self.excerpt,
-            "highlights": [list(span) for span in self.highlights],
-            **{name: message_json(message) if message else None for name, message in neighbours.items()},
-        }
 
 
 @dataclass(frozen=True)
@@ -105,9 +82,8 @@ def search(memory: Memory, wanted: Search, services: Services) -> Found:
     now, skipped = services.now().astimezone(wanted.zone), int(wanted.after or 0)
     with commits.current(memory, services) as index:
         passages, is_complete = _matches(index, wanted, meaning, now)
-        page = _results(
-            index, passages[skipped : skipped + wanted.limit], {term for word in words for term in word}
-        )
+        on_page = passages[skipped : skipped + wanted.limit]
+        page = results_for(index, on_page, weights(words), for_model=wanted.for_model)
         facts = [] if skipped else facts_matching(index, wanted.query)
     read = skipped + len(page)
     return Found(
@@ -132,52 +108,3 @@ def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetim
     listed = {passage.message_id for passage in then.passages}
     others = [passage for passage in by_words.passages if passage.message_id not in listed]
     return matches.Matches(then.passages + others, then.is_complete and by_words.is_complete)
-
-
-def _results(index: Index, passages: list[Traits], terms: Collection[str]) -> list[Result]:
-    """Return the results for as many of the first passages as fit in a reply."""
-    heads = {head.id: head for head in index.messages.heads(passage.message_id for passage in passages)}
-    ids = page_of_messages([heads[passage.message_id] for passage in passages])
-    neighbours = {id: index.messages.neighbours(heads[id]) for id in ids}
-    beside = [id for pair in neighbours.values() for id in pair if id]
-    messages = {message.id: message for message in index.messages.many({*ids, *beside})}
-    results = []
-    for passage in passages[: len(ids)]:
-        if message := messages.get(passage.message_id):
-            before, after = (messages.get(id) for id in neighbours[message.id])
-            excerpt = _excerpt(message.content, passage, terms)
-            results.append(
-                Result(
-                    message,
-                    excerpt,
-                    highlights(excerpt, terms),
-                    before and _end_of(before),
-                    after and _start_of(after),
-                )
-            )
-    return results
-
-
-def _excerpt(content: str, passage: Traits, terms: Collection[str]) -> str:
-    """Return a short message whole; of a long one, a passage's length from shortly before the match."""
-    if passage.size == passage.message_size:
-        return content
-    encoded = content.encode()
-    offset = len(encoded[: passage.start].decode())
-    text = encoded[passage.start : passage.start + passage.size].decode()
-    spans = highlights(text, terms) or [(0, 0)]
-    start = max(0, offset + spans[0][0] - _LEAD_CHARACTERS)
-    end = max(offset + spans[-1][1] + _LEAD_CHARACTERS, start + len(text))
-    return (GAP if start else "") + content[start:end] + (GAP if end < len(content) else "")
-
-
-def _start_of(message: Message) -> Message:
-    return replace(message, content=clip(message.content, _NEIGHBOUR_BYTES))
-
-
-def _end_of(message: Message) -> Message:
-    if size(message.content) <= _NEIGHBOUR_BYTES:
-        return message
-    return replace(
-        message, content=GAP + message.content.encode()[-_NEIGHBOUR_BYTES:].decode(errors="ignore")
-    )
