@@ -23,7 +23,7 @@ from urllib.parse import urlsplit
 import boto3
 
 from tests.harness import Client
-from tests.stack.tools import LOOPBACK_ONLY, TOOLS, environment, run
+from tests.stack.tools import LOOPBACK_ONLY, ROOT, TOOLS, environment, run
 
 DEPLOY = (sys.executable, "-m", "scripts.deploy")
 MODEL_KEY = "sk-standin-model-key"
@@ -98,15 +98,18 @@ def ministack():
 class Stack:
     """A first deployment, against these stand-ins, with any more parameters."""
 
-    def __init__(self, cloud, model, github, name="omoide", **parameters):
+    def __init__(self, cloud, model, github, name="omoide", checkout=ROOT, **parameters):
         self.cloud, self.model, self.github, self.name = cloud, model, github, name
         given = {"BaseUrl": model.url, "GithubUrl": github.url, **parameters}
-        self.printed = self.deploy(*(f"{name}={value}" for name, value in given.items()), typed=MODEL_KEY)
+        arguments = [f"{name}={value}" for name, value in given.items()]
+        self.printed = self.deploy(*arguments, typed=MODEL_KEY, checkout=checkout)
         key = re.search(r"OMOIDE_KEY=(\w+)", self.printed)
         self.operator = key and Client(self.url, key[1])
 
-    def deploy(self, *arguments, typed=""):
-        printed = run(*DEPLOY, "--stack", self.name, *arguments, env=self.cloud.environment, input=typed)
+    def deploy(self, *arguments, typed="", checkout=ROOT):
+        packages = os.pathsep.join(str(checkout / each) for each in ("layers/core", "functions", "clients"))
+        variables = self.cloud.environment | {"PYTHONPATH": packages}
+        printed = run(*DEPLOY, "--stack", self.name, *arguments, cwd=checkout, env=variables, input=typed)
         [found] = self.cloud.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"]
         self.outputs = {each["OutputKey"]: each["OutputValue"] for each in found["Outputs"]}
         self.url = self.cloud.reach(self.outputs["Url"])
@@ -116,7 +119,7 @@ class Stack:
         return Client(self.url, self.operator.post("/keys", user=name)["key"])
 
     def run_schedule(self, name):
-        """Do now what the schedule "fold", "sync" or "compact" does when its time comes."""
+        """Start now what the schedule "fold", "sync" or "compact" does when its time comes."""
         target = self.cloud.client("scheduler").get_schedule(Name=f"{self.name}-{name}")["Target"]
         reply = self.cloud.client("lambda").invoke(FunctionName=target["Arn"], Payload=target["Input"])
         assert "FunctionError" not in reply, reply["Payload"].read()

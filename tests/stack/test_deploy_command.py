@@ -1,4 +1,4 @@
-"""`make deploy`: the first run, an upgrade, and a stack made again over the table that the last one left."""
+"""`make deploy`: the first run, and a stack made again over the table that the last one left."""
 
 import json
 import os
@@ -80,18 +80,10 @@ def test_a_new_key_is_not_echoed_and_a_failed_build_leaves_the_old_one(stack, tm
     assert b"sk-typed" not in shown
 
 
-def test_data_keys_and_parameters_outlive_an_upgrade_and_the_stack(stack, model, github):
+def test_data_and_keys_outlive_the_stack(stack, model, github):
     model.key = MODEL_KEY
-    first = Stack(stack.cloud, model, github, "lasting", Model="gpt-6-sol")
+    first = Stack(stack.cloud, model, github, "lasting")
     first.operator.ask("My locker is 42.")
-
-    printed = first.deploy("RequireRecord=true")
-
-    assert "OMOIDE_KEY" not in printed
-    assert len(first.operator.get("/keys")["keys"]) == 1
-    assert first.operator.call("POST", "/ask", {"text": "Psst.", "record": False}).status_code == 403
-    assert first.operator.ask("Which is my locker?")["usage"]["model"] == "gpt-6-sol"
-    assert "My locker is 42." in model.prompt
 
     cloudformation = stack.cloud.client("cloudformation")
     cloudformation.delete_stack(StackName="lasting")
@@ -102,7 +94,7 @@ def test_data_keys_and_parameters_outlive_an_upgrade_and_the_stack(stack, model,
 
     same_key = Client(second.url, first.operator.key)
     same_key.ask("Still there?")
-    assert same_key.said() == ["My locker is 42.", "Which is my locker?", "Still there?"]
+    assert same_key.said() == ["My locker is 42.", "Still there?"]
 
 
 def test_the_sam_cli_alone_deploys_it_too(stack, model, tmp_path):

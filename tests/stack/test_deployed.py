@@ -45,11 +45,11 @@ def test_talk_reaches_the_gist_through_both_events(stack, person, model):
     assert person.facts() == ["I moved to Sendai."]
 
 
-def test_the_sweeps_fold_a_part_batch_and_take_in_a_hand_edit(stack, person, model):
+def test_the_sweeps_summarize_a_part_batch_and_take_in_a_hand_edit(stack, person, model):
     model.fold_when("cello", notes("- user: plays the cello"))
     person.ask("I play the cello.")
     stack.run_schedule("fold")
-    assert person.summary() == "- user: plays the cello"
+    eventually(lambda: person.summary() == "- user: plays the cello")
     gist = link(stack, person)
 
     stack.github.save({SUMMARY: gist.files[SUMMARY] + "\n- user: also plays the oboe\n"}, gist)
@@ -181,7 +181,21 @@ def test_what_siri_heard_is_found_from_the_page_an_openai_client_and_mcp(stack, 
 
     call = {"name": "recall", "arguments": {"query": "parking"}}
     assert "B7" in json.dumps(person.post("/mcp", jsonrpc="2.0", id=1, method="tools/call", params=call))
-    assert person.call("GET", "/mcp").status_code == 405
+    assert {person.call(method, "/mcp").status_code for method in ("GET", "DELETE")} == {405}
+
+
+def test_the_gateway_lets_another_sites_page_send_a_key_but_no_cookie(person):
+    asking = {
+        "Authorization": None,
+        "Origin": "https://chat.example",
+        "Access-Control-Request-Method": "POST",
+    }
+
+    allowed = person.call("OPTIONS", "/chat/completions", headers=asking).headers
+
+    assert allowed["Access-Control-Allow-Origin"] == "*"
+    assert "authorization" in allowed["Access-Control-Allow-Headers"]
+    assert "Access-Control-Allow-Credentials" not in allowed
 
 
 def test_the_doctor_finds_the_stack_well(person):
@@ -221,7 +235,7 @@ def test_logs_and_metrics_hold_no_words_names_or_keys(stack):
 def test_only_the_functions_that_need_a_secret_or_write_snapshots_may(stack):
     def allowed(action, resource):
         found = set()
-        for name in ("Ask", "Summarize", "MemorySync", "Account"):
+        for name in ("Ask", "Stream", "Summarize", "MemorySync", "Account"):
             described = stack.cloud.client("cloudformation").describe_stack_resource(
                 StackName=stack.name, LogicalResourceId=name
             )
@@ -236,7 +250,7 @@ def test_only_the_functions_that_need_a_secret_or_write_snapshots_may(stack):
 
     model_key = stack.cloud.client("ssm").get_parameter(Name="/omoide/omoide/model-key")["Parameter"]["ARN"]
 
-    assert allowed("ssm:GetParameter", model_key) == {"Ask", "Summarize"}
+    assert allowed("ssm:GetParameter", model_key) == {"Ask", "Stream", "Summarize"}
     assert allowed("ssm:GetParameter", model_key.replace("model-key", "github/someone")) == {"MemorySync"}
     assert allowed("s3:PutObject", f"arn:aws:s3:::{stack.outputs['BucketName']}/snapshot") == {"MemorySync"}
     assert allowed("bedrock:InvokeModel", "arn:aws:bedrock:us-east-1::foundation-model/any") == set()
