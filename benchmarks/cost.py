@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from benchmarks.search_scale import sentences
-from benchmarks.speed import fill
+from benchmarks.talk import fill
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws
