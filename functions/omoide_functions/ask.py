@@ -21,7 +21,10 @@ def post_ask(request: Request) -> dict[str, Any]:
 @handler.route("GET", "/search", scope="chat")
 def get_search(request: Request) -> dict[str, Any]:
     zone = request.given.zone("timezone") or request.account.now(request.services).tzinfo or UTC
-    return search(request.memory, Search.parse(request.given, "q", zone), request.services).as_json()
+    wanted = Search.parse(request.given, "q", zone)
+    if not (wanted.query.strip() or wanted.period):
+        raise request.given.error("q", 'is needed, unless there is a "from" or a "to"', "missing")
+    return search(request.memory, wanted, request.services).as_json()
 
 
 @handler.route("GET", "/models", scope="chat")

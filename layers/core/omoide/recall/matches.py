@@ -1,35 +1,50 @@
 """All the messages that a search finds, best first."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
+from omoide.index.messages import Head
 from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import rarity
+from omoide.index.store import Index
 from omoide.language.terms import Word
 from omoide.recall.hits import Hits, add_combinations
 from omoide.recall.promise import timeliness
 from omoide.recall.query import weights
+from omoide.recall.relevance import Terms, terms_by_passage
 
-MAX_PER_TERM = 5000  # of the person's passages, and as many of the others
+MAX_READ = 5000  # for each term: of the person's passages, and as many of the others
+# Of a word that is searched for in pieces, this share of them must match, or this many.
 _ENOUGH_OF_A_WORD, _ENOUGH_PIECES = 0.4, 3
+_ELSEWHERE_IN_THE_MESSAGE, _NEXT_TO_IT = 0.7, 0.3  # the share of a term's worth that counts from there
 _LEAST_OF_THE_BEST = 0.2
 _MEANING, _NEAR_ENOUGH, _MAX_BY_MEANING_ALONE = 0.8, 0.7, 5
 _PERSON = 1.2
-_HALVING_BYTES, _HALVING_MESSAGE_BYTES = 3000, 10_000
+_HALVING_BYTES = 6000  # a message this long is that much likelier to hold a word by chance
 
 
 class Matches(NamedTuple):
     passages: list[Traits]  # the best of each message
-    is_complete: bool  # not if a word is in more passages than are read
+    is_complete: bool  # not if there are more than are read
 
 
-def of_period(passages: Passages, period: Period) -> Matches:
+def of_period(index: Index, period: Period, without: Collection[str]) -> Matches:
     """Return the messages of a period, oldest first."""
-    numbers = passages.said_in(period, MAX_PER_TERM)
-    # Only a period with twice as many as that is sampled, and then to no fewer than two thirds of it.
-    found = sorted(passages.traits(numbers), key=lambda passage: (passage.time, passage.number))
-    return Matches(found, len(numbers) < MAX_PER_TERM * 2 // 3)
+    heads = index.messages.page("", MAX_READ, start=datetime.fromtimestamp(period[0], UTC))
+    return _listed(index, [head for head in heads if head.time < period[1]], without)
+
+
+def latest(index: Index, without: Collection[str]) -> Matches:
+    """Return the messages, newest first."""
+    return _listed(index, index.messages.page("", MAX_READ, newest_first=True), without)
+
+
+def _listed(index: Index, heads: Sequence[Head], without: Collection[str]) -> Matches:
+    numbers = index.passages.first_of(head.id for head in heads if head.id not in without)
+    by_message = {passage.message_id: passage for passage in index.passages.traits(numbers.values())}
+    return Matches([by_message[head.id] for head in heads if head.id in by_message], len(heads) < MAX_READ)
 
 
 def of_words(
@@ -39,22 +54,24 @@ def of_words(
     *,
     within: Period | None,
     favoured: Sequence[Period],
+    without: Collection[str],
 ) -> Matches:
     """Return the messages that hold one of the words, or are very near in meaning."""
     found, is_complete = _hits(passages, weights(words), within)
-    scores = _scores(found, words)
     nearest = sorted(closeness, key=closeness.__getitem__, reverse=True)[:_MAX_BY_MEANING_ALONE]
-    numbers = scores.keys() | {number for number in nearest if closeness[number] > _NEAR_ENOUGH}
-    start, end = within or (float("-inf"), float("inf"))
-    candidates = [passage for passage in passages.traits(sorted(numbers)) if start <= passage.time < end]
-    best = max((scores.get(passage.number, 0) for passage in candidates), default=0) or 1
-    match = {
-        p.number: scores.get(p.number, 0) / best + _MEANING * closeness.get(p.number, 0) for p in candidates
-    }
+    numbers = _holding_a_word(found, words) | {n for n in nearest if closeness[n] > _NEAR_ENOUGH}
+    candidates = [
+        passage
+        for passage in passages.traits(sorted(numbers))
+        if passage.message_id not in without and (not within or within[0] <= passage.time < within[1])
+    ]
+    scores = _scores(candidates, terms_by_passage(found))
+    best = max(scores.values(), default=0) or 1
+    match = {number: score / best + _MEANING * closeness.get(number, 0) for number, score in scores.items()}
 
     def worth(passage: Traits) -> tuple[float, float]:
         score = match[passage.number] * (1 + timeliness(passage.time, favoured))
-        score /= 1 + passage.size / _HALVING_BYTES + passage.message_size / _HALVING_MESSAGE_BYTES
+        score /= 1 + passage.message_size / _HALVING_BYTES
         return score * (_PERSON if passage.by_person else 1), passage.time
 
     by_message: dict[str, Traits] = {}
@@ -66,29 +83,50 @@ def of_words(
 
 def _hits(passages: Passages, wanted: Mapping[str, float], within: Period | None) -> tuple[list[Hits], bool]:
     """Return each term's hits, and whether they are all that there are."""
-    found, cut_short = [], list[tuple[Hits, bool]]()
+    found = []
+    cut_short: dict[bool, list[Hits]] = {True: [], False: []}  # among the person's passages, and the others
     for term, weight in wanted.items():
-        sides = {
-            side: passages.holding([term], by_person=side, limit=MAX_PER_TERM, period=within)
-            for side in (True, False)
+        read = {
+            side: passages.holding([term], by_person=side, limit=MAX_READ, period=within)
+            for side in cut_short
         }
-        if numbers := {*sides[True], *sides[False]}:
+        if numbers := {*read[True], *read[False]}:
             found.append(Hits(term, weight * rarity(len(numbers), passages.last), numbers))
-            cut_short += [(found[-1], side) for side in sides if len(sides[side]) == MAX_PER_TERM]
-    for side in (True, False):
-        add_combinations(passages, [hits for hits, its_side in cut_short if its_side == side], by_person=side)
-    return found, not cut_short
+        for side in cut_short:
+            if len(read[side]) == MAX_READ:
+                cut_short[side].append(found[-1])
+    for side, common in cut_short.items():
+        add_combinations(passages, common, by_person=side)
+    return found, not any(cut_short.values())
 
 
-def _scores(found: Sequence[Hits], words: Sequence[Word]) -> dict[int, float]:
-    """Score the passages that hold a word, or a good part of one: a stray piece is no match."""
+def _holding_a_word(found: Sequence[Hits], words: Sequence[Word]) -> set[int]:
+    """Return the passages that hold a word, or a good part of one: a stray piece is no match."""
     holders = {hits.term: hits.numbers for hits in found}
-    scores: dict[int, float] = {}
+    numbers: set[int] = set()
     for word in words:
         pieces = Counter(number for term in word for number in holders.get(term, ()))
         enough = min(_ENOUGH_OF_A_WORD * len(word), _ENOUGH_PIECES)
-        scores |= {number: 0 for number, count in pieces.items() if count >= enough}
-    for hits in found:
-        for number in hits.numbers & scores.keys():
-            scores[number] += hits.worth
+        numbers.update(number for number, count in pieces.items() if count >= enough)
+    return numbers
+
+
+def _scores(candidates: Sequence[Traits], terms: Mapping[int, Terms]) -> dict[int, float]:
+    """Score passages by their own terms, and less by the others in their message or next to them."""
+    in_message: dict[str, Terms] = defaultdict(dict)
+    for passage in candidates:
+        in_message[passage.message_id].update(terms.get(passage.number, {}))
+    conversations = {passage.number: passage.conversation for passage in candidates}
+    scores = {}
+    for passage in candidates:
+        counted: Terms = {}
+        for beside in (passage.number - 1, passage.number + 1):
+            if conversations.get(beside) == passage.conversation:
+                counted |= _share_of(terms.get(beside, {}), _NEXT_TO_IT)
+        counted |= _share_of(in_message[passage.message_id], _ELSEWHERE_IN_THE_MESSAGE)
+        scores[passage.number] = sum((counted | terms.get(passage.number, {})).values())
     return scores
+
+
+def _share_of(terms: Terms, share: float) -> Terms:
+    return {term: share * worth for term, worth in terms.items()}

@@ -16,13 +16,14 @@ _SHORT_QUESTION = 0.75
 _SHORT_QUESTION_TERMS = 12  # a longer one tells things too
 _USUAL_BYTES, _SIZE_MATTERS = 200, 0.3
 _LONG_MESSAGE_POWER = 0.6
+_LONG_REPLY_POWER_WHEN_ASKED_ABOUT = 0.2
 _FEW_TERMS = 2
 _TOLD_AFTERWARDS, _TOLD_AFTERWARDS_SECONDS = 0.4, 7 * 86_400
 
 
 def promise(passage: Traits, query: Query) -> float:
     """Return the factor on a passage's relevance."""
-    factor = _for_length(passage) * _for_marks(passage)
+    factor = _for_length(passage, query) * _for_marks(passage)
     if passage.by_person:
         factor *= _for_the_person(query)
     if passage.speaker in query.speakers:
@@ -40,10 +41,11 @@ def timeliness(time: float, periods: Iterable[Period]) -> float:
     return 1 if seconds_late < 0 else _TOLD_AFTERWARDS
 
 
-def _for_length(passage: Traits) -> float:
+def _for_length(passage: Traits, query: Query) -> float:
     """Return less for a passage that takes much room, is one of many in its message, or says nothing."""
     room = 1 - _SIZE_MATTERS + _SIZE_MATTERS * passage.size / _USUAL_BYTES
-    one_of_many = max(1, passage.message_size / MAX_BYTES) ** _LONG_MESSAGE_POWER
+    power = _LONG_REPLY_POWER_WHEN_ASKED_ABOUT if query.about_assistant else _LONG_MESSAGE_POWER
+    one_of_many = max(1, passage.message_size / MAX_BYTES) ** power
     substance = (passage.term_count + 0.5) / (passage.term_count + 0.5 + _FEW_TERMS)
     return float(substance / room / one_of_many)
 

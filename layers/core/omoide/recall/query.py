@@ -16,11 +16,11 @@ _ABOUT_TALKING = {
     *content_words("say tell talk mention discuss ask chat remember remind recall"),
     *"言話教覚",
 }
+_ABOUT_HELPING = content_words("suggest recommend advise give help explain")  # when said of the assistant
 _ABOUT_TALKING_WEIGHT = 0.3
 _POINTS_BACK = re.compile(r"(?i)\b(it|its|that|there|she|her|he|him|his|they|them|their)\b|そ[れのこ]|彼")
 _SHORT_QUESTION_WORDS = 2
 _BORROWED_WORDS = 6  # from the start of each of the last two turns
-_BORROWED_WEIGHT = {"user": 0.8, "assistant": 0.4}
 _ABOUT_THE_ASSISTANT = re.compile(
     r"(?i)\byou (?:\w+ )?(?:said|say|t[eo]l|sugg|recomm|advi|g[ia]ve|wr[io]te|expla|predict)|\byour\b"
     "|あなた|てくれた|てもらった|おすすめ|勧め|提案"
@@ -53,14 +53,15 @@ def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
     if _is_small_talk(text):
         return Query({}, [], about_person, about_assistant)
     asked = words(dates.without_relative_days(text))
-    topical = [word for word in asked if not _ABOUT_TALKING.issuperset(word)]
+    aside = _ABOUT_TALKING | _ABOUT_HELPING if about_assistant else _ABOUT_TALKING
+    topical = [word for word in asked if not aside.issuperset(word)]
     wanted = weights(topical[:_WORDS_FROM_EACH_END] + topical[-_WORDS_FROM_EACH_END:])
     if topical or not periods:
         wanted = weights(asked[-_WORDS_FROM_EACH_END:], _ABOUT_TALKING_WEIGHT) | wanted
     if _POINTS_BACK.search(text):
         wanted = _borrowed(earlier, 1) | wanted
     elif len(topical) <= _SHORT_QUESTION_WORDS:
-        wanted = _borrowed(earlier, 1 / (1 + len(topical))) | wanted
+        wanted = _borrowed(earlier, 0.6 / (1 + len(topical))) | wanted
     return Query(wanted, periods, about_person, about_assistant)
 
 
@@ -93,7 +94,7 @@ def _borrowed(earlier: Sequence[Message], share: float) -> dict[str, float]:
     borrowed: dict[str, float] = {}
     for message in earlier[-2:]:
         if first := words(message.content[:200])[:_BORROWED_WORDS]:
-            borrowed |= weights(first, share * _BORROWED_WEIGHT[message.role] / len(first) ** 0.5)
+            borrowed |= weights(first, share / len(first) ** 0.5)
     return borrowed
 
 

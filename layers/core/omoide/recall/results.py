@@ -36,13 +36,20 @@ class Result:
 
 
 def results_for(
-    index: Index, passages: Sequence[Traits], terms: Collection[str], *, for_model: bool
+    index: Index,
+    passages: Sequence[Traits],
+    terms: Collection[str],
+    *,
+    without: Collection[str],
+    for_model: bool,
 ) -> list[Result]:
     """Return the results for as many of the first passages as fit in a reply."""
     heads = {head.id: head for head in index.messages.heads(passage.message_id for passage in passages)}
     ids = page_of_messages([heads[passage.message_id] for passage in passages])
     neighbours = {id: index.messages.neighbours(heads[id]) for id in ids}
-    read = index.messages.many({*ids, *(id for pair in neighbours.values() for id in pair if id)})
+    read = index.messages.many(
+        {*ids, *(id for pair in neighbours.values() for id in pair if id and id not in without)}
+    )
     messages = {m.id: replace(m, content=blanked(m.content)) if for_model else m for m in read}
 
     def shown(text: str) -> str:

@@ -1,5 +1,6 @@
 """Searching a memory, for a person or for a model: a page of excerpts, each with its neighbours."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, Self
@@ -21,7 +22,7 @@ from omoide.recall.query import both_ends, periods_in, search_words, weights
 from omoide.recall.results import Result, results_for
 
 MAX_LIMIT = 50
-_END_OF_TIME = 1e12
+_EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Search:
     after: str = ""  # the `next` of the page before
     zone: tzinfo = UTC  # for "yesterday" in the query
     for_model: bool = False  # which is not shown credentials
+    without: Collection[str] = ()  # the ids of messages and facts that count as not being there
 
     @classmethod
     def parse(cls, given: Fields, query_field: str, zone: tzinfo, default_limit: int = 20) -> Self:
@@ -43,7 +45,7 @@ class Search:
             end += timedelta(days=1)
         if start and end and end < start:
             raise given.error("to", 'must not be before "from"', "too_low")
-        query = given.text(query_field, required=not (start or end))
+        query = given.text(query_field)
         after = str(given.integer("after", 0, 1_000_000))
         return cls(query, start, end, given.integer("limit", 1, MAX_LIMIT, default_limit), after, zone)
 
@@ -51,10 +53,9 @@ class Search:
     def period(self) -> Period | None:
         if not (self.start or self.end):
             return None
-        return (
-            self.start.timestamp() if self.start else -_END_OF_TIME,
-            self.end.timestamp() if self.end else _END_OF_TIME,
-        )
+        return max(self.start or _EARLIEST, _EARLIEST).timestamp(), min(
+            self.end or _LATEST, _LATEST
+        ).timestamp()
 
 
 @dataclass(frozen=True)
@@ -76,15 +77,20 @@ class Found:
 
 
 def search(memory: Memory, wanted: Search, services: Services) -> Found:
-    """Return a page of the messages that match, best first; with no words to match, oldest first."""
+    """Return a page of the messages that match, best first.
+
+    With no query, they are those of the period, oldest first; with neither, all of them, newest first.
+    """
     words = search_words(wanted.query)
     meaning = meaning_of(wanted.query, services) if words else None
     now, skipped = services.now().astimezone(wanted.zone), int(wanted.after or 0)
     with commits.current(memory, services) as index:
         passages, is_complete = _matches(index, wanted, meaning, now)
         on_page = passages[skipped : skipped + wanted.limit]
-        page = results_for(index, on_page, weights(words), for_model=wanted.for_model)
-        facts = [] if skipped else facts_matching(index, wanted.query)
+        page = results_for(index, on_page, weights(words), without=wanted.without, for_model=wanted.for_model)
+        facts = (
+            [] if skipped else [f for f in facts_matching(index, wanted.query) if f.id not in wanted.without]
+        )
     read = skipped + len(page)
     return Found(
         page, facts, len(passages), is_complete, str(read) if page and read < len(passages) else None
@@ -92,18 +98,17 @@ def search(memory: Memory, wanted: Search, services: Services) -> Found:
 
 
 def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetime) -> matches.Matches:
-    text = both_ends(wanted.query)
-    named = periods_in(text, now)
-    if wanted.period and not text.strip():
-        return matches.of_period(index.passages, wanted.period)
-    closeness = closeness_by_passage(index, meaning)
+    text, period, without = both_ends(wanted.query), wanted.period, wanted.without
+    if not text.strip():
+        return matches.of_period(index, period, without) if period else matches.latest(index, without)
+    named, closeness = periods_in(text, now), closeness_by_passage(index, meaning)
     by_words = matches.of_words(
-        index.passages, search_words(text), closeness, within=wanted.period, favoured=named
+        index.passages, search_words(text), closeness, within=period, favoured=named, without=without
     )
-    if wanted.period or not is_only_a_date(text):
+    if not (named and is_only_a_date(text)):
         return by_words
     # A date alone asks for what was said then, and for the messages that mention that date.
-    dated = (matches.of_period(index.passages, period) for period in named)
+    dated = (matches.of_period(index, each, without) for each in ([period] if period else named))
     then = next((found for found in dated if found.passages), matches.Matches([], True))
     listed = {passage.message_id for passage in then.passages}
     others = [passage for passage in by_words.passages if passage.message_id not in listed]
