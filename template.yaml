@@ -231,6 +231,7 @@ Resources:
       DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt FailedEvents.Arn}
       Events:
         GetMemory: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /memory}}
+        GetChanges: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /changes}}
         GetHidden: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /hidden}}
         GetHistory: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /history}}
         PostImport: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /import}}
@@ -285,6 +286,7 @@ Resources:
         PutPersonasName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/personas/{name}"}}
         GetUsage: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /usage}}
         GetAppFile: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/app/{file}"}}
+        PostQr: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /qr}}
         GetApp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /app}}
         PostSignin: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /signin}}
         PostSession: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /session}}

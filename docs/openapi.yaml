@@ -201,6 +201,7 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}}
         - {name: order, in: query, schema: {type: string, enum: [oldest, newest], default: oldest}}
         - {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
+        - {name: rendered, in: query, description: Adds each answer's Markdown as elements for the web page, schema: *flag}
       responses:
         "200":
           description: OK
@@ -564,15 +565,45 @@ paths:
       summary: The web page
       security: []
       responses: &page
-        "200": {description: OK, content: {text/html: {}, text/css: {}, text/javascript: {}}}
+        "200": {description: OK, content: {text/html: {}, text/javascript: {}, application/manifest+json: {}}}
+        "304": {description: It has not changed}
         4XX: *error
         5XX: *error
   /app/{file}:
     get:
       summary: A file of the web page
       security: []
-      parameters: [{name: file, in: path, required: true, schema: *words, example: page.css}]
+      parameters: [{name: file, in: path, required: true, schema: *words, example: main.js}]
       responses: *page
+  /qr:
+    post:
+      summary: A text as a QR code, for the web page to draw
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [text], properties: {text: *text}}, example: {text: hello}}}
+      responses:
+        "200":
+          description: Rows of 0 for light and 1 for dark
+          content:
+            application/json:
+              schema: {type: object, required: [rows], properties: {rows: {type: array, items: {type: array, items: *count}}}}
+        4XX: *error
+        5XX: *error
+  /changes:
+    get:
+      summary: A small reply that differs whenever the memory or a persona has changed
+      parameters: [{$ref: "#/components/parameters/persona"}]
+      responses:
+        "200":
+          description: Each number rises with any change, with a hide or an erase, and with an erase of everything
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [changed, forgotten, wiped, personas]
+                properties: {changed: *count, forgotten: *count, wiped: *count, personas: {type: array, items: *text}}
+        4XX: *error
+        5XX: *error
 
 components:
   securitySchemes:

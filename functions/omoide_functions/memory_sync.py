@@ -19,6 +19,7 @@ from omoide.notes import edit
 from omoide.transfer import records
 from omoide.transfer.spreadsheet import history_csv
 from omoide_functions.function import Function, Task
+from omoide_functions.rendering import with_rendering
 from omoide_functions.web import Request, Response
 
 handler = Function()
@@ -27,6 +28,12 @@ handler = Function()
 @handler.route("GET", "/memory")
 def get_memory(request: Request) -> dict[str, Any]:
     return show_memory(request.memory, request.given.text("after"), request.services)
+
+
+@handler.route("GET", "/changes")
+def get_changes(request: Request) -> dict[str, Any]:
+    personas = [persona.version for persona in request.account.personas.values()]
+    return views.last_changes(request.memory, request.services) | {"personas": personas}
 
 
 @handler.route("GET", "/hidden")
@@ -56,7 +63,8 @@ def get_history(request: Request) -> dict[str, Any] | Response:
         conversation=given.text("conversation"),
     )
     if not as_csv:
-        return {"messages": [*map(views.message_json, messages)], "next": following}
+        shown = [*map(views.message_json, messages)]
+        return {"messages": with_rendering(shown) if given.flag("rendered") else shown, "next": following}
     headers = {"Content-Disposition": 'attachment; filename="omoide.csv"'} | (
         {"X-Next": following} if following else {}
     )

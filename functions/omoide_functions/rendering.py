@@ -22,6 +22,11 @@ def render(markdown: str) -> list[Element]:
     return [block for _, block in _blocks(markdown)]
 
 
+def with_rendering(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the messages, with `rendered` added to each answer."""
+    return [m | {"rendered": render(m["content"])} if m["role"] == "assistant" else m for m in messages]
+
+
 class LiveRendering:
     """Renders an answer while it arrives. Only its last blocks can change, so only they are read again."""
 

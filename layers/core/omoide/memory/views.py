@@ -53,6 +53,12 @@ def page_of_messages(heads: Sequence[Head]) -> list[str]:
     return [head.id for head in next(batches(heads, lambda head: head.size + _RECORD_BYTES, PAGE_BYTES))]
 
 
+def last_changes(memory: Memory, services: Services) -> dict[str, Any]:
+    """Return numbers that rise when the memory changes, when it loses something, and when it is erased."""
+    with current(memory, services) as index:
+        return {"changed": index.last.entry, "forgotten": index.last.forgetting, "wiped": index.last.wipe}
+
+
 def history(
     memory: Memory,
     after: str,

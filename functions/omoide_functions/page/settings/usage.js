@@ -1,11 +1,13 @@
 // Tokens by day, as a chart and as a table.
-import { locale, t } from "./strings.js";
-import { card, h, number } from "./ui.js";
+import { h } from "../core/dom.js";
+import { read } from "../core/queries.js";
+import { card, hint, loaded } from "../parts/layout.js";
+import { date, number, t } from "../words/words.js";
 
 const DAYS = 30;
 const KINDS = ["input_tokens", "output_tokens", "calls"];
 const sums = (rows) => KINDS.map((kind) => rows.reduce((sum, row) => sum + row[kind], 0));
-const dayName = (day) => new Date(day).toLocaleDateString(locale(), { month: "short", day: "numeric", timeZone: "UTC" });
+const dayName = (day) => date(day, { month: "short", day: "numeric", timeZone: "UTC" });
 
 // Positions are percentages, so that the chart fills any width while its labels keep their size.
 function chart(days) {
@@ -22,15 +24,18 @@ function chart(days) {
       h("text", { x: -8, y: y(tokens), dy: 4, "text-anchor": "end" }, number(tokens, { notation: "compact" })),
     ]),
     days.map(({ day, counts: [input, output] }, n) => [
-      input + output && [bar("input", n, 0, input), bar("output", n, input, output)],
+      input + output > 0 && [bar("input", n, 0, input), bar("output", n, input, output)],
       n % 7 === 1 && h("text", { x: x(n + 0.5), y: "100%", dy: 20, "text-anchor": "middle" }, dayName(day)),
     ])));
 }
 
-export async function usage({ api }) {
+export function usageTab() {
   // The server counts days in the account's time zone, which need not be this browser's.
-  const [{ usage: rows }, { timezone }] =
-    await Promise.all([api("GET", "usage", { days: DAYS }), api("GET", "account", { timezone: "" })]);
+  const [usage, account] = [read("usage", { days: DAYS }), read("account", { timezone: null })];
+  return loaded(usage, ({ usage: rows }) => loaded(account, ({ timezone }) => usageCards(rows, timezone)));
+}
+
+function usageCards(rows, timezone) {
   const today = Date.parse(new Date().toLocaleDateString("sv", { timeZone: timezone })); // Swedish dates are ISO
   const days = Array.from({ length: DAYS }, (_, n) => {
     const day = new Date(today - (DAYS - 1 - n) * 86_400_000).toISOString().slice(0, 10);
@@ -38,10 +43,10 @@ export async function usage({ api }) {
   });
   const names = [t("Input tokens"), t("Output tokens"), t("Model calls")];
   return [
-    card(t("Last {0} days, all personas", DAYS), null,
+    card(t("Last {0} days, all personas", DAYS), undefined,
       h("dl.totals", sums(rows).map((sum, n) => h("div", h(`dt.${KINDS[n]}`, names[n]), h("dd", number(sum))))),
       chart(days)),
-    card(t("By day"), null, !rows.length ? h("p.hint", t("Nothing here.")) : h("table",
+    card(t("By day"), undefined, !rows.length ? hint(t("Nothing here")) : h("table",
       h("thead", h("tr", [t("Day"), ...names].map((name) => h("th", { scope: "col" }, name)))),
       h("tbody", days.filter(({ counts }) => counts.some(Boolean)).reverse().map(({ day, counts }) =>
         h("tr", h("th", { scope: "row" }, dayName(day)), counts.map((count) => h("td", number(count)))))))),

@@ -1,0 +1,105 @@
+// How questions and answers look, and what can be done with each.
+import { write } from "../core/changes.js";
+import { h } from "../core/dom.js";
+import { PRIVATE } from "../core/drafts.js";
+import { href } from "../core/router.js";
+import { state } from "../core/state.js";
+import { showFact } from "../memory/fact.js";
+import { bound, button, copy, field, iconButton } from "../parts/controls.js";
+import { openDialog, openMenu } from "../parts/dialogs.js";
+import { erase, hide } from "../parts/forgetting.js";
+import { actions, badge, dots, when } from "../parts/layout.js";
+import { markdown } from "../parts/markdown.js";
+import { explain } from "../words/errors.js";
+import { date, speaker, t } from "../words/words.js";
+import { discard, isWaiting, send, sendAgain } from "./sending.js";
+
+const LONG_QUESTION = 1200; // characters; a pasted document is folded away
+
+const article = (message, ...children) => h(`article.${message.role}`,
+  { key: message.id, "aria-label": speaker(message), "aria-current": message.id === state.route.message },
+  message.name && h("b.speaker", message.name), children);
+
+const bubble = (text) => h("div.bubble", text.length <= LONG_QUESTION
+  ? h("p.said", text)
+  : h("details", h("summary", h("p.said", `${text.slice(0, LONG_QUESTION / 4)}…`), h("span.link", t("Show all"))), h("p.said", text)));
+
+const failure = (label, error, ...buttons) =>
+  h("div.failure", h("p", { role: error && "alert" }, badge(label, "bad"), " ", error && explain(error)), actions(buttons));
+
+function edit(text, hint, sendEdited) {
+  openDialog({
+    title: t("Edit the message"),
+    values: { text },
+    body: ({ values }) => field(t("Message"), h("textarea", { rows: 6, ...bound(values, "text") }), hint),
+    canSubmit: ({ values }) => Boolean(values.text.trim()),
+    label: t("Send"),
+    action: (values) => sendEdited(values.text),
+  });
+}
+
+function moreButton({ conversation }, message) {
+  const target = { ids: [message.id] };
+  const choices = [["hide", t("Hide"), () => hide(target)], ["erase", t("Erase"), () => erase(target)]];
+  const title = date(message.at, { dateStyle: "medium", timeStyle: "short" });
+  return conversation !== PRIVATE && iconButton("more", t("More"), () => openMenu(title, choices));
+}
+
+/** `thread` has the conversation's `place`, and says whether it `isIdle` and which message `isLast`. */
+export function questionView(thread, message, { isUnanswered }) {
+  const { conversation } = thread.place;
+  // Asking an earlier question again in its own place would take away all that followed it.
+  const retry = () => send(conversation, message.content, thread.isLast(message) ? message.id : undefined);
+  const change = () => edit(message.content, t("This takes the place of the message and all that follows it."),
+    (text) => send(conversation, text, message.id));
+  return article(message, bubble(message.content),
+    isUnanswered && failure(t("Not answered"), state.failures.get(message.id), thread.isIdle && button("plain", t("Try again"), retry)),
+    h("div.tools",
+      iconButton("copy", t("Copy"), () => copy(message.content)),
+      thread.isIdle && iconButton("edit", t("Edit"), change),
+      moreButton(thread.place, message)));
+}
+
+export function answerView(thread, message, question) {
+  const { content, rendered, cut, receipts = [], sources = [] } = message;
+  const { conversation } = thread.place;
+  const isLatest = thread.isIdle && thread.isLast(message);
+  return article(message, markdown(rendered),
+    receipts.map(receiptView),
+    cut && h("div.cut", badge(t("Cut short")),
+      isLatest && button("quiet", t("Continue"), () => send(conversation, t("Please continue.")))),
+    h("div.tools",
+      iconButton("copy", t("Copy"), () => copy(content)),
+      isLatest && question && iconButton("retry", t("Regenerate"), () => send(conversation, question.content, question.id)),
+      moreButton(thread.place, message)),
+    sources.length > 0 && h("details.sources", h("summary", t("Sources ({0})", sources.length)), h("ul", sources.map(sourceView))));
+}
+
+const receiptView = ({ id, text, undoable }) => h("div.receipt", { key: id },
+  h("p.said", text), undoable && button("plain.weighty", t("Undo"), () => write("POST", "undo", { receipt: id })));
+
+function sourceView(source) {
+  const body = [h("span.about", h("b", speaker(source)), when(source.at)), h("span.said.clamped", source.content)];
+  return h("li", source.kind === "fact"
+    ? button("source", body, () => showFact(source.id))
+    : h("a.source", { href: href("chat", source.conversation, source.id) }, body));
+}
+
+/** A question that the history does not show yet: with its answer so far, or with why it was not sent. */
+export function unsentView({ place, isIdle }, question) {
+  const asked = { id: question.id, role: "user" };
+  if (isWaiting(question) || state.answers.has(question.id)) {
+    const rendered = state.answers.get(question.id)?.rendered ?? [];
+    return [
+      article(asked, bubble(question.text), h("div.tools")),
+      article({ id: `to ${question.id}`, role: "assistant" }, markdown(rendered), h("div.tools", dots(t("Thinking")))),
+    ];
+  }
+  const change = () => edit(question.text, undefined, (text) => {
+    send(place.conversation, text, question.replaces);
+    discard(place, question);
+  });
+  return article(asked, bubble(question.text), failure(t("Not sent"), question.error,
+    button("quiet.weighty", t("Discard"), () => discard(place, question)),
+    isIdle && [button("quiet", t("Edit"), change), button("plain", t("Try again"), () => sendAgain(place, question))]));
+}

@@ -1,0 +1,121 @@
+// Asking. A question stays among its conversation's unsent ones until the server is known to have it.
+import { call, events, Problem } from "../core/api.js";
+import { changed } from "../core/changes.js";
+import { changeDraft, draftAt, placeOf, placesOfPersona, PRIVATE } from "../core/drafts.js";
+import { go, href } from "../core/router.js";
+import { state, update } from "../core/state.js";
+import { scrollToEnd } from "./scroll.js";
+
+const LONGEST_ANSWER_MS = 5 * 60_000;
+const STOP_MS = 4000; // how long the server has to end an answer, before the connection is dropped instead
+const newId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
+
+/** Whether an answer to it may be on its way, to this tab or another. */
+export const isWaiting = (question) => !question.error && Date.now() - question.at < LONGEST_ANSWER_MS;
+
+/** Ask in a conversation, or without one in a new one. `replaces` is the id of a question to take the place of. */
+export function send(conversation, text, replaces) {
+  const place = placeOf(conversation ?? newId());
+  const question = { id: newId(), text, replaces };
+  changeDraft(place, ({ unsent }) => ({ unsent: [...unsent, question] }));
+  if (conversation !== PRIVATE) go(href("chat", place.conversation), { replace: true });
+  sendAgain(place, question);
+}
+
+/** The same id makes the server resume the question, or repeat its answer, instead of storing it twice. */
+export function sendAgain(place, question) {
+  amend(place, question, { error: undefined, at: Date.now() });
+  scrollToEnd();
+  ask(place, question);
+}
+
+/** After a reload, wait again for the answers that were on their way. */
+export function resumeUnsent() {
+  if (!state.persona) return;
+  for (const place of placesOfPersona()) {
+    for (const question of draftAt(place).unsent.filter(isWaiting)) ask(place, question);
+  }
+}
+
+export const discard = (place, { id }) =>
+  changeDraft(place, ({ unsent }) => ({ unsent: unsent.filter((each) => each.id !== id) }));
+
+const amend = (place, { id }, fields) =>
+  changeDraft(place, ({ unsent }) => ({ unsent: unsent.map((each) => (each.id === id ? { ...each, ...fields } : each)) }));
+
+export async function stop(place, { id }) {
+  const answer = state.answers.get(id);
+  if (answer) answer.isStopped = true;
+  setTimeout(() => answer?.connection.abort(), place.conversation === PRIVATE ? 0 : STOP_MS);
+  await call("POST", "ask/stop", { request_id: id });
+}
+
+async function ask(place, question) {
+  const answer = { content: "", rendered: [], connection: new AbortController() };
+  const { privateChat } = state;
+  state.answers.set(question.id, answer);
+  const error = await receive(place, question, answer).catch((thrown) => {
+    const { code, reason, field, limit, status } = thrown;
+    return answer.isStopped ? { code: "stopped" } : { code, reason, field, limit, status };
+  });
+  if (place.conversation === PRIVATE) finishPrivate(place, question, answer, error, privateChat);
+  else await finishStored(place, question, answer, error);
+  state.answers.delete(question.id);
+  update();
+}
+
+async function receive(place, question, answer) {
+  const where = place.conversation === PRIVATE
+    ? { record: false, history: privateTurnsBefore(question).map(({ role, content }) => ({ role, content })) }
+    : { conversation: place.conversation, replaces: question.replaces };
+  const fields = { ...where, persona: place.persona, text: question.text, request_id: question.id, rendered: true };
+  for await (const [name, data] of events("ask/stream", fields, { signal: answer.connection.signal, user: place.user })) {
+    if (name === "error") throw new Problem(data.error);
+    if (name === "start") amend(place, question, { storedAs: (answer.questionId = data.question_id) });
+    if (data.rendered) answer.rendered = [...answer.rendered.slice(0, data.keep ?? 0), ...data.rendered];
+    answer.content += data.text ?? "";
+    update();
+    if (name === "done") {
+      Object.assign(answer, { sources: data.sources, cut: data.more });
+      return undefined;
+    }
+  }
+  throw new Problem({ code: "unreachable" });
+}
+
+/** Once the history has the question, it shows there, with its answer or with a way to ask again. */
+async function finishStored(place, question, answer, error) {
+  const stored = error && await storedId(place, question, answer);
+  if (stored) state.failures.set(stored, error);
+  if (!error || stored) await changed();
+  if (error && !stored) amend(place, question, { error });
+  else discard(place, question);
+}
+
+async function storedId({ user, persona, conversation }, question, answer) {
+  const fields = { persona, conversation, order: "newest", limit: 1 };
+  const { messages } = await call("GET", "history", fields, { user }).catch(() => ({}));
+  if (!messages) return undefined;
+  const [last] = messages;
+  return answer.questionId ?? (last?.role === "user" && last.content === question.text ? last.id : undefined);
+}
+
+function privateTurnsBefore({ replaces }) {
+  const { messages } = state.privateChat;
+  return replaces ? messages.slice(0, messages.findIndex(({ id }) => id === replaces)) : messages;
+}
+
+function finishPrivate(place, question, { content, rendered, sources, cut }, error, privateChat) {
+  if (privateChat !== state.privateChat) return; // it was ended meanwhile
+  if (error && !content) {
+    amend(place, question, { error });
+    return;
+  }
+  const at = new Date().toISOString();
+  privateChat.messages = [
+    ...privateTurnsBefore(question),
+    { id: question.id, role: "user", content: question.text, at },
+    { id: newId(), role: "assistant", content, rendered, sources, cut: cut || Boolean(error), at },
+  ];
+  discard(place, question);
+}

@@ -1,0 +1,137 @@
+// A conversation: a stored one, a new one or a private one.
+import { h } from "../core/dom.js";
+import { draftAt, placeOf, PRIVATE } from "../core/drafts.js";
+import { read } from "../core/queries.js";
+import { go, href } from "../core/router.js";
+import { aboutOneMemory, state, update } from "../core/state.js";
+import { button, iconButton } from "../parts/controls.js";
+import { askFirst } from "../parts/dialogs.js";
+import { icon } from "../parts/icons.js";
+import { loaded, moreButton, when } from "../parts/layout.js";
+import { date, t } from "../words/words.js";
+import { composer } from "./composer.js";
+import { conversationMenuButton, conversations, titleOf } from "./conversations.js";
+import { answerView, questionView, unsentView } from "./messages.js";
+import { isAtEnd, scrollToEnd } from "./scroll.js";
+import { isWaiting } from "./sending.js";
+
+const PAGE = 30;
+const HOUR_MS = 3_600_000;
+
+export function chatView() {
+  const { view, part } = state.route;
+  if (!view) return resumeLatest();
+  if (view === "private") return privateChat();
+  if (part) return storedChat(part);
+  const body = welcome(h("div.ring"), t("What shall I remember?"), t("Tell me anything. Ask about it later, from any device."));
+  return { title: t("New chat"), body: [h("div.scroller", body), composer(placeOf(undefined))] };
+}
+
+/** On opening, go on with a conversation of the last hour, as Siri does. Otherwise start a new one. */
+function resumeLatest() {
+  const query = conversations();
+  const [latest] = query.items;
+  const isRecent = latest && Date.now() - Date.parse(latest.at) < HOUR_MS && !draftAt(placeOf(undefined)).text;
+  if (query.value) go(href("chat", isRecent && latest.id), { replace: true });
+  return { title: "omoide", body: h("div.scroller", h("div.cards", loaded(query, () => []))) };
+}
+
+const welcome = (picture, title, text) => h("div.welcome", picture, h("h2", title), h("p", text));
+
+function privateChat() {
+  const place = placeOf(PRIVATE);
+  const { messages } = state.privateChat;
+  const isEmpty = !messages.length && !draftAt(place).unsent.length;
+  const end = () => askFirst(t("End this private chat?"), t("It is stored nowhere, so it cannot be brought back."),
+    t("End"), () => update({ privateChat: aboutOneMemory().privateChat }));
+  const about = t("I can draw on what I remember, but nothing said here is stored. It goes when you close this tab.");
+  return {
+    title: t("Private chat"),
+    buttons: !isEmpty && button("quiet", t("End"), end),
+    body: [
+      isEmpty ? h("div.scroller", welcome(icon("private"), t("Private chat"), about)) : scroller("private", threadView(place, messages)),
+      composer(place),
+    ],
+  };
+}
+
+function storedChat(conversation) {
+  const place = placeOf(conversation);
+  const { message: around } = state.route;
+  const about = conversations().items.find(({ id }) => id === conversation)
+    ?? read("conversations", { conversation }).value?.conversations[0];
+  const { query, messages, earlier, later } = around ? messagesAround(conversation, around) : latestMessages(conversation);
+  const status = loaded(query, () => !messages.length && !draftAt(place).unsent.length
+    && welcome(undefined, t("Nothing here"), t("This conversation is empty, hidden or erased.")));
+  return {
+    title: about ? titleOf(about) : t("New chat"),
+    buttons: [
+      h("a.button.quiet.square.narrow-only", { href: "#chat", "aria-label": t("New chat") }, icon("new")),
+      about && conversationMenuButton(about),
+    ],
+    body: [
+      scroller(`${conversation} ${around}`, [earlier, threadView(place, messages, { reachesEnd: !later }), later, status]),
+      composer(place),
+    ],
+  };
+}
+
+const readHistory = (fields) => read("history", { ...fields, limit: PAGE, rendered: true }, { list: "messages" });
+
+function latestMessages(conversation) {
+  const query = readHistory({ conversation, order: "newest" });
+  return { query, messages: query.items.toReversed(), earlier: moreButton(query, t("Earlier messages")) };
+}
+
+function messagesAround(conversation, around) {
+  const query = readHistory({ conversation, around });
+  const after = query.value?.previous;
+  const before = after && readHistory({ conversation, order: "newest", after });
+  return {
+    query,
+    messages: [...(before?.items ?? []).toReversed(), ...query.items],
+    earlier: before && moreButton(before, t("Earlier messages")),
+    later: moreButton(query, t("Later messages")),
+  };
+}
+
+function scroller(key, children) {
+  const onscroll = ({ target }) => target.toggleAttribute("data-above-end", !isAtEnd(target));
+  const toEnd = () => {
+    scrollToEnd();
+    if (state.route.message) go(href("chat", state.route.part));
+    update();
+  };
+  return h("div.scroller.thread", { key, onscroll },
+    h("div.column", { role: "log", "aria-label": t("Chat"), "aria-busy": state.answers.size > 0 }, children),
+    h("div.to-end", iconButton("down", t("Go to the end"), toEnd, "plain")));
+}
+
+/** Return the stored messages without those that an unsent question stands for, or is about to replace. */
+function withoutSuperseded(messages, unsent) {
+  const waiting = unsent.find(isWaiting);
+  const last = messages.at(-1);
+  const isSame = last?.role === "user" && last.content === waiting?.text;
+  const from = messages.findIndex(({ id }) => waiting && [waiting.replaces, waiting.storedAs].includes(id));
+  if (from >= 0) return messages.slice(0, from);
+  return isSame ? messages.slice(0, -1) : messages;
+}
+
+function threadView(place, stored, { reachesEnd = true } = {}) {
+  const { unsent } = draftAt(place);
+  const messages = withoutSuperseded(stored.filter(({ origin }) => origin !== "note"), unsent);
+  const isLast = (message) => reachesEnd && message === messages.at(-1);
+  const thread = { place, isIdle: !unsent.some(isWaiting), isLast };
+  const drawn = messages.map((message, n) => {
+    const [before, after] = [messages[n - 1], messages[n + 1]];
+    const isUnanswered = message.origin !== "import" && (after ? after.role === "user" : reachesEnd);
+    return [
+      date(message.at) !== (before && date(before.at)) && h("p.day", { key: message.id }, when(message.at, { dateStyle: "full" })),
+      message.role === "user"
+        ? questionView(thread, message, { isUnanswered })
+        : answerView(thread, message, before?.role === "user" && before),
+    ];
+  });
+  const isStored = (question) => messages.some(({ id }) => id === question.storedAs);
+  return [drawn, unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question))];
+}

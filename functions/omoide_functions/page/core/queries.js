@@ -1,0 +1,90 @@
+// What the server knows. A view reads what it needs each time it is drawn. What no view reads is dropped,
+// and the rest is fetched again after any change, so no copy outlives a hide or an erase.
+import { call } from "./api.js";
+import { state, update } from "./state.js";
+
+const queries = new Map();
+
+class Query {
+  pages = [];
+  error = undefined;
+  isRead = true;
+  #reach = undefined; // the id of the last item that the person asked to see
+  #latest = undefined;
+
+  constructor(path, fields, { list, whole = false }) {
+    Object.assign(this, { path, fields, list, whole });
+  }
+
+  /** The first page, or nothing while it loads. */
+  get value() {
+    return this.pages[0];
+  }
+
+  get items() {
+    return this.pages.flatMap((page) => page[this.list]);
+  }
+
+  get hasMore() {
+    return Boolean(this.pages.at(-1)?.next);
+  }
+
+  /** Fetch the pages again, far enough to hold what they held. They stay on screen until then. */
+  load() {
+    const loading = this.#fetchPages().then((pages) => ({ pages, error: undefined }), (error) => ({ error }));
+    const latest = loading.then((outcome) => {
+      if (this.#latest !== latest) return this.#latest;
+      Object.assign(this, outcome);
+      if (!this.#reaches(this.pages)) this.#reach = this.items.at(-1)?.id;
+      return update();
+    });
+    this.#latest = latest;
+    return latest;
+  }
+
+  async loadMore() {
+    await this.#latest;
+    const { pages } = this;
+    if (!this.hasMore) return undefined;
+    const page = await this.#fetchAfter(pages);
+    if (pages !== this.pages) return this.loadMore(); // they were fetched again meanwhile
+    this.pages = [...pages, page];
+    this.#reach = this.items.at(-1)?.id;
+    return update();
+  }
+
+  async #fetchPages() {
+    const pages = [await this.#fetchAfter([])];
+    const isShort = () => this.#reach && !this.#reaches(pages) && pages.length <= this.pages.length;
+    while (pages.at(-1).next && (this.whole || isShort())) pages.push(await this.#fetchAfter(pages));
+    return pages;
+  }
+
+  #fetchAfter(pages) {
+    const after = pages.at(-1)?.next;
+    return call("GET", this.path, after ? { ...this.fields, around: null, after } : this.fields);
+  }
+
+  #reaches(pages) {
+    return !this.list || pages.some((page) => page[this.list].some(({ id }) => id === this.#reach));
+  }
+}
+
+/** Return the query for this GET. `list` names the field that its pages share out; `whole` takes them all. */
+export function read(path, fields = {}, options = {}) {
+  const key = JSON.stringify([state.session.user, state.persona?.id, path, fields]);
+  if (!queries.has(key)) {
+    queries.set(key, new Query(path, { persona: state.persona?.name, ...fields }, options));
+    queries.get(key).load();
+  }
+  return Object.assign(queries.get(key), { isRead: true });
+}
+
+export function dropUnreadQueries() {
+  for (const [key, query] of queries) {
+    if (query.isRead) query.isRead = false;
+    else queries.delete(key);
+  }
+}
+
+export const reloadQueries = () => Promise.all([...queries.values()].map((query) => query.load()));

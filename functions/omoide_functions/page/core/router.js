@@ -1,0 +1,37 @@
+// The fragment names the view: #chat/CONVERSATION/MESSAGE, #private, #memory/TAB or #settings/TAB.
+// Anything else there is a sign-in code. What was searched for never goes into a URL, which an erase cannot reach.
+import { state, update } from "./state.js";
+
+const VIEWS = ["", "chat", "private", "memory", "settings"];
+
+export const href = (...parts) => `#${parts.filter(Boolean).map(encodeURIComponent).join("/")}`;
+
+function parsed(hash) {
+  const [view, part, message] = hash.slice(1).split("/").map((each) => new URLSearchParams(`=${each}`).get(""));
+  return { hash, view, part, message };
+}
+
+export function go(hash, { replace = false } = {}) {
+  history[replace ? "replaceState" : "pushState"](null, "", hash || location.pathname);
+  update({ route: parsed(hash), drawerOpen: false });
+}
+
+/** Return the sign-in code in the address, if any, and take it out of the browser's history. */
+export function takeSignInCode() {
+  const { view } = parsed(location.hash);
+  if (VIEWS.includes(view)) return undefined;
+  go("", { replace: true });
+  return view;
+}
+
+/** While `isHeld()`, the browser's Back stays on this view and calls `onBack`. */
+export function startRouter({ isHeld, onBack, onSignInCode }) {
+  go(location.hash, { replace: true });
+  addEventListener("hashchange", () => {
+    const code = takeSignInCode();
+    if (code) return onSignInCode(code);
+    if (!isHeld()) return go(location.hash, { replace: true });
+    go(state.route.hash);
+    return onBack();
+  });
+}

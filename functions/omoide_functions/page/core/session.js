@@ -1,0 +1,71 @@
+// Who is signed in, and which persona this tab talks to.
+import { call, whenRefused } from "./api.js";
+import { allPlaces, dropDraft } from "./drafts.js";
+import { go } from "./router.js";
+import { aboutOneMemory, state, update } from "./state.js";
+
+export const otherTabs = new BroadcastChannel("omoide");
+const AS_ANYONE = { user: "" };
+let latest;
+
+/** Ask the server who the cookie belongs to, and become that user. */
+export function loadSession() {
+  const fetched = Promise.all(["account", "personas"].map((path) => call("GET", path, { persona: null }, AS_ANYONE)));
+  const loading = fetched.then(
+    ([{ user }, { personas }]) => (loading === latest ? enter(user, personas.map(withUniqueId)) : latest),
+    (error) => (loading === latest ? fail(error) : latest));
+  latest = loading;
+  return loading;
+}
+whenRefused(loadSession);
+
+// The server's id tells apart only personas of one name.
+const withUniqueId = (persona) => ({ ...persona, id: `${persona.name} ${persona.id}` });
+
+function enter(user, personas) {
+  const isOurs = (place) => place.user === user && personas.some(({ id }) => id === place.personaId);
+  allPlaces().filter((place) => !isOurs(place)).forEach(dropDraft);
+  const name = sessionStorage.getItem("persona") ?? localStorage.getItem("persona");
+  const persona = personas.find((each) => each.name === name) ?? personas[0];
+  if (state.persona && (user !== state.session.user || persona.id !== state.persona.id)) leaveMemory();
+  sessionStorage.setItem("persona", persona.name);
+  update({ session: { status: "in", user, personas }, persona });
+}
+
+function fail(error) {
+  if (error.status === 401) {
+    state.answers.forEach((answer) => answer.connection.abort());
+    update({ ...aboutOneMemory(), session: { status: "out" }, persona: undefined, upload: undefined });
+  } else if (state.session.status !== "in") {
+    update({ session: { status: "failed", error } });
+  }
+}
+
+function leaveMemory() {
+  update(aboutOneMemory());
+  if (!["memory", "settings"].includes(state.route.view)) go("", { replace: true });
+}
+
+/** The choice holds for this tab, and for tabs that are opened later. */
+export function choosePersona(name) {
+  for (const storage of [sessionStorage, localStorage]) storage.setItem("persona", name);
+  enter(state.session.user, state.session.personas);
+}
+
+export async function signIn(code) {
+  const refusal = await call("POST", "session", { code }, AS_ANYONE).then(() => undefined, (error) => error);
+  if (refusal && refusal.status !== 401 && state.session.status !== "in") {
+    return update({ session: { status: "failed", error: refusal, code } }); // the code may still be good
+  }
+  await loadSession();
+  otherTabs.postMessage("changed");
+  return update({ session: { ...state.session, linkRefused: Boolean(refusal) } });
+}
+
+export async function signOut() {
+  await call("DELETE", "session");
+  allPlaces().forEach(dropDraft);
+  go("", { replace: true });
+  otherTabs.postMessage("changed");
+  await loadSession();
+}

@@ -1,0 +1,46 @@
+// The page is a function of three things, and nothing else holds state:
+//   what the server knows      core/queries.js, read again after every change, here or elsewhere
+//   what this device keeps     core/drafts.js, for text that the server does not have yet
+//   what this tab is doing     `state`, below
+// Code changes one of them and calls `update`. Only core/dom.js changes what is on the screen.
+
+/** What a tab holds about one persona's memory. It is dropped whole when the persona or the user changes. */
+export const aboutOneMemory = () => ({
+  privateChat: { messages: [], kept: undefined },
+  failures: new Map(), // why a stored question got no answer, by its id
+  search: { typed: "", q: "", from: "" },
+  filter: { typed: "", q: "" },
+  shownRows: {}, // how many rows of each long list are drawn
+  dialogs: [],
+  toast: undefined,
+  changes: undefined, // the last reply of GET /changes
+});
+
+export const state = {
+  session: { status: "loading" }, // or "out", "failed"; or "in", with `user` and `personas`
+  persona: undefined,
+  route: {},
+  drawerOpen: false,
+  answers: new Map(), // those that are arriving, by request id
+  upload: undefined, // the file that this tab is sending
+  ...aboutOneMemory(),
+};
+
+let draw = () => {};
+let isDue = false;
+
+export function drawWith(drawPage) {
+  draw = drawPage;
+  update();
+}
+
+/** Apply the changes, and draw the page once the running code has finished. */
+export function update(changes = {}) {
+  Object.assign(state, changes);
+  if (isDue) return;
+  isDue = true;
+  queueMicrotask(() => {
+    isDue = false;
+    draw();
+  });
+}

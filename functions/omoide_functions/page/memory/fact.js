@@ -1,0 +1,66 @@
+// One fact: its row, where it came from, and correcting it.
+import { write } from "../core/changes.js";
+import { h } from "../core/dom.js";
+import { read } from "../core/queries.js";
+import { go, href } from "../core/router.js";
+import { bound, button, checkbox, field, iconButton, toast } from "../parts/controls.js";
+import { closeDialog, openDialog } from "../parts/dialogs.js";
+import { forgettingButtons } from "../parts/forgetting.js";
+import { badge, loaded, row, when, whenExactly } from "../parts/layout.js";
+import { date, speaker, t } from "../words/words.js";
+
+const pathOf = (id) => `facts/${encodeURIComponent(id)}`;
+
+const about = (fact) => [
+  fact.standing && !fact.instruction && badge(t("Standing"), "good"),
+  fact.secret && badge(t("Secret")),
+  fact.review && badge(t("To review"), "bad"),
+  when(fact.at),
+  fact.until && h("span", t("Last day: {0}", date(`${fact.until}T00:00`))),
+  fact.ended && h("span", t("Ended: {0}", date(fact.ended))),
+];
+
+const quote = (fact) => fact.quote && fact.quote !== fact.text && h("q", fact.quote);
+
+export const factRow = (fact) => row(fact.id,
+  button("source", [h("span", fact.text), quote(fact)], () => showFact(fact.id)),
+  about(fact),
+  !fact.ended && iconButton("edit", t("Correct"), () => editFact(fact)), forgettingButtons(fact));
+
+export function showFact(id) {
+  const details = (dialog, fact) => [
+    h("p.said.count", fact.text),
+    h("div.about", about(fact)),
+    fact.quote && [h("h3", t("From your words")), h("p.said", h("q", fact.quote))],
+    fact.said?.length > 0 && h("ul.sources", fact.said.map((message) => h("li",
+      button("source", [h("span.about", h("b", speaker(message)), whenExactly(message.at)), h("span.said.clamped", message.content)], () => {
+        closeDialog(dialog);
+        go(href("chat", message.conversation, message.id));
+      })))),
+    fact.versions.length > 1 && [
+      h("h3", t("Versions")),
+      h("ul.rows", fact.versions.map((version, n) => row(n, version.text, whenExactly(version.at)))),
+    ],
+  ];
+  openDialog({ title: t("Fact"), body: (dialog) => loaded(read(pathOf(id)), (fact) => details(dialog, fact)) });
+}
+
+/** Correct a fact, or without an `id` add one. */
+export function editFact({ id, text = "", standing = false, instruction = false, secret = false }) {
+  const adding = instruction ? t("Add an instruction") : t("Add a fact");
+  openDialog({
+    title: id ? t("Correct") : adding,
+    values: { text, standing, instruction, secret },
+    body: ({ values }) => [
+      field(t("Text"), h("textarea", { rows: 3, ...bound(values, "text") })),
+      checkbox(values, "instruction", t("Instruction"), t("The assistant is told to follow it.")),
+      !values.instruction && checkbox(values, "standing", t("Standing"), t("It is kept in mind in every answer.")),
+      checkbox(values, "secret", t("Secret"), t("It stays out of the Gist.")),
+    ],
+    canSubmit: ({ values }) => Boolean(values.text.trim()),
+    async action(values) {
+      await (id ? write("PUT", pathOf(id), values) : write("POST", "facts", values));
+      toast(t("Saved."));
+    },
+  });
+}

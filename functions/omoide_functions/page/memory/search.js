@@ -1,0 +1,72 @@
+// Searching the history by words, or reading it from a date on.
+import { h } from "../core/dom.js";
+import { read } from "../core/queries.js";
+import { href } from "../core/router.js";
+import { state, update } from "../core/state.js";
+import { bound, button, field } from "../parts/controls.js";
+import { erase, forgettingButtons, hideAfterPreview } from "../parts/forgetting.js";
+import { actions, card, hint, loaded, longList, moreButton, row, whenExactly } from "../parts/layout.js";
+import { speaker, t } from "../words/words.js";
+import { factRow } from "./fact.js";
+
+const PAGE = 50;
+const CONTEXT_CHARACTERS = 200;
+
+/** The server counts in code points, where a string's own methods count UTF-16 units. */
+function highlighted({ content, excerpt = content.slice(0, 2 * CONTEXT_CHARACTERS), highlights = [] }) {
+  const characters = [...excerpt];
+  const edges = [0, ...highlights.flat(), characters.length];
+  return edges.slice(1).map((end, n) => {
+    const text = characters.slice(edges[n], end).join("");
+    return n % 2 ? h("mark", text) : text;
+  });
+}
+
+const neighbour = (message) =>
+  message && h("span.context", `${speaker(message)}: ${message.content.slice(0, CONTEXT_CHARACTERS)}`);
+
+const messageRow = (message) => row(message.id,
+  h("a.source", { href: href("chat", message.conversation, message.id) },
+    neighbour(message.before), h("span.hit", highlighted(message)), neighbour(message.after)),
+  [h("b", speaker(message)), whenExactly(message.at), message.title && h("span.place", message.title)],
+  forgettingButtons(message));
+
+function results(q, from) {
+  const query = read("search", { q, from, limit: PAGE }, { list: "results" });
+  return loaded(query, ({ total, facts }) => [
+    facts.length > 0 && card(t("Facts"), undefined, longList("found", facts, factRow)),
+    card(t("Messages"), h("p.hint", { role: "status" }, t("Found: {0}", total)),
+      h("ul.rows", query.items.map(messageRow)), moreButton(query)),
+    card(t("Everything that says “{0}”", q), undefined,
+      hint(t("Of any date, with what was drawn from it. You see the list first.")),
+      actions(
+        button("plain.weighty", t("Hide all"), () => hideAfterPreview({ text: q })),
+        button("plain.danger.weighty", t("Erase all"), () => erase({ text: q })))),
+  ]);
+}
+
+function historyFrom(from) {
+  const query = read("history", { from, limit: PAGE }, { list: "messages" });
+  return card(t("Messages"), undefined, loaded(query, () => [
+    h("ul.rows", query.items.map(messageRow)),
+    !query.items.length && hint(t("Nothing was said from that day on.")),
+    moreButton(query),
+  ]));
+}
+
+export function searchTab() {
+  const { search } = state;
+  function onsubmit(event) {
+    event.preventDefault();
+    search.q = search.typed.trim();
+    update();
+  }
+  const from = search.from >= "1900" ? `${search.from}T00:00` : undefined; // a year is typed a digit at a time
+  return [
+    h("form.card.search", { role: "search", onsubmit },
+      field(t("Words to find"), h("input", { type: "search", enterkeyhint: "search", ...bound(search, "typed") })),
+      field(t("Jump to a date"), h("input", { type: "date", max: "2999-12-31", ...bound(search, "from") })),
+      h("button.primary", t("Search"))),
+    search.q ? results(search.q, from) : from && historyFrom(from),
+  ];
+}

@@ -1,0 +1,23 @@
+// Drawing the elements that the server made of an answer's Markdown.
+import { h } from "../core/dom.js";
+import { t } from "../words/words.js";
+import { copy, iconButton } from "./controls.js";
+
+const described = new WeakMap(); // the same description again is skipped when the page is patched
+
+function describe(node) {
+  if (typeof node === "string") return node;
+  const [tag, props, ...children] = node;
+  const inner = children.map(describe);
+  if (tag === "a") return h("a", { ...props, target: "_blank", rel: "noreferrer" }, inner);
+  if (tag === "table") return h("div.table", { tabindex: 0 }, h("table", inner));
+  if (tag !== "pre") return h(tag, props, inner);
+  return h("div.code",
+    h("div.caption", h("span", props.title), iconButton("copy", t("Copy code"), () => copy(children.join("")))),
+    h("pre", { tabindex: 0 }, h("code", inner)));
+}
+
+export const markdown = (blocks) => h("div.markdown", blocks.map((block) => {
+  if (!described.has(block)) described.set(block, describe(block));
+  return described.get(block);
+}));

@@ -1,0 +1,50 @@
+// Adding, editing and deleting personas.
+import { changed, write } from "../core/changes.js";
+import { h } from "../core/dom.js";
+import { state } from "../core/state.js";
+import { bound, button, field, iconButton, toast } from "../parts/controls.js";
+import { openDialog } from "../parts/dialogs.js";
+import { eraseAt } from "../parts/forgetting.js";
+import { badge, card, hint, row } from "../parts/layout.js";
+import { t } from "../words/words.js";
+
+const pathOf = (name) => `personas/${encodeURIComponent(name.trim())}`;
+
+function edit(old = {}) {
+  const { title = "", prompt = "", model = "", temperature = "" } = old;
+  const body = ({ values }) => [
+    !old.name && field(t("Name"), h("input", bound(values, "title"))),
+    field(t("Character"), h("textarea", { rows: 6, ...bound(values, "prompt") }), t("Who it is, and how it speaks.")),
+    field(t("Model (optional)"), h("input", { autocapitalize: "none", ...bound(values, "model") })),
+    field(t("Temperature (optional)"), h("input", { inputmode: "decimal", ...bound(values, "temperature") }),
+      t("From 0, the most predictable, to 2.")),
+  ];
+  async function action(values) {
+    // A PUT replaces, and not every field is shown. `base` makes it fail if another device got there first.
+    const fields = { ...old, ...values, model: values.model.trim(), base: old.version ?? "new", persona: null };
+    await write("PUT", pathOf(old.name ?? values.title), fields).catch(async (error) => {
+      if (error.status === 409) await changed();
+      throw error;
+    });
+    toast(t("Saved."));
+  }
+  openDialog({
+    title: old.title ?? t("New persona"),
+    values: { title, prompt, model, temperature: String(temperature) },
+    body,
+    canSubmit: ({ values }) => Boolean(values.title.trim() && values.prompt.trim()),
+    action,
+  });
+}
+
+function personaRow(persona) {
+  const remove = () => eraseAt(t("Delete “{0}” and its memory?", persona.title), "DELETE", pathOf(persona.name), { persona: null });
+  return row(persona.id,
+    [h("b", persona.title), h("p.hint.clamped", persona.prompt)],
+    persona.id === state.persona.id && badge(t("In use"), "good"),
+    iconButton("edit", t("Edit"), () => edit(persona)),
+    persona.name !== "default" && iconButton("erase", t("Delete"), remove, "quiet.danger.weighty"));
+}
+
+export const personasCard = () => card(t("Personas"), button("plain", t("Add"), () => edit()),
+  hint(t("Each persona has a memory of its own.")), h("ul.rows", state.session.personas.map(personaRow)));

@@ -1,0 +1,65 @@
+// Sending a file to import, in pieces, and following the server's work on it.
+import { call } from "../core/api.js";
+import { changed } from "../core/changes.js";
+import { read, reloadQueries } from "../core/queries.js";
+import { state, update } from "../core/state.js";
+
+const POLL_MS = 1000;
+const TRIES = 3; // for each piece: a phone's connection comes and goes
+let poll;
+
+const base64 = (blob) => new Promise((resolve, reject) => {
+  const reader = new FileReader();
+  reader.onload = () => resolve(reader.result.split(",").at(-1));
+  reader.onerror = () => reject(reader.error);
+  reader.readAsDataURL(blob);
+});
+
+async function sendPiece(path, data, tries = TRIES) {
+  try {
+    await call("PUT", path, { data });
+  } catch (error) {
+    if (tries === 1 || error.status < 500) throw error;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await sendPiece(path, data, tries - 1);
+  }
+}
+
+/** Send the file, and have it read. `date` is for messages that have none. */
+export async function sendFile(file, date) {
+  const sending = { file, progress: 0, isSending: true };
+  update({ upload: sending });
+  try {
+    const { id, pieces, piece_bytes: size } = await call("POST", "uploads", { name: file.name, size: file.size, date });
+    for (let n = 0; n < pieces && state.upload === sending; n += 1) {
+      await sendPiece(`uploads/${id}/pieces/${n}`, await base64(file.slice(n * size, (n + 1) * size)));
+      sending.progress = (n + 1) / pieces;
+      update();
+    }
+    await (state.upload === sending ? call("POST", `uploads/${id}/read`) : call("DELETE", `uploads/${id}`));
+  } finally {
+    await reloadQueries();
+    sending.isSending = false;
+    update();
+  }
+}
+
+const isWorking = (upload) => ["reading", "importing"].includes(upload?.state);
+
+/** Return the query for the user's upload. While it is shown and the server is at work, it is kept current. */
+export function readUpload() {
+  const query = read("uploads");
+  if (!poll && isWorking(query.value?.uploads[0])) {
+    poll = setTimeout(async () => {
+      await query.load();
+      poll = undefined;
+      if (isWorking(query.value.uploads[0])) update();
+      else await changed();
+    }, POLL_MS);
+  }
+  return query;
+}
+
+addEventListener("beforeunload", (event) => {
+  if (state.upload?.isSending) event.preventDefault();
+});

@@ -1,0 +1,96 @@
+// The Japanese for failures.
+export const ERRORS = {
+  "The text": "文章",
+  "The search": "検索する言葉",
+  "The summary": "要約",
+  "The title": "タイトル",
+  "The name": "名前",
+  "The character": "性格や話し方",
+  "The model's name": "モデル名",
+  "The temperature": "Temperature の値",
+  "The token": "トークン",
+  "The gist's address": "Gist のアドレス",
+  "The date": "日付",
+  "This private chat": "このプライベートチャット",
+  "The file": "ファイル",
+  "What was sent": "送信した内容",
+  "{0} is missing.": "{0}を入力してください。",
+  "{0} must be a number.": "{0}は数字で入力してください。",
+  "{0} must be at least {1}.": "{0}は {1} 以上にしてください。",
+  "{0} must be at most {1}.": "{0}は {1} 以下にしてください。",
+  "{0} is too long. It can have about {1} letters, or {2} Japanese characters.":
+    "{0}が長すぎます。日本語で約 {2} 文字、英数字で {1} 文字までです。",
+  "{0} is too long.": "{0}が長すぎます。",
+  "This device's key is for chat only.": "この端末のキーはチャット専用です。",
+  "That key has already been revoked.": "そのキーはすでに無効です。",
+  "You can have {0} keys. Revoke one first.": "キーは {0} 個までです。先にどれかを無効にしてください。",
+  "A name has up to {0} characters, starts with a letter or a digit, and has none of these: {1}":
+    "名前は {0} 文字までで、文字か数字で始めてください。次の記号は使えません：{1}",
+  "That persona has been deleted.": "そのペルソナは削除されています。",
+  "That name is taken.": "その名前はすでに使われています。",
+  "This persona was changed on another device. Close this, and edit it again.":
+    "このペルソナは別の端末で変更されました。いったん閉じて、編集し直してください。",
+  "You can have {0} personas. Delete one first.": "ペルソナは {0} 個までです。先にどれかを削除してください。",
+  "This is a chat between people. Importing it would take their words for yours.":
+    "これは人どうしのチャットです。取り込むと、相手の発言があなたのものとして記憶されてしまいます。",
+  "This table has no columns for the speaker and the message.": "この表には、発言者とメッセージの列がありません。",
+  "This Takeout is in HTML. Export it again, and choose JSON for My Activity.":
+    "この Takeout は HTML 形式です。「マイ アクティビティ」の形式を JSON にして、エクスポートし直してください。",
+  "This Takeout has no Gemini chats. Export My Activity, with Gemini Apps chosen.":
+    "この Takeout には Gemini の会話がありません。「マイ アクティビティ」で「Gemini アプリ」を選んでエクスポートしてください。",
+  "This is not a history that omoide can read.": "omoide が読み取れる履歴ではありません。",
+  "This is not a text file in UTF-8. Save it as UTF-8, and try again.":
+    "UTF-8 のテキストファイルではありません。UTF-8 で保存し直してください。",
+  "This file's JSON is damaged or cut short.": "このファイルの JSON は壊れているか、途中で切れています。",
+  "This zip is damaged. Download it again.": "この zip は壊れています。ダウンロードし直してください。",
+  "A record in this file lacks its speaker, its text or its time.":
+    "発言者、本文、日時のいずれかが欠けた記録があります。",
+  "The messages in this file have no dates.": "このファイルのメッセージには日付がありません。",
+  "The dates in this file could be day first or month first. Write them like 2025-03-14.":
+    "このファイルの日付は、日と月の順序を判別できません。2025-03-14 のように書いてください。",
+  "There is nothing to import in this file.": "このファイルには取り込むものがありません。",
+  "This file is too large to import.": "このファイルは大きすぎて取り込めません。",
+  "This export is cut short. Export it again.":
+    "このエクスポートは途中で切れています。エクスポートし直してください。",
+  "This export comes from a newer omoide. Update this one first.":
+    "新しい版の omoide で作られたエクスポートです。先にこちらを更新してください。",
+  "An erase stopped the import. Choose the file again.":
+    "消去が行われたため、インポートを中止しました。もう一度ファイルを選んでください。",
+  "The server cannot be reached. Check your connection, and try again.":
+    "サーバーにつながりません。接続を確認して、もう一度お試しください。",
+  "You stopped it.": "停止しました。",
+  "{0} is not in a form that omoide can use.": "{0}の形式が正しくありません。",
+  "That is too much to take at once.": "一度に扱える量を超えています。",
+  "You are signed out. Sign in again, and then try again.":
+    "サインアウトされています。サインインし直してから、もう一度お試しください。",
+  "Someone else has signed in to this browser.": "このブラウザで、別のユーザーがサインインしました。",
+  "That is not allowed on this omoide.": "この omoide では許可されていない操作です。",
+  "It is no longer there. It may have been hidden or erased.":
+    "見つかりません。隠されたか、消去された可能性があります。",
+  "Something changed meanwhile. Look again, and then try again.":
+    "途中で内容が変わりました。確認してから、もう一度お試しください。",
+  "You have reached today's limit of model calls.": "今日のモデル呼び出しの上限に達しました。",
+  "This omoide is not set up correctly. Tell whoever runs it.":
+    "この omoide の設定に誤りがあります。管理者に伝えてください。",
+  "The memory cannot be reached right now. Try again in a moment.":
+    "今は記憶を読み書きできません。少し待ってからお試しください。",
+  "The model's provider refused omoide's key or its choice of model, or the credit has run out. Tell whoever runs this omoide.":
+    "モデルの提供元にキーかモデル名を拒否されたか、残高が不足しています。この omoide の管理者に伝えてください。",
+  "The model is busy or down. Try again in a moment.":
+    "モデルが混み合っているか、停止しています。少し待ってからお試しください。",
+  "The model took too long.": "モデルの応答に時間がかかりすぎました。",
+  "The model gave no usable answer.": "モデルから使える回答が返りませんでした。",
+  "The model declined to answer this.": "モデルが回答を断りました。",
+  "This is too long for the model. Shorten it, or start a new chat.":
+    "モデルが扱える長さを超えています。短くするか、新しいチャットを始めてください。",
+  "GitHub is not answering. omoide keeps trying.": "GitHub が応答しません。自動で再試行します。",
+  "GitHub refused the token. It may have been revoked, or it may not be allowed to write gists.":
+    "GitHub にトークンを拒否されました。無効になったか、Gist への書き込みが許可されていません。",
+  "The gist has been deleted. Replace it with a new one.": "Gist が削除されています。作り直してください。",
+  "The gist has been made public, so omoide has stopped writing to it. Replace it with a secret one.":
+    "Gist が公開されたため、書き込みを止めました。シークレット Gist に作り直してください。",
+  "The server is busy or down. Try again in a moment.":
+    "サーバーが混み合っているか、停止しています。少し待ってからお試しください。",
+  "Something went wrong. Try again, and tell whoever runs this omoide if it goes on.":
+    "うまくいきませんでした。もう一度試し、直らなければこの omoide の管理者に伝えてください。",
+};
