@@ -16,9 +16,7 @@ _QUIET += [
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
-# Playwright runs an event loop in the test's thread, so it must stop before another module's async tests.
-@pytest.fixture(scope="module")
-def chromium():
+def launched_chromium():
     path = next(filter(None, map(shutil.which, _NAMES)), None)
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on PATH.")
@@ -28,6 +26,12 @@ def chromium():
         )
 
 
+# Playwright runs an event loop in the test's thread, so it must stop before another module's async tests.
+@pytest.fixture(scope="module")
+def chromium():
+    yield from launched_chromium()
+
+
 @pytest.fixture
 def browse(chromium):
     """Open a URL in a new browser profile. The test fails if a script throws or breaks the page's policy."""
@@ -35,9 +39,11 @@ def browse(chromium):
 
     def open_page(url, **options):
         contexts.append(chromium.new_context(**{"locale": "en-US", "timezone_id": "UTC", **options}))
-        page = contexts[-1].new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        context = contexts[-1]
+        context.set_default_timeout(15_000)
+        context.on("weberror", lambda error: problems.append(error.error))
+        context.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
+        page = context.new_page()
         page.goto(url)
         return page
 

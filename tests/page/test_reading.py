@@ -1,0 +1,90 @@
+"""Moving about a long history, without the view jumping."""
+
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness import fact
+from tests.page.steps import button, dialog, go, imported, press, said, say, settled, top_of
+from tests.standins.model import Slow
+
+LINES = [f"Line {n}." for n in range(200)]
+
+
+def line(page, n):
+    return page.get_by_role("log").get_by_text(f"Line {n}.", exact=True)
+
+
+def test_the_view_stays_when_earlier_messages_load_or_an_answer_arrives(app, model, visit):
+    imported(app, LINES[:70])
+    page, go_on = visit("chat/old"), threading.Event()
+    expect(line(page, 69)).to_be_in_viewport()
+
+    button(page, "Earlier messages").scroll_into_view_if_needed()
+    before = top_of(line(page, 40))
+    press(page, "Earlier messages")
+    expect(said(page)).to_have_count(60)
+    assert top_of(line(page, 40)) == pytest.approx(before, abs=1)
+
+    model.answer(Slow("Well.\n\n" * 30 + "Wait.", go_on, "\n\nMore." * 30 + " Done."))
+    say(page, "Go on")
+    expect(page.get_by_text("Wait.")).to_be_in_viewport()
+    line(page, 10).scroll_into_view_if_needed()
+    before = top_of(line(page, 10))
+    go_on.set()
+    expect(said(settled(page)).last).to_contain_text("Done.")
+    assert top_of(line(page, 10)) == pytest.approx(before, abs=1)
+
+    press(page, "Go to the end")
+    expect(page.get_by_text("Done.")).to_be_in_viewport()
+
+
+def test_a_source_opens_in_place_and_leads_to_where_it_was_said(app, visit):
+    imported(app, [*LINES[:100], "My locker is 42.", *LINES[101:]])
+    imported(app, ["Hello."] * 40, conversation="new")
+    page = visit("chat/new")
+    expect(said(page)).to_have_count(30)
+    say(page, "Which locker is mine?")
+    expect(said(settled(page)).last).to_have_text("Noted.")
+    page.reload()
+
+    sources = page.get_by_text("Sources (")
+    before = top_of(sources)
+    sources.click()
+    page.get_by_role("textbox").press("a")
+    assert top_of(sources) == pytest.approx(before, abs=1)
+
+    page.get_by_role("link", name="My locker is 42.").click()
+    expect(page.locator("article[aria-current]")).to_have_text("My locker is 42.")
+    expect(page.locator("article[aria-current]")).to_be_in_viewport()
+    for label in ("Earlier messages", "Later messages"):
+        while button(page, label).count():
+            count = said(page).count()
+            press(page, label)
+            expect(said(page)).not_to_have_count(count)
+    expect(said(page)).to_have_text([*LINES[:100], "My locker is 42.", *LINES[101:]])
+
+
+def test_a_date_leads_to_what_was_said_from_that_day(app, visit):
+    imported(app, LINES[:20], hours_apart=24)
+    page = visit("memory/search")
+
+    page.get_by_label("Jump to a date").fill("2025-03-11")
+    page.locator(".row a").first.click()
+
+    expect(page.locator("article[aria-current]")).to_have_text("Line 10.")
+
+
+def test_a_fact_shows_its_quote_and_versions_and_leads_to_its_message(app, visit):
+    app.learn("These days I live in Osaka.", fact("Lives in Osaka", "I live in Osaka"))
+    app.put(f"/facts/{app.get('/memory')['facts'][0]['id']}", text="Lives in north Osaka", secret=True)
+    page = go(visit(), "memory")
+
+    page.get_by_role("button", name="Lives in north Osaka").click()
+
+    expect(dialog(page).locator("q")).to_have_text("I live in Osaka")
+    expect(dialog(page)).to_contain_text("Secret")
+    expect(dialog(page).locator(".row", has_text="Lives in Osaka")).to_be_visible()
+    dialog(page).get_by_role("button", name="These days").click()
+    expect(page.locator("article[aria-current]")).to_have_text("These days I live in Osaka.")

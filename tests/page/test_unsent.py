@@ -1,0 +1,98 @@
+"""What becomes of a question that fails, or whose page is reloaded."""
+
+from playwright.sync_api import expect
+
+from tests.harness import Gate
+from tests.page.steps import box, button, press, said, say, settled, submit
+from tests.standins.model import Failure
+
+
+def fail_to_send(page, text):
+    page.route("**/ask/stream", lambda route: route.abort(), times=1)
+    say(page, text)
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+
+
+def test_an_unsent_question_is_kept_through_the_next_one_and_a_reload(app, visit):
+    page = visit()
+    fail_to_send(page, "First.")
+    say(page, "Second.")
+    expect(said(settled(page))).to_have_text(["Second.", "Noted.", "First."])
+    page.reload()
+    box(page).fill("Third")
+
+    expect(page.get_by_role("article").filter(has_text="First.")).to_contain_text("Not sent")
+    press(page, "Try again")
+
+    expect(said(page)).to_have_text(["Second.", "Noted.", "First.", "Noted."])
+    expect(box(page)).to_have_value("Third")
+    assert app.said() == ["Second.", "First."]
+
+
+def test_an_unsent_question_that_is_edited_is_sent_as_edited(app, visit):
+    page = visit()
+    fail_to_send(page, "I moved to Sendia.")
+    expect(page.get_by_role("navigation", name="Conversations")).to_contain_text("Not sent")
+
+    press(page, "Edit")
+    submit(page, {"Message": "I moved to Sendai."}, "Send")
+
+    expect(said(page)).to_have_text(["I moved to Sendai.", "Noted."])
+    assert app.said() == ["I moved to Sendai."]
+
+
+def test_a_question_whose_reply_was_lost_is_stored_once(app, model, visit):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page = visit()
+    page.route("**/ask/stream", lose_the_reply, times=1)
+    say(page, "I moved to Sendai.")
+    press(page, "Try again")
+
+    expect(button(page, "Regenerate")).to_be_visible()
+    expect(said(page)).to_have_text(["I moved to Sendai.", "Noted."])
+    assert (app.said(), len(model.asks)) == (["I moved to Sendai."], 1)
+
+
+def test_a_failed_answer_says_why_in_japanese_and_can_be_retried_after_a_reload(app, model, visit):
+    page = visit(locale="ja-JP")
+    model.answer(Failure(401, "invalid_api_key"), "はい。")
+    say(page, "仙台に引っ越した")
+    expect(page.get_by_role("alert")).to_contain_text("モデルの提供元にキーかモデル名を拒否された")
+    assert "OPENAI" not in page.content()
+
+    page.reload()
+    press(page, "再試行")
+
+    expect(said(page)).to_have_text(["仙台に引っ越した", "はい。"])
+    assert app.said() == ["仙台に引っ越した"]
+
+
+def test_a_reload_during_a_slow_answer_goes_on_waiting_for_it(app, model, visit):
+    page, slow = visit(), Gate("At last.")
+    model.answer(slow)
+    model.default_answer = "At last."
+    say(page, "Take your time.")
+
+    with slow:
+        page.reload()
+        expect(page.get_by_role("img", name="Thinking")).to_be_visible()
+        expect(said(page).first).to_have_text("Take your time.")
+
+    expect(said(settled(page))).to_have_text(["Take your time.", "At last."])
+    assert app.said() == ["Take your time."]
+
+
+def test_an_unanswered_question_that_is_erased_elsewhere_does_not_linger(app, model, visit):
+    page = visit()
+    model.answer(Failure(401))
+    say(page, "My PIN is 4455.")
+    expect(page.get_by_text("Not answered")).to_be_visible()
+
+    app.post("/forget", text="4455", confirm=True)
+    page.reload()
+
+    expect(page.get_by_text("Nothing here")).to_be_visible()
+    assert "4455" not in page.content() + str(page.context.storage_state())
