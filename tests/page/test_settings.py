@@ -84,7 +84,7 @@ def test_a_key_for_siri_is_shown_once_can_only_chat_and_shows_its_last_use(app, 
 def test_a_token_that_cannot_write_links_nothing_and_copies_nothing(app, github, visit):
     source = github.add({"chatgpt-assistant.txt": "- user: likes tea"})
     github.tokens["read_only"] = "owner"
-    github.read_only.add("read_only")
+    github.unscoped.add("read_only")
     page = visit("settings/data")
     press(page, "Link a gist")
     page.get_by_label("GitHub token").fill("read_only")

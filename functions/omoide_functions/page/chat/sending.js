@@ -4,6 +4,8 @@ import { changed } from "../core/changes.js";
 import { changeDraft, draftAt, placeOf, placesOfPersona, PRIVATE } from "../core/drafts.js";
 import { go, href } from "../core/router.js";
 import { state, update } from "../core/state.js";
+import { toast } from "../parts/controls.js";
+import { t } from "../words/words.js";
 import { scrollToEnd } from "./scroll.js";
 
 const LONGEST_ANSWER_MS = 5 * 60_000;
@@ -76,6 +78,7 @@ async function receive(place, question, answer) {
     answer.content += data.text ?? "";
     update();
     if (name === "done") {
+      if (data.indexing) toast(t("The memory is being put in order, so this answer could not draw on all of it."));
       Object.assign(answer, { sources: data.sources, cut: data.more });
       return undefined;
     }

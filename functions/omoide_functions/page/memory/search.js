@@ -33,9 +33,9 @@ const messageRow = (message) => row(message.id,
 
 function results(q, from) {
   const query = read("search", { q, from, limit: PAGE }, { list: "results" });
-  return loaded(query, ({ total, facts }) => [
+  return loaded(query, ({ total, total_is_exact: isExact, facts }) => [
     facts.length > 0 && card(t("Facts"), undefined, longList("found", facts, factRow)),
-    card(t("Messages"), h("p.hint", { role: "status" }, t("Found: {0}", total)),
+    card(t("Messages"), h("p.hint", { role: "status" }, isExact ? t("Found: {0}", total) : t("Found: {0} or more", total)),
       h("ul.rows", query.items.map(messageRow)), moreButton(query)),
     card(t("Everything that says “{0}”", q), undefined,
       hint(t("Of any date, with what was drawn from it. You see the list first.")),

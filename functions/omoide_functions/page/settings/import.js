@@ -22,6 +22,8 @@ const skippedName = (reason) => ({
   tools: t("Tool calls"),
   system: t("System messages"),
   other_activity: t("Other activity"),
+  outdated_memories: t("Saved memories that were later changed"),
+  empty: t("Empty messages"),
   project_files: t("Project files"),
 })[reason] ?? t("Other things");
 
@@ -55,9 +57,17 @@ function askForDate(file) {
     body: ({ values }) => field(t("When these were said"), h("input", { type: "date", ...bound(values, "date") })),
     canSubmit: ({ values }) => Boolean(values.date),
     label: t("Continue"),
-    action: (values) => sendFile(file, values.date),
+    action: (values) => sendFile(file, values),
   });
 }
+
+const remedies = (file) => ({
+  needs_date: button("primary", t("Give a date"), () => askForDate(file)),
+  ambiguous_date: [
+    button("primary", t("Day first"), () => sendFile(file, { date_order: "day-first" })),
+    button("primary", t("Month first"), () => sendFile(file, { date_order: "month-first" })),
+  ],
+});
 
 function uploadView(upload) {
   const discard = () => write("DELETE", `uploads/${upload.id}`);
@@ -71,7 +81,7 @@ function uploadView(upload) {
     case "uploading": return [hint(t("The last file was not sent whole. Choose it again.")), actions(chooseFile())];
     case "failed": return [
       problem(upload.error),
-      actions(file && upload.error.reason === "needs_date" && button("primary", t("Give a date"), () => askForDate(file)), chooseFile()),
+      actions(file && remedies(file)[upload.error.reason], chooseFile()),
     ];
     default: return actions(chooseFile());
   }

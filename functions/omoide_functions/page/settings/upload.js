@@ -25,12 +25,12 @@ async function sendPiece(path, data, tries = TRIES) {
   }
 }
 
-/** Send the file, and have it read. `date` is for messages that have none. */
-export async function sendFile(file, date) {
+/** Send the file, and have it read. `dates` says what to make of dates that it lacks or leaves unclear. */
+export async function sendFile(file, dates) {
   const sending = { file, progress: 0, isSending: true };
   update({ upload: sending });
   try {
-    const { id, pieces, piece_bytes: size } = await call("POST", "uploads", { name: file.name, size: file.size, date });
+    const { id, pieces, piece_bytes: size } = await call("POST", "uploads", { name: file.name, size: file.size, ...dates });
     for (let n = 0; n < pieces && state.upload === sending; n += 1) {
       await sendPiece(`uploads/${id}/pieces/${n}`, await base64(file.slice(n * size, (n + 1) * size)));
       sending.progress = (n + 1) / pieces;

@@ -31,6 +31,8 @@ const byReason = ({ field, limit = 0 }) => ({
     fieldName(field), limit, roughly(limit / BYTES_IN_A_KANJI)),
   too_many_items: t("{0} is too long.", fieldName(field)),
 
+  stale_preview: t("More would be erased than was shown, so nothing was. The list above is the new one."),
+
   key_scope: t("This device's key is for chat only."),
   link_expired: t("That link has expired or has been used."),
   no_such_key: t("That key has already been revoked."),
@@ -52,11 +54,14 @@ const byReason = ({ field, limit = 0 }) => ({
   damaged_zip: t("This zip is damaged. Download it again."),
   bad_record: t("A record in this file lacks its speaker, its text or its time."),
   needs_date: t("The messages in this file have no dates."),
-  ambiguous_date: t("The dates in this file could be day first or month first. Write them like 2025-03-14."),
+  ambiguous_date: t("The dates in this file could be day first or month first."),
   empty: t("There is nothing to import in this file."),
   too_large: t("This file is too large to import."),
   cut_export: t("This export is cut short. Export it again."),
   newer_export: t("This export comes from a newer omoide. Update this one first."),
+  missing_piece: t("The file did not arrive whole. Choose it again."),
+  interrupted: t("The import was interrupted. Choose the file again, and what is missing is added."),
+  cancelled: t("You stopped it."),
   erased: t("An erase stopped the import. Choose the file again."),
 });
 
@@ -73,6 +78,7 @@ const byCode = ({ field }) => ({
   daily_limit: t("You have reached today's limit of model calls."),
   bad_settings: t("This omoide is not set up correctly. Tell whoever runs it."),
   store_unavailable: t("The memory cannot be reached right now. Try again in a moment."),
+  index_building: t("The memory is being put in order. Try again in a few minutes."),
   model_error: t("The model's provider refused omoide's key or its choice of model, or the credit has run out. Tell whoever runs this omoide."),
   model_unavailable: t("The model is busy or down. Try again in a moment."),
   model_timeout: t("The model took too long."),

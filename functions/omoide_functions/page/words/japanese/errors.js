@@ -21,6 +21,8 @@ export const ERRORS = {
   "{0} is too long. It can have about {1} letters, or {2} Japanese characters.":
     "{0}が長すぎます。日本語で約 {2} 文字、英数字で {1} 文字までです。",
   "{0} is too long.": "{0}が長すぎます。",
+  "More would be erased than was shown, so nothing was. The list above is the new one.":
+    "表示したものより対象が増えたため、消去しませんでした。上の一覧が最新です。",
   "This device's key is for chat only.": "この端末のキーはチャット専用です。",
   "That key has already been revoked.": "そのキーはすでに無効です。",
   "You can have {0} keys. Revoke one first.": "キーは {0} 個までです。先にどれかを無効にしてください。",
@@ -46,19 +48,23 @@ export const ERRORS = {
   "A record in this file lacks its speaker, its text or its time.":
     "発言者、本文、日時のいずれかが欠けた記録があります。",
   "The messages in this file have no dates.": "このファイルのメッセージには日付がありません。",
-  "The dates in this file could be day first or month first. Write them like 2025-03-14.":
-    "このファイルの日付は、日と月の順序を判別できません。2025-03-14 のように書いてください。",
+  "The dates in this file could be day first or month first.":
+    "このファイルの日付は、日と月の順序を判別できません。",
   "There is nothing to import in this file.": "このファイルには取り込むものがありません。",
   "This file is too large to import.": "このファイルは大きすぎて取り込めません。",
   "This export is cut short. Export it again.":
     "このエクスポートは途中で切れています。エクスポートし直してください。",
   "This export comes from a newer omoide. Update this one first.":
     "新しい版の omoide で作られたエクスポートです。先にこちらを更新してください。",
+  "The file did not arrive whole. Choose it again.":
+    "ファイルが途中までしか届きませんでした。もう一度選んでください。",
+  "The import was interrupted. Choose the file again, and what is missing is added.":
+    "インポートが中断されました。もう一度ファイルを選ぶと、残りが追加されます。",
+  "You stopped it.": "停止しました。",
   "An erase stopped the import. Choose the file again.":
     "消去が行われたため、インポートを中止しました。もう一度ファイルを選んでください。",
   "The server cannot be reached. Check your connection, and try again.":
     "サーバーにつながりません。接続を確認して、もう一度お試しください。",
-  "You stopped it.": "停止しました。",
   "{0} is not in a form that omoide can use.": "{0}の形式が正しくありません。",
   "That is too much to take at once.": "一度に扱える量を超えています。",
   "You are signed out. Sign in again, and then try again.":
@@ -74,6 +80,8 @@ export const ERRORS = {
     "この omoide の設定に誤りがあります。管理者に伝えてください。",
   "The memory cannot be reached right now. Try again in a moment.":
     "今は記憶を読み書きできません。少し待ってからお試しください。",
+  "The memory is being put in order. Try again in a few minutes.":
+    "記憶を整理しています。数分後にもう一度お試しください。",
   "The model's provider refused omoide's key or its choice of model, or the credit has run out. Tell whoever runs this omoide.":
     "モデルの提供元にキーかモデル名を拒否されたか、残高が不足しています。この omoide の管理者に伝えてください。",
   "The model is busy or down. Try again in a moment.":

@@ -28,6 +28,7 @@ export const MEMORY = {
   "Restore": "元に戻す",
   "The assistant does not see these until you restore them.": "元に戻すまで、アシスタントには見えません。",
   "Nothing is hidden.": "隠したものはありません。",
+  "Found: {0} or more": "{0} 件以上見つかりました",
   "Everything that says “{0}”": "「{0}」を含むものすべて",
   "Of any date, with what was drawn from it. You see the list first.":
     "日付を問わず、そこから覚えたことも対象です。先に一覧を確認できます。",
