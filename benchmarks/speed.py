@@ -15,7 +15,7 @@ from benchmarks.timing import GITHUB_SECONDS, MODEL_SECONDS
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
 
-PARTS = {part.__name__: part for part in (laptop, deployed, sweep, crowd)}
+PARTS = {part.__name__: part for part in (laptop, deployed, crowd, sweep)}  # the sweep's threads outlive it
 
 
 def run(part):
@@ -35,8 +35,9 @@ def main():
     if not set(chosen) <= set(PARTS):
         parser.error(f"choose from: {', '.join(PARTS)}")
     print(f"On {os.cpu_count()} cores:\n\n| Measure | Result | At most | Detail |\n|---|---|---|---|")
-    for name in chosen:
-        run(PARTS[name])
+    for name, part in PARTS.items():
+        if name in chosen:
+            run(part)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ MEMORIES = 2000
 
 def sweep(model, github):
     """One memory's model call hangs, and reading another's journal raises an error that nothing expects."""
-    with TemporaryDirectory() as home:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as home:  # background work may still be writing
         app, said, model.delay = App(Path(home), model, github), questions(6), 0
         for name in ("a-slow", "a-broken", *(f"person{n}" for n in range(MEMORIES - 2))):
             app.user(name).ask(f"I am {name}. {next(said)}")
