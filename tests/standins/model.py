@@ -90,6 +90,8 @@ class StandInModel(StandIn):
         if request.path.endswith("/models"):
             models = [{"id": id, "object": "model", "shutdown_date": day} for id, day in self.models.items()]
             return Response(200, {"object": "list", "data": models})
+        if request.path == "/props":  # llama.cpp's
+            return Response(200, {"chat_template_caps": {"supports_tools": self.takes_tools}})
         return Failure(404, "unknown_url").response()
 
     def refusal(self, body, route):

@@ -127,6 +127,17 @@ def test_server_that_refuses_tools_is_asked_without_them_from_then_on(model, fai
         ask(chat, tools=(RECALL,))
 
 
+def test_llama_cpp_is_asked_once_whether_its_template_has_tools(model):
+    model.takes_tools = False
+    chat = connect(model, provider="llama.cpp", model="smol")
+
+    ask(chat, **OURS)
+    ask(chat, **OURS)
+
+    assert routes(model) == ["props", "completions", "completions"]
+    assert "You cannot forget." in model.prompt
+
+
 @pytest.mark.parametrize("provider", ["llama.cpp", "chatml"])
 @pytest.mark.parametrize(
     ("fields", "name", "failure"),

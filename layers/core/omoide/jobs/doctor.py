@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from omoide.accounts.usage import call_model
 from omoide.accounts.users import Account
 from omoide.base.errors import ModelError, OmoideError
-from omoide.base.model_calls import ModelRequest, Turn
+from omoide.base.model_calls import READY_CHECK
 from omoide.gist.state import Link
 from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import current
@@ -28,11 +29,10 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
     memories = [Memory(account.user, persona) for persona in account.personas]
 
     def model() -> str:
-        turns = (Turn("system", "Reply with one word."), Turn("user", "Ready?"))
-        name = call_model(account, "default", "ask", ModelRequest(turns, 200), deadline, services).model
+        name = call_model(account, "default", "ask", READY_CHECK, deadline, services).model
         for own, persona in {p.model: p.name for p in account.personas.values() if p.model}.items():
             try:
-                call_model(account, persona, "ask", ModelRequest(turns, 200, own), deadline, services)
+                call_model(account, persona, "ask", replace(READY_CHECK, model=own), deadline, services)
             except ModelError as error:
                 remedy = f"Change it with `omoide personas set {persona} --model NAME`."
                 raise OmoideError(f"{own}, the model of {persona}, fails. {error} {remedy}") from None

@@ -16,9 +16,9 @@ def chat_model(settings: Settings, key: Callable[[], str]) -> Model:
 
         return Bedrock(settings)
 
-    from omoide.adapters.models.chat import Chat, ChatML
+    from omoide.adapters.models.chat import Chat, ChatML, LlamaCpp
 
-    return (ChatML if settings.provider == "chatml" else Chat)(settings, key)
+    return {"chatml": ChatML, "llama.cpp": LlamaCpp}.get(settings.provider, Chat)(settings, key)
 
 
 def embedder(settings: Settings, key: Callable[[], str]) -> Embedder | None:

@@ -12,8 +12,8 @@ from omoide.adapters.models.failures import TOO_LONG, NoSuchModelError, Rejected
 from omoide.adapters.models.openai_models import DEFAULT_MODEL, is_by_openai
 from omoide.adapters.models.options import Choices
 from omoide.adapters.models.provider import Provider
-from omoide.adapters.models.turns import chatml
-from omoide.base.errors import ContextTooLongError
+from omoide.adapters.models.turns import chatml, without_tools
+from omoide.base.errors import ContextTooLongError, ModelError, ModelUnavailableError
 from omoide.base.settings import Settings
 from omoide.ports import Deadline
 
@@ -81,3 +81,28 @@ class ChatML(Chat):
             **streaming(draft, choices, suspect=True),
         }
         self._post("completions", body, draft, deadline)
+
+
+class LlamaCpp(Chat):
+    """It drops tools without a word where the model's template has no place for them, so ask it first."""
+
+    _has_tools: bool | None = None
+
+    def _send(self, draft: Draft, choices: Choices, deadline: Deadline) -> None:
+        if draft.request.tools:
+            if self._has_tools is None:
+                self._has_tools = self._template_has_tools(deadline)
+            if not self._has_tools:
+                draft.request = without_tools(draft.request)
+        super()._send(draft, choices, deadline)
+
+    def _template_has_tools(self, deadline: Deadline) -> bool:
+        try:
+            with understood():
+                return bool(
+                    self._endpoint.fetch("../props", None, deadline)["chat_template_caps"]["supports_tools"]
+                )
+        except ModelUnavailableError:
+            raise
+        except ModelError:  # an older server, or a proxy
+            return True

@@ -1,7 +1,7 @@
 """Requests and replies in the format of Chat Completions."""
 
 import json
-import uuid
+import os
 from typing import Any
 
 from omoide.adapters.models.draft import Draft, PartialCall
@@ -99,7 +99,7 @@ class Reader:
         call = self._calls_by_index.get(piece.get("index"))
         # Some servers give every call the same index, or none, or no id.
         if call is None or (function.get("name") and call.name and piece.get("id") != call.id):
-            call = PartialCall(str(piece.get("id") or f"call_{uuid.uuid4().hex[:24]}"))
+            call = PartialCall(str(piece.get("id") or f"call_{os.urandom(12).hex()}"))
             self._calls_by_index[piece.get("index")] = call
             self._draft.calls.append(call)
         call.name = call.name or str(function.get("name") or "")
