@@ -3,27 +3,26 @@
 Powertools' resolver keeps the current event on its class, so the local server's threads cannot share it.
 """
 
-import re
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from omoide.accounts.keys import signed_in
 from omoide.accounts.users import Scope, open_account
-from omoide.base.errors import NotFoundError, OmoideError, WrongMethodError, WrongUserError
+from omoide.base.errors import OmoideError, WrongUserError
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide_functions.cross_origin import preflight, readable_by_key_holder
+from omoide_functions.routes import Access, Route, find_route
 from omoide_functions.telemetry import deployed_services, log
 from omoide_functions.web import Request, Response, server_sent_event
 
-Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
 STREAM_SECONDS = 300
 _Action = TypeVar("_Action", bound=Callable[..., Any])
 _TASK_SECONDS = 100  # background work stops in good time for a Lambda timeout of 120 s
@@ -48,24 +47,6 @@ class Task:
     @property
     def memory(self) -> Memory:
         return Memory(self.detail["user"], self.detail["persona"])
-
-
-@dataclass(frozen=True)
-class Route:
-    method: str
-    path: str
-    access: Access
-    action: Callable[..., Any]
-    scope: Scope  # the least that a key needs
-    streams: bool
-
-    @property
-    def name(self) -> str:
-        return f"{self.method} {self.path}"
-
-    def match(self, path: str) -> list[str] | None:
-        found = re.fullmatch("(?:/v1)?" + re.sub(r"\{\w+\}", "([^/]+)", self.path), path)
-        return [unquote(part) for part in found.groups()] if found else None
 
 
 class Function:
@@ -113,7 +94,7 @@ class Function:
         started, name = time.monotonic(), "unknown"
         with ExitStack() as until_sent:
             try:
-                route, parts = self._find(request.event["httpMethod"], request.event["path"])
+                route, parts = find_route(self.routes, request.event["httpMethod"], request.event["path"])
                 name = route.name
                 with ExitStack() as session:
                     _admit(request, route, local, session)
@@ -130,16 +111,6 @@ class Function:
                     lambda: log("info", route=name, status=status, ms=_milliseconds_since(started))
                 )
             yield readable_by_key_holder(response, request)
-
-    def _find(self, method: str, path: str) -> tuple[Route, list[str]]:
-        found = {
-            route.method: (route, parts) for route in self.routes if (parts := route.match(path)) is not None
-        }
-        if not found:
-            raise NotFoundError("There is no such route.")
-        if method not in found:
-            raise WrongMethodError([*found])
-        return found[method]
 
 
 def _admit(request: Request, route: Route, local: LocalContext | None, session: ExitStack) -> None:
