@@ -141,6 +141,10 @@ Resources:
       Policies: [!Ref UseMemories, !Ref UseModel]
       Events:
         PostAsk: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask}}
+        PostAskStop: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask/stop}}
+        PostUndo: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /undo}}
+        GetConversations: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /conversations}}
+        PutConversations: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /conversations}}
         GetSearch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /search}}
         GetModels: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /models}}
         GetModelsName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/models/{name}"}}
@@ -167,6 +171,14 @@ Resources:
             Method: POST
             Path: /chat/completions
             ResponseTransferMode: RESPONSE_STREAM  # SAM takes the gateway's own word, STREAM, and then buffers
+            TimeoutInMillis: 325000
+        PostAskStream:
+          Type: Api
+          Properties:
+            RestApiId: !Ref Api
+            Method: POST
+            Path: /ask/stream
+            ResponseTransferMode: RESPONSE_STREAM
             TimeoutInMillis: 325000
         PostDoctorStream:
           Type: Api

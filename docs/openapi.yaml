@@ -22,7 +22,7 @@ paths:
         content:
           application/json:
             example: {text: "What is my locker?", timezone: Asia/Tokyo}
-            schema:
+            schema: &question
               type: object
               required: [text]
               properties:
@@ -30,11 +30,92 @@ paths:
                 request_id: {type: string, description: A repeat gets the stored answer, maxLength: 200}
                 timezone: &zone {type: string, description: An IANA name}
                 voice: {type: boolean, description: "A short answer, within Siri's deadline"}
-                record: &record {type: boolean, default: true, description: False stores only usage}
+                record: &record {type: boolean, default: true, description: "False stores only usage, and any hide"}
+                conversation: {type: string, maxLength: 200, description: "Any name. Without one, the key's latest within an hour"}
+                replaces: {type: string, description: "A question's id. It and what followed it leave the memory"}
+                history:
+                  type: array
+                  description: The earlier turns, when `record` is false
+                  items:
+                    type: object
+                    required: [role, content]
+                    properties: {role: {enum: [user, assistant]}, content: {type: string}}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}}
         4XX: &error {$ref: "#/components/responses/Error"}
         5XX: *error
+  /ask/stream:
+    post:
+      summary: As /ask, in server-sent events
+      description: "`start`, then `text` for each piece, then `done` with /ask's reply, or `error`"
+      parameters: *persona
+      requestBody:
+        required: true
+        content: {application/json: {example: {text: Plan a weekend in Kyoto., conversation: kyoto}, schema: *question}}
+      responses: {"200": {description: OK, content: {text/event-stream: {}}}, 4XX: *error, 5XX: *error}
+  /ask/stop:
+    post:
+      summary: End a running answer within about a second, keeping what was written
+      parameters: *persona
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {request_id: r1}
+            schema: {type: object, required: [request_id], properties: {request_id: *words}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [stopping]}}}}
+        4XX: *error
+        5XX: *error
+  /undo:
+    post:
+      summary: Take back what a receipt tells of
+      parameters: *persona
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {receipt: RECEIPT}
+            schema: {type: object, required: [receipt], properties: {receipt: *words}}
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema: {type: object, required: [receipt], properties: {receipt: {$ref: "#/components/schemas/Receipt"}}}
+        4XX: *error
+        5XX: *error
+  /conversations:
+    get:
+      summary: The conversations, the latest to be used first
+      parameters:
+        - $ref: "#/components/parameters/persona"
+        - $ref: "#/components/parameters/after"
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+        - {name: conversation, in: query, description: Just this one, schema: {type: string}}
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [conversations, next]
+                properties:
+                  conversations: {type: array, items: &conversation {type: object, required: [id, title, at]}}
+                  next: {type: [string, "null"]}
+        4XX: *error
+        5XX: *error
+    put:
+      summary: Give a conversation a title
+      parameters: *persona
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {conversation: lockers, title: At the gym}
+            schema: {type: object, required: [conversation, title], properties: {conversation: *words, title: *words}}
+      responses: {"200": {description: OK, content: {application/json: {schema: *conversation}}}, 4XX: *error, 5XX: *error}
   /chat/completions:
     post:
       summary: OpenAI's Chat Completions; clients.md says which parameters count
@@ -100,7 +181,7 @@ paths:
       responses: {"200": {description: OK, content: {application/json: {schema: *model}}}, 4XX: *error, 5XX: *error}
   /mcp:
     post:
-      summary: MCP over stateless Streamable HTTP, with the tools recall, remember and hide
+      summary: MCP over stateless Streamable HTTP, with the tools recall, read, remember and hide
       parameters: *persona
       requestBody:
         required: true
@@ -116,7 +197,7 @@ paths:
                 jsonrpc: {const: "2.0"}
                 id: {type: [string, integer]}
                 method: {enum: [tools/call, tools/list, server/discover, initialize, ping, notifications/initialized]}
-                params: {type: object, properties: {name: {enum: [recall, remember, hide]}, arguments: {type: object}}}
+                params: {type: object, properties: {name: {enum: [recall, read, remember, hide]}, arguments: {type: object}}}
       responses:
         "200": {description: OK, content: {application/json: {schema: &rpc {$ref: "#/components/schemas/RpcReply"}}}}
         "202": {description: A notification was accepted}
@@ -200,6 +281,9 @@ paths:
         - $ref: "#/components/parameters/after"
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}}
         - {name: order, in: query, schema: {type: string, enum: [oldest, newest], default: oldest}}
+        - {name: conversation, in: query, schema: *text}
+        - {name: around, in: query, description: The id of a message to have in the middle, schema: *text}
+        - {name: from, in: query, description: The day or the time to start at, schema: *text}
         - {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
         - {name: rendered, in: query, description: Adds each answer's Markdown as elements for the web page, schema: *flag}
       responses:
@@ -646,12 +730,17 @@ components:
         speech: {type: string, minLength: 1, description: "A sentence to read aloud, in Japanese or English"}
     Answer:
       type: object
-      required: [answer, speech, more, sources, usage]
+      required: [answer, speech, more, conversation, question_id, answer_id, receipts, sources, usage]
       properties:
         answer: *text
         speech: {type: string, description: "The answer without Markdown, URLs or emoji"}
         more: {type: boolean, description: The answer was cut short}
-        sources:
+        conversation: *text
+        question_id: {type: [string, "null"], description: Null off the record}
+        answer_id: {type: [string, "null"], description: Null if no answer was stored}
+        indexing: {type: boolean, description: Older memories were out of reach while the index was built}
+        receipts: &receipts {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+        sources: &sources
           type: array
           items:
             type: object
@@ -661,6 +750,10 @@ components:
           type: object
           required: [model, input_tokens, output_tokens]
           properties: {model: *text, input_tokens: *count, output_tokens: *count}
+    Receipt:
+      type: object
+      required: [id, kind, text, undoable]
+      properties: {id: *text, kind: {enum: [hide, remember, undo]}, text: *text, undoable: *flag}
     Message:
       type: object
       description: A field that has its default is left out.
@@ -679,6 +772,10 @@ components:
         output_tokens: *count
         latency_ms: *count
         cut: *flag
+        conversation: *text
+        title: {type: string, description: In the history; that of its conversation}
+        sources: *sources
+        receipts: *receipts
         stage: {type: string, description: In an export; how far it has been folded}
         hidden: &hidden {type: boolean, description: In an export}
     Fact:

@@ -63,7 +63,8 @@ def seed() -> dict[str, str]:
         return json.loads(reply["body"])
 
     said = {"role": "user", "content": "My locker is number 42.", "at": "2026-04-01T09:00:00+09:00"}
-    call(memory_sync.handler, "POST", "/import", messages=[said])
+    call(memory_sync.handler, "POST", "/import", messages=[said], conversation="lockers")
+    kayak = call(memory_sync.handler, "POST", "/facts", text="Has a kayak.")
     call(account.handler, "PUT", "/personas/coach", prompt="You are a patient running coach.")
     if key := os.environ.get("OPENAI_API_KEY"):
         path = f"{context.services.settings.parameters}/model-key"
@@ -74,6 +75,7 @@ def seed() -> dict[str, str]:
         "SPARE_KEY_ID": call(account.handler, "POST", "/keys")["id"],
         "CODE": call(account.handler, "POST", "/signin")["code"],
         "FACT_ID": call(memory_sync.handler, "POST", "/facts", text="Has a green bike.")["id"],
+        "RECEIPT": call(memory_sync.handler, "POST", "/hide", ids=[kayak["id"]])["hide"],
     }
 
 

@@ -3,7 +3,9 @@
 from datetime import UTC
 from typing import Any
 
-from omoide.chat.ask import Question, ask
+from omoide.chat import controls, conversations
+from omoide.chat.ask import ask
+from omoide.chat.question import MAX_NAME_BYTES, Question
 from omoide.recall.search import Search, search
 from omoide_functions import openai_api
 from omoide_functions.function import Function
@@ -15,7 +17,36 @@ handler = Function()
 @handler.route("POST", "/ask", "prepaid", scope="chat")
 def post_ask(request: Request) -> dict[str, Any]:
     question = Question.parse(request.given)
-    return ask(request.account, question, request.deadline, request.services).as_json(question)
+    return ask(request.account, question, request.deadline, request.services).as_json()
+
+
+@handler.route("POST", "/ask/stop", scope="chat")
+def post_ask_stop(request: Request) -> dict[str, Any]:
+    request_id = request.given.text("request_id", MAX_NAME_BYTES, required=True)
+    controls.stop(request.memory, request_id, request.services)
+    return {"stopping": True}
+
+
+@handler.route("POST", "/undo", scope="chat")
+def post_undo(request: Request) -> dict[str, Any]:
+    receipt_id = request.given.text("receipt", MAX_NAME_BYTES, required=True)
+    return {"receipt": controls.undo(request.memory, receipt_id, request.services)}
+
+
+@handler.route("GET", "/conversations", scope="chat")
+def get_conversations(request: Request) -> dict[str, Any]:
+    given, memory = request.given, request.memory
+    if conversation := given.text("conversation", MAX_NAME_BYTES):
+        return conversations.show_conversation(memory, conversation, request.services)
+    after, limit = given.text("after"), given.integer("limit", 1, 500, 50)
+    return conversations.list_conversations(memory, after, limit, request.services)
+
+
+@handler.route("PUT", "/conversations", scope="chat")
+def put_conversations(request: Request) -> dict[str, Any]:
+    conversation = request.given.text("conversation", MAX_NAME_BYTES, required=True)
+    title = request.given.text("title", conversations.MAX_TITLE_BYTES, required=True)
+    return conversations.rename(request.memory, conversation, title, request.services)
 
 
 @handler.route("GET", "/search", scope="chat")

@@ -90,7 +90,7 @@ def _answer(request: Request, method: str, params: dict[str, Any], unknown_statu
     if method == "ping":
         return {}
     if method == "tools/list":
-        return {"tools": [{"name": name, **tool.listing} for name, tool in TOOLS.items()]}
+        return {"tools": [tool.listing for tool in TOOLS.values()]}
     if method != "tools/call":
         raise _RpcError(_METHOD_NOT_FOUND, "omoide offers tools, and no other method.", unknown_status)
     if not (tool := TOOLS.get(str(params.get("name")))):
@@ -98,7 +98,8 @@ def _answer(request: Request, method: str, params: dict[str, Any], unknown_statu
     try:
         given = Fields(params.get("arguments") or {}, "arguments")
         memory = request.account.memory(given.text("persona") or request.query.get("persona", ""))
-        text, failed = json.dumps(tool.run(request, memory, given), ensure_ascii=False), False
+        result = tool.run(memory, given, request.now, request.services)
+        text, failed = json.dumps(result, ensure_ascii=False), False
     except OmoideError as error:  # in the result, where the calling model can read it and try again
         text, failed = str(error), True
     return {"content": [{"type": "text", "text": text}], "isError": failed}

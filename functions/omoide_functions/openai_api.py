@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, translated to and from an ask. The `model` is a persona."""
 
-import json
+from collections.abc import Generator
+from contextlib import closing
 from typing import Any
 
 from omoide.accounts.personas import MAX_PROMPT_BYTES, Persona, Tuning
@@ -8,9 +9,11 @@ from omoide.accounts.users import Account
 from omoide.base.errors import NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.base.text import size
-from omoide.chat.ask import Question, ask
-from omoide.journal.messages import Message
-from omoide_functions.web import Request, Response
+from omoide.chat.answers import Answer
+from omoide.chat.ask import answering, ask
+from omoide.chat.question import Question
+from omoide.journal.messages import Message, message_id
+from omoide_functions.web import Request, Response, server_sent_event
 
 _MAX_MESSAGES = 10_000
 _INSTRUCTING = ("system", "developer")
@@ -39,24 +42,48 @@ def model_json(persona: str) -> dict[str, Any]:
 
 
 def complete(request: Request) -> Response:
-    given = request.given
-    question, stream = _question(request), given.flag("stream")
+    given, services = request.given, request.services
+    question = _question(request)
     with_usage = Fields(given.values.get("stream_options") or {}, "stream_options").flag("include_usage")
-    said = ask(request.account, question, request.deadline, request.services).message
-    head = {"id": f"chatcmpl-{said.id}", "created": int(said.at.timestamp()), "model": question.persona}
-    message, finish = {"role": "assistant", "content": said.content}, "length" if said.cut else "stop"
-    if not stream:
-        choice = {"index": 0, "message": message, "finish_reason": finish}
-        return Response.json(head | {"object": "chat.completion", "choices": [choice], "usage": _usage(said)})
-    chunks: list[dict[str, Any]] = [
-        {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
-        {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
-    ]
+    if question.streamed:
+        return Response.stream(_chunks(request, question, with_usage))
+    answer = ask(request.account, question, request.deadline.within(services.settings.timeout), services)
+    message = {"role": "assistant", "content": answer.text}
+    choice = {"index": 0, "message": message, "finish_reason": _finish_reason(answer)}
+    body = {"object": "chat.completion", "choices": [choice], "usage": _usage(answer.message)}
+    return Response.json(_head(request, question, answer.message.id) | body)
+
+
+def _chunks(request: Request, question: Question, with_usage: bool) -> Generator[str]:
+    """Yield nothing before the first piece, so that a failure until then is an HTTP status."""
+    head = _head(request, question, message_id()) | {"object": "chat.completion.chunk"}
+    role = {"role": "assistant"}
+
+    def chunk(delta: dict[str, str], finish_reason: str | None = None) -> str:
+        choice = {"index": 0, "delta": role | delta, "finish_reason": finish_reason}
+        role.clear()
+        return server_sent_event(head | {"choices": [choice]})
+
+    with closing(answering(request.account, question, request.deadline, request.services)) as events:
+        for event in events:
+            if isinstance(event, Answer):
+                answer = event
+            elif isinstance(event, str) and (event or not role):
+                yield chunk({"content": event}) if event else ""
+    if receipts := answer.text.removeprefix(answer.message.content):
+        yield chunk({"content": receipts})
+    yield chunk({}, _finish_reason(answer))
     if with_usage:
-        chunks.append({"choices": [], "usage": _usage(said)})
-    # In ASCII, because some readers of events also end a line at U+2028.
-    events = [json.dumps(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
-    return Response("".join(f"data: {data}\n\n" for data in (*events, "[DONE]")), 200, "text/event-stream")
+        yield server_sent_event(head | {"choices": [], "usage": _usage(answer.message)})
+    yield "data: [DONE]\n\n"
+
+
+def _head(request: Request, question: Question, id: str) -> dict[str, Any]:
+    return {"id": f"chatcmpl-{id}", "created": int(request.now.timestamp()), "model": question.persona}
+
+
+def _finish_reason(answer: Answer) -> str:
+    return "length" if answer.message.cut else "stop"
 
 
 def _question(request: Request) -> Question:
@@ -79,6 +106,7 @@ def _question(request: Request) -> Question:
         Fields(request.headers).text("idempotency-key", 200),
         given.zone("timezone"),
         record=given.flag("record", default=True),
+        streamed=given.flag("stream"),
         instructions=instructions,
         tuning=cap.over(Tuning.parse(given)),
     )

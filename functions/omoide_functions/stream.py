@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator
 
-from omoide_functions import openai_api
+from omoide_functions import ask_events, openai_api
 from omoide_functions.function import Function
 from omoide_functions.web import Request, Response, server_sent_event
 
@@ -11,7 +11,12 @@ handler = Function()
 _CHECK_PAUSE_SECONDS = 1
 
 
-@handler.route("POST", "/chat/completions", "prepaid", scope="chat")
+@handler.route("POST", "/ask/stream", "prepaid", scope="chat", streams=True)
+def post_ask_stream(request: Request) -> Response:
+    return Response.stream(ask_events.framed(ask_events.named_events(request)))
+
+
+@handler.route("POST", "/chat/completions", "prepaid", scope="chat", streams=True)
 def post_chat_completions(request: Request) -> Response:
     return openai_api.complete(request)
 

@@ -36,12 +36,13 @@ def furnish(app, github, label):
     """Give each reply something to show, and return what the examples' placeholders stand for."""
     github.tokens["ghp_example"] = "owner"
     app.put("/personas/tutor", prompt="You teach.")
-    app.learn("My locker is 42.")
-    app.post("/hide", ids=[app.post("/facts", text="I own a kayak.")["id"]])
+    app.learn("My locker is 42.", conversation="lockers")
+    hide = app.post("/hide", ids=[app.post("/facts", text="I own a kayak.")["id"]])["hide"]
     fact, key = app.get("/memory")["facts"][0], app.post("/keys")
     app.user("mika")
     app.link()
-    return {"ID": (key if "/keys" in label else fact)["id"], "CODE": app.post("/signin")["code"]}
+    code = app.post("/signin")["code"]
+    return {"ID": (key if "/keys" in label else fact)["id"], "CODE": code, "RECEIPT": hide}
 
 
 def examples(operation, placeholders):

@@ -1,200 +1,149 @@
-"""Answering: store the question, build the prompt, call the model once, store the answer."""
+"""Asking: one use case, which yields events. A reply that does not stream collects them."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
-from zoneinfo import ZoneInfo
+from collections.abc import Generator
+from contextlib import closing, suppress
 
-from omoide.accounts.personas import Tuning
-from omoide.accounts.usage import call_model, reserve
+from omoide.accounts.usage import reserve
 from omoide.accounts.users import Account
 from omoide.base.errors import (
     ConflictError,
-    ContextTooLongError,
     DailyLimitError,
     ForbiddenError,
-    ModelTimeoutError,
+    NotFoundError,
     StoreUnavailableError,
 )
-from omoide.base.fields import Fields
-from omoide.base.model_calls import ModelReply, ModelRequest
-from omoide.base.text import clip, tokens
-from omoide.index.store import Index
-from omoide.journal import operations as op
-from omoide.journal.entries import Memory
-from omoide.journal.facts import Fact
-from omoide.journal.messages import Message, message_id
-from omoide.language.speech import spoken_answer, whole_sentences
-from omoide.memory.commits import BATCH_BYTES, cached, commit, current, publish
+from omoide.base.text import is_japanese
+from omoide.chat.answers import Answer, Started
+from omoide.chat.attempts import Attempt
+from omoide.chat.commands import command_in
+from omoide.chat.draft import Draft
+from omoide.chat.exchange import Exchange, ForgottenMeanwhileError
+from omoide.chat.question import Question
+from omoide.chat.receipts import wording
+from omoide.chat.writing import Writer
+from omoide.journal.messages import Message
+from omoide.memory.commits import cached
 from omoide.memory.services import Services
-from omoide.memory.views import source_json
-from omoide.notes.summarize import completes_batch
 from omoide.ports import Deadline
 from omoide.recall.embedding import meaning_of
-from omoide.recall.remembered import prompt_for
 
 VOICE_SECONDS = 6.5  # of Siri's 8; the rest is for a cold start, the store and the network
-REPLY_TOKENS = 2000
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    persona: str = ""
-    request_id: str = ""
-    zone: ZoneInfo | None = None
-    voice: bool = False
-    record: bool = True
-    instructions: str = ""  # added to the persona for this question only
-    tuning: Tuning = field(default_factory=Tuning)
-
-    @classmethod
-    def parse(cls, given: Fields) -> Self:
-        return cls(
-            given.text("text", required=True),
-            given.text("persona"),
-            given.text("request_id", 200),
-            given.zone("timezone"),
-            given.flag("voice"),
-            given.flag("record", default=True),
-        )
-
-
-@dataclass(frozen=True)
-class Answer:
-    message: Message
-    sources: tuple[Message | Fact, ...] = ()
-
-    def as_json(self, question: Question) -> dict[str, Any]:
-        said = self.message
-        return {
-            "answer": said.content,
-            "speech": spoken_answer(said.content, question.text),
-            "more": said.cut,
-            "sources": [source_json(source) for source in self.sources],
-            "usage": {
-                "model": said.model,
-                "input_tokens": said.input_tokens,
-                "output_tokens": said.output_tokens,
-            },
-        }
+_WAIT_SECONDS = 0.2
+# A text is the next piece of the answer, without its receipts; a blank one only says that work goes on.
+Event = Started | str | Answer
 
 
 def ask(account: Account, question: Question, deadline: Deadline, services: Services) -> Answer:
+    with closing(answering(account, question, deadline, services)) as events:
+        return next(event for event in events if isinstance(event, Answer))
+
+
+def answering(
+    account: Account, question: Question, deadline: Deadline, services: Services
+) -> Generator[Event]:
+    """Yield `Started`, the pieces as they are written, and then the `Answer`, once it is stored.
+
+    Closing the generator stores what has been written.
+    """
     if not question.record and services.settings.require_record:
-        raise ForbiddenError('The operator keeps a record of every exchange, so "record" cannot be false.')
-    exchange = _Exchange(account, account.memory(question.persona), question, services)
+        raise ForbiddenError(
+            'The operator keeps a record of every exchange, so "record" cannot be false.', field="record"
+        )
+    if question.voice and not question.streamed:
+        deadline = deadline.within(VOICE_SECONDS)
     try:
-        return exchange.answer(deadline.within(VOICE_SECONDS) if question.voice else deadline)
+        answer = yield from _answer_once(Exchange(account, question, services), deadline)
     finally:
         if question.record and question.zone and question.zone.key != account.record.get("zone"):
             with suppress(StoreUnavailableError):
                 account.update(services, {"zone": question.zone.key})
+    yield answer
 
 
-class _Exchange:
-    def __init__(self, account: Account, memory: Memory, question: Question, services: Services) -> None:
-        self.account, self.memory, self.question, self.services = account, memory, question, services
-        now = account.now(services)
-        cause = (memory.key, question.request_id) if question.request_id and question.record else ()
-        self.asked = Message(
-            message_id(*cause), "user", question.text, now.astimezone(question.zone or now.tzinfo)
-        )
-        self.answer_id = message_id(self.asked.id, "answer")
+def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | str, None, Answer]:
+    """Answer the question, or return the answer of another request with its `request_id`."""
+    attempt = Attempt(exchange.memory, exchange.question.request_id, exchange.services)
+    _check_daily_limit(exchange)
+    earlier = exchange.begin()
+    started = Started(exchange.asked.conversation, exchange.asked.id if exchange.question.record else "")
+    if earlier:
+        yield started
+        if stored := (yield from _wait_for_other_attempt(exchange, attempt, earlier, deadline)):
+            yield stored.message.content
+            return stored
+    answer = None
+    try:
+        if not earlier:
+            yield started
+        answer = yield from _answer(exchange, attempt, deadline)
+    finally:
+        if exchange.question.record and not (answer and answer.message.content):
+            attempt.failed()
+        else:
+            attempt.succeeded()
+    return answer
 
-    def answer(self, deadline: Deadline) -> Answer:
+
+def _check_daily_limit(exchange: Exchange) -> None:
+    """Raise, before anything is stored, if the question needs a model call and none is left."""
+    if command_in(exchange.question.text):
+        return
+    try:
+        reserve(exchange.account, "ask", exchange.services)
+    except DailyLimitError:
+        with exchange.current() as index:
+            if not index.knows(exchange.answer_id):
+                raise
+
+
+def _wait_for_other_attempt(
+    exchange: Exchange, attempt: Attempt, earlier: Message, deadline: Deadline
+) -> Generator[str, None, Answer | None]:
+    """Return its answer, or None once this attempt has taken its place."""
+    has_taken_over = False
+    while deadline.left:
+        with exchange.current() as index:
+            stored = exchange.stored_answer(index)
+        if stored and has_taken_over:  # the other finished just before
+            attempt.succeeded()
+        if stored or has_taken_over:
+            return stored
+        if not (has_taken_over := attempt.take_over(earlier.at)):
+            exchange.services.sleep(_WAIT_SECONDS)
+            yield ""
+    raise ConflictError("This request is still being answered. Send it again.", reason="still_answering")
+
+
+def _answer(exchange: Exchange, attempt: Attempt, deadline: Deadline) -> Generator[str, None, Answer]:
+    """Write the answer, and again if something is forgotten meanwhile and none of it has been sent."""
+    while True:
+        writer = None
         try:
-            reserve(self.account, "ask", self.services)
-        except DailyLimitError:
-            with current(self.memory, self.services) as index:
-                if stored := self._stored(index):
-                    return stored
-            raise
-        if self.question.record:
-            commit(self.memory, self._store_question, self.services)
-        meaning = meaning_of(self.question.text, self.services, deadline.left / 4)
-        persona = self.account.personas[self.memory.persona]
-        tuning = self.question.tuning.over(persona.tuning)
-        context = self.services.settings.context
-        reply_tokens = min(tuning.max_tokens or REPLY_TOKENS, context // 4)
-        room = context - reply_tokens - tokens(self.question.text)
-        budget, shrunk = max(300, min(self.services.settings.prompt_tokens, room)), False
-        character = f"{persona.prompt}\n{self.question.instructions}".strip()
-        while True:
-            # Storing the question has just proved the index current.
-            opened = cached if self.question.record and not shrunk else current
-            with opened(self.memory, self.services) as index:
-                if stored := self._stored(index):
-                    return stored
-                if self.question.record and not index.knows(self.asked.id):
-                    raise ConflictError("This memory has just been erased, and the question with it.")
-                seen = index.number
-                prompt = prompt_for(
-                    index,
-                    character,
-                    self.asked,
-                    budget_tokens=budget,
-                    voice=self.question.voice,
-                    meaning=meaning,
-                )
-            request = ModelRequest(
-                prompt.turns, reply_tokens, persona.model, tuning.sampling, partial=self.question.voice
-            )
-            try:
-                reply = call_model(self.account, persona.name, "ask", request, deadline, self.services)
-            except ContextTooLongError:
-                if shrunk:
-                    raise
-                budget, shrunk = sum(tokens(turn.content) for turn in prompt.turns[:-1]) // 2, True
-                continue
-            answer = Answer(
-                replace(self._message(reply), shown=tuple(s.id for s in prompt.sources)), prompt.sources
-            )
-            if not self.question.record or self._store_answer(answer.message, seen):
-                return answer
+            if obeyed := _obey_command(exchange):
+                break
+            meaning = meaning_of(exchange.question.text, exchange.services, deadline.left / 4)
+            writer = Writer(exchange, attempt, meaning, deadline)
+            return (yield from writer.write())
+        except ForgottenMeanwhileError:
+            if writer and writer.draft.text and exchange.question.streamed:
+                raise
+    yield obeyed.message.content
+    return obeyed
 
-    def _stored(self, index: Index) -> Answer | None:
-        """Return the answer that this request has already had, if any."""
-        earlier = index.messages.get(self.asked.id)
-        if earlier and earlier.content != self.asked.content:
-            raise ConflictError('This "request_id" was already used for another question.')
-        if (answer := index.messages.get(self.answer_id)) and not index.forgotten([answer.id]):
-            return Answer(answer)
-        if index.forgotten([self.asked.id, self.answer_id]):
-            raise ConflictError("This exchange has been hidden or erased.")
+
+def _obey_command(exchange: Exchange) -> Answer | None:
+    """Carry out the question if it is a fixed command, unless it is an undo with nothing to undo."""
+    command, draft = command_in(exchange.question.text), Draft(exchange)
+    if not command or (command == "undo" and not exchange.question.record):
         return None
-
-    def _store_question(self, index: Index) -> list[op.Operation]:
-        return [] if index.knows(self.asked.id) else [op.AddMessages((self.asked,))]
-
-    def _store_answer(self, answer: Message, seen: int) -> bool:
-        """Refuse an answer that may repeat what was withdrawn while the model wrote it."""
-
-        def decide(index: Index) -> list[op.Operation]:
-            stale = index.knows(answer.id) or index.last.forgetting > seen
-            return [] if stale else [op.AddMessages((answer,))]
-
-        with cached(self.memory, self.services) as index:
-            entry = commit(self.memory, decide, self.services)
-            ready = completes_batch(index)
-        if entry and ready:
-            publish("TurnsRecorded", self.memory, entry.number, self.services)
-        return entry is not None
-
-    def _message(self, reply: ModelReply) -> Message:
-        text = clip(reply.text, BATCH_BYTES // 2)
-        if reply.cut and self.question.voice and not (text := whole_sentences(text)):
-            raise ModelTimeoutError("The model did not finish a sentence in time.")
-        now = max(self.services.now().astimezone(self.asked.at.tzinfo), self.asked.at)
-        return Message(
-            self.answer_id,
-            "assistant",
-            text,
-            now,
-            reply_to=self.asked.id,
-            model=reply.model,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            latency_ms=int(1000 * (now - self.asked.at).total_seconds()),
-            cut=reply.cut,
-        )
+    with cached(exchange.memory, exchange.services) as index:
+        draft.add_shown((), index.number)
+        if command == "undo":
+            with suppress(NotFoundError):
+                draft.changes.undo(index)
+        elif last := draft.changes.last_questions(index, 1):
+            draft.changes.hide_ids(index, last)
+    if draft.changes:
+        return draft.store()
+    nothing_to_forget = wording(is_japanese(exchange.question.text)).nothing_to_forget
+    return draft.store(nothing_to_forget) if command == "forget" else None

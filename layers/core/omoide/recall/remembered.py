@@ -1,44 +1,55 @@
-"""What a memory has to say on a question: as a prompt, or as search results."""
+"""What memory goes into a prompt. Each part takes a share of the room left, so none crowds out the rest."""
 
-from collections.abc import Collection
-from itertools import chain
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
 
-from omoide.base.text import BYTES_PER_TOKEN
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
-from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
+from omoide.recall import prompt
 from omoide.recall.facts import related_facts
-from omoide.recall.prompt import RECENT_EXCHANGES, Prompt, Remembered, compose
-from omoide.recall.quotes import Quotes, quotes_for
+from omoide.recall.prompt import Section
+from omoide.recall.quotes import quotes_for
+
+MESSAGES_ELSEWHERE = 6
+_ELSEWHERE_BYTES = 800  # each byte here is one less for quotes
+_BREAK = "\n\n"
 
 
-def prompt_for(
-    index: Index,
-    persona_prompt: str,
-    question: Message,
-    *,
-    budget_tokens: int,
-    voice: bool,
-    meaning: Meaning | None,
-) -> Prompt:
-    latest = index.messages.latest_elsewhere("", 2 * RECENT_EXCHANGES + 1)
-    recent = index.messages.many(head.id for head in latest if head.id != question.id)
+@dataclass(frozen=True)
+class Occasion:
+    """What decides which memories bear on a question."""
 
-    def quotes(shown: Collection[str], room: int) -> Quotes:
-        return quotes_for(index, question, recent, shown=shown, meaning=meaning, max_bytes=room)
-
-    related = related_facts(index, question, recent)
-    remembered = Remembered(index.lines.text(), _standing(index, question), related, quotes, recent)
-    budget = budget_tokens * BYTES_PER_TOKEN
-    return compose(persona_prompt, question, remembered, budget, voice=voice)
+    question: Message
+    earlier: Sequence[Message]  # the turns that it follows
+    elsewhere: Sequence[Message]  # the latest messages besides those
+    meaning: Meaning | None
 
 
-def facts_for(index: Index, question: Message) -> list[Fact]:
-    return list(dict.fromkeys([*_standing(index, question), *related_facts(index, question)]))
+def lasting(index: Index, today: date, room: int, without: Collection[str]) -> Section:
+    """Return the instructions, the standing facts and the summary. They do not depend on the question."""
+    facts = [fact for fact in index.facts.always_shown(today) if fact.id not in without]
+    lines = [line for line in index.lines.visible() if line.id not in without]
+    shown = prompt.instructions([fact for fact in facts if fact.instruction], today, room // 4)
+    standing = [fact for fact in facts if not fact.instruction]
+    shown += prompt.standing_facts(standing, today, (room - shown.size) * 3 // 10)
+    return shown + prompt.summary(lines, (room - shown.size) * 2 // 3)
 
 
-def _standing(index: Index, question: Message) -> list[Fact]:
-    """Should they not all fit, the oldest (a name, often) and the newest are kept in turn."""
-    facts = index.facts.always_shown(question.at.date())
-    return list(dict.fromkeys(chain.from_iterable(zip(reversed(facts), facts, strict=True))))
+def related(index: Index, occasion: Occasion, room: int, without: Collection[str]) -> Section:
+    """Return what was said lately elsewhere, and the facts and quotes that bear on the question."""
+    question = occasion.question
+    shown = prompt.said_elsewhere(occasion.elsewhere, question.at.tzinfo, min(_ELSEWHERE_BYTES, room // 3))
+    facts = [fact for fact in related_facts(index, question, occasion.earlier) if fact.id not in without]
+    shown += prompt.related_facts(facts, question.at.date(), (room - shown.size) // 3)
+    whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in shown.items)]
+    quotes = quotes_for(
+        index,
+        question,
+        occasion.earlier,
+        shown={question.id, *(message.id for message in whole), *without},
+        meaning=occasion.meaning,
+        max_bytes=room - shown.size - len(_BREAK),
+    )
+    return shown + Section(_BREAK + quotes.text, tuple(quotes.messages)) if quotes.text else shown

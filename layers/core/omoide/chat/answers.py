@@ -1,0 +1,80 @@
+"""An answer as its asker sees it: its text, its receipts, and the sources that it was shown."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from omoide.base.text import clip, is_japanese
+from omoide.chat.receipts import receipt_json, with_receipts, wording
+from omoide.index.store import Index
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
+from omoide.language.speech import spoken_answer
+from omoide.memory.views import source_json
+from omoide.recall.prompt import Item
+
+SOURCE_BYTES = 300
+Source = Message | Fact
+
+
+@dataclass(frozen=True)
+class Started:
+    """The question is stored, unless it is off the record."""
+
+    conversation: str
+    question_id: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: Message
+    message: Message  # blank, and not stored, if it was stopped before its first word
+    sources: Sequence[Source] = ()
+    receipts: Sequence[dict[str, Any]] = ()
+    recorded: bool = True
+    indexing: bool = False  # the index was being built, so older memories were out of reach
+
+    @property
+    def text(self) -> str:
+        return with_receipts(self.message.content, [receipt["text"] for receipt in self.receipts])
+
+    def as_json(self) -> dict[str, Any]:
+        said = self.message
+        return {
+            "answer": self.text,
+            "speech": spoken_answer(self.text, self.question.content) if self.text else "",
+            "more": said.cut,
+            "conversation": self.question.conversation,
+            "question_id": self.question.id if self.recorded else None,
+            "answer_id": said.id if self.recorded and said.content else None,
+            "receipts": list(self.receipts),
+            "indexing": self.indexing,
+            "sources": [source_json(source) for source in self.sources],
+            "usage": {
+                "model": said.model,
+                "input_tokens": said.input_tokens,
+                "output_tokens": said.output_tokens,
+            },
+        }
+
+
+def answer_of(
+    index: Index, question: Message, message: Message, in_hand: Iterable[Item] = (), *, recorded: bool = True
+) -> Answer:
+    """Return the answer as it reads now. What is `in_hand` is not read again, and may be a quoted part."""
+    words = wording(is_japanese(question.content))
+    receipts = [receipt_json(index, each, words, in_chat=recorded) for each in message.receipts]
+    sources = visible_sources(index, message.shown, in_hand)
+    in_order = [sources[id] for id in message.shown if id in sources]
+    return Answer(question, message, in_order, receipts, recorded, indexing=not index.is_whole)
+
+
+def visible_sources(index: Index, ids: Iterable[str], in_hand: Iterable[Item] = ()) -> dict[str, Source]:
+    """Return, by id, the facts and the starts of the messages among these that are still visible."""
+    given = {item.id: item for item in in_hand}
+    wanted = set(ids)
+    wanted -= index.forgotten(wanted) | index.hides.replaced(wanted)
+    unread = wanted - given.keys()
+    messages = (replace(m, content=clip(m.content, SOURCE_BYTES)) for m in index.messages.many(unread))
+    found = [*(given[id] for id in wanted - unread), *index.facts.many(unread), *messages]
+    return {item.id: item for item in found if isinstance(item, Source)}

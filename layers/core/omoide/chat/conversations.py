@@ -1,0 +1,104 @@
+"""Which conversation a question belongs to, what it replaces there, and listing and naming conversations."""
+
+from typing import Any
+
+from omoide.base.errors import InvalidInputError, NotFoundError
+from omoide.base.text import clip, one_line
+from omoide.index.messages import Head
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
+from omoide.journal.facts import Fact
+from omoide.journal.messages import PAUSE, Message, Title, conversation_id, title_id
+from omoide.journal.summary import Line
+from omoide.memory.commits import change_notes, current
+from omoide.memory.services import Services
+
+MAX_TITLE_BYTES = 500
+_FIRST_WORDS_BYTES = 80
+
+
+def conversation_for(index: Index, asked: Message) -> str:
+    """Return the conversation that it names; else its key's latest, unless that paused; else a new one."""
+    if asked.conversation:
+        return asked.conversation
+    latest = index.messages.latest_question(asked.key)
+    if latest and asked.at.timestamp() - latest.time <= PAUSE.total_seconds():
+        return latest.conversation
+    return conversation_id(asked.id)
+
+
+def replaced_question(index: Index, id: str, conversation: str) -> Head:
+    """Return the question with that id, which must be in the conversation if one is named."""
+    found = next(iter(index.messages.heads([id])), None)
+    if not found or found.role != "user" or not found.conversation:
+        raise NotFoundError('"replaces" is not the id of a question in this memory.', field="replaces")
+    if conversation not in ("", found.conversation):
+        raise InvalidInputError('"replaces" names a question of another conversation.', field="replaces")
+    return found
+
+
+def replacing(index: Index, question: Head) -> op.Replace:
+    """Return the operation that takes out a question, what followed, and notes drawn only from those."""
+    turns = index.messages.in_conversation(question.conversation)
+    messages = {turn.id for turn in turns if turn.order >= question.order}
+    notes: list[Fact | Line] = [*index.facts.drawn_from(messages), *index.lines.everything()]
+    drawn = [note for note in notes if not messages.isdisjoint(note.sources)]
+    staying = index.visible(source for note in drawn for source in note.sources) - messages
+    going = messages | {note.id for note in drawn if staying.isdisjoint(note.sources)}
+    return op.Replace(tuple(sorted(going - index.hides.replaced(going))))
+
+
+def list_conversations(memory: Memory, after: str, limit: int, services: Services) -> dict[str, Any]:
+    """Return a page of the conversations, the latest to be used first."""
+    with current(memory, services) as index:
+        found = index.messages.conversations(after, limit + 1)
+        page = _conversations_json(index, found[:limit])
+    return {"conversations": page, "next": page[-1]["id"] if found[limit:] else None}
+
+
+def show_conversation(memory: Memory, conversation: str, services: Services) -> dict[str, Any]:
+    """Return a page that holds just that conversation, or none."""
+    with current(memory, services) as index:
+        ends = _ends(index, conversation)
+        return {"conversations": _conversations_json(index, [ends] if ends else []), "next": None}
+
+
+def rename(memory: Memory, conversation: str, title: str, services: Services) -> dict[str, Any]:
+    renamed: dict[str, Any] = {}
+
+    def decide(index: Index) -> list[op.Operation]:
+        if not (ends := _ends(index, conversation)):
+            raise NotFoundError("There is no such conversation.", field="conversation")
+        renamed.update(_conversations_json(index, [ends])[0], title=one_line(title))
+        return [op.PutTitles((Title(title_id(), conversation, one_line(title)),))]
+
+    change_notes(memory, decide, services)
+    return renamed
+
+
+def titles(index: Index, conversations: set[str]) -> dict[str, str]:
+    """Return each conversation's title: the one that it was given, or else its first words."""
+    given = index.titles.visible(conversations)
+    untitled = conversations - given.keys() - {""}
+    firsts = (head.id for each in untitled for head in index.messages.page("", 1, conversation=each))
+    return given | {first.conversation: first_words(first.content) for first in index.messages.many(firsts)}
+
+
+def first_words(text: str, max_bytes: int = _FIRST_WORDS_BYTES) -> str:
+    return clip(one_line(text.lstrip()[: 10 * max_bytes]), max_bytes)
+
+
+def _ends(index: Index, conversation: str) -> tuple[Head, Head] | None:
+    first = index.messages.page("", 1, conversation=conversation)
+    last = index.messages.page("", 1, conversation=conversation, newest_first=True)
+    return (first[0], last[0]) if first else None
+
+
+def _conversations_json(index: Index, ends: list[tuple[Head, Head]]) -> list[dict[str, Any]]:
+    named = titles(index, {first.conversation for first, _ in ends})
+    times = {message.id: message.at for message in index.messages.many(last.id for _, last in ends)}
+    return [
+        {"id": last.conversation, "title": named[last.conversation], "at": times[last.id].isoformat()}
+        for _, last in ends
+    ]

@@ -1,0 +1,161 @@
+"""One question and its answer, in the journal: each is stored once, however often it is sent."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from omoide.accounts.users import Account
+from omoide.base.errors import ConflictError
+from omoide.chat.answers import Answer, answer_of
+from omoide.chat.attempts import question_id
+from omoide.chat.changes import Changes
+from omoide.chat.conversations import conversation_for, replaced_question, replacing
+from omoide.chat.question import Question
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Entry
+from omoide.journal.messages import Message, message_id
+from omoide.memory.commits import Decision, cached, change_notes, commit, current, publish
+from omoide.memory.services import Services
+from omoide.notes.summarize import completes_batch
+from omoide.recall.prompt import Item
+
+
+class ForgottenMeanwhileError(ConflictError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Something was hidden or erased while this answer was written, so it was not kept. Ask again.",
+            reason="forgotten_meanwhile",
+        )
+
+
+class Exchange:
+    def __init__(self, account: Account, question: Question, services: Services) -> None:
+        self.account, self.question, self.services = account, question, services
+        self.memory = account.memory(question.persona)
+        now = account.now(services)
+        is_repeatable = question.request_id and question.record
+        self.asked = Message(
+            question_id(self.memory, question.request_id) if is_repeatable else message_id(),
+            "user",
+            question.text,
+            now.astimezone(question.zone or now.tzinfo),
+            conversation=question.conversation,
+            key=account.key_id,
+        )
+        self.answer_id = message_id(self.asked.id, "answer")
+
+    def current(self) -> AbstractContextManager[Index]:
+        """Open the index. While it is being built, an ask makes do with the part that there is."""
+        return current(self.memory, self.services, partial=True)
+
+    def cached(self) -> AbstractContextManager[Index]:
+        return cached(self.memory, self.services, partial=True)
+
+    def _commit(self, decide: Decision) -> Entry | None:
+        return commit(self.memory, decide, self.services, partial=True)
+
+    def begin(self) -> Message | None:
+        """Store the question in its conversation, and leave the index current.
+
+        Return the question as it was stored before, if this request is a repeat.
+        """
+        if not self.question.record:
+            with self.current() as index:
+                if self.question.history is None:
+                    self.asked = replace(self.asked, conversation=conversation_for(index, self.asked))
+            return None
+        if self.question.replaces:
+            entry = change_notes(self.memory, self._storing_question, self.services)
+        else:
+            entry = self._commit(self._storing_question)
+        if entry:
+            return None
+        with self.cached() as index:
+            self.stored_answer(index)  # which refuses an id that was erased, or used for other words
+            [earlier] = index.messages.many([self.asked.id])
+        self.asked = replace(self.asked, conversation=earlier.conversation)
+        return earlier
+
+    def _storing_question(self, index: Index) -> list[op.Operation]:
+        if index.knows(self.asked.id):
+            return []
+        operations: list[op.Operation] = []
+        conversation = self.question.conversation
+        if self.question.replaces:
+            replaced = replaced_question(index, self.question.replaces, conversation)
+            conversation = replaced.conversation
+            operations.append(replacing(index, replaced))
+        named = replace(self.asked, conversation=conversation)
+        self.asked = replace(named, conversation=conversation_for(index, named))
+        return [*operations, op.AddMessages((self.asked,))]
+
+    def stored_answer(self, index: Index) -> Answer | None:
+        """Return the answer that this request has already had, if any."""
+        found = {message.id: message for message in index.messages.many([self.asked.id, self.answer_id])}
+        earlier, answer = found.get(self.asked.id), found.get(self.answer_id)
+        if earlier and earlier.content != self.asked.content:
+            message = 'This "request_id" was already used for another question.'
+            raise ConflictError(message, field="request_id", reason="request_id_reused")
+        if not (earlier and answer):
+            self.check_wanted(index)
+            return None
+        own_hides = {receipt.id for receipt in answer.receipts}
+        if any(act.id not in own_hides for act in index.hides.acts_hiding(found)):
+            raise _gone()
+        return answer_of(index, earlier, answer)
+
+    def check_wanted(self, index: Index) -> None:
+        """Raise unless the question still stands."""
+        if not self.question.record:
+            return
+        if index.hides.replaced([self.asked.id]):
+            raise ConflictError("This question has been replaced by another.", reason="replaced")
+        if index.forgotten([self.asked.id, self.answer_id]) or not index.knows(self.asked.id):
+            raise _gone()
+
+    def check_fresh(self, index: Index, seen: int) -> None:
+        """Raise if an answer to the memory as it was at that entry may no longer be kept."""
+        self.check_wanted(index)
+        if index.last.forgetting > seen:
+            raise ForgottenMeanwhileError
+
+    def store_answer(self, written: Message, changes: Changes, seen: int, shown: Iterable[Item]) -> Answer:
+        """Store an answer with what its tools changed. Off the record, store only a hide."""
+        recorded = self.question.record
+        answer = written
+
+        def decide(index: Index) -> list[op.Operation]:
+            nonlocal answer
+            if index.messages.heads([self.answer_id]):  # an attempt that was taken for crashed came first
+                return []
+            self.check_fresh(index, seen)
+            operations, receipts = changes.decide(index, self.answer_id)
+            answer = replace(written, receipts=tuple(receipts))
+            return [op.AddMessages((answer,)), *operations] if recorded else operations
+
+        with self.cached() as index:
+            entry = self._commit(decide) if recorded or changes else None
+            if recorded and not entry and (first := self.stored_answer(index)):
+                return first
+            result = answer_of(index, self.asked, answer, shown, recorded=recorded)
+            ready = recorded and completes_batch(index)
+        if entry and answer.receipts:
+            publish("MemoryChanged", self.memory, entry.number, self.services)
+        elif entry and ready:
+            publish("TurnsRecorded", self.memory, entry.number, self.services)
+        return result
+
+    def refuse(self) -> None:
+        """Keep a question that the provider refused out of later prompts, which it would refuse too."""
+
+        def decide(index: Index) -> list[op.Operation]:
+            is_unanswered = index.visible([self.asked.id]) and not index.knows(self.answer_id)
+            return [op.Refuse((self.asked.id,))] if is_unanswered else []
+
+        if self.question.record:
+            self._commit(decide)
+
+
+def _gone() -> ConflictError:
+    return ConflictError("This exchange has been hidden or erased.", reason="exchange_forgotten")

@@ -1,0 +1,94 @@
+"""The history as a chat shows it: with titles, and with each answer's sources and receipts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from omoide.base.errors import NotFoundError
+from omoide.base.text import batches, is_japanese, size
+from omoide.chat.answers import SOURCE_BYTES, visible_sources
+from omoide.chat.conversations import titles
+from omoide.chat.receipts import receipt_json, wording
+from omoide.index.messages import Head
+from omoide.index.store import Index
+from omoide.journal.entries import Memory
+from omoide.journal.messages import Message
+from omoide.memory.commits import current
+from omoide.memory.services import Services
+from omoide.memory.views import PAGE_BYTES, message_json, page_of_messages, source_json
+
+
+@dataclass(frozen=True)
+class Page:
+    limit: int
+    after: str = ""
+    newest_first: bool = False
+    conversation: str = ""
+    around: str = ""  # the id of a message to have in the middle
+    start: datetime | None = None
+
+
+def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:
+    """Return a page of the visible messages, with the `after` of the next page.
+
+    A page that starts in the middle runs oldest first, and `previous` is the `after` for what is older.
+    """
+    is_in_middle = bool(page.around or page.start) and not page.after
+    newest_first = page.newest_first and not is_in_middle
+    with current(memory, services) as index:
+        found = _around(index, page) if page.around and is_in_middle else _heads(index, page, newest_first)
+        messages = index.messages.many(page_of_messages(found[: page.limit]))
+        messages = next(batches(messages[::-1] if newest_first else messages, _weight, PAGE_BYTES))
+        reply = {
+            "messages": _messages_json(index, messages),
+            "next": messages[-1].id if len(found) > len(messages) else None,
+        }
+        if is_in_middle:
+            first = messages[0].id if messages else ""
+            earlier = index.messages.page(first, 1, newest_first=True, conversation=page.conversation)
+            reply["previous"] = first if earlier else None
+    return reply
+
+
+def _heads(index: Index, page: Page, newest_first: bool) -> list[Head]:
+    start = None if page.after else page.start
+    return index.messages.page(
+        page.after, page.limit + 1, newest_first=newest_first, conversation=page.conversation, start=start
+    )
+
+
+def _around(index: Index, page: Page) -> list[Head]:
+    middle = index.messages.heads(index.visible([page.around]))
+    if not middle or page.conversation not in ("", middle[0].conversation):
+        raise NotFoundError('"around" names no message here.', field="around")
+    within = page.conversation
+    before = index.messages.page(page.around, (page.limit - 1) // 2, newest_first=True, conversation=within)
+    # Long messages before it must not push it off the page.
+    before = next(batches(before, lambda head: head.size + 40 * SOURCE_BYTES, PAGE_BYTES // 2))
+    after = index.messages.page(page.around, page.limit - len(before), conversation=within)
+    return [*reversed(before), *middle, *after]
+
+
+def _weight(message: Message) -> int:
+    return size(message.content) + SOURCE_BYTES * len(message.shown)
+
+
+def _messages_json(index: Index, messages: Sequence[Message]) -> list[dict[str, Any]]:
+    named = titles(index, {message.conversation for message in messages})
+    sources = visible_sources(index, (id for message in messages for id in message.shown))
+    questions = index.messages.many(message.reply_to for message in messages if message.receipts)
+    in_japanese = {question.id for question in questions if is_japanese(question.content)}
+
+    def as_json(message: Message) -> dict[str, Any]:
+        fields = message_json(message) | {"title": named.get(message.conversation, "")}
+        if message.role == "user":
+            return fields
+        words = wording(message.reply_to in in_japanese)
+        return fields | {
+            "cut": message.cut,
+            "sources": [source_json(sources[id]) for id in message.shown if id in sources],
+            "receipts": [receipt_json(index, receipt, words) for receipt in message.receipts],
+        }
+
+    return list(map(as_json, messages))

@@ -1,0 +1,152 @@
+"""Writing one answer: calling the model, running the tools that it calls, and storing what came of it."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import UTC
+
+from omoide.accounts.usage import stream_model
+from omoide.base.errors import (
+    BadReplyError,
+    ConflictError,
+    ContextTooLongError,
+    DailyLimitError,
+    ModelError,
+    ModelRefusedError,
+    ModelTimeoutError,
+    StoreUnavailableError,
+)
+from omoide.base.model_calls import ModelReply, ModelRequest
+from omoide.base.text import BYTES_PER_TOKEN, digest
+from omoide.chat import tools
+from omoide.chat.answers import Answer
+from omoide.chat.attempts import Attempt
+from omoide.chat.draft import Draft
+from omoide.chat.exchange import Exchange
+from omoide.chat.lookups import RESULT_BYTES, Lookups
+from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter
+from omoide.chat.rounds import Rounds
+from omoide.index.vectors import Meaning
+from omoide.ports import Deadline
+
+REPLY_TOKENS = 2000  # about what a model writes before a gateway gives up on a reply that does not stream
+STREAMED_REPLY_TOKENS = 16_000
+ROUNDS, VOICE_ROUNDS = 3, 1
+_POLL_SECONDS = 1
+
+
+class _StoppedError(Exception):
+    """The person asked for the answer to end here."""
+
+
+class Writer:
+    def __init__(
+        self, exchange: Exchange, attempt: Attempt, meaning: Meaning | None, deadline: Deadline
+    ) -> None:
+        self._exchange, self._attempt, self._deadline = exchange, attempt, deadline
+        question, settings = exchange.question, exchange.services.settings
+        self._persona = exchange.account.personas[exchange.memory.persona]
+        self._tuning = question.tuning.over(self._persona.tuning)
+        usual = STREAMED_REPLY_TOKENS if question.streamed else REPLY_TOKENS
+        self._reply_tokens = min(self._tuning.max_tokens or usual, settings.context // 4)
+        self._tools = tools.IN_CHAT if question.record else tools.OFF_THE_RECORD
+        reserved = self._reply_tokens + sum(tool.estimated_tokens for tool in self._tools)
+        budget = Budget.of(question, reserved, settings)
+        self._prompter = Prompter(self._persona.prompt, question, exchange.asked, budget, meaning)
+        self._has_shrunk = False
+        self._next_poll = Deadline(_POLL_SECONDS)
+        self.draft = Draft(exchange)
+        room = min(RESULT_BYTES, settings.context * BYTES_PER_TOKEN // 8)
+        asked = exchange.asked
+        lookups = Lookups(exchange.memory, asked.at.tzinfo or UTC, exchange.services, room, {asked.id})
+        self._rounds = Rounds(self._tools, lookups, self.draft.changes)
+
+    def write(self) -> Generator[str, None, Answer]:
+        """Yield the answer's pieces, and "" while none comes; then store it. The index must be current."""
+        try:
+            yield from self._converse()
+        except GeneratorExit:
+            with suppress(ConflictError):
+                self.draft.keep_what_was_written()
+            raise
+        except _StoppedError:
+            return self.draft.keep_what_was_written()
+        except ModelRefusedError:
+            self._exchange.refuse()
+            raise
+        except (ModelError, DailyLimitError) as error:
+            return self._salvage(error)
+        return self.draft.store()
+
+    def _converse(self) -> Generator[str, None, None]:
+        draft, most_rounds = self.draft, VOICE_ROUNDS if self._exchange.question.voice else ROUNDS
+        prompt = self._prompt()
+        while True:
+            is_last = len(self._rounds) >= most_rounds
+            try:
+                reply = yield from self._call_model(self._request(prompt, is_last))
+            except ContextTooLongError:
+                if self._has_shrunk:
+                    raise
+                self._prompter = replace(self._prompter, budget=self._prompter.budget.halved(prompt))
+                self._has_shrunk, prompt = True, self._prompt()
+                continue
+            draft.add_reply(reply)
+            if is_last or not reply.calls:
+                return
+            hidden = draft.changes.hidden
+            self._rounds.run(reply)
+            draft.add_shown_ids(self._rounds.shown)
+            if draft.changes.hidden != hidden:
+                prompt = self._prompt()
+
+    def _prompt(self) -> Prompt:
+        with self._exchange.cached() as index:
+            self._exchange.check_wanted(index)
+            prompt = self._prompter.prompt(index, self.draft.changes.hidden - {self._exchange.asked.id})
+            self.draft.add_shown(prompt.shown, index.number)
+        return prompt
+
+    def _request(self, prompt: Prompt, is_last: bool) -> ModelRequest:
+        return ModelRequest(
+            (*prompt.turns, *self._rounds.turns()),
+            self._reply_tokens,
+            self._persona.model,
+            self._tuning.sampling,
+            tools=self._tools,
+            tool_choice="none" if is_last else None,
+            cache_key=digest("cache", self._exchange.memory.key),
+            without_tools=WITHOUT_TOOLS,
+        )
+
+    def _call_model(self, request: ModelRequest) -> Generator[str, None, ModelReply]:
+        exchange = self._exchange
+        stream = stream_model(
+            exchange.account, self._persona.name, "ask", request, self._deadline, exchange.services
+        )
+        with closing(stream):
+            while isinstance(item := next(stream), str):
+                self._poll()
+                yield self.draft.add_piece(item)
+        return item
+
+    def _poll(self) -> None:
+        """About once a second, raise if the answer is no longer wanted."""
+        # A model ticks each second too, so waiting a full one would often miss a tick by a moment.
+        if self._next_poll.left > _POLL_SECONDS / 5:
+            return
+        exchange = self._exchange
+        with suppress(StoreUnavailableError):  # storing the answer checks again
+            with exchange.current() as index:
+                exchange.check_fresh(index, self.draft.seen)
+            if self._attempt.should_stop():
+                raise _StoppedError
+        self._next_poll = Deadline(_POLL_SECONDS)
+
+    def _salvage(self, error: ModelError | DailyLimitError) -> Answer:
+        """Return what there is of an answer whose last call to the model failed, or raise that error."""
+        if type(error) is BadReplyError and self.draft.changes:  # a model may have nothing to add to a change
+            return self.draft.store()
+        if self.draft.text and (self._exchange.question.streamed or isinstance(error, ModelTimeoutError)):
+            return self.draft.keep_what_was_written()
+        raise error
