@@ -47,7 +47,7 @@ class EmbeddedModel:
         return Draft(request, self._name, streamed=True).relay(self._write, deadline)
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
-        return final_reply(Draft(request, self._name, streamed=request.partial).relay(self._write, deadline))
+        return final_reply(Draft(request, self._name, streamed=False).relay(self._write, deadline))
 
     def _write(self, draft: Draft) -> None:
         while not draft.finished:

@@ -59,7 +59,6 @@ class ModelRequest:
     model: str = ""  # blank for the configured one
     sampling: Mapping[str, float] = field(default_factory=dict)  # under OpenAI's names
     schema: Mapping[str, Any] | None = None  # a strict JSON Schema for the reply, for notes
-    partial: bool = False  # at the deadline, return what has come so far instead of failing
     tools: tuple[Tool, ...] = ()
     tool_choice: str | Mapping[str, Any] | None = None  # as Chat Completions takes it
     stop: tuple[str, ...] = ()

@@ -37,7 +37,7 @@ class Provider(ABC):
         return self._call(request, deadline, streamed=True)
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
-        return final_reply(self._call(request, deadline, streamed=request.partial))
+        return final_reply(self._call(request, deadline, streamed=False))
 
     def _call(self, request: ModelRequest, deadline: Deadline, *, streamed: bool) -> Stream:
         model = request.model or self._settings.model or self._default_model(deadline)
