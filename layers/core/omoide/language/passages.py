@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from omoide.language.terms import terms
+from omoide.language.terms import start_of, terms
 
 MAX_BYTES = 600
 _BREAKS = [
@@ -32,11 +32,17 @@ class Passage(NamedTuple):
 def passages_of(text: str, *, by_person: bool) -> Iterator[Passage]:
     """Yield a message's passages, with all that the index keeps of each."""
     encoded = text.encode()
-    # A long reply is not about its writer, and reading each for marks would slow a rebuild.
-    personal = by_person or len(encoded) <= MAX_BYTES
+    # Long replies are most of a memory. Marks and the starts of words would add much there, and help little.
+    is_long_reply = not by_person and len(encoded) > MAX_BYTES
     for start, end in spans(encoded):
         part = encoded[start:end].decode()
-        yield Passage(start, end - start, terms(part), _marks(part.lower()) if personal else 0)
+        found = terms(part)
+        if is_long_reply:
+            yield Passage(start, end - start, found, 0)
+        else:
+            yield Passage(
+                start, end - start, found.union(filter(None, map(start_of, found))), _marks(part.lower())
+            )
 
 
 def _marks(text: str) -> int:

@@ -28,6 +28,7 @@ _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _BY_KANA = "([ァ-ヺ][ァ-ヺー]*)|(を?)([ぁ-ゑん-ゖ][ぁ-ゑん-ゖー]*)"
 _THOUSANDS_COMMA = re.compile(r",(?<=[0-9],)(?=[0-9]{3}(?![0-9]))")
 _LONGEST_CACHED = 24
+_START_LETTERS = 4
 _PORTER = apsw.Connection("").fts5_tokenizer("porter", ["ascii"])
 
 
@@ -60,6 +61,12 @@ def words_as_names(text: str) -> list[Word]:
 def content_words(text: str) -> set[str]:
     """Return the terms that say what a text is about. They do not depend on its case, width or accents."""
     return {term for word in _words(simplified(text)) for term in word if term}
+
+
+def start_of(term: str) -> str:
+    """Return a term for all English words that start like this one (photo, photography), or "" if none."""
+    is_a_word = len(term) >= _START_LETTERS and term.isascii() and term.isalpha()
+    return term[:_START_LETTERS] + "1" if is_a_word else ""  # the digit keeps it apart from whole words
 
 
 def simplified(text: str) -> str:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from omoide.index.passages import Passages, Period
 from omoide.index.postings import rarity
+from omoide.language.terms import start_of
 
 _PER_TERM = 200
 _PER_FURTHER_LOOK = 30
 _MAX_TERMS = 24
 _MAX_FOLLOWED_UP = 6
 _MAX_COMBINED = 4
+_MAX_STARTS, _START_WEIGHT = 8, 0.4
 
 
 class Hits(NamedTuple):
@@ -28,15 +30,7 @@ def look_up(
     Of a common term, only the newest hits and the first few are read. Another still counts where it is in
     one of the periods, or where the term meets others of the question, however common each is alone.
     """
-    count, last = passages.count(by_person=by_person), passages.last
-    found = []
-    for term, weight in weights.items():
-        if numbers := passages.holding([term], by_person=by_person, limit=_PER_TERM):
-            # A term is taken to be as frequent in the part that was not read as in the part that was.
-            share_read = (last - numbers[-1] + 1) / last if len(numbers) == _PER_TERM else 1
-            found.append(Hits(term, weight * rarity(len(numbers) / share_read, count), set(numbers)))
-    found = sorted(found, key=lambda hits: hits.worth, reverse=True)[:_MAX_TERMS]
-
+    found = _newest(passages, weights, by_person)[:_MAX_TERMS]
     common = [hits for hits in found if len(hits.numbers) == _PER_TERM]
     rare = [hits.term for hits in found if len(hits.numbers) < _PER_TERM][:_MAX_FOLLOWED_UP]
     for term, _, holders in common[:_MAX_FOLLOWED_UP]:
@@ -50,7 +44,25 @@ def look_up(
                 passages.holding([term], by_person=by_person, limit=_PER_FURTHER_LOOK, period=period)
             )
     add_combinations(passages, common, by_person=by_person)
-    return found
+    return found + _newest(passages, _starts(weights, {hits.term for hits in common}), by_person)
+
+
+def _newest(passages: Passages, weights: Mapping[str, float], by_person: bool) -> list[Hits]:
+    """Return the newest hits of each term that has any, the most telling term first."""
+    count, last = passages.count(by_person=by_person), passages.last
+    found = []
+    for term, weight in weights.items():
+        if numbers := passages.holding([term], by_person=by_person, limit=_PER_TERM):
+            # A term is taken to be as frequent in the part that was not read as in the part that was.
+            share_read = (last - numbers[-1] + 1) / last if len(numbers) == _PER_TERM else 1
+            found.append(Hits(term, weight * rarity(len(numbers) / share_read, count), set(numbers)))
+    return sorted(found, key=lambda hits: hits.worth, reverse=True)
+
+
+def _starts(weights: Mapping[str, float], common: set[str]) -> dict[str, float]:
+    """Return the starts of the question's own, rarer words, which also find related and misspelt ones."""
+    starts = [start_of(term) for term, weight in weights.items() if weight >= 1 and term not in common]
+    return dict.fromkeys([start for start in starts if start][:_MAX_STARTS], _START_WEIGHT)
 
 
 def add_combinations(passages: Passages, common: list[Hits], *, by_person: bool) -> None:

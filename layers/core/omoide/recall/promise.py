@@ -9,15 +9,15 @@ from omoide.recall.query import Query
 _PERSON = 1.3
 _PERSON_WHEN_ASKED_ABOUT = 2.0
 _PERSON_WHEN_THE_ASSISTANT_IS_ASKED_ABOUT = 0.7
-_NAMED_SPEAKER = 2.5
+_NAMED_SPEAKER = 3.0
 _FIRST_PERSON = 1.3
 _LASTING = 1.5
 _SHORT_QUESTION = 0.75
-_SHORT_QUESTION_TERMS = 12  # a longer one tells things too
+_SHORT_QUESTION_TERMS = 20  # a longer one tells things too
 _USUAL_BYTES, _SIZE_MATTERS = 200, 0.3
 _LONG_MESSAGE_POWER = 0.6
 _LONG_REPLY_POWER_WHEN_ASKED_ABOUT = 0.2
-_FEW_TERMS = 2
+_FEW_TERMS = 3
 _TOLD_AFTERWARDS, _TOLD_AFTERWARDS_SECONDS = 0.4, 7 * 86_400
 
 
@@ -46,6 +46,8 @@ def _for_length(passage: Traits, query: Query) -> float:
     room = 1 - _SIZE_MATTERS + _SIZE_MATTERS * passage.size / _USUAL_BYTES
     power = _LONG_REPLY_POWER_WHEN_ASKED_ABOUT if query.about_assistant else _LONG_MESSAGE_POWER
     one_of_many = max(1, passage.message_size / MAX_BYTES) ** power
+    if passage.by_person and passage.start == 0:
+        one_of_many = 1  # people put their own words before what they paste
     substance = (passage.term_count + 0.5) / (passage.term_count + 0.5 + _FEW_TERMS)
     return float(substance / room / one_of_many)
 

@@ -13,7 +13,7 @@ _FORWARDS, _BACKWARDS = 0.75, 0.5
 # That halves over so much text between. A thought in several short messages stays together.
 _HALVING_BYTES = 300
 _LEAST_SHARE = 0.15
-_SAME_DAY_SHARE = 0.2
+_SAME_DAY_SHARE = 0.25
 _DAY_SECONDS = 86_400
 _PAUSE_SECONDS = PAUSE.total_seconds()
 
