@@ -228,7 +228,8 @@ Resources:
     Metadata: {checkov: *any-function}
     Properties:
       Handler: omoide_functions.memory_sync.handler
-      Timeout: 120
+      Timeout: 900  # only reading an upload takes over two minutes
+      EphemeralStorage: {Size: 4608}  # an upload of 2 GB, and the zips inside it; billed only while it runs
       MemorySize: 512  # it mostly waits, and nobody waits for its cold start
       Policies:
         - !Ref UseMemories
@@ -237,6 +238,9 @@ Resources:
             - Effect: Allow
               Action: [s3:PutObject]
               Resource: !Sub ${Snapshots.Arn}/*
+            - Effect: Allow
+              Action: [s3:DeleteObject]
+              Resource: !Sub ${Snapshots.Arn}/upload-*
             - Effect: Allow
               Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/omoide/${AWS::StackName}/github/*
@@ -248,6 +252,15 @@ Resources:
         GetHistory: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /history}}
         PostImport: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /import}}
         GetExport: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /export}}
+        GetImports: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /imports}}
+        DeleteImportsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/imports/{id}"}}
+        GetUploads: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /uploads}}
+        PostUploads: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /uploads}}
+        GetUploadsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/uploads/{id}"}}
+        DeleteUploadsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/uploads/{id}"}}
+        PutUploadsPiece: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/uploads/{id}/pieces/{number}"}}
+        PostUploadsRead: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/uploads/{id}/read"}}
+        PostUploadsImport: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/uploads/{id}/import"}}
         PutFactsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/facts/{id}"}}
         PostFacts: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /facts}}
         PutSummary: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /summary}}
@@ -264,7 +277,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [omoide], detail-type: [MemoryChanged, SyncDue]}
+            Pattern: {source: [omoide], detail-type: [MemoryChanged, SyncDue, UploadDue]}
             DeadLetterConfig: {Arn: !GetAtt FailedEvents.Arn}
         Sweep:
           Type: ScheduleV2
@@ -392,6 +405,8 @@ Resources:
         BlockPublicPolicy: true
         IgnorePublicAcls: true
         RestrictPublicBuckets: true
+      LifecycleConfiguration:  # the sweep deletes an abandoned upload within the hour; this is in case it is off
+        Rules: [{Id: uploads, Prefix: upload-, Status: Enabled, ExpirationInDays: 1}]
 
   SnapshotsPolicy:
     Type: AWS::S3::BucketPolicy

@@ -323,7 +323,20 @@ paths:
               schema:
                 type: object
                 required: [format, persona, messages, facts, next]
-                properties: {format: {const: 1}, persona: *text, messages: *messages, facts: *facts, summary: *text, next: *maybe}
+                properties:
+                  format: {const: 2}
+                  persona: *text
+                  hides: &exported
+                    type: array
+                    maxItems: 500
+                    items: {type: object, required: [id], description: As stored; docs/import.md lists the fields}
+                  messages: *exported
+                  titles: *exported
+                  facts: *exported
+                  lines: *exported
+                  summary: {type: string, description: On the last page; the visible lines as text}
+                  last_timezone: *maybe
+                  next: *maybe
         4XX: *error
         5XX: *error
 
@@ -350,16 +363,132 @@ paths:
                       content: *words
                       at: &time {type: string, format: date-time}
                       name: *text
+                      conversation: *text
+                conversation: {type: string, description: For the messages that name none}
+                title: {type: string, description: Of that conversation}
+                titles:
+                  type: array
+                  items: {type: object, required: [conversation, text], properties: {conversation: *text, text: *words}}
                 summary: *text
+                batch: {type: string, pattern: "^[A-Za-z0-9-]{1,64}$", description: The import that this request is part of}
                 timezone: {type: string, description: For times without an offset}
-                format: {const: 1, description: Marks a page of an export}
-                facts: *facts
+                format: {enum: [1, 2], description: Marks a page of an export}
+                facts:
+                  type: array
+                  description: Unless they come from an export, they are marked for review
+                  items: {type: object, required: [text], properties: {text: *words, at: *time}}
       responses:
         "200":
           description: OK
           content: {application/json: {schema: {type: object, required: [imported], properties: {imported: &count {type: integer}}}}}
         4XX: *error
         5XX: *error
+  /imports:
+    get:
+      summary: The user's imports, newest first
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [imports]
+                properties:
+                  imports:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, source, at, personas, messages, facts]
+                      properties: {id: *text, source: *text, at: *time, messages: *count, facts: *count}
+        4XX: *error
+        5XX: *error
+  /imports/{id}:
+    delete:
+      summary: Take an import back
+      parameters: [{$ref: "#/components/parameters/id"}, *confirm]
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [count, erased, done]
+                properties:
+                  count: {type: object, required: [messages, facts], additionalProperties: *count}
+                  erased: {type: boolean}
+                  done: {type: boolean, description: "None of it is left; until then, repeat the request"}
+                  destroyed: {type: boolean, description: "If not, the sweep finishes that"}
+        4XX: *error
+        5XX: *error
+  /uploads:
+    get:
+      summary: The user's upload, if there is one
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uploads]
+                properties: {uploads: {type: array, maxItems: 1, items: {$ref: "#/components/schemas/Upload"}}}
+        4XX: *error
+        5XX: *error
+    post:
+      summary: Begin to upload a file to import, in place of any other
+      parameters: *persona
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {name: notes.txt, size: 12}
+            schema:
+              type: object
+              required: [name, size]
+              properties:
+                name: *words
+                size: {type: integer, minimum: 0, maximum: 2147483648}
+                timezone: {type: string, description: For times without an offset}
+                date: {type: string, description: For messages without a time}
+                date_order: {enum: [day-first, month-first]}
+      responses: &upload
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Upload"}}}}
+        4XX: *error
+        5XX: *error
+  /uploads/{id}:
+    get:
+      summary: How far an upload has come
+      parameters: &uploaded [{$ref: "#/components/parameters/id"}]
+      responses: *upload
+    delete:
+      summary: Cancel an upload, and delete its bytes
+      parameters: *uploaded
+      responses: *upload
+  /uploads/{id}/pieces/{number}:
+    put:
+      summary: Send one piece of the file
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+        - {name: number, in: path, required: true, schema: {type: integer, minimum: 0}, example: 0}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {data: TGlrZXMgdGVhLgoK}
+            schema: {type: object, required: [data], properties: {data: {type: string, contentEncoding: base64}}}
+      responses: *upload
+  /uploads/{id}/read:
+    post:
+      summary: Read the file in the background; it becomes ready, or fails
+      parameters: *uploaded
+      responses: *upload
+  /uploads/{id}/import:
+    post:
+      summary: Import a file that is ready, in the background
+      parameters: *uploaded
+      responses: *upload
   /facts:
     post:
       summary: Add a fact
@@ -776,8 +905,6 @@ components:
         title: {type: string, description: In the history; that of its conversation}
         sources: *sources
         receipts: *receipts
-        stage: {type: string, description: In an export; how far it has been folded}
-        hidden: &hidden {type: boolean, description: In an export}
     Fact:
       type: object
       required: [id, text, at, sources, keywords, standing, until, ended, replaced_by]
@@ -793,7 +920,21 @@ components:
         ended: {type: [string, "null"], format: date-time}
         replaced_by: *maybe
         restated: {type: [string, "null"], format: date-time, description: When it was last said again}
-        hidden: *hidden
+    Upload:
+      type: object
+      required: [id, persona, state, piece_bytes, pieces, progress, found, imported, import, error]
+      properties:
+        state: {enum: [uploading, reading, ready, importing, done, failed]}
+        piece_bytes: *count
+        pieces: *count
+        progress: {type: number, minimum: 0, maximum: 1}
+        found:
+          type: [object, "null"]
+          description: While it is ready; what the file holds, and what will be skipped
+          required: [source, conversations, messages, facts, lines, personas, from, to, skipped, unreadable]
+        imported: *count
+        import: {type: [string, "null"], description: The id by which it is taken back}
+        error: {type: [object, "null"], required: [code, message]}
     Selection:
       type: object
       required: [messages, facts, count, summary]

@@ -1,12 +1,14 @@
 """Serve a seeded stand-in for AWS (moto), and write the files that `sam local invoke` needs to use it."""
 
 import argparse
+import base64
 import json
 import logging
 import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -56,14 +58,9 @@ def seed() -> dict[str, str]:
     """Make the user "demo", with a little to remember. Return what fills the samples' blanks."""
     context = LocalContext(aws_services(), "demo")
 
-    def call(function: Function, method: str, path: str, **body: Any) -> Any:
-        reply = function(gateway_event(method, path, {}, json.dumps(body).encode()), context)
-        if reply["statusCode"] != 200:
-            raise RuntimeError(reply["body"])
-        return json.loads(reply["body"])
-
+    call = partial(_call, context)
     said = {"role": "user", "content": "My locker is number 42.", "at": "2026-04-01T09:00:00+09:00"}
-    call(memory_sync.handler, "POST", "/import", messages=[said], conversation="lockers")
+    call(memory_sync.handler, "POST", "/import", messages=[said], conversation="lockers", batch="lockers")
     kayak = call(memory_sync.handler, "POST", "/facts", text="Has a kayak.")
     call(account.handler, "PUT", "/personas/coach", prompt="You are a patient running coach.")
     if key := os.environ.get("OPENAI_API_KEY"):
@@ -76,7 +73,32 @@ def seed() -> dict[str, str]:
         "CODE": call(account.handler, "POST", "/signin")["code"],
         "FACT_ID": call(memory_sync.handler, "POST", "/facts", text="Has a green bike.")["id"],
         "RECEIPT": call(memory_sync.handler, "POST", "/hide", ids=[kayak["id"]])["hide"],
+        **_seed_upload("begun", send=False),
+        **_seed_upload("sent"),
+        **_seed_upload("ready", read=True),
+        **_seed_upload("unwanted"),
     }
+
+
+def _seed_upload(user: str, *, send: bool = True, read: bool = False) -> dict[str, str]:
+    """Make a user with an upload at one of its steps. A user has only one, and each sample needs its own."""
+    context = LocalContext(aws_services(), user)
+    call = partial(_call, context, memory_sync.handler)
+    id = call("POST", "/uploads", name="notes.txt", size=12)["id"]
+    if send:
+        call("PUT", f"/uploads/{id}/pieces/0", data=base64.b64encode(b"Likes tea.\n\n").decode())
+    if read:
+        call("POST", f"/uploads/{id}/read")
+        memory_sync.handler({"task": "UploadDue", "user": user, "persona": "default"}, context)
+    key = _call(context, account.handler, "POST", "/keys")["key"]
+    return {f"{user.upper()}_ID": id, f"{user.upper()}_KEY": key}
+
+
+def _call(context: LocalContext, function: Function, method: str, path: str, **body: Any) -> Any:
+    reply = function(gateway_event(method, path, {}, json.dumps(body).encode()), context)
+    if reply["statusCode"] != 200:
+        raise RuntimeError(reply["body"])
+    return json.loads(reply["body"])
 
 
 def write_files(folder: Path, blanks: Mapping[str, str], variables: Mapping[str, str]) -> None:

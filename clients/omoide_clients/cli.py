@@ -91,6 +91,8 @@ def _add_transfer(add: _Add) -> None:
     _flag(load, "--dry-run", "only say what it holds, and what would be skipped")
     load.add_argument("--date", help="for messages that have no time, such as 2025-03-10")
     load.add_argument("--date-order", choices=("day-first", "month-first"), help="for dates like 02/04/2025")
+    imports = _commands(add("imports", "list imports, or take one back", "transfer", False), "transfer", "imports_")
+    _confirmed(imports("undo", "erase all that an import brought", persona=False)).add_argument("id")
     export = add("export", "write every persona and its memory", "transfer", persona=False)
     export.add_argument("file", nargs="?", help="default: standard output")
 

@@ -16,13 +16,15 @@ from omoide.jobs.sweep import sweep_syncs
 from omoide.jobs.sync import sync
 from omoide.memory import views
 from omoide.notes import edit
-from omoide.transfer import records
 from omoide.transfer.spreadsheet import history_csv
+from omoide_functions import transfer_routes
 from omoide_functions.function import Function, Task
 from omoide_functions.rendering import with_rendering
 from omoide_functions.web import Request, Response
 
 handler = Function()
+handler.routes += transfer_routes.handler.routes
+handler.tasks |= transfer_routes.handler.tasks
 
 
 @handler.route("GET", "/memory")
@@ -68,17 +70,9 @@ def get_history(request: Request) -> dict[str, Any] | Response:
     headers = {"Content-Disposition": 'attachment; filename="omoide.csv"'} | (
         {"X-Next": following} if following else {}
     )
-    return Response(history_csv(memory, messages, heading=not after), 200, "text/csv", headers)
-
-
-@handler.route("POST", "/import")
-def post_import(request: Request) -> dict[str, int]:
-    return records.import_records(request.memory, request.given, request.now, request.services)
-
-
-@handler.route("GET", "/export")
-def get_export(request: Request) -> dict[str, Any]:
-    return records.export_page(request.memory, request.given.text("after"), request.services)
+    return Response(
+        history_csv(memory, messages, request.services, heading=not after), 200, "text/csv", headers
+    )
 
 
 @handler.route("POST", "/facts")

@@ -42,7 +42,19 @@ def furnish(app, github, label):
     app.user("mika")
     app.link()
     code = app.post("/signin")["code"]
-    return {"ID": (key if "/keys" in label else fact)["id"], "CODE": code, "RECEIPT": hide}
+    ids = {"ID": (key if "/keys" in label else fact)["id"], "CODE": code, "RECEIPT": hide}
+    return ids | (furnish_import(app, label) if "/uploads" in label or "/imports" in label else {})
+
+
+def furnish_import(app, label):
+    app.post("/import", summary="Likes coffee.", batch="IMPORT")
+    id = app.post("/uploads", name="notes.txt", size=12)["id"]
+    if "/pieces" not in label:
+        app.put(f"/uploads/{id}/pieces/0", data="TGlrZXMgdGVhLgoK")
+    if not ("/pieces" in label or label.endswith("/read")):
+        app.post(f"/uploads/{id}/read")
+        app.settle()
+    return {"ID": "IMPORT" if "/imports" in label else id}
 
 
 def examples(operation, placeholders):

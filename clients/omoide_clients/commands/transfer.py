@@ -1,4 +1,4 @@
-"""import and export."""
+"""import, imports and export."""
 
 import json
 import os
@@ -20,11 +20,12 @@ from omoide.accounts.personas import Persona
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.transfer.export_file import head_of, is_unset
+from omoide.transfer.imports import new_batch
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
 from omoide.transfer.reading import Reading
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, console, say, tell, waiting
+from omoide_clients.display import agreed, console, say, table, tell, waiting
 
 _SOURCES = {
     "chatgpt": "ChatGPT's export",
@@ -97,6 +98,8 @@ def _described(found: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {found['facts']:,} {kind}"
     if found["lines"]:
         yield f"  {found['lines']:,} line(s) of a summary"
+    if found["source"] == "text" and found["lines"]:
+        yield "  Those that the summary has no room for are kept, and can be recalled."
     if found["skipped"]:
         yield "Skipped:"
     for skipped in found["skipped"]:
@@ -112,12 +115,38 @@ def _send(omoide: Connection, reading: Reading, pages: IO[bytes], count: int) ->
             omoide.call("PUT", f"/personas/{quote(persona.name)}", **persona.as_json())
     pages.seek(0)
     lines = track(pages, "Importing", count, console=console, disable=not console.is_terminal)
-    imported = sum(omoide.call("POST", "/import", **json.loads(line))["imported"] for line in lines)
+    batch = new_batch(reading.found.source)
+    imported = sum(
+        omoide.call("POST", "/import", **json.loads(line) | {"batch": batch})["imported"] for line in lines
+    )
     for name in [persona.name for persona in reading.personas] or [omoide.persona]:
         omoide.call("POST", "/sync", persona=name)  # saves the index, so that the next start is quick
     say(f"Imported {imported:,} new record(s).")
     if imported and reading.found.messages and not reading.personas:
         tell("They can be recalled now. To draw facts from them too, run `omoide summarize --imports`.")
+    if imported and reading.found.facts and not reading.personas:
+        tell("Review the saved memories with `omoide facts`. None is an instruction until you mark it.")
+    if imported:
+        tell(f"To take it all back, run `omoide imports undo {batch}`.")
+
+
+def imports(omoide: Connection, options: Namespace) -> None:
+    listed = omoide.call("GET", "/imports")["imports"]
+    rows = (each | {"personas": ", ".join(each["personas"])} for each in listed)
+    table(rows, ("id", "at", "personas", "messages", "facts"))
+
+
+def imports_undo(omoide: Connection, options: Namespace) -> int:
+    path = f"/imports/{quote(options.id, safe='')}"
+    count = omoide.call("DELETE", path)["count"]
+    tell(f"This import brought {count['messages']:,} message(s) and {count['facts']:,} fact(s).")
+    if not agreed("Erase them, and the notes that were drawn from them?", options.yes):
+        return 1
+    with waiting("Erasing"):
+        while not (outcome := omoide.call("DELETE", path, confirm=True))["done"]:
+            pass
+    say("Taken back." if outcome["destroyed"] else "Taken back. The last copies are being destroyed.")
+    return 0
 
 
 def export(omoide: Connection, options: Namespace) -> None:

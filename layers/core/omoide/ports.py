@@ -12,7 +12,7 @@ from omoide.journal.entries import Entry, Memory, Step
 
 Record = dict[str, Any]
 EventName = Literal[
-    "TurnsRecorded", "MemoryChanged", "SummaryDue", "EmbeddingDue", "CompactionDue", "SyncDue"
+    "TurnsRecorded", "MemoryChanged", "SummaryDue", "EmbeddingDue", "CompactionDue", "SyncDue", "UploadDue"
 ]
 
 

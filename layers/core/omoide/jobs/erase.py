@@ -19,6 +19,7 @@ from omoide.journal.summary import wording
 from omoide.memory.commits import change_notes, commit, current
 from omoide.memory.services import Services
 from omoide.ports import Deadline
+from omoide.transfer.uploads import stop_for_erase
 
 
 def preview_erase(memory: Memory, target: Target, services: Services) -> dict[str, Any]:
@@ -39,6 +40,7 @@ def erase(
         if preview:
             check_preview(preview, found.ids)
         described.update(selection_json(index, found))
+        stop_for_erase(memory.user, services)
         bar(memory, index.number, [target.text] if target.text else _statements(index, found), services)
         return erasing(index, found.ids)
 
@@ -63,6 +65,7 @@ def erase_memory(
     gone = _totals([memory], services)
     if not confirm:
         return gone | _preview(memory.user, services)
+    stop_for_erase(memory.user, services)
     commit(memory, lambda _: [op.Wipe()], services)  # even if empty: the Gist may hold an edit
     if persona:
         account.update(services, remove=[f"persona:{memory.persona}"])

@@ -9,10 +9,13 @@ from omoide.gist.sync import GistSync, github_for, recorded
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
+from omoide.transfer.uploads import Upload, discard
 
 
 def close_account(account: Account | None, link: Link, deadline: Deadline, services: Services) -> None:
     """Erase what is left of a user. The mark that says so goes last, so that an interruption is resumed."""
+    if upload := Upload.find(link.user, services):
+        discard(upload, services)
     if account:
         revoke_all(account, services)
         memories = [Memory(link.user, persona) for persona in account.personas]

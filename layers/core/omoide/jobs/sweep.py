@@ -10,6 +10,7 @@ from omoide.gist.state import LINKS, Link
 from omoide.jobs.embedding import memories_to_embed
 from omoide.journal.entries import Memory, Step
 from omoide.memory.services import Services
+from omoide.transfer.uploads import uploads_due
 
 SWEEP_EVERY = timedelta(minutes=5)
 
@@ -37,6 +38,7 @@ def sweep_syncs(services: Services) -> None:
             linked.append(user)
     users = {*linked, *closing_users(services)} - {memory.user for memory in changed}
     services.events.publish_all("SyncDue", [Memory(user) for user in sorted(users)])
+    services.events.publish_all("UploadDue", uploads_due(services))
 
 
 def sweep_compactions(services: Services) -> None:

@@ -10,10 +10,13 @@ from omoide.accounts.users import MAX_PERSONAS
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.journal.entries import FORMAT
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
+from omoide.journal.summary import Line
+from omoide.transfer.arrivals import parse_body
 from omoide.transfer.found import Found
 from omoide.transfer.readers.items import Exported, refusal
 from omoide.transfer.readers.json_files import EXPORT_MARK
-from omoide.transfer.records import parse_import
 
 
 def head_of(personas: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -68,10 +71,11 @@ class ExportFile:
             raise page.error("persona", "is not one of those in the first line")
         if not page.has("next"):
             self._ended.add(name)
-        records, summary, _ = parse_import(page, self._now)
-        for record in records:
-            if hasattr(record.item, "role"):
-                self._found.add_message("", record.item.at)
-            else:
-                self._found.facts += 1
-        self._found.lines += len(summary.splitlines())
+        for arrival in parse_body(page, self._now).arrivals:
+            match arrival.item:
+                case Message(conversation=conversation, at=at):
+                    self._found.add_message(conversation, at)
+                case Fact():
+                    self._found.facts += 1
+                case Line():
+                    self._found.lines += 1

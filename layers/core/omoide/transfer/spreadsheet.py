@@ -2,39 +2,41 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from omoide.base.text import plain
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
+from omoide.memory.commits import current
+from omoide.memory.services import Services
 
 _CELL = 32_000  # characters; what Excel cannot hold in one cell would start another, unguarded
-COLUMNS_OF_EVERY_EXPORT = (
-    "time",
-    "user",
-    "persona",
-    "role",
-    "text",
-    "model",
-    "input_tokens",
-    "output_tokens",
-)
+# A file with these columns is one of ours. Scripts may count on their order, so others come after them.
+FIRST_COLUMNS = "time,user,persona,role,text,model,input_tokens,output_tokens"
+_COLUMNS = f"{FIRST_COLUMNS},conversation,title,name,id"
 
 
-def history_csv(memory: Memory, messages: Sequence[Message], *, heading: bool) -> str:
+def history_csv(memory: Memory, messages: Sequence[Message], services: Services, *, heading: bool) -> str:
+    with current(memory, services) as index:
+        titles = index.titles.visible({message.conversation for message in messages})
     out = io.StringIO()
     rows = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     if heading:
-        out.write("\ufeff")  # without it, Excel reads UTF-8 in the system's code page
-        out.write("time,user,persona,role,text,model,input_tokens,output_tokens\r\n")
-    for m in messages:
-        about = (m.at.isoformat("T", "seconds"), memory.user, memory.persona, m.role)
-        counts = (m.input_tokens, m.output_tokens)
-        step = _CELL // (1 if max(m.content, default="") <= "\uffff" else 2)  # Excel counts in UTF-16
-        for start in range(0, len(m.content), step):
-            rows.writerow([*map(_guarded, (*about, m.content[start : start + step], m.model)), *counts])
-            counts = (0, 0)
+        out.write(f"\ufeff{_COLUMNS}\r\n")  # without the mark, Excel reads UTF-8 in the system's code page
+    for message in messages:
+        rows.writerows(_rows_of(message, memory, titles.get(message.conversation, "")))
     return out.getvalue()
+
+
+def _rows_of(message: Message, memory: Memory, title: str) -> Iterator[list[str | int]]:
+    before = (message.at.isoformat("T", "seconds"), memory.user, memory.persona, message.role)
+    after = (message.conversation, title, message.name, message.id)
+    text, counts = message.content, (message.input_tokens, message.output_tokens)
+    step = _CELL if max(text, default="") <= "\uffff" else _CELL // 2  # Excel counts in UTF-16
+    for start in range(0, len(text), step):
+        cells = (*before, text[start : start + step], message.model)
+        yield [*map(_guarded, cells), *counts, *map(_guarded, after)]
+        counts = (0, 0)
 
 
 def continues(previous: Mapping[str, str], row: Mapping[str, str]) -> bool:

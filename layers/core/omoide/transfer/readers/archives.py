@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -39,6 +39,34 @@ class File:
     def start(self, count: int) -> bytes:
         with self.open() as stream:
             return stream.read(count)
+
+
+class Progress:
+    """How much of some files has been read."""
+
+    def __init__(self) -> None:
+        self._total = self._finished = 0
+        self._stream: IO[bytes] | None = None
+
+    @property
+    def percent(self) -> int:
+        position = self._stream.tell() if self._stream else 0
+        return 100 * (self._finished + position) // max(self._total, 1)
+
+    def through(self, files: Sequence[File]) -> Iterator[File]:
+        self._total = sum(file.size for file in files)
+        for file in files:
+            yield replace(file, open=partial(self._watched, file))
+            self._finished += file.size
+
+    @contextmanager
+    def _watched(self, file: File) -> Iterator[IO[bytes]]:
+        before = self._stream
+        with file.open() as self._stream:
+            try:
+                yield self._stream
+            finally:
+                self._stream = before
 
 
 def opened_file(name: str, stream: IO[bytes]) -> File:

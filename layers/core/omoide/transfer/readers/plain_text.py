@@ -24,7 +24,7 @@ _STAMPED = [
         rf"\[?{_DAY}[,T ] ?{_CLOCK}[^\s\]]*\]?(?: -)? ([^:：]{{1,40}})[:：]",  # WhatsApp
         rf"\[{_CLOCK}(?:, {_DAY})?\] ({_NAME})[:：]",
         rf"(?:\[?{_CLOCK}\]? )?<([^<>/\s]+)> ",  # IRC
-        rf"({_NAME}),? *(?:\[|— )(?:{_DAY},?|\w+ at)? ?{_CLOCK}\]?$",  # Telegram, Discord, Slack
+        rf"({_NAME}),? *(?:\[|— )(?:{_DAY},?|\w+ at)? ?{_CLOCK}\]?$",  # Telegram, Discord
         rf"\[({_NAME})\] \[[^\]]*{_CLOCK}\] ",  # KakaoTalk
     )
 ]
@@ -34,6 +34,7 @@ _LABELLED = [
     for pattern in (
         rf"(?:{_CLOCK}\s+)?(?:\*\*)?({_NAME})(?:\*\*)?(?:：|:(?:\s|\*\*|$))",
         rf"{_CLOCK}\s+(\S+)\s",  # LINE on a computer
+        rf"({_NAME})\s+{_CLOCK}$",  # Slack
         r"#{1,6} +(\w+):?$",
         r"(\w{1,20})「.*」$",
     )

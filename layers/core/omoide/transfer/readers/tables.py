@@ -10,7 +10,7 @@ from typing import TextIO
 from omoide.transfer.readers.items import refusal
 from omoide.transfer.readers.json_records import MAX_RECORD_CHARACTERS
 from omoide.transfer.readers.lists import ROLE_FIELDS, TEXT_FIELDS, field_name
-from omoide.transfer.spreadsheet import COLUMNS_OF_EVERY_EXPORT, continues, unguarded
+from omoide.transfer.spreadsheet import FIRST_COLUMNS, continues, unguarded
 
 DELIMITERS = ",\t;|"
 _LINES_ABOVE_HEADING = 20
@@ -26,7 +26,7 @@ class Heading:
 
     @property
     def is_ours(self) -> bool:
-        return set(COLUMNS_OF_EVERY_EXPORT) <= set(self.names)
+        return set(FIRST_COLUMNS.split(",")) <= set(self.names)
 
     def is_repeated_in(self, cells: list[str]) -> bool:
         """Return whether a row is the heading again, as where two files were joined."""

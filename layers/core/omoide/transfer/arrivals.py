@@ -1,0 +1,147 @@
+"""Checking the body of an import, and turning it into the records that it brings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import get_args
+
+from omoide.base.fields import Fields
+from omoide.base.text import digest, one_line, plain
+from omoide.journal.entries import FORMAT
+from omoide.journal.facts import MAX_FACT_BYTES, Fact
+from omoide.journal.format1 import stage_of
+from omoide.journal.messages import MAX_MESSAGE_BYTES, Message, Role, Stage, Title
+from omoide.journal.operations import Hide
+from omoide.journal.summary import Line
+from omoide.transfer.exporting import MAX_RECORDS, MAX_VERSIONS
+from omoide.transfer.placing import MessageIds
+from omoide.transfer.portable import MAX_IDS, MESSAGE_ID, parse_exported
+from omoide.transfer.readers.plain_text import check_is_summary
+from omoide.transfer.readers.times import CLOCK_MARGIN
+
+Item = Message | Fact | Line | Title
+_PARTS = ("messages", "facts", "summary", "titles", "lines", "hides")
+_NAME_BYTES = 200
+_HIDE_ID = r"h\w{1,40}"
+UNRECORDED_HIDE = "h" + digest("format 1")  # stands for all the acts of an export that did not record them
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A record, and how it stood in the memory that exported it."""
+
+    item: Item
+    stage: Stage | None = None
+    hidden_by: tuple[str, ...] = ()  # the ids of hides
+    request_for: tuple[str, ...] = ()  # the hides that it asked for, or answered
+    replaced: bool = False
+    refused: bool = False
+    versions: tuple[tuple[str, datetime], ...] = ()  # a fact's earlier wordings, and when each was changed
+
+
+@dataclass(frozen=True)
+class Body:
+    arrivals: Sequence[Arrival]
+    format: int = 0  # of the export that it is a page of, if any
+    hides: Sequence[Hide] = ()  # with no ids: the arrivals name them
+    summary: str = ""  # in plain text, as the person's own
+
+
+def parse_body(given: Fields, now: datetime) -> Body:
+    if not any(map(given.has, _PARTS)):
+        raise given.error("messages", 'is missing, and there is no "summary"', "missing")
+    if format := given.integer("format", 1, FORMAT):
+        return _exported_body(given, format, now)
+    check_is_summary(given.text("summary"), '"summary"')
+    facts = [_saved_fact(each, now) for each in given.objects("facts", MAX_RECORDS)]
+    items: list[Item] = [*_messages(given, now), *_titles(given), *facts]
+    return Body([*map(Arrival, items)], summary=given.text("summary"))
+
+
+def _messages(body: Fields, now: datetime) -> list[Message]:
+    """Return them by time, in which order the index finds each one's conversation and question."""
+    ids, messages = MessageIds(), []
+    for given in body.objects("messages", MAX_RECORDS):
+        at = _past_time(given, now)
+        role, name = given.choice("role", get_args(Role)), one_line(given.text("name", _NAME_BYTES))
+        content = given.text("content", MAX_MESSAGE_BYTES, required=True)
+        id = _our_id(given, "id") or ids.next(role, name, content, at)
+        conversation = given.text("conversation", _NAME_BYTES) or body.text("conversation", _NAME_BYTES)
+        messages.append(
+            Message(id, role, content, at, "import", name, _our_id(given, "reply_to"), conversation)
+        )
+    return sorted(messages, key=lambda message: message.at)
+
+
+def _past_time(given: Fields, now: datetime) -> datetime:
+    at = given.time("at", now.tzinfo)
+    if at > now + CLOCK_MARGIN:
+        raise given.error("at", "is in the future, or lacks its UTC offset", "too_high")
+    return at
+
+
+def _our_id(given: Fields, name: str) -> str:
+    """Return a message's id if it is one of omoide's. Other programs' ids are of no use here."""
+    id = str(given.values.get(name))
+    return id if re.fullmatch(MESSAGE_ID, id) else ""
+
+
+def _titles(body: Fields) -> Iterator[Title]:
+    named = [(each, "text") for each in body.objects("titles", MAX_RECORDS)]
+    for given, name in [*named, (body, "title")] if body.has("title") else named:
+        conversation = given.text("conversation", _NAME_BYTES, required=True)
+        text = one_line(given.text(name, _NAME_BYTES, required=True))
+        yield Title("t" + digest(conversation, text, length=12), conversation, text)
+
+
+def _saved_fact(given: Fields, now: datetime) -> Fact:
+    """Return a fact from elsewhere. Only the person can make it an instruction."""
+    text = one_line(given.text("text", MAX_FACT_BYTES, required=True))
+    if given.has("id"):
+        return replace(parse_exported(Fact, given), text=text, review=True, instruction=False)
+    at = _past_time(given, now) if given.has("at") else now
+    return Fact("f" + digest("saved", plain(text), length=10), text, at, review=True)
+
+
+def _exported_body(body: Fields, format: int, now: datetime) -> Body:
+    for given in body.objects("messages", MAX_RECORDS):
+        _past_time(given, now)
+    kinds: dict[str, type[Item]] = {"messages": Message, "titles": Title, "facts": Fact, "lines": Line}
+    arrivals = [
+        _exported(kind, each) for name, kind in kinds.items() for each in body.objects(name, MAX_RECORDS)
+    ]
+    if format == 1:
+        return Body([*arrivals, *map(Arrival, _untraced_lines(body.text("summary")))], format)
+    return Body(arrivals, format, [*map(_hide, body.objects("hides", MAX_RECORDS))])
+
+
+def _exported(kind: type[Item], given: Fields) -> Arrival:
+    item: Item = parse_exported(kind, given)
+    hidden_by, request_for = (given.texts(name, MAX_IDS, 50) for name in ("hidden_by", "request_for"))
+    if not all(re.fullmatch(_HIDE_ID, id) for id in hidden_by + request_for):
+        raise given.error("hidden_by", "must hold the ids of hides", "bad_format")
+    if given.flag("hidden") and not (hidden_by or request_for):
+        hidden_by = (UNRECORDED_HIDE,)
+    versions = tuple(
+        (each.text("text", MAX_FACT_BYTES, required=True), each.time("changed"))
+        for each in given.objects("versions", MAX_VERSIONS)
+    )
+    stage = stage_of(given.text("stage") or "held") if kind is Message else None
+    return Arrival(
+        item, stage, hidden_by, request_for, given.flag("replaced"), given.flag("refused"), versions
+    )
+
+
+def _hide(given: Fields) -> Hide:
+    given.text("id", required=True)
+    return Hide(given.matching("id", _HIDE_ID, "the id of a hide"), (), at=given.time("at"))
+
+
+def _untraced_lines(summary: str) -> Iterator[Line]:
+    """Yield the lines of a summary of format 1, which recorded neither their authors nor their sources."""
+    seen: Counter[str] = Counter()
+    for place, text in enumerate(filter(str.strip, summary.splitlines()), 1):
+        seen[text] += 1
+        yield Line("s" + digest("format 1", text, str(seen[text]), length=10), text, place, untraced=True)

@@ -1,0 +1,153 @@
+"""Storing what one request of an import brings. No model is called."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from itertools import groupby, islice
+from typing import TypeVar
+
+from omoide.accounts.users import Account
+from omoide.base.fields import Fields
+from omoide.base.text import batches, size
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Entry, Memory
+from omoide.journal.facts import Fact
+from omoide.journal.format1 import with_duplicates_marked
+from omoide.journal.messages import FIRST_STAGE, Message, Stage, Title
+from omoide.journal.records import dumps
+from omoide.journal.summary import Line
+from omoide.memory.commits import BATCH_BYTES, Decision, commit, publish
+from omoide.memory.services import Services
+from omoide.transfer.admission import Admission
+from omoide.transfer.arrivals import Arrival, Body, parse_body
+from omoide.transfer.imports import BATCH, Import, daily_batch, open_import, record_import
+from omoide.transfer.plain_summary import adding_lines, parts_of_summary
+
+_OPERATION_BYTES = 200
+_Item = TypeVar("_Item")
+
+
+def import_records(
+    account: Account,
+    memory: Memory,
+    given: Fields,
+    now: datetime,
+    services: Services,
+    check: Callable[[], object] = lambda: None,
+) -> int:
+    """Check the whole body, store what is new, and return how many messages and facts that was.
+
+    `check` runs just before each entry is stored, and may raise to stop the import.
+    """
+    body, zone = parse_body(given, now), given.zone("last_timezone")
+    batch = given.matching("batch", BATCH, "up to 64 letters, digits and hyphens") or daily_batch(now)
+    this = open_import(memory, batch, services)
+
+    def checked(decide: Decision, index: Index) -> Sequence[op.Operation]:
+        check()
+        return decide(index)
+
+    stored = (commit(memory, partial(checked, each), services) for each in _decisions(body, this, now))
+    entries = [entry for entry in stored if entry]
+    if entries and body.format == 1:
+        commit(memory, partial(_marking_duplicates, body.arrivals, batch), services)
+    counts = _counts(entries)
+    if entries:
+        record_import(this, counts, services)
+    if counts["facts"] or counts["lines"]:
+        publish("MemoryChanged", memory, entries[-1].number, services)
+    if zone and not account.record.get("zone"):
+        account.update(services, {"zone": zone.key})
+    return counts["messages"] + counts["facts"]
+
+
+def _decisions(body: Body, this: Import, now: datetime) -> Iterator[Decision]:
+    """Yield a decision for each entry: one kind of record, and as many as an entry holds."""
+    if body.hides:
+        yield lambda index: [hide for hide in body.hides if not index.hides.act(hide.id)]
+    for _, of_a_kind in groupby(body.arrivals, lambda arrival: type(arrival.item)):
+        for part in batches(of_a_kind, _weight, BATCH_BYTES):
+            yield partial(_storing, part, this)
+    for lines in parts_of_summary(body.summary, this.memory, this.batch, now):
+        yield partial(adding_lines, lines)
+
+
+def _weight(arrival: Arrival) -> int:
+    """Return about how many bytes of an entry it takes."""
+    operations = 1 + len(arrival.versions) + len(arrival.hidden_by) + len(arrival.request_for)
+    return size(dumps([arrival.item, arrival.versions])) + _OPERATION_BYTES * operations
+
+
+def _storing(arrivals: Sequence[Arrival], this: Import, index: Index) -> list[op.Operation]:
+    new = list(Admission(index, this).admitted(arrivals))
+    return [*_adding(new), *_staging(new), *_leaving_out(new)]
+
+
+def _adding(arrivals: Sequence[Arrival]) -> Iterator[op.Operation]:
+    def items(kind: type[_Item]) -> tuple[_Item, ...]:
+        return tuple(arrival.item for arrival in arrivals if isinstance(arrival.item, kind))
+
+    if messages := items(Message):
+        yield op.AddMessages(messages)
+    if titles := items(Title):
+        yield op.PutTitles(titles)
+    if lines := items(Line):
+        yield op.EditSummary(lines)
+    for has_versions, run in groupby(arrivals, lambda arrival: bool(arrival.versions)):
+        if has_versions:
+            yield from (operation for arrival in run for operation in _with_versions(arrival))
+        elif facts := tuple(arrival.item for arrival in run if isinstance(arrival.item, Fact)):
+            yield op.PutFacts(facts)
+
+
+def _with_versions(arrival: Arrival) -> Iterator[op.Operation]:
+    """Yield a fact's wordings in turn, each at the time that it took the place of the one before."""
+    if isinstance(fact := arrival.item, Fact):
+        at = None
+        for text, changed in arrival.versions:
+            yield op.PutFacts((Fact(fact.id, text, fact.at, secret=fact.secret),), at)
+            at = changed
+        yield op.PutFacts((fact,), at)
+
+
+def _marking_duplicates(arrivals: Sequence[Arrival], batch: str, index: Index) -> list[op.Operation]:
+    """Link the wordings of a fact, which format 1 kept as separate facts. Their sources tell."""
+    messages = [each.item for each in arrivals if isinstance(each.item, Message)]
+    later = index.facts.drawn_from(message.id for message in messages)
+    earlier = {
+        f.id: f for f in index.facts.ended_by(f.id for f in later) if f.batch == batch and not f.duplicate
+    }
+    marked = islice(with_duplicates_marked([*earlier.values(), *later], messages), len(earlier))
+    duplicates = tuple(fact for fact in marked if fact.duplicate)
+    return [op.PutFacts(duplicates)] if duplicates else []
+
+
+def _staging(arrivals: Sequence[Arrival]) -> Iterator[op.Operation]:
+    ids: dict[Stage, list[str]] = defaultdict(list)
+    for each in arrivals:
+        if isinstance(each.item, Message) and each.stage and each.stage != FIRST_STAGE[each.item.origin]:
+            ids[each.stage].append(each.item.id)
+    return (op.SetStage(stage, tuple(staged)) for stage, staged in ids.items())
+
+
+def _leaving_out(arrivals: Sequence[Arrival]) -> Iterator[op.Operation]:
+    for hide in dict.fromkeys(id for each in arrivals for id in each.hidden_by + each.request_for):
+        hidden = tuple(each.item.id for each in arrivals if hide in each.hidden_by)
+        yield op.Hide(hide, hidden, tuple(each.item.id for each in arrivals if hide in each.request_for))
+    if replaced := tuple(each.item.id for each in arrivals if each.replaced):
+        yield op.Replace(replaced)
+    if refused := tuple(each.item.id for each in arrivals if each.refused):
+        yield op.Refuse(refused)
+
+
+def _counts(entries: Sequence[Entry]) -> Counter[str]:
+    added = {
+        (kind, item.id)
+        for entry in entries
+        for operation in entry.operations
+        for kind in ("messages", "facts", "lines")
+        for item in getattr(operation, kind, ())
+    }
+    return Counter(kind for kind, _ in added)
