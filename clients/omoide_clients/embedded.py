@@ -27,6 +27,7 @@ class EmbeddedModel:
         self._busy = threading.Lock()
         self._questions: set[Draft] = set()
         self._changed = threading.Condition()
+        self._writers: list[threading.Thread] = []
         self._closed = False
 
     def prepare(self) -> None:
@@ -35,10 +36,10 @@ class EmbeddedModel:
             self._load()
 
     def close(self) -> None:
-        """Stop writing. Python aborts if it exits while another thread is inside torch."""
+        """Stop writing. Python aborts if it exits while another thread is in torch, even to free a tensor."""
         self._closed = True
-        if self._busy.acquire(timeout=10):
-            self._busy.release()
+        for writer in self._writers:
+            writer.join(timeout=10)
 
     def retirement(self, deadline: Deadline) -> date | None:
         return None
@@ -50,6 +51,8 @@ class EmbeddedModel:
         return final_reply(Draft(request, self._name, streamed=False).relay(self._write, deadline))
 
     def _write(self, draft: Draft) -> None:
+        with self._changed:
+            self._writers = [*filter(threading.Thread.is_alive, self._writers), threading.current_thread()]
         while not draft.finished:
             draft.check_wanted()
             if self._closed:

@@ -304,3 +304,15 @@ def test_openai_gets_code_that_looks_like_control_tokens_unaltered(model):
     ask(connect(model), "print <| render <s>old</s>")
 
     assert model.turns[-1] == ("user", "print <| render <s>old</s>")
+
+
+def test_what_one_ask_caches_is_the_start_of_the_next_byte_for_byte(app, model):
+    for text in ("I keep bees.", "Two hives.", "When do they swarm?", "And then?"):
+        app.ask(text)
+        app.wait(minutes=3)
+
+    earlier, later = model.asks[-2:]
+    assert marked(earlier)[-1] == "Two hives." and "Two hives." in marked(later)
+    cached = [[(each["role"], text_of(each)) for each in body["messages"][:4]] for body in (earlier, later)]
+    assert cached[0] == cached[1] and cached[0][-1] == ("user", "Two hives.")
+    assert (earlier["tools"], earlier["prompt_cache_key"]) == (later["tools"], later["prompt_cache_key"])
