@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
+from omoide_clients import DEFAULT_PORT
+
 _EPILOG = """With OMOIDE_URL and OMOIDE_KEY set, commands go to that deployment. Otherwise they use
 the data in OMOIDE_HOME, and the model that OPENAI_API_KEY, OPENAI_BASE_URL and OMOIDE_MODEL name,
 or else the one chosen with `omoide setup`."""
@@ -50,7 +52,7 @@ def _add_talk(add: _Add) -> None:
     _flag(ask, "--no-record", "store only the token count")
     _flag(ask, "--sources", "show what was recalled")
     serve = add("serve", "serve the API and the web page on this machine", "talk", persona=False)
-    serve.add_argument("--port", type=int, default=8765, help="default: %(default)s")
+    serve.add_argument("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s")
 
 
 def _add_memory(add: _Add) -> None:
@@ -108,7 +110,7 @@ def _add_account(add: _Add) -> None:
     )
     revoke.add_argument("id")
     signin = add("signin", "print a link and a QR code that sign a browser in", "account", False)
-    signin.add_argument("--port", type=int, default=8765, help="of `omoide serve`")
+    signin.add_argument("--port", type=int, help="default: the one that `omoide serve` last used")
     for command in (new, revoke, keys("list", "list keys", persona=False), signin):
         command.add_argument("user", nargs="?", help="default: you")
     users = _commands(add("users", "list or erase users", "account", False), "account", "users_")

@@ -16,7 +16,7 @@ from tzlocal import get_localzone_name
 from omoide.adapters.bearer import Bearer
 from omoide.base.errors import OmoideError, SettingsError
 from omoide.base.settings import Settings
-from omoide_clients import model_choice
+from omoide_clients import DEFAULT_PORT, model_choice
 from omoide_clients.embedded import embedded_model
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event
@@ -53,6 +53,15 @@ class Connection:
     def laptop(self) -> Laptop:
         defaults = {"OMOIDE_TIMEZONE": self.timezone} | (_EMBEDDED if self.embedded else {})
         return Laptop(Settings.parse(defaults | model_choice.variables()), model_choice.home(), self.embedded)
+
+    @property
+    def served_port(self) -> int:
+        """The port on which `omoide serve` last served this machine's data."""
+        return int(self.laptop.services.records.get("jobs", "serve").get("port", DEFAULT_PORT))
+
+    @served_port.setter
+    def served_port(self, port: int) -> None:
+        self.laptop.services.records.update("jobs", "serve", {"port": port})
 
     def call(self, method: str, path: str, /, **fields: Any) -> Any:
         return json.loads(self.send(method, path, **fields).text)

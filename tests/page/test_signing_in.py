@@ -1,5 +1,8 @@
 """Who a tab is signed in as, and which persona it talks to."""
 
+import subprocess
+import sys
+
 from playwright.sync_api import expect
 
 from tests.browser import sign_in_link
@@ -133,3 +136,15 @@ def test_another_device_is_signed_in_by_a_code_and_its_key_revoked(app, browse, 
 
     come_back(phone)
     expect(phone.get_by_text("Sign in with a link")).to_be_visible()
+
+
+def test_the_terminals_link_leads_to_the_port_that_is_served(omoide, browse):
+    command = [sys.executable, "-m", "omoide_clients", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            link = omoide("signin").out.strip()
+            assert link.startswith(f"{url}/app#")
+            expect(box(browse(link))).to_be_visible()
+        finally:
+            server.terminate()

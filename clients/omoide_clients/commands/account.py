@@ -40,7 +40,7 @@ def keys_revoke(omoide: Connection, options: Namespace) -> None:
 
 def signin(omoide: Connection, options: Namespace) -> None:
     code = omoide.call("POST", "/signin", user=options.user)["code"]
-    show_sign_in(omoide.url or f"http://127.0.0.1:{options.port}/v1", code)
+    show_sign_in(omoide.url or f"http://127.0.0.1:{options.port or omoide.served_port}/v1", code)
 
 
 def users(omoide: Connection, options: Namespace) -> None:

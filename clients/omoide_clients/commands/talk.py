@@ -87,6 +87,7 @@ def serve(omoide: Connection, options: Namespace) -> None:
         raise SettingsError(
             f"Cannot listen on port {options.port} ({error}). Choose another with --port."
         ) from None
+    omoide.served_port = server.server_port
     with server, suppress(KeyboardInterrupt):
         serving = threading.Thread(target=server.serve_forever, daemon=True)
         serving.start()
