@@ -8,6 +8,7 @@ from typing import Any
 from omoide.chat.answers import Answer, Started
 from omoide.chat.ask import answering
 from omoide.chat.question import Question
+from omoide_functions.rendering import LiveRendering, render
 from omoide_functions.web import Request, server_sent_event
 
 NamedEvent = tuple[str, dict[str, Any]]  # a blank name only says that work goes on
@@ -15,15 +16,19 @@ NamedEvent = tuple[str, dict[str, Any]]  # a blank name only says that work goes
 
 def named_events(request: Request) -> Generator[NamedEvent]:
     question = replace(Question.parse(request.given), streamed=True)
+    live = LiveRendering() if request.given.flag("rendered") else None
     with closing(answering(request.account, question, request.deadline, request.services)) as events:
         for event in events:
             match event:
                 case Started(conversation, question_id):
                     yield "start", {"conversation": conversation, "question_id": question_id or None}
                 case Answer():
-                    yield "done", event.as_json()
+                    rendered = {"rendered": render(event.message.content)} if live else {}
+                    yield "done", event.as_json() | rendered
+                case "":
+                    yield "", {}
                 case piece:
-                    yield ("text", {"text": piece}) if piece else ("", {})
+                    yield "text", {"text": piece} | (live.add(piece) if live else {})
 
 
 def framed(events: Generator[NamedEvent]) -> Generator[str]:

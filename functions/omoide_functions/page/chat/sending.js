@@ -79,8 +79,8 @@ async function receive(place, question, answer) {
     update();
     if (name === "done") {
       if (data.indexing) toast(t("The memory is being put in order, so this answer could not draw on all of it."));
-      Object.assign(answer, { sources: data.sources, cut: data.more });
-      return undefined;
+      Object.assign(answer, { content: answer.content || data.answer, sources: data.sources, cut: data.more });
+      return data.answer ? undefined : { code: "stopped" };
     }
   }
   throw new Problem({ code: "unreachable" });

@@ -85,6 +85,7 @@ function latestMessages(conversation) {
 
 function messagesAround(conversation, around) {
   const query = readHistory({ conversation, around });
+  if (query.error?.code === "not_found") go(href("chat", conversation), { replace: true });
   const after = query.value?.previous;
   const before = after && readHistory({ conversation, order: "newest", after });
   return {

@@ -31,7 +31,9 @@ class Query {
 
   /** Fetch the pages again, far enough to hold what they held. They stay on screen until then. */
   load() {
-    const loading = this.#fetchPages().then((pages) => ({ pages, error: undefined }), (error) => ({ error }));
+    const loading = this.#fetchPages().then(
+      (pages) => ({ pages, error: undefined }),
+      (error) => ({ pages: error.code === "not_found" ? [] : this.pages, error }));
     const latest = loading.then((outcome) => {
       if (this.#latest !== latest) return this.#latest;
       Object.assign(this, outcome);
