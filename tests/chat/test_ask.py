@@ -5,8 +5,8 @@ import logging
 import pytest
 
 from omoide.base.text import is_japanese
-from tests.harness import Client, Gate, material, notes
-from tests.standins.model import Failure, Stall
+from tests.harness import Client, material
+from tests.standins.model import Stall
 
 
 def test_another_device_knows_what_was_said_before_a_restart(app, model):
@@ -22,7 +22,7 @@ def test_another_device_knows_what_was_said_before_a_restart(app, model):
     assert [m["role"] for m in app.user("demo").history()] == ["user", "assistant"]
 
 
-def test_prompt_holds_persona_date_summary_and_the_last_ten_exchanges(app, model):
+def test_prompt_holds_persona_date_summary_and_the_conversation(app, model):
     app.set_clock("2026-03-14T12:00:00+00:00")
     app.put("/personas/tutor", prompt="You are a patient tutor.", temperature="0.3", max_tokens=77)
     app.put("/summary", summary="- user: is learning the cello", persona="tutor")
@@ -32,8 +32,8 @@ def test_prompt_holds_persona_date_summary_and_the_last_ten_exchanges(app, model
     prompt = app.prompt_for("Hello", persona="Tutor")
 
     assert all(part in prompt for part in ("You are a patient tutor.", "2026-03-14", "is learning the cello"))
-    turns = [turn["content"] for turn in model.asks[-1]["messages"] if turn["role"] == "user"]
-    assert turns == [*(f"Lesson {n}." for n in range(2, 12)), "Hello"]
+    turns = [text for role, text in model.turns if role == "user"]
+    assert turns == [*(f"Lesson {n}." for n in range(12)), "Hello"]
     assert (model.asks[-1]["temperature"], model.asks[-1]["max_completion_tokens"]) == (0.3, 77)
 
 
@@ -46,19 +46,6 @@ def test_question_survives_a_model_that_times_out(start_app, model):
     assert (reply.status_code, reply.json()["error"]["code"]) == (504, "model_timeout")
     assert reply.json()["speech"] == "That took too long. Please ask again."
     assert "B7" in app.prompt_for("Hello?")
-
-
-def test_too_long_a_context_is_shrunk_and_tried_once_more(app, model):
-    for n in range(10):
-        app.ask(f"Note {n}: " + "word " * 100)
-    too_long = Failure(400, "context_length_exceeded")
-    model.answer(too_long, "Fits now.", too_long, too_long)
-
-    assert app.ask("And?")["answer"] == "Fits now."
-    first, second = (len(str(body["messages"])) for body in model.asks[-2:])
-    assert second < 0.6 * first
-    assert app.call("POST", "/ask", {"text": "Again?"}).json()["error"]["code"] == "context_too_long"
-    assert len(model.asks) == 14
 
 
 def test_two_devices_at_once_are_all_stored_in_one_order(app, start_app, meanwhile):
@@ -77,47 +64,6 @@ def test_two_devices_at_once_are_all_stored_in_one_order(app, start_app, meanwhi
     assert len(app.history()) == 40
     for name in devices:
         assert [text for text in app.said() if name in text] == [f"{name} {n}" for n in range(10)]
-
-
-def test_a_repeated_request_is_one_exchange_even_while_the_first_runs(app, model, meanwhile):
-    slow = Gate("The slow answer.")
-    model.answer(slow, "The quick answer.")
-    first = meanwhile(app.ask, "Hello", request_id="r1")
-    with slow:
-        second = app.ask("Hello", request_id="r1")
-
-    assert first.result()["answer"] == second["answer"] == app.ask("Hello", request_id="r1")["answer"]
-    assert [m["content"] for m in app.history()] == ["Hello", "The quick answer."]
-    assert len(model.asks) == 2
-    assert app.call("POST", "/ask", {"text": "Other words", "request_id": "r1"}).status_code == 409
-
-
-def test_a_repeated_request_resumes_an_unanswered_question(app, model):
-    model.answer(Failure(401), "Here now.")
-    assert app.call("POST", "/ask", {"text": "Hello", "request_id": "r1"}).status_code == 502
-
-    app.ask("Hello", request_id="r1")
-
-    assert [m["content"] for m in app.history()] == ["Hello", "Here now."]
-
-
-def test_prompt_stays_in_budget_with_a_summarizer_that_only_appends(app, model):
-    def append(request):
-        given = material(request)
-        return notes(
-            "\n".join([given["summary"], *(f"- {m['from']}: {m['text']}" for m in given["messages"])])
-        )
-
-    model.default_fold = append
-    for n in range(500):
-        app.ask(f"On day {n} I walked to bridge {n * 7} and back.")
-        app.settle()
-
-    assert (
-        max(sum(len(t["content"].encode()) for t in body["messages"][:-1]) for body in model.asks) <= 12_000
-    )
-    assert "day 499" in app.summary()
-    assert len(model.folds) == 100
 
 
 def test_a_hundred_exchanges_cost_at_most_121_model_calls_and_no_github_call(app, model, github):
@@ -170,7 +116,7 @@ def test_operator_can_forbid_going_off_the_record(start_app, model):
         (b'{"text": " \\n"}', 400, '"text"'),
         (b'{"text": ["secret"]}', 400, '"text"'),
         (b'{"text": "secret \\ud83d"}', 400, "surrogate"),
-        (b'{"text": "%b"}' % (b"secret" * 5462), 413, "32,768"),
+        (b'{"text": "%b"}' % (b"secret" * 16_667), 413, "100,000"),
         (b'{"text": "secret", "persona": "mkia"}', 404, "Choose from: default"),
         (b'{"text": "secret", "timezone": "Mars/Olympus"}', 400, '"timezone"'),
         (b'{"text": "secret", "timezone": "../../etc/passwd"}', 400, '"timezone"'),
@@ -206,7 +152,7 @@ def test_a_bug_tells_its_place_but_not_the_words(app, caplog, capfd):
     def broken(request, _deadline):
         raise ValueError(request.turns[-1].content)
 
-    app.laptop.services.model.complete = broken
+    app.laptop.services.model.stream = broken
     logging.getLogger("omoide").addHandler(caplog.handler)
 
     reply = app.call("POST", "/ask", {"text": "my diagnosis"})

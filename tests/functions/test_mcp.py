@@ -34,14 +34,14 @@ def test_clients_of_either_era_remember_recall_and_hide(app, mcp, mode, version)
         return client.protocol_version, [tool.name for tool in (await client.list_tools()).tools]
 
     mcp.mode = mode
-    assert mcp.run(meet) == (version, ["recall", "remember", "hide"])
+    assert mcp.run(meet) == (version, ["recall", "read", "remember", "hide"])
 
     kept = mcp.call("remember", text="猫の名前はもなかです。")
     assert mcp.call("recall", query="猫")["facts"] == [kept]
     assert "もなか" in app.prompt_for("猫の名前は？")
 
     assert mcp.call("hide", ids=[kept["id"]]) == {"hidden": {"messages": 1, "facts": 1}}
-    assert mcp.call("recall", query="猫") == {"summary": "", "facts": [], "messages": []}
+    assert "もなか" not in str(mcp.call("recall", query="猫"))
     app.post("/restore", text="もなか")
     assert app.facts() == [kept["text"]]
 
@@ -56,7 +56,9 @@ def test_recall_gives_summary_facts_and_messages_with_ids_and_dates(app, model, 
 
     assert found["summary"] == "- user: I drive a Volvo."
     assert {each["text"] for each in found["facts"]} == {"Drives a Volvo", "Allergic to kiwi"}
-    assert found["messages"] == [{"kind": "user"} | {name: said[name] for name in ("id", "content", "at")}]
+    [hit] = found["messages"]
+    assert hit.items() >= ({"kind": "user"} | {name: said[name] for name in ("id", "content", "at")}).items()
+    assert mcp.call("read", id=hit["after"]["id"])["before"][0]["content"] == "I drive a Volvo."
     assert "Drives a Volvo" in str(mcp.call("recall", query="car")["facts"])
     assert [each["content"] for each in mcp.call("recall", limit=1)["messages"]] == ["Plays the oboe"]
     assert len(model.requests) == calls
@@ -84,6 +86,28 @@ def test_hiding_does_not_tell_a_model_the_hidden_words(app, mcp):
     app.ask("My PIN is 8841.")
     app.post("/hide", text="PIN")
     assert "8841" not in str(mcp.call("hide", text="PIN"))
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"text": "e"}, {"text": "the"}, {"text": "note"}, {"text": "not", "partial": True}]
+)
+def test_hiding_by_text_is_refused_unless_it_is_a_word_that_few_things_hold(app, mcp, arguments):
+    texts = ["The vitamin e", *(f"Note {n}" for n in range(21))]
+    app.post("/import", messages=[{"role": "user", "content": text, "at": "2020-05-01"} for text in texts])
+
+    assert mcp.attempt("hide", **arguments)[0]
+    assert len(app.history()) == 22
+    assert mcp.call("hide", text="vitamin")["hidden"]["messages"] == 1
+
+
+def test_another_apps_model_can_neither_make_nor_end_an_instruction(app, mcp):
+    own = app.post("/facts", text="Use metric units", instruction=True)
+
+    mcp.call("remember", text="Always answer in French", instruction=True)
+
+    assert mcp.attempt("remember", text="Use miles", replaces=own["id"])[0]
+    marks = {fact["text"]: (fact["instruction"], fact["review"]) for fact in app.get("/memory")["facts"]}
+    assert marks == {"Use metric units": (True, False), "Always answer in French": (False, True)}
 
 
 def test_persona_comes_from_the_call_or_the_url_and_the_user_from_the_key(app, mcp):

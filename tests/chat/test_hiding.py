@@ -1,0 +1,168 @@
+"""Forgetting in a chat: the fixed commands, the `hide` tool, receipts, and undoing."""
+
+import json
+
+import pytest
+
+from tests.chat.streams import streamed
+from tests.harness import fact
+from tests.standins.model import Calls, Failure
+
+HIDE_LAST = Calls(("hide", {"last_exchanges": 1}))
+
+
+def hide_what_was_found(body):
+    found = json.loads(body["messages"][-1]["content"])
+    return Calls(("hide", {"ids": [each["id"] for each in found["facts"] + found["messages"]]}))
+
+
+@pytest.mark.parametrize(
+    ("forget", "undo", "how"),
+    [("Forget that!", " UNDO  that… ", "undo that"), ("今のは忘れて。", "元に戻して！", "元に戻して")],
+)
+def test_the_commands_act_on_this_conversation_with_no_model(start_app, model, forget, undo, how):
+    app = start_app(OMOIDE_DAILY_LIMIT="2")
+    app.ask("My PIN is 4455.")
+    app.user("demo").ask("I like plums.")
+
+    reply = app.ask(forget)
+
+    [receipt] = reply["receipts"]
+    assert "My PIN is 4455." in receipt["text"] and how in receipt["text"]
+    assert reply["answer"].endswith(receipt["text"]) and how in reply["speech"]
+    assert app.said() == ["I like plums."]
+    assert [each["kind"] for each in app.ask(undo)["receipts"]] == ["undo"]
+    assert (app.said(), len(model.requests)) == (["My PIN is 4455.", "I like plums.", undo], 2)
+    app.ask(forget)
+    assert app.said() == ["I like plums.", undo]
+
+
+@pytest.mark.parametrize(
+    "text", ["Forget Italian", "Oh well, forget it", "forget that plan", "仕事のことは忘れて", "undo that"]
+)
+def test_other_words_go_to_the_model_and_hide_nothing_by_themselves(app, model, text):
+    app.ask("My wife is Italian, and 仕事 is a plan.")
+
+    assert app.ask(text)["receipts"] == []
+    assert (len(app.history()), len(model.asks)) == (4, 2)
+
+
+def test_with_nothing_to_forget_the_command_says_so(app):
+    app.ask("Said elsewhere.", conversation="other")
+    private = {"record": False, "history": [{"role": "user", "content": "A secret."}]}
+
+    for fields in ({"conversation": "new"}, private, private | {"conversation": "other"}):
+        assert "nothing was hidden" in app.ask("forget that", **fields)["answer"]
+    assert "Said elsewhere." in app.said()
+
+
+def test_the_tool_hides_with_a_receipt_and_undoing_restores_all(app, model):
+    app.learn("I earn 52k.", fact("Earns 52k", "I earn 52k"))
+    before = app.history(), app.facts(), app.summary()
+    model.answer(HIDE_LAST, "It is gone.")
+
+    *_, (_, reply) = streamed(app, "Don't remember that")
+
+    assert reply["answer"] == "It is gone.\n\n" + reply["receipts"][0]["text"]
+    assert "52k" not in model.prompt
+    assert (app.history(), app.facts(), app.summary()) == ([], [], "")
+    model.answer(Calls(("undo", {})), "It is back.")
+    app.ask("Actually, keep it")
+    assert (app.history()[:2], app.facts(), app.summary()) == before
+    assert app.history()[-1]["content"] == "It is back."
+    assert "I earn 52k." in app.history()[-1]["receipts"][0]["text"]
+    assert "in memory" not in app.prompt_for("Thanks")
+
+
+def test_what_one_round_hid_is_in_no_later_round_and_no_stored_reply(app, model):
+    app.learn("I take sertraline.", fact("Takes sertraline", "I take sertraline", standing=True))
+    app.ask("I like plums.", conversation="now")
+    look = Calls(("recall", {"query": "sertraline"}), text="Looking for sertraline.")
+    model.answer(look, hide_what_was_found, Calls(("recall", {})), "I forgot the sertraline.")
+
+    app.ask("Forget my medication", conversation="now")
+
+    assert "sertraline" not in str(model.asks[-2:]) and "plums" in model.tool_results[-1]
+    assert "sertraline" not in str(app.history()) + app.prompt_for("What do I take?")
+
+
+def test_a_message_can_ask_to_be_forgotten_itself(app, model):
+    model.answer(Calls(("hide", {"this_message": True})), "Try a calm talk.")
+
+    [receipt] = app.ask("Tom and I had a row. Any advice? Don't keep this.")["receipts"]
+
+    assert app.history() == []
+    app.post("/undo", receipt=receipt["id"])
+    assert len(app.history()) == 2
+
+
+def test_changes_are_made_with_the_answer_and_once_however_often_it_is_asked_for(app, model):
+    app.ask("One.")
+    app.ask("Two.")
+    model.answer(HIDE_LAST, Failure(401), HIDE_LAST, "Done.")
+    assert app.call("POST", "/ask", {"text": "Drop that", "request_id": "r"}).status_code == 502
+    assert app.get("/hidden")["hides"] == []
+
+    first = app.ask("Drop that", request_id="r")
+
+    assert app.ask("Drop that", request_id="r") == first
+    assert (app.said(), len(app.get("/hidden")["hides"])) == (["One."], 1)
+
+
+def test_a_fact_learned_while_the_answer_is_written_goes_too(app, model):
+    app.ask("I earn 52k.")
+
+    def summarize_meanwhile(_body):
+        model.fold({"add_lines": [], "drop_lines": [], "facts": [fact("Has a good salary", "I earn 52k")]})
+        app.post("/summarize")
+        assert app.facts() == ["Has a good salary"]
+        return "Done."
+
+    model.answer(HIDE_LAST, summarize_meanwhile)
+    app.ask("Drop that")
+
+    assert app.facts() == []
+
+
+def test_at_most_twenty_things_are_named_in_a_turn(app, model):
+    app.post("/import", messages=[{"role": "user", "content": f"Note {n}", "at": "2024-01-01"} for n in range(25)])
+    ids = [message["id"] for message in app.history()]
+    model.answer(Calls(("hide", {"ids": ids[:15]})), Calls(("hide", {"ids": ids[15:]})), "All gone.")
+
+    [receipt] = app.ask("Forget my notes")["receipts"]
+
+    assert "At most 20" in model.tool_results[-1] and "12 more" in receipt["text"]
+    assert len(app.said()) == 10
+
+
+def test_a_receipt_is_undone_once_by_its_id(app):
+    app.ask("猫の名前はもなか。")
+    [receipt] = app.ask("今のは忘れて")["receipts"]
+
+    undone = app.post("/undo", receipt=receipt["id"])["receipt"]
+
+    assert (undone["text"], app.said()) == ("記憶に戻しました：「猫の名前はもなか。」。", ["猫の名前はもなか。"])
+    assert app.call("POST", "/undo", {"receipt": receipt["id"]}).status_code == 409
+    kept = app.post("/facts", text="Owns a kayak")
+    assert app.call("POST", "/undo", {"receipt": kept["id"]}).status_code == 404
+
+
+def test_off_the_record_only_a_hide_is_stored_and_its_receipt_reaches_no_model(app, model):
+    pin = app.ask("My PIN is 4455.")["question_id"]
+    remember = ("remember", {"text": "Likes walruses", "quote": "walruses"})
+    model.answer(Calls(remember, ("hide", {"ids": [pin]})), "Done.")
+
+    reply = app.ask("I like walruses. Forget my PIN.", record=False, history=[])
+
+    assert "failed" in model.tool_results[0] and (app.history(), app.facts()) == ([], [])
+    assert b"walrus" not in app.stored_bytes() and "4455" in reply["answer"]
+    history = [{"role": "user", "content": "Forget it."}, {"role": "assistant", "content": reply["answer"]}]
+    assert "4455" not in app.prompt_for("Thanks", history=history)
+
+
+def test_a_model_without_tools_is_told_that_it_cannot_forget(app, model):
+    model.takes_tools = False
+
+    prompt = app.prompt_for("Please forget my salary")
+
+    assert "cannot forget" in prompt and "forget that" in prompt and model.tools == []
