@@ -3,6 +3,7 @@
 from typing import Any
 
 from omoide.accounts.users import account_of
+from omoide.chat.history import Page, history
 from omoide.forgetting import hiding
 from omoide.forgetting.erasing import MAX_PREVIEW_BYTES
 from omoide.forgetting.selection import Target
@@ -50,28 +51,32 @@ def get_hidden(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/history", scope="chat")
 def get_history(request: Request) -> dict[str, Any] | Response:
-    given, memory = request.given, request.memory
+    given = request.given
     as_csv = given.choice("format", ("json", "csv"), "json") == "csv"
-    if as_csv:  # which is an export
-        request.account.require_scope("full")
-    newest_first = given.choice("order", ("oldest", "newest"), "oldest") == "newest"
-    after, limit = given.text("after"), given.integer("limit", 1, 10_000, 10_000 if as_csv else 500)
+    page = Page.parse(given, request.now.tzinfo, 10_000 if as_csv else 500)
+    if as_csv:
+        return _history_as_csv(request, page)
+    reply = history(request.memory, page, request.services)
+    return reply | {"messages": with_rendering(reply["messages"])} if given.flag("rendered") else reply
+
+
+def _history_as_csv(request: Request, page: Page) -> Response:
+    request.account.require_scope("full")  # it is an export
+    memory = request.memory
     messages, following = views.history(
         memory,
-        after,
-        limit,
+        page.after,
+        page.limit,
         request.services,
-        newest_first=newest_first,
-        conversation=given.text("conversation"),
+        newest_first=page.newest_first,
+        conversation=page.conversation,
+        start=page.start,
     )
-    if not as_csv:
-        shown = [*map(views.message_json, messages)]
-        return {"messages": with_rendering(shown) if given.flag("rendered") else shown, "next": following}
     headers = {"Content-Disposition": 'attachment; filename="omoide.csv"'} | (
         {"X-Next": following} if following else {}
     )
     return Response(
-        history_csv(memory, messages, request.services, heading=not after), 200, "text/csv", headers
+        history_csv(memory, messages, request.services, heading=not page.after), 200, "text/csv", headers
     )
 
 

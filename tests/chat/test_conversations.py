@@ -39,7 +39,10 @@ def test_an_hours_pause_ends_a_conversation_unless_it_is_named(app, model):
 
 def test_off_the_record_the_caller_brings_the_turns_and_nothing_is_stored(app, model):
     app.ask("Hello.")
-    history = [{"role": "user", "content": "I have a lump on my neck."}, {"role": "assistant", "content": "Oh."}]
+    history = [
+        {"role": "user", "content": "I have a lump on my neck."},
+        {"role": "assistant", "content": "Oh."},
+    ]
 
     reply = app.ask("Is that serious?", record=False, history=history)
 

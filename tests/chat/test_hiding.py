@@ -125,7 +125,9 @@ def test_a_fact_learned_while_the_answer_is_written_goes_too(app, model):
 
 
 def test_at_most_twenty_things_are_named_in_a_turn(app, model):
-    app.post("/import", messages=[{"role": "user", "content": f"Note {n}", "at": "2024-01-01"} for n in range(25)])
+    app.post(
+        "/import", messages=[{"role": "user", "content": f"Note {n}", "at": "2024-01-01"} for n in range(25)]
+    )
     ids = [message["id"] for message in app.history()]
     model.answer(Calls(("hide", {"ids": ids[:15]})), Calls(("hide", {"ids": ids[15:]})), "All gone.")
 
@@ -141,7 +143,10 @@ def test_a_receipt_is_undone_once_by_its_id(app):
 
     undone = app.post("/undo", receipt=receipt["id"])["receipt"]
 
-    assert (undone["text"], app.said()) == ("記憶に戻しました：「猫の名前はもなか。」。", ["猫の名前はもなか。"])
+    assert (undone["text"], app.said()) == (
+        "記憶に戻しました：「猫の名前はもなか。」。",
+        ["猫の名前はもなか。"],
+    )
     assert app.call("POST", "/undo", {"receipt": receipt["id"]}).status_code == 409
     kept = app.post("/facts", text="Owns a kayak")
     assert app.call("POST", "/undo", {"receipt": kept["id"]}).status_code == 404

@@ -40,11 +40,11 @@ def test_a_stream_outlasts_the_timeout_while_ask_returns_the_part_so_far(start_a
 
 
 def test_what_was_written_is_kept_when_the_client_leaves(app, model):
-    model.answer(Stall("Half an ans"))
+    model.answer(Stall("Half"))
     with streaming(app, "Go") as events:
         next(events), next(events)
 
-    eventually(lambda: contents(app) == ["Go", "Half an ans"])
+    eventually(lambda: contents(app) == ["Go", "Half"])
     assert model.cut_off.wait(10)
 
 
@@ -53,15 +53,15 @@ def test_another_process_can_stop_an_answer(app, start_app, model, record):
     other = start_app()
     other.home = app.home
     other.restart()
-    model.answer(Stall("Half an ans"))
+    model.answer(Stall("Half"))
 
     with streaming(app, "Go", request_id="r", record=record) as events:
         next(events), next(events)
         Client(other.url, app.key).post("/ask/stop", request_id="r")
         [(name, done)] = events
 
-    assert (name, done["answer"], done["more"]) == ("done", "Half an ans", True)
-    assert contents(app) == (["Go", "Half an ans"] if record else [])
+    assert (name, done["answer"], done["more"]) == ("done", "Half", True)
+    assert contents(app) == (["Go", "Half"] if record else [])
 
 
 def test_an_answer_stopped_before_its_first_word_can_be_asked_for_again(app, model):
@@ -95,7 +95,7 @@ def test_a_failure_is_a_status_until_the_question_is_stored_and_then_an_event(ap
 @pytest.mark.parametrize(("route", "fields"), [("/hide", {}), ("/forget", {"confirm": True})])
 def test_forgetting_stops_an_answer_that_streams_and_it_is_not_stored(app, model, route, fields):
     app.ask("My PIN is 4471.")
-    model.answer(Stall("It is 4471, and"))
+    model.answer(Stall("4471"))
 
     with streaming(app, "Which number?") as events:
         next(events), next(events)

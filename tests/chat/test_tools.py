@@ -24,8 +24,12 @@ def instructions(app):
 
 
 def test_recall_counts_and_pages_a_period_and_never_finds_the_question(app, model):
-    days = [f"{year}-{month:02}-{day:02}" for year in (2024, 2025) for month in range(1, 13) for day in (1, 28)]
-    app.post("/import", messages=[{"role": "user", "content": f"Went running, {day}", "at": day} for day in days])
+    days = [
+        f"{year}-{month:02}-{day:02}" for year in (2024, 2025) for month in range(1, 13) for day in (1, 28)
+    ]
+    app.post(
+        "/import", messages=[{"role": "user", "content": f"Went running, {day}", "at": day} for day in days]
+    )
     year = {"query": "running", "from": "2025-01-01", "to": "2025-12-28"}
 
     first = result_of(app, "recall", **year)
@@ -52,7 +56,10 @@ def test_read_gives_a_long_message_whole_in_pages_with_the_turns_around_it(app, 
         pages.append(result_of(app, "read", id=id, after=pages[-1]["next"]))
 
     assert len(pages) > 1 and "".join(page["content"] for page in pages) == long
-    assert [turn["content"] for turn in pages[0]["before"] + pages[0]["after"]][:2] == ["Write it out.", "Thanks."]
+    assert [turn["content"] for turn in pages[0]["before"] + pages[0]["after"]][:2] == [
+        "Write it out.",
+        "Thanks.",
+    ]
     app.post("/hide", ids=[id])
     assert list(result_of(app, "read", id=id)) == ["error"]
 
@@ -120,7 +127,9 @@ def test_undoing_a_correction_or_a_new_mark_brings_back_what_was_there(app):
     [receipt] = remember(app, "Never forget that I live in Paris", "Lives in Paris", standing=True)
 
     app.post("/undo", receipt=receipt["id"])
-    assert [(fact["text"], fact["standing"]) for fact in app.get("/memory")["facts"]] == [("Lives in Paris", False)]
+    assert [(fact["text"], fact["standing"]) for fact in app.get("/memory")["facts"]] == [
+        ("Lives in Paris", False)
+    ]
     app.ask("undo that")
     assert app.facts() == ["Lives in Osaka"]
 
@@ -137,7 +146,9 @@ def test_a_receipt_does_not_quote_what_has_since_been_hidden(app, model):
 def test_a_change_is_kept_when_the_model_has_nothing_to_add(app, model):
     model.answer(Calls(("remember", {"text": "猫を飼っている", "quote": "猫を飼ってる"})), *[Reply("")] * 3)
 
-    assert app.ask("猫を飼ってるの、覚えて")["answer"].startswith("わかりました。\n\n記憶しました：「猫を飼っている」")
+    assert app.ask("猫を飼ってるの、覚えて")["answer"].startswith(
+        "わかりました。\n\n記憶しました：「猫を飼っている」"
+    )
 
 
 def test_an_instruction_is_kept_in_the_persons_words_and_followed_later(app, model):

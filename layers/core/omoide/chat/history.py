@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from datetime import datetime, tzinfo
+from typing import Any, Self
 
 from omoide.base.errors import NotFoundError
+from omoide.base.fields import Fields
 from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.conversations import titles
@@ -27,6 +28,17 @@ class Page:
     conversation: str = ""
     around: str = ""  # the id of a message to have in the middle
     start: datetime | None = None
+
+    @classmethod
+    def parse(cls, given: Fields, zone: tzinfo | None, default_limit: int) -> Self:
+        return cls(
+            given.integer("limit", 1, 10_000, default_limit),
+            given.text("after"),
+            given.choice("order", ("oldest", "newest"), "oldest") == "newest",
+            given.text("conversation"),
+            given.text("around"),
+            given.time("from", zone) if given.has("from") else None,
+        )
 
 
 def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:

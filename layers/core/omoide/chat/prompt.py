@@ -53,9 +53,13 @@ class Budget:
         tokens = settings.conversation_tokens
         if question.voice:
             tokens = min(tokens, VOICE_CONVERSATION_TOKENS)
-        left = free - size(question.text)
         conversation = max(0, min(tokens * BYTES_PER_TOKEN, free - memory))
-        return cls(min(memory, max(_LEAST_MEMORY_BYTES, left)), conversation, left)
+        return cls(memory, conversation, free).less(size(question.text))
+
+    def less(self, taken: int) -> Self:
+        """Return the budget once something else has taken that much of the context."""
+        left = self.left - taken
+        return replace(self, memory=min(self.memory, max(_LEAST_MEMORY_BYTES, left)), left=left)
 
     def halved(self, prompt: "Prompt") -> Self:
         """Return a budget for half of a prompt that the model could not hold."""

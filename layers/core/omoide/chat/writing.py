@@ -94,16 +94,24 @@ class Writer:
             draft.add_reply(reply)
             if is_last or not reply.calls:
                 return
-            hidden = draft.changes.hidden
-            self._rounds.run(reply)
-            draft.add_shown_ids(self._rounds.shown)
-            if draft.changes.hidden != hidden:
-                prompt = self._prompt()
+            prompt = self._run_tools(reply, prompt)
+
+    def _run_tools(self, reply: ModelReply, prompt: Prompt) -> Prompt:
+        """Return the next prompt: the same, unless it holds what is now hidden or leaves the results no room."""
+        hidden = self.draft.changes.hidden
+        self._rounds.run(reply)
+        self.draft.add_shown_ids(self._rounds.shown)
+        needed = self._request(prompt, is_last=False).estimated_tokens + self._reply_tokens
+        if self.draft.changes.hidden == hidden and needed <= self._exchange.services.settings.context:
+            return prompt
+        return self._prompt()
 
     def _prompt(self) -> Prompt:
+        taken = BYTES_PER_TOKEN * sum(turn.estimated_tokens for turn in self._rounds.turns())
+        prompter = replace(self._prompter, budget=self._prompter.budget.less(taken))
         with self._exchange.cached() as index:
             self._exchange.check_wanted(index)
-            prompt = self._prompter.prompt(index, self.draft.changes.hidden - {self._exchange.asked.id})
+            prompt = prompter.prompt(index, self.draft.changes.hidden - {self._exchange.asked.id})
             self.draft.add_shown(prompt.shown, index.number)
         return prompt
 
