@@ -16,7 +16,7 @@ from benchmarks.talk import fill
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws
-from omoide.index.cache import IndexCache
+from omoide.memory.cache import IndexCache
 from omoide.wiring import aws_services
 from omoide_functions import memory_sync, summarize
 from omoide_functions.function import Function

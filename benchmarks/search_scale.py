@@ -21,7 +21,8 @@ from omoide.base.settings import Settings
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
 from omoide.memory.commits import current
-from omoide.recall.remembered import prompt_for, search
+from omoide.recall.remembered import prompt_for
+from omoide.recall.search import search
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import requests
 
 from omoide.base.settings import Settings
+from omoide.index.images import uncompressed
 from omoide_clients.local import Laptop
 from omoide_clients.server import Server, gateway_event
 from tests.standins.github import TOKEN
@@ -133,7 +134,12 @@ class App(Client):
         return self.model.prompt.removesuffix(text)
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in self.home.rglob("*") if path.is_file())
+        return b"".join(readable(path.read_bytes()) for path in self.home.rglob("*") if path.is_file())
+
+
+def readable(stored):
+    """Return a file's bytes and, if it is a head or a segment of an index, what they inflate to."""
+    return stored + (uncompressed(stored) or b"")
 
 
 def fact(text, quote=None, **fields):

@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 SERVICES = {"bedrock-runtime", "dynamodb", "events", "s3", "ssm", "sts"}
 # Of these large services, adapters/aws.py calls only this much.
 OPERATIONS = {
-    "s3": ("GetObject", "PutObject", "DeleteObject"),
+    "s3": ("GetObject", "PutObject", "DeleteObject", "ListObjectsV2"),
     "ssm": ("GetParameter", "PutParameter", "DeleteParameter"),
 }
 UNUSED = (

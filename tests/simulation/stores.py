@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import wraps
 
 from omoide.base.errors import NumberTakenError, StoreUnavailableError
-from omoide.journal.entries import Entry
+from omoide.journal.entries import Entry, messages_among
 
 
 def remote(method):
@@ -36,6 +36,19 @@ class Journal:
     @remote
     def get(self, memory, number):
         return self.entries[memory][number - 1]
+
+    @remote
+    def read_backwards(self, memory):
+        self.world.invocation.last_read = memory
+        return iter(self.entries[memory][::-1])
+
+    @remote
+    def get_all(self, memory, numbers):
+        return iter([self.entries[memory][number - 1] for number in numbers])
+
+    @remote
+    def messages(self, memory, numbers, ids):
+        return iter([each for n in numbers for each in messages_among(self.texts[memory][n], ids)])
 
     @remote
     def append(self, memory, entry):
@@ -140,6 +153,13 @@ class Blobs:
     @remote
     def get(self, name):
         return self.values.get(name)
+
+    def get_all(self, names):
+        return map(self.get, names)
+
+    @remote
+    def names(self, prefix):
+        return sorted(name for name in self.values if name.startswith(prefix))
 
     @remote
     def put(self, name, value):

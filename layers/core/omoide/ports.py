@@ -1,7 +1,7 @@
 """What the use cases need from outside. Adapters raise our errors, never a vendor's."""
 
 import time
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 
 from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.journal.entries import Entry, Memory, Step
+from omoide.journal.messages import Message
 
 Record = dict[str, Any]
 EventName = Literal[
@@ -34,7 +35,16 @@ class Journal(Protocol):
     def read(self, memory: Memory, after: int) -> Iterator[Entry]:
         """Yield every entry stored after that number, in order; nothing for a new memory."""
 
+    def read_backwards(self, memory: Memory) -> Iterator[Entry]:
+        """Yield every entry, the latest first."""
+
     def get(self, memory: Memory, number: int) -> Entry: ...
+
+    def get_all(self, memory: Memory, numbers: Collection[int]) -> Iterator[Entry]:
+        """Yield these entries, in no order."""
+
+    def messages(self, memory: Memory, numbers: Collection[int], ids: Container[str]) -> Iterator[Message]:
+        """Yield, in no order, those messages of these entries."""
 
     def append(self, memory: Memory, entry: Entry) -> None:
         """Store it, marked due for its first step. Raise NumberTakenError if the place is taken."""
@@ -84,13 +94,23 @@ class Leases(Protocol):
 
 
 class Blobs(Protocol):
-    """Bytes by name: index snapshots in one such store, GitHub tokens in another."""
+    """Bytes by name. GitHub tokens have such a store."""
 
     def get(self, name: str) -> bytes | None: ...
 
     def put(self, name: str, value: bytes) -> None: ...
 
     def delete(self, name: str) -> None: ...
+
+
+class Snapshots(Blobs, Protocol):
+    """The heads and segments of indexes, and uploads. A put that fails leaves what was there."""
+
+    def get_all(self, names: Sequence[str]) -> Iterator[bytes | None]:
+        """Yield each one's bytes in turn, having asked for all at once."""
+
+    def names(self, prefix: str) -> list[str]:
+        """Return the names that start so, even of blobs that a crash left half written."""
 
 
 class Events(Protocol):

@@ -2,10 +2,11 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 import botocore.session
 from botocore.config import Config
@@ -17,6 +18,9 @@ from omoide.ports import EventName
 
 # The default of 60 s a try is twice what the gateway waits.
 _CONFIG = Config(connect_timeout=2, read_timeout=4, retries={"mode": "standard", "total_max_attempts": 3})
+_CONNECTIONS = 10  # which botocore keeps for each client
+_Given = TypeVar("_Given")
+_Got = TypeVar("_Got")
 _EVENTS_PER_CALL = 10  # the most that PutEvents takes
 
 
@@ -58,6 +62,15 @@ def unless(reason: str) -> Iterator[None]:
             raise
 
 
+def in_parallel(call: Callable[[_Given], _Got], arguments: Sequence[_Given]) -> Iterator[_Got]:
+    """Yield the result for each argument, in order."""
+    if len(arguments) < 2:
+        yield from map(call, arguments)
+        return
+    with ThreadPoolExecutor(_CONNECTIONS) as pool:
+        yield from pool.map(call, arguments)
+
+
 class S3Blobs:
     def __init__(self, aws: Aws, bucket: str) -> None:
         self._aws, self._bucket = aws, bucket
@@ -66,6 +79,19 @@ class S3Blobs:
         with unless("NoSuchKey"):  # without s3:ListBucket, this would be AccessDenied
             return bytes(self._aws.call("s3", "get_object", Bucket=self._bucket, Key=name)["Body"])
         return None
+
+    def get_all(self, names: Sequence[str]) -> Iterator[bytes | None]:
+        return in_parallel(self.get, names)
+
+    def names(self, prefix: str) -> list[str]:
+        found: list[str] = []
+        following: dict[str, str] = {}
+        while True:
+            page = self._aws.call("s3", "list_objects_v2", Bucket=self._bucket, Prefix=prefix, **following)
+            found += [each["Key"] for each in page.get("Contents", [])]
+            if not page["IsTruncated"]:
+                return found
+            following = {"ContinuationToken": page["NextContinuationToken"]}
 
     def put(self, name: str, value: bytes) -> None:
         self._aws.call("s3", "put_object", Bucket=self._bucket, Key=name, Body=value)

@@ -3,16 +3,20 @@
 import json
 import secrets
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from omoide.adapters.aws import Aws, unless
+from omoide.adapters.aws import Aws, in_parallel, unless
 from omoide.base.errors import NumberTakenError, StoreUnavailableError
-from omoide.journal.entries import Entry, Memory, Step
+from omoide.journal.entries import Entry, Memory, Step, messages_among
+from omoide.journal.messages import Message
 from omoide.ports import Record
 
 _CONDITION_FAILED = "ConditionalCheckFailedException"
+_KEYS_PER_BATCH = 100  # the most that BatchGetItem takes
+_BATCHES_AT_ONCE = 3
+_PAUSES = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 Item = dict[str, dict[str, str]]
 
 
@@ -34,6 +38,24 @@ class Table:
     def get(self, key: Item) -> Item:
         return dict(self.call("get_item", Key=key, ConsistentRead=True).get("Item", {}))
 
+    def get_all(self, keys: Sequence[Item]) -> Iterator[Item]:
+        """Yield the items, in no order. A few batches are asked for at once, and held at once."""
+        batches = [keys[start : start + _KEYS_PER_BATCH] for start in range(0, len(keys), _KEYS_PER_BATCH)]
+        for start in range(0, len(batches), _BATCHES_AT_ONCE):
+            for items in in_parallel(self._get_batch, batches[start : start + _BATCHES_AT_ONCE]):
+                yield from items
+
+    def _get_batch(self, keys: Sequence[Item]) -> list[Item]:
+        items: list[Item] = []
+        wanted = {self._name: {"Keys": keys, "ConsistentRead": True}}
+        for pause in _PAUSES:  # a reply holds 16 MB at most, and less when the table is busy
+            time.sleep(pause)
+            reply = self._aws.call("dynamodb", "batch_get_item", RequestItems=wanted)
+            items += reply["Responses"].get(self._name, [])
+            if not (wanted := reply.get("UnprocessedKeys", {})):
+                return items
+        raise StoreUnavailableError("DynamoDB is too busy. Try again.")
+
     def query(self, condition: str, **arguments: Any) -> Iterator[Item]:
         while True:
             page = self.call("query", KeyConditionExpression=condition, **arguments)
@@ -52,8 +74,22 @@ class DynamoJournal:
         for item in self._table.query("pk = :pk AND sk > :after", ConsistentRead=True, **values):
             yield Entry.loads(item["body"]["S"])
 
+    def read_backwards(self, memory: Memory) -> Iterator[Entry]:
+        backwards = {"ConsistentRead": True, "ScanIndexForward": False}
+        for item in self._table.query("pk = :pk", **backwards, **_values(pk=memory.key)):
+            yield Entry.loads(item["body"]["S"])
+
     def get(self, memory: Memory, number: int) -> Entry:
         return Entry.loads(self._table.get(self._key(memory, number))["body"]["S"])
+
+    def get_all(self, memory: Memory, numbers: Collection[int]) -> Iterator[Entry]:
+        return map(Entry.loads, self._bodies(memory, numbers))
+
+    def messages(self, memory: Memory, numbers: Collection[int], ids: Container[str]) -> Iterator[Message]:
+        return (message for body in self._bodies(memory, numbers) for message in messages_among(body, ids))
+
+    def _bodies(self, memory: Memory, numbers: Collection[int]) -> Iterator[str]:
+        return (item["body"]["S"] for item in self._table.get_all([self._key(memory, n) for n in numbers]))
 
     def append(self, memory: Memory, entry: Entry) -> None:
         item = _strings(body=entry.dumps())

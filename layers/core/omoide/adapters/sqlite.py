@@ -2,8 +2,9 @@
 
 import json
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,19 @@ import apsw
 
 from omoide.base.errors import NumberTakenError, StoreUnavailableError
 from omoide.base.text import digest
-from omoide.journal.entries import Entry, Memory, Step
+from omoide.journal.entries import Entry, Memory, Step, messages_among
+from omoide.journal.messages import Message
 from omoide.ports import Record
 
 _SCHEMA = """
-pragma journal_mode = wal; pragma secure_delete = on; pragma temp_store = memory;
+pragma journal_mode = wal; pragma secure_delete = on;
 create table if not exists entries(
     memory text, number int, user text, persona text, due text, body text, primary key(memory, number));
 create index if not exists entries_due on entries(due, memory, number) where due is not null;
 create table if not exists records(
     grouping text, name text, body text, primary key(grouping, name)) without rowid;
 """
-_PAGE = 100
+_PAGE = 50  # entries, which can be 380 KB each
 
 
 class Database:
@@ -68,11 +70,28 @@ class SqliteJournal:
             yield from (Entry.loads(body) for (body,) in rows)
             after += len(rows)
 
-    def get(self, memory: Memory, number: int) -> Entry:
-        [(body,)] = self._db.run(
-            "select body from entries where memory = ? and number = ?", memory.key, number
+    def read_backwards(self, memory: Memory) -> Iterator[Entry]:
+        sql = (
+            f"select number, body from entries where memory = ? and number < ? order by 1 desc limit {_PAGE}"
         )
-        return Entry.loads(body)
+        before = 2**62
+        while rows := self._db.run(sql, memory.key, before):
+            yield from (Entry.loads(body) for _, body in rows)
+            before = rows[-1][0]
+
+    def get(self, memory: Memory, number: int) -> Entry:
+        [entry] = self.get_all(memory, [number])
+        return entry
+
+    def get_all(self, memory: Memory, numbers: Collection[int]) -> Iterator[Entry]:
+        return map(Entry.loads, self._bodies(memory, numbers))
+
+    def messages(self, memory: Memory, numbers: Collection[int], ids: Container[str]) -> Iterator[Message]:
+        return (message for body in self._bodies(memory, numbers) for message in messages_among(body, ids))
+
+    def _bodies(self, memory: Memory, numbers: Collection[int]) -> Iterator[str]:
+        sql = "select body from entries where memory = ? and number = ?"
+        return (body for number in numbers for (body,) in self._db.run(sql, memory.key, number))
 
     def append(self, memory: Memory, entry: Entry) -> None:
         row = (memory.key, entry.number, *self._mark(memory, entry.first_step), entry.dumps())
@@ -80,12 +99,22 @@ class SqliteJournal:
             raise NumberTakenError
 
     def blank(self, memory: Memory, entries: Iterable[Entry]) -> None:
-        with self._db.transaction():
-            for entry in entries:
-                row = (entry.dumps(), memory.key, entry.number)
-                self._db.run("update entries set body = ? where memory = ? and number = ?", *row)
+        # Short transactions, so that other writers get their turn and the log stays small.
+        remaining = iter(entries)
+        while some := list(islice(remaining, _PAGE)):
+            with self._db.transaction():
+                for entry in some:
+                    row = (entry.dumps(), memory.key, entry.number)
+                    self._db.run("update entries set body = ? where memory = ? and number = ?", *row)
         # Old copies of a row survive in the write-ahead log, and in the gaps of pages that were split.
-        self._db.run("vacuum")
+        # The log goes first, since a vacuum needs room for a copy of the database.
+        self._empty_log()
+        try:
+            self._db.run("vacuum")
+        finally:
+            self._empty_log()
+
+    def _empty_log(self) -> None:
         [(busy, *_)] = self._db.run("pragma wal_checkpoint(truncate)")
         if busy:
             raise StoreUnavailableError("Another program is reading the database, so the erase must wait.")

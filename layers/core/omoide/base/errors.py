@@ -76,6 +76,10 @@ class StoreUnavailableError(OmoideError):
     code = "store_unavailable"
 
 
+class DiskFullError(StoreUnavailableError):
+    pass
+
+
 class IndexBuildingError(StoreUnavailableError):
     """The request needs the whole memory, and has changed nothing."""
 

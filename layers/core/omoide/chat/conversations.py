@@ -4,7 +4,7 @@ from typing import Any
 
 from omoide.base.errors import InvalidInputError, NotFoundError
 from omoide.base.text import clip, one_line
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory

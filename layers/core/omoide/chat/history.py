@@ -11,7 +11,7 @@ from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.conversations import titles
 from omoide.chat.receipts import receipt_json, wording
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message

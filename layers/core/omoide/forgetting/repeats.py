@@ -5,7 +5,7 @@ from functools import cached_property
 
 from omoide.forgetting import telling
 from omoide.forgetting.telling import Clue
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.language.terms import terms

@@ -1,44 +1,73 @@
-"""Destroying erased text where it is stored, and saving the snapshot. Only under the user's lease."""
+"""Destroying erased text where it is stored, and saving the index. Only under the user's lease."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 
+from omoide.base.errors import DiskFullError, IndexBuildingError
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
-from omoide.memory.commits import commit, current, finish
+from omoide.memory.commits import commit, finish, publish
+from omoide.memory.opening import StoredIndex
+from omoide.memory.saving import discard, save_if_due, whole_index
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 
-SNAPSHOT_EVERY = 200  # entries and messages
+MOST_BLANKED = 50_000  # entries, in one step
+_READ_AT_ONCE = 25
 
 
 def scrub(memory: Memory, deadline: Deadline, services: Services) -> bool:
-    """Return whether the memory is clean. If time ran out, it stays due and the sweep goes on from here."""
-    with current(memory, services) as index:
-        through, clean = index.number, index.is_scrubbed
-        dirty = index.erasures.to_blank()
-        outdated = index.last.erase > index.last.scrub or index.unsaved >= SNAPSHOT_EVERY
-        snapshot = index.snapshot() if outdated else None
-        to_summarize = index.messages.count_waiting() or services.embedder
-    if snapshot:
-        services.snapshots.put(memory.key, snapshot)
-    blanked = 0
+    """Return whether the memory is clean. If time ran out, it stays due, and another event goes on."""
+    try:
+        index = whole_index(memory, deadline, services)
+        is_done = index is not None and _scrub(memory, index, deadline, services)
+    except IndexBuildingError:  # a segment was found to be lost
+        is_done = False
+    if not is_done:
+        publish("MemoryChanged", memory, 0, services)
+    return is_done
+
+
+def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Services) -> bool:
+    with index.lock:
+        through, was_clean = index.number, index.is_scrubbed
+        dirty = index.erasures.to_blank(MOST_BLANKED)
+        to_summarize = index.messages.count_waiting(most=1) or services.embedder
+    # The journal goes first: saving takes room, which a full disk does not have.
+    blanked = 0 if was_clean else _blank(memory, dirty, Deadline(deadline.left / 2), services)
+    try:
+        if not save_if_due(memory, index, deadline, services):
+            return False
+    except DiskFullError:
+        if was_clean:
+            raise
+        discard(memory, services)
+    if not was_clean:
+        commit(memory, lambda _: [op.Scrubbed(through, blanked)], services)
+    if blanked < max(dirty, default=0) or len(dirty) == MOST_BLANKED:
+        return False
+    return finish("sync", memory, through, "fold" if to_summarize else "compact", services, deadline)
+
+
+def _blank(
+    memory: Memory, dirty: Mapping[int, Container[str]], deadline: Deadline, services: Services
+) -> int:
+    """Blank these ids in these entries, in order and while there is time. Return the last one done."""
+    numbers, last = list(dirty), 0
 
     def blanks() -> Iterator[Entry]:
-        nonlocal blanked
-        for number, ids in dirty.items():
-            if blanked and deadline.left < 5:
+        nonlocal last
+        for start in range(0, len(numbers), _READ_AT_ONCE):
+            some = numbers[start : start + _READ_AT_ONCE]
+            for entry in services.journal.get_all(memory, some):
+                if (blank := entry.without(dirty[entry.number])) != entry:
+                    yield blank
+            last = some[-1]
+            if not deadline.left:
                 return
-            yield services.journal.get(memory, number).without(ids)
-            blanked = number
 
-    if not clean:
-        services.journal.blank(memory, blanks())
-        commit(memory, lambda _: [op.Scrubbed(through, blanked)], services)
-    if dirty and blanked < max(dirty):
-        return False
-    finish("sync", memory, through, "fold" if to_summarize else "compact", services)
-    return True
+    services.journal.blank(memory, blanks())
+    return last
 
 
 def wipe_leftovers(memory: Memory, services: Services) -> None:
@@ -46,6 +75,7 @@ def wipe_leftovers(memory: Memory, services: Services) -> None:
 
     def decide(index: Index) -> list[op.Operation]:
         holds_any = index.messages.count() or index.facts.count() or index.last.notes > index.last.wipe
-        return [op.Wipe()] if holds_any else []
+        may_hold_more = not index.is_whole and not index.last.wipe
+        return [op.Wipe()] if holds_any or may_hold_more else []
 
-    commit(memory, decide, services)
+    commit(memory, decide, services, partial=True)

@@ -101,7 +101,7 @@ def _holding(index: Index, target: Target) -> Selection:
             if (found := match(wanted, text)) != "none":
                 matches["whole" if target.partial else found].add(id)
 
-    for message in index.messages.that_may_hold(target.text):
+    for message in index.messages.that_may_hold(target.text, partial=target.partial):
         look_in(message.id, message.content, message.name)
     for fact in index.facts.every_version():
         look_in(fact.id, fact.text, *fact.keywords)

@@ -1,51 +1,116 @@
 """The messages' embeddings, all of one model."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate
 
-from omoide.index import vectors
+import apsw
+
+from omoide.base.errors import IndexBuildingError
+from omoide.index import sizes, vectors
+from omoide.index.heads import Head, Heads
 from omoide.index.hides import USABLE
-from omoide.index.tables import IN, Tables, json_list
+from omoide.index.runs import Runs
+from omoide.index.segment_kinds import VECTORS
+from omoide.index.segments import HEAD, Segments
+from omoide.index.totals import Totals
 from omoide.index.vectors import Meaning
+from omoide.journal.entries import Entry
 
-SCHEMA = "create table vectors(seq integer primary key, model text, code blob);"
+SCHEMA = """
+create table embedding_model(name text);
+-- The entries with vectors, each with the span of its messages' seqs.
+create table vector_entries(entry int, first int, last int);
+"""
+_UNEMBEDDED = "unembedded"  # the label of their runs
 _SAMPLE = 64
 
 
-class Embeddings(Tables):
+class Embeddings(Heads):
+    def __init__(self, db: apsw.Connection, segments: Segments) -> None:
+        super().__init__(db)
+        self._segments, self._runs = segments, Runs(db)
+
     def nearest(self, meaning: Meaning) -> dict[str, float]:
         """Return the closeness of the nearest messages, from 1 down to 0, by id. Some may be hidden."""
-        comparable, values = "where model = ? and length(code) = ?", (meaning.model, len(meaning.code))
-        # Ids are hashes, so the first of them are a fair sample.
-        sql = f"select code from messages cross join vectors using (seq) {comparable} order by id limit ?"
-        if not self._value(f"select 1 from vectors {comparable} limit 1", *values):
-            return {}
-        rows = self._db.execute(f"select seq, code from vectors {comparable}", values)
-        closeness = vectors.nearest(meaning.code, self._column(sql, *values, _SAMPLE), rows)
-        ids = self._rows(f"select id, seq from messages where seq {IN}", json_list(closeness))
-        return {id: closeness[seq] for id, seq in ids}
+        closeness: dict[int, float] = {}
+        if meaning.model == self._model:
+            with suppress(IndexBuildingError):  # then words alone must do
+                closeness = self._nearest(meaning.code, self._segments.retrying(self._places))
+        return {head.id: closeness[head.seq] for head in self._by_seq(closeness)}
+
+    def _places(self) -> list[str]:
+        """Return the head and as many of the newest segments as may be held in memory."""
+        listed = self._segments.listed(VECTORS)
+        totals = accumulate(segment.size for segment in listed)
+        newest = [each for each, total in zip(listed, totals, strict=True) if total <= sizes.VECTORS_SEARCHED]
+        return [HEAD, *self._segments.visit(newest, keep=True)]
+
+    def _nearest(self, code: bytes, places: Sequence[str]) -> dict[int, float]:
+        def rows(order: str = "") -> Iterator[tuple[int, bytes]]:
+            parts = [f"select seq, code from {place}.vectors where length(code) = ?1" for place in places]
+            return self._db.execute(f"select * from ({' union all '.join(parts)}) {order}", (len(code),))
+
+        # Multiplying by a prime scatters the seqs, so the first of them are a fair sample.
+        sample = [each for _, each in rows(f"order by seq * 2654435761 % 4294967296 limit {_SAMPLE}")]
+        return vectors.nearest(code, sample, rows()) if sample else {}
 
     def missing(self, model: str, before: str, limit: int) -> list[str]:
         """Return the ids of the usable messages that this model has not embedded, the last stored first.
 
         They start from the one stored before the message `before`, if there is such a message.
         """
-        return self._column(
-            f"""select id from messages
-                where seq < coalesce((select seq from messages where id = ?), 1 << 62) and {USABLE}
-                and not exists (select 1 from vectors where seq = messages.seq and model = ?)
-                order by seq desc limit ?""",
-            *(before, model, limit),
-        )
+        end = next((head.seq for head in self.heads([before])), 2**62)
+        sql = "select first, min(last, ?1 - 1) from runs where label = ?2 and first < ?1 order by first desc"
+        runs = self._rows(sql, end, _UNEMBEDDED) if model == self._model else [(1, end - 1)]
+        found: list[str] = []
+        for first, last in runs:
+            within = f"seq between ? and ? and {USABLE} order by seq desc limit ?"
+            found += [head.id for head in self._heads(within, first, last, limit - len(found))]
+            if len(found) == limit:
+                break
+        return found
 
-    def add(self, model: str, packed: Mapping[str, str]) -> None:
-        """Store vectors by message id. Two models' cannot be compared, so a new model's displace the rest."""
-        if self._value("select model from vectors limit 1") not in (None, model):
-            self._rows("delete from vectors")
-        rows = [(model, vectors.unpack(vector), id) for id, vector in packed.items()]
-        self._db.executemany("replace into vectors select seq, ?, ? from messages where id = ?", rows)
+    def entries_with(self, heads: Sequence[Head]) -> list[tuple[int, str]]:
+        """Return each entry that may have a vector of one of these messages, with that message's id."""
+        ids = {head.seq: head.id for head in heads}
+        seqs = sorted(ids)
+        return [
+            (entry, ids[seq])
+            for entry, first, last in self._rows("select * from vector_entries")
+            for seq in seqs[bisect_left(seqs, first) : bisect_right(seqs, last)]
+        ]
 
-    def erase(self, ids: Sequence[str]) -> None:
-        """Remove the vectors of the messages among these ids, which must still be stored."""
-        self._rows(
-            f"delete from vectors where seq in (select seq from messages where id {IN})", json_list(ids)
-        )
+    def expect(self, seqs: range) -> None:
+        self._runs.add(_UNEMBEDDED, seqs)
+
+    def add(self, model: str, packed: Mapping[str, str], entry: Entry) -> set[str]:
+        """Store vectors by message id, and return the ids that name no message."""
+        if model != self._model:
+            self._start_afresh(model)
+        heads = self.heads(packed)
+        seqs = [head.seq for head in heads]
+        rows = [(head.seq, vectors.unpack(packed[head.id])) for head in heads]
+        self._db.executemany("replace into main.vectors values (?, ?)", rows)
+        self._runs.remove([_UNEMBEDDED], seqs)
+        if seqs:
+            self._rows("insert into vector_entries values (?, ?, ?)", entry.number, min(seqs), max(seqs))
+        return set(packed).difference(head.id for head in heads)
+
+    def forget_entries(self) -> None:
+        self._rows("delete from vector_entries")
+
+    def are_due_for_sealing(self) -> bool:
+        return bool(self._value("select total(length(code)) >= ? from main.vectors", sizes.SEAL_VECTORS_AT))
+
+    @property
+    def _model(self) -> str:
+        return self._value("select name from embedding_model") or ""
+
+    def _start_afresh(self, model: str) -> None:
+        """Two models' vectors cannot be compared, so a new model's displace the rest."""
+        self._rows("delete from embedding_model; insert into embedding_model values (?)", model)
+        self._segments.delete_from_head("true", VECTORS)
+        self._segments.drop(VECTORS)
+        self._runs.add_run(_UNEMBEDDED, 1, Totals(self._db).get("last_seq"))

@@ -1,7 +1,7 @@
 """Which entries hold which items' words, and which of those entries are still to be blanked."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import datetime
 
 from omoide.index.tables import IN, Tables, json_list
@@ -9,15 +9,22 @@ from omoide.journal.entries import Entry
 from omoide.journal.operations import Scrubbed
 
 SCHEMA = """
--- Entries with a fact, a line or a title; or with a quote or a vector of a message.
+-- Entries with a fact, a line or a title; or with a quote or a second copy of a message.
 create table holders(id text, entry int, primary key(id, entry)) without rowid;
 -- Summary lines and titles that are no longer in use, but are still in the journal.
 create table dropped(id text primary key, entry int, time real) without rowid;
 -- `asked` is the entry that asked for the blanking.
 create table to_blank(entry int, id text, asked int, primary key(entry, id)) without rowid;
+-- After a wipe, every entry from `first` to the one that asked is to be blanked of everything.
+create table to_empty(first int, asked int);
 -- So that a retry, a second import or an old Gist revision cannot bring them back.
 create table erased(id text primary key) without rowid;
 """
+
+
+class _Everything:
+    def __contains__(self, id: object) -> bool:
+        return True
 
 
 class Erasures(Tables):
@@ -29,15 +36,16 @@ class Erasures(Tables):
         """Return whether anything has been erased for good since the memory was last wiped."""
         return bool(self._value("select exists (select 1 from erased)"))
 
-    def to_blank(self, limit: int = -1) -> dict[int, set[str]]:
+    def to_blank(self, limit: int) -> dict[int, Container[str]]:
         """Return the ids that are to be blanked, by entry, the first entries first."""
-        found = defaultdict(set)
+        listed = defaultdict(set)
         entries = "select distinct entry from to_blank order by entry limit ?"
-        for entry, id in self._rows(
-            f"select entry, id from to_blank where entry in ({entries}) order by 1", limit
-        ):
-            found[entry].add(id)
-        return dict(found)
+        for entry, id in self._rows(f"select entry, id from to_blank where entry in ({entries})", limit):
+            listed[entry].add(id)
+        found: dict[int, Container[str]] = dict(listed)
+        for first, asked in self._rows("select * from to_empty"):
+            found |= dict.fromkeys(range(first, asked)[:limit], _Everything())
+        return {entry: found[entry] for entry in sorted(found)[:limit]}
 
     def last_drop_before(self, time: datetime) -> int:
         """Return the last entry before that time to drop a line or a title that is still in the journal."""
@@ -59,7 +67,7 @@ class Erasures(Tables):
         self._rows("delete from dropped where entry <= ?", through)
 
     def blank(self, ids: Iterable[str], messages: Iterable[tuple[int, str]], entry: Entry) -> None:
-        """Note the entries to blank. `messages` has the entry and id of each message among the ids."""
+        """Note the entries to blank. `messages` has an entry and an id for each message or vector."""
         listed = json_list(ids)
         self._db.executemany(
             "replace into to_blank values (?, ?, ?)", [(*row, entry.number) for row in messages]
@@ -72,8 +80,13 @@ class Erasures(Tables):
     def remember(self, ids: Iterable[str]) -> None:
         self._rows("replace into erased select value from json_each(?)", json_list(ids))
 
-    def start_afresh(self) -> None:
-        self._rows("delete from erased")
+    def wipe(self, entry: Entry) -> None:
+        """Note that all earlier entries are to be blanked. Ids are let go, so a backup can be imported."""
+        self._rows("delete from erased; delete from holders; delete from to_blank; delete from to_empty")
+        self._rows("insert into to_empty values (1, ?)", entry.number)
 
     def finish(self, done: Scrubbed) -> None:
         self._rows("delete from to_blank where entry <= ? and asked <= ?", done.blanked, done.through)
+        self._rows(
+            "update to_empty set first = max(first, ? + 1) where asked <= ?", done.blanked, done.through
+        )

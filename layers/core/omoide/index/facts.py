@@ -70,9 +70,6 @@ class Facts(Tables):
         facts = {fact.id: fact for fact in self.many(ids[seq] for seq in best)}
         return {facts[ids[seq]]: scores[seq] for seq in best}
 
-    def optimize(self) -> None:
-        postings.optimize(self._db, "fact_words")
-
     def count(self) -> int:
         return int(self._value("select count(*) from facts"))
 

@@ -16,7 +16,8 @@ create index left_out_by_reason on left_out(reason);
 """
 REPLACED, REFUSED = "replaced", "refused"
 # Conditions on a row with an `id`. The person sees what is visible; a model may be shown what is usable.
-VISIBLE = f"id not in (select id from left_out where reason != '{REFUSED}')"
+VISIBLE = f"""not exists (select 1 from (select id as item, reason as why from left_out)
+                          where item = id and why != '{REFUSED}')"""
 USABLE = "id not in (select id from left_out)"
 _BY_A_HIDE = f"reason not in ('{REPLACED}', '{REFUSED}')"
 
@@ -48,6 +49,9 @@ class Hides(Tables):
 
     def all_hidden(self) -> set[str]:
         return set(self._column(f"select id from left_out where {_BY_A_HIDE}"))
+
+    def all_left_out(self) -> set[str]:
+        return set(self._column("select id from left_out"))
 
     def act(self, id: str) -> Act | None:
         return next(iter(self._acts("where id = ?", id)), None)

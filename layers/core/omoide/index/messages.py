@@ -1,199 +1,109 @@
-"""The messages: by id, by time, by conversation, and by where they stand with summarizing."""
+"""The messages: reading them, finding them by what they hold, and adding and erasing them."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
-from typing import NamedTuple
 
-from omoide.base.errors import InvalidInputError
-from omoide.index.hides import USABLE, VISIBLE
+import apsw
+
+from omoide.base.errors import TooLargeError
+from omoide.base.text import batches, size
+from omoide.index.heads import NEWEST_FIRST, Head
 from omoide.index.passages import Passages
-from omoide.index.tables import IN, Tables, json_list
+from omoide.index.runs import Runs
+from omoide.index.segments import Segments
+from omoide.index.stages import UNFINISHED, Stages
+from omoide.index.texts import Texts
+from omoide.index.timeline import Timeline
+from omoide.index.totals import Totals
+from omoide.index.wording import Wording
 from omoide.journal.entries import Entry
-from omoide.journal.messages import FIRST_STAGE, PAUSE, Message, Origin, Role, Stage, conversation_id
-from omoide.journal.records import as_plain, dumps, load
+from omoide.journal.messages import FIRST_STAGE, PAUSE, Message, Role, conversation_id
 
-SCHEMA = """
-create table messages(
-    seq integer primary key, id text unique, entry int, time real, role text, origin text, conversation text,
-    reply_to text, key text, batch text, stage text, content text, rest text);
-create index messages_by_time on messages(time);
-create index messages_by_conversation on messages(conversation, time);
-create index messages_by_key on messages(key) where role = 'user' and origin = 'chat';
-create index messages_to_summarize on messages(stage, time) where stage in ('new', 'backlog');
-create index replies on messages(reply_to) where reply_to != '';
-create table shown(item text, answer text, primary key(item, answer)) without rowid;
-"""
-_HEAD = "id, role, origin, conversation, reply_to, time, seq, octet_length(content)"
-_WAITING = f"stage in ('new', 'backlog') and {USABLE}"
+__all__ = ["Head", "Messages"]
+
+# How many sealed messages one request can read, and how many it will only to count partial matches.
+MOST_READ = 15_000
+MOST_READ_TO_COUNT = 3000
+_BYTES_READ_AT_ONCE = 1_000_000
 
 
-class Head(NamedTuple):
-    """What is known of a message without reading it."""
+class Messages(Timeline, Stages):
+    """Lists are oldest first, and hold hidden and replaced messages too, unless a method says otherwise.
 
-    id: str
-    role: Role
-    origin: Origin
-    conversation: str
-    reply_to: str  # of an imported reply too
-    time: float
-    seq: int  # the order of arrival
-    size: int
+    Heads cost nothing to read. A call that returns messages may take one round trip to the journal.
+    """
 
-    @property
-    def order(self) -> tuple[float, int]:
-        return self.time, self.seq
-
-
-class Messages(Tables):
-    """Lists are oldest first, and hold hidden and replaced messages too, unless a method says otherwise."""
+    def __init__(self, db: apsw.Connection, segments: Segments, texts: Texts, passages: Passages) -> None:
+        super().__init__(db)
+        self._segments, self._texts, self._passages = segments, texts, passages
+        self._wording, self._runs, self._totals = Wording(db, segments), Runs(db), Totals(db)
 
     def get(self, id: str) -> Message | None:
         return next(iter(self.many([id])), None)
 
     def many(self, ids: Iterable[str]) -> list[Message]:
-        return self._messages(f"id {IN} order by time, seq", json_list(ids))
-
-    def heads(self, ids: Iterable[str]) -> list[Head]:
-        return self._heads(f"id {IN} order by time, seq", json_list(ids))
+        """Return the messages, less any that another process has just erased."""
+        return self._texts.of(self.heads(ids))
 
     def count(self) -> int:
-        return int(self._value("select count(*) from messages"))
-
-    def page(
-        self,
-        after: str,
-        limit: int,
-        *,
-        newest_first: bool = False,
-        conversation: str = "",
-        start: datetime | None = None,
-        only_visible: bool = True,
-    ) -> list[Head]:
-        """Return the messages after that id, or from the time `start` on, in the order asked for."""
-        beyond, order = ("<", "desc") if newest_first else (">", "asc")
-        conditions, values = [VISIBLE if only_visible else "true"], list[object]()
-        if after:
-            if not (last := self.heads([after])):
-                raise InvalidInputError('"after" names none of the messages. Start again without it.')
-            conditions.append(f"(time, seq) {beyond} (?, ?)")
-            values += last[0].order
-        if start:
-            conditions.append(f"time {beyond}= ?")
-            values.append(start.timestamp())
-        if conversation:
-            conditions.append("conversation = ?")
-            values.append(conversation)
-        return self._heads(
-            f"{' and '.join(conditions)} order by time {order}, seq {order} limit ?", *values, limit
-        )
-
-    def in_conversation(self, conversation: str) -> list[Head]:
-        return self._heads("conversation = ? order by time, seq", conversation)
-
-    def latest_turns(self, conversation: str, limit: int) -> list[Head]:
-        """Return the last messages of a conversation that a model may be shown."""
-        return self._heads(
-            f"conversation = ? and {USABLE} order by time desc, seq desc limit ?", conversation, limit
-        )[::-1]
-
-    def latest_elsewhere(self, conversation: str, limit: int) -> list[Head]:
-        """Return the last messages of other conversations that a model may be shown."""
-        clause = f"conversation not in ('', ?) and {USABLE} order by time desc, seq desc limit ?"
-        return self._heads(clause, conversation, limit)[::-1]
-
-    def latest_question(self, key: str) -> Head | None:
-        """Return the last thing that was asked with this key."""
-        clause = "key = ? and role = 'user' and origin = 'chat' order by seq desc limit 1"
-        return next(iter(self._heads(clause, key)), None)
-
-    def conversations(self, after: str, limit: int) -> list[tuple[Head, Head]]:
-        """Return the first and the last visible message of each conversation, the latest to be used first."""
-        rows = self._rows(
-            f"""select conversation, max(time) from messages where conversation != '' and {VISIBLE}
-                group by conversation order by 2 desc, 1"""
-        )
-        names = [name for name, _ in rows]
-        start = names.index(after) + 1 if after in names else 0
-        return [
-            (
-                self.page("", 1, conversation=name)[0],
-                self.page("", 1, conversation=name, newest_first=True)[0],
-            )
-            for name in names[start : start + limit]
-        ]
-
-    def replies_to(self, ids: Iterable[str]) -> list[Head]:
-        return self._heads(f"reply_to != '' and reply_to {IN}", json_list(ids))
-
-    def answers_shown(self, ids: Iterable[str]) -> set[str]:
-        """Return the ids of the answers that were shown any of these items."""
-        return set(self._column(f"select answer from shown where item {IN}", json_list(ids)))
-
-    def holding(self, terms: Collection[str], role: Role | None = None, limit: int = -1) -> list[Head]:
-        """Return, in no order, the messages with a passage that holds all of these terms."""
-        sides = [role == "user"] if role else [True, False]
-        passages = Passages(self._db)
-        return self.heads(
-            id for side in sides for id in passages.messages_holding(terms, by_person=side, limit=limit)
-        )
-
-    def neighbours(self, head: Head) -> tuple[str, str]:
-        """Return the ids of the usable messages before and after one in its conversation, or "" for none."""
-        if not head.conversation:
-            return "", ""
-        sql = f"select id from messages where conversation = ? and {USABLE} and (time, seq)"
-        before = self._value(
-            f"{sql} < (?, ?) order by time desc, seq desc limit 1", head.conversation, *head.order
-        )
-        after = self._value(f"{sql} > (?, ?) order by time, seq limit 1", head.conversation, *head.order)
-        return before or "", after or ""
-
-    def that_may_hold(self, text: str) -> Iterator[Message]:
-        """Yield, in no order, at least every message whose content or speaker's name holds the text."""
-        return map(_message, self._db.execute("select content, conversation, rest from messages"))
+        return self._totals.get("messages")
 
     def in_batch(self, batch: str, limit: int) -> list[Head]:
         return self._heads("batch = ? limit ?", batch, limit)
 
-    def stages(self, ids: Iterable[str]) -> dict[str, Stage]:
-        return dict(self._rows(f"select id, stage from messages where id {IN}", json_list(ids)))
+    def typed_by_hand(self) -> list[str]:
+        return self._column("select id from messages where origin = 'note'")
 
-    def waiting(self, stage: Stage, limit: int) -> list[Head]:
-        """Return the oldest messages at that stage that a model may be shown."""
-        waits = _WAITING if stage in ("new", "backlog") else USABLE
-        return self._heads(f"{waits} and stage = ? order by time, seq limit ?", stage, limit)
+    def answers_shown(self, ids: Iterable[str]) -> set[str]:
+        """Return the ids of the answers that were shown any of these items."""
+        if not (items := list(ids)):
+            return set()
+        sealed = self._segments.retrying(lambda: self._wording.showing(items))
+        return {head.id for head in self._by_seq(sealed + self._texts.showing(items))}
 
-    def count_waiting(self, stage: Stage | None = None, role: Role | None = None, most: int = -1) -> int:
-        """Return how many messages are still to be summarized."""
-        sql = f"""select count(*) from (select 1 from messages
-                  where {_WAITING} and stage = coalesce(?, stage) and role = coalesce(?, role) limit ?)"""
-        return int(self._value(sql, stage, role, most))
+    def holding(self, terms: Collection[str], role: Role | None = None, limit: int = -1) -> list[Head]:
+        """Return, in no order, the messages with a passage that holds all of these terms."""
+        sides = [role == "user"] if role else [True, False]
+        return self._by_seq(
+            seq for side in sides for seq in self._passages.seqs_holding(terms, by_person=side, limit=limit)
+        )
 
-    def _heads(self, condition: str, *values: object) -> list[Head]:
-        return list(map(Head._make, self._rows(f"select {_HEAD} from messages where {condition}", *values)))
+    def that_may_hold(self, text: str, *, partial: bool = False) -> Iterator[Message]:
+        """Yield, in no order, every message whose content or speaker's name holds the text as whole words.
 
-    def _messages(self, condition: str, *values: object) -> list[Message]:
-        sql = f"select content, conversation, rest from messages where {condition}"
-        return list(map(_message, self._rows(sql, *values)))
-
-    def add(self, messages: Iterable[Message], entry: Entry) -> None:
-        for message in messages:
-            placed = self._placed(message)
-            rest = {name: value for name, value in as_plain(message).items() if name != "content"}
-            self._rows(
-                "insert into messages values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(message.id, entry.number, message.at.timestamp(), message.role, message.origin),
-                *(placed.conversation, placed.reply_to, message.key, message.batch),
-                *(FIRST_STAGE[message.origin], message.content, dumps(rest)),
+        Others come too, among them those that hold it within a word: all with `partial`, or else the newest.
+        """
+        whole, within = self._segments.retrying(lambda: self._wording.may_hold(text))
+        sealed = whole + (within if partial else within[-MOST_READ_TO_COUNT:])
+        if len(sealed if partial else whole) > MOST_READ:
+            raise TooLargeError(
+                f"Over {MOST_READ:,} messages have those words. Add a rarer one, or erase everything.",
+                field="text",
+                limit=MOST_READ,
             )
-            if message.shown:
-                self._rows(
-                    "replace into shown select value, ? from json_each(?)",
-                    message.id,
-                    json_list(message.shown),
-                )
+        heads = sorted(self._by_seq(self._texts.unsealed() + sealed), key=lambda head: head.seq)
+        for some in batches(heads, lambda head: head.size, _BYTES_READ_AT_ONCE):
+            yield from self._texts.of(some)
+
+    def add(self, messages: Sequence[Message], entry: Entry) -> range:
+        """Store messages whose ids are new, and return their seqs."""
+        first = self._totals.get("last_seq") + 1
+        by_seq = dict(enumerate(messages, first))
+        passages = self._passages.add(by_seq)
+        for seq, message in by_seq.items():
+            placed = self._placed(message)
+            self._rows(
+                "insert into main.heads values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(seq, message.id, entry.number, message.at.timestamp(), message.role, message.origin),
+                *(placed.conversation, placed.reply_to, message.key, message.batch, message.name),
+                *(size(message.content), passages[seq]),
+            )
+            self._texts.add(seq, message)
+        for stage in UNFINISHED:
+            self._runs.add(stage, (seq for seq, each in by_seq.items() if FIRST_STAGE[each.origin] == stage))
+        self._totals.add("last_seq", len(messages))
+        self._totals.add("messages", len(messages))
+        return range(first, first + len(messages))
 
     def _placed(self, message: Message) -> Message:
         """Return the message with a conversation, and a reply with its question, where it names none."""
@@ -204,37 +114,29 @@ class Messages(Tables):
         if message.reply_to and (asked := self.heads([message.reply_to])):
             return replace(message, conversation=asked[0].conversation)
         if message.conversation:
-            before = self._heads(
-                "conversation = ? order by time desc, seq desc limit 1", message.conversation
-            )
+            previous = self._first(f"conversation = ? {NEWEST_FIRST}", message.conversation)
         else:
-            near = "origin = ? and time between ? and ? order by time desc, seq desc limit 1"
-            before = self._heads(
-                near, message.origin, (message.at - PAUSE).timestamp(), message.at.timestamp()
-            )
-        if not before:
+            since, until = (message.at - PAUSE).timestamp(), message.at.timestamp()
+            near = f"origin = ? and time between ? and ? {NEWEST_FIRST}"
+            previous = self._first(near, message.origin, since, until)
+        if not previous:
             return replace(message, conversation=message.conversation or conversation_id(message.id))
-        [previous] = before
         question = ""
         if message.role == "assistant":
             question = previous.id if previous.role == "user" else previous.reply_to
         return replace(message, conversation=previous.conversation, reply_to=message.reply_to or question)
 
-    def set_stage(self, ids: Sequence[str], stage: Stage) -> None:
-        self._rows(f"update messages set stage = ? where id {IN}", stage, json_list(ids))
+    def erase(self, heads: Sequence[Head]) -> None:
+        seqs = [head.seq for head in heads]
+        self._passages.discount(seqs)
+        self._segments.erase(seqs)
+        self._runs.remove(UNFINISHED, seqs)
+        self._totals.add("messages", -len(heads))
+        self._texts.empty_cache()
 
-    def queue_imports(self) -> None:
-        self._rows("update messages set stage = 'backlog' where stage = 'held'")
-
-    def all_ids(self) -> list[str]:
-        return self._column("select id from messages")
-
-    def erase(self, ids: Sequence[str]) -> list[tuple[int, str]]:
-        """Remove the messages among these ids, and return each one's entry and id."""
-        self._rows(f"delete from shown where answer {IN}", json_list(ids))
-        return self._rows(f"delete from messages where id {IN} returning entry, id", json_list(ids))
-
-
-def _message(row: Sequence[str]) -> Message:
-    content, conversation, rest = row
-    return load(Message, json.loads(rest) | {"content": content, "conversation": conversation})
+    def erase_all(self) -> None:
+        self._segments.erase_all()
+        self._passages.discount_all()
+        self._runs.clear()
+        self._totals.reset("messages")
+        self._texts.empty_cache()

@@ -1,29 +1,29 @@
 """The passages of the messages: which hold a term, and what is known of each without reading it."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import apsw
 
 from omoide.index import postings
 from omoide.index.hides import USABLE
+from omoide.index.segments import Segments
 from omoide.index.tables import IN, Tables, json_list
+from omoide.index.totals import Total, Totals
 from omoide.journal.messages import Message
 from omoide.language.passages import passages_of
 
-# The person's words are kept apart, so that long replies neither bury them nor make them look common.
-_WORDS = {True: "person_words", False: "other_words"}
-SCHEMA = f"""
-create table passages(
-    number integer primary key, seq int, start int, size int, term_count int, marks int);
-create index passages_by_message on passages(seq);
-create table speakers(seq integer primary key, name text);
-create index speakers_by_name on speakers(name);
-create table passage_counts(by_person int primary key, count int);
-insert into passage_counts values (true, 0), (false, 0);
-create virtual table person_words using {postings.TABLE};
-create virtual table other_words using {postings.TABLE};
+SCHEMA = """
+-- The terms of the head's passages, from which a segment is filled.
+create table passage_terms(number integer primary key, seq int, by_person int, terms text);
+create trigger terms_go_with_passage after delete on passages
+    begin delete from passage_terms where number = old.number; end;
+create table speakers(name text primary key, messages int) without rowid;
 """
-_OF_MESSAGES = f"seq in (select seq from messages where id {IN})"
+_WORDS: dict[bool, Total] = {True: "person_words", False: "other_words"}  # a table, and the total of its rows
 
 Period = tuple[float, float]  # in Unix time: its start, and the moment after its end
 
@@ -47,6 +47,10 @@ class Traits(NamedTuple):
 class Passages(Tables):
     """Passages are numbered 1, 2, 3 in the order stored, so the turns of a talk have adjacent numbers."""
 
+    def __init__(self, db: apsw.Connection, segments: Segments) -> None:
+        super().__init__(db)
+        self._segments, self._totals = segments, Totals(db)
+
     def holding(
         self,
         all_of: Collection[str],
@@ -58,108 +62,120 @@ class Passages(Tables):
         oldest_first: bool = False,
     ) -> list[int]:
         """Return the numbers of the passages with these terms, the last stored first. Some may be hidden."""
-        table, values = _WORDS[by_person], list[object]([postings.every(all_of, any_of)])
-        source = f"{table} where {table} match ?"
-        if period:
-            source = f"""{table} cross join passages on number = {table}.rowid cross join messages using (seq)
-                         where {table} match ? and time >= ? and time < ?"""
-            values += period
-        sql = f"""select json_group_array(number) from (select {table}.rowid as number from {source}
-                  order by {table}.rowid {"asc" if oldest_first else "desc"} limit ?)"""
-        numbers: list[int] = json.loads(self._value(sql, *values, limit))
+        places = self._segments.searched[::-1] if oldest_first else self._segments.searched
+        parts = [_holding(place, by_person, period is not None, oldest_first) for place in places]
+        # SQLite runs the parts in turn, and stops at the limit.
+        sql = f"select json_group_array(number) from ({' union all '.join(parts)} limit ?2)"
+        found = self._value(sql, postings.every(all_of, any_of), limit, *(period or ()))
+        numbers: list[int] = json.loads(found)
         return numbers
 
     def count(self, *, by_person: bool) -> int:
-        return int(self._value("select count from passage_counts where by_person = ?", by_person))
+        return self._totals.get(_WORDS[by_person])
 
     @property
     def last(self) -> int:
         """The highest number."""
-        return int(self._value("select max(number) from passages") or 0)
+        return self._totals.get("last_passage")
 
     def traits(self, numbers: Iterable[int]) -> list[Traits]:
         """Return, in no order, the traits of those passages that a model may be shown."""
-        rows = self._rows(
-            f"""select number, id, conversation, time, role = 'user', coalesce(name, ''), start, size,
-                       octet_length(content), term_count, marks
-                from (select value as wanted from json_each(?)) cross join passages on number = wanted
-                cross join messages using (seq) left join speakers using (seq) where {USABLE}""",
-            json_list(numbers),
-        )
-        return list(map(Traits._make, rows))
+        return [
+            Traits._make(row)
+            for place, some in self._by_place(numbers)
+            for row in self._rows(
+                f"""select number, id, conversation, time, role = 'user', speaker, start, passages.size,
+                           heads.size, term_count, marks
+                    from (select value as wanted from json_each(?))
+                    cross join {place}.passages on number = wanted cross join {place}.heads using (seq)
+                    where {USABLE}""",
+                json_list(some),
+            )
+        ]
 
     def said_in(self, period: Period, limit: int) -> list[int]:
         """Return the first passage of each message of a period, or of an even sample of about `limit`."""
-        # The step is odd, so that the sample holds questions and answers alike.
-        return self._column(
-            """select (select min(number) from passages where seq = messages.seq) from messages
-               where time >= ?1 and time < ?2
-               and seq % (select count(*) / ?3 | 1 from messages where time >= ?1 and time < ?2) = 0""",
-            *(*period, limit),
-        )
+        within = "where time >= ?1 and time < ?2"
+        places = self._segments.searched
+        count = sum(self._value(f"select count(*) from {place}.heads {within}", *period) for place in places)
+        step = count // limit | 1  # odd, so that the sample holds questions and answers alike
+        return self._column(f"select passage from messages {within} and seq % ?3 = 0", *period, step)
 
     def first_of(self, message_ids: Iterable[str]) -> dict[str, int]:
         """Return the number of each message's first passage, by the message's id."""
-        sql = f"select id, min(number) from messages join passages using (seq) where id {IN} group by id"
-        return dict(self._rows(sql, json_list(message_ids)))
+        return dict(self._rows(f"select id, passage from messages where id {IN}", json_list(message_ids)))
 
     def speakers(self) -> list[str]:
         """Return the names that imports gave to speakers."""
-        return self._column(
-            """with recursive names(name) as (
-                   select min(name) from speakers union all
-                   select (select min(name) from speakers where name > names.name) from names
-                   where name is not null)
-               select name from names where name is not null"""
-        )
+        return self._column("select name from speakers")
 
-    def messages_holding(self, terms: Collection[str], *, by_person: bool, limit: int) -> list[str]:
-        """Return the ids of the messages with a passage that holds all of these terms, hidden or not."""
-        table = _WORDS[by_person]
-        sql = f"""select distinct id from {table} cross join passages on number = {table}.rowid
-                  cross join messages using (seq) where {table} match ? limit ?"""
-        return self._column(sql, postings.every(terms), limit)
+    def seqs_holding(self, terms: Collection[str], *, by_person: bool, limit: int) -> list[int]:
+        """Return the messages with a passage that holds all of these terms, hidden or not."""
+        return [
+            seq
+            for place, some in self._by_place(self.holding(terms, by_person=by_person, limit=limit))
+            for seq in self._column(f"select seq from {place}.passages where number {IN}", json_list(some))
+        ]
 
-    def add(self, messages: Sequence[Message]) -> None:
-        """Index messages that have just been stored."""
-        seqs = dict(
-            self._rows(f"select id, seq from messages where id {IN}", json_list(m.id for m in messages))
-        )
-        number, rows = self.last, []
-        words: dict[bool, list[tuple[int, str]]] = {True: [], False: []}
-        for message in sorted(messages, key=lambda message: message.at):
-            by_person = message.role == "user"
+    def _by_place(self, numbers: Iterable[int]) -> Iterator[tuple[str, list[int]]]:
+        """Yield the head or a segment, with those of the numbers that fall in it."""
+        left = sorted(numbers)
+        for place in self._segments.searched:
+            lowest = self._value(f"select min(number) from {place}.passages") if left else None
+            if lowest and (some := left[bisect_left(left, lowest) :]):
+                del left[-len(some) :]
+                yield place, some
+
+    def add(self, messages: Mapping[int, Message]) -> dict[int, int]:
+        """Index new messages, given by seq, and return the number of each one's first passage."""
+        number, first, rows, terms = self.last, dict[int, int](), [], []
+        for seq, message in sorted(messages.items(), key=lambda item: item[1].at):
+            first[seq], by_person = number + 1, message.role == "user"
             for passage in passages_of(message.content, by_person=by_person):
                 number += 1
-                rows.append(
-                    (number, seqs[message.id], passage.start, passage.size, len(passage.terms), passage.marks)
-                )
-                words[by_person].append((number, " ".join(passage.terms)))
-        self._db.executemany("insert into passages values (?, ?, ?, ?, ?, ?)", rows)
-        self._db.executemany(
-            "insert into speakers values (?, ?)", [(seqs[m.id], m.name) for m in messages if m.name]
-        )
-        for by_person, table in _WORDS.items():
-            self._db.executemany(f"insert into {table}(rowid, terms) values (?, ?)", words[by_person])
-            self._add_to_count(by_person, len(words[by_person]))
+                rows.append((number, seq, passage.start, passage.size, len(passage.terms), passage.marks))
+                terms.append((number, seq, by_person, " ".join(passage.terms)))
+        self._db.executemany("insert into main.passages values (?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("insert into passage_terms values (?, ?, ?, ?)", terms)
+        for side, table in _WORDS.items():
+            words = [(number, text) for number, _, by_person, text in terms if by_person == side]
+            self._db.executemany(f"insert into main.{table}(rowid, terms) values (?, ?)", words)
+            self._totals.add(table, len(words))
+        self._totals.add("last_passage", len(rows))
+        self._add_to_speakers(Counter(message.name for message in messages.values() if message.name).items())
+        return first
 
-    def erase(self, ids: Sequence[str]) -> None:
-        """Remove the passages of the messages among these ids, which must still be stored."""
-        listed = json_list(ids)
-        for by_person, table in _WORDS.items():
-            sql = (
-                f"select number from passages join messages using (seq) where id {IN} and (role = 'user') = ?"
-            )
-            numbers = self._column(sql, listed, by_person)
-            self._rows(f"delete from {table} where rowid {IN}", json_list(numbers))
-            self._add_to_count(by_person, -len(numbers))
-        for table in ("passages", "speakers"):
-            self._rows(f"delete from {table} where {_OF_MESSAGES}", listed)
+    def discount(self, seqs: Sequence[int]) -> None:
+        """Take messages that are about to be erased out of the totals."""
+        listed = json_list(seqs)
+        for place in self._segments.searched if seqs else ():
+            for by_person, count in self._rows(
+                f"""select role = 'user', count(*) from {place}.passages cross join {place}.heads using (seq)
+                    where seq {IN} group by 1""",
+                listed,
+            ):
+                self._totals.add(_WORDS[by_person], -count)
+        spoken = f"select speaker, -count(*) from messages where speaker != '' and seq {IN} group by 1"
+        self._add_to_speakers(self._rows(spoken, listed))
+        self._rows("delete from speakers where messages = 0")
 
-    def optimize(self) -> None:
-        """Rewrite the postings, so that no part of a removed word is left in them."""
-        for table in _WORDS.values():
-            postings.optimize(self._db, table)
+    def discount_all(self) -> None:
+        self._rows("delete from speakers")
+        for total in _WORDS.values():
+            self._totals.reset(total)
 
-    def _add_to_count(self, by_person: bool, change: int) -> None:
-        self._rows("update passage_counts set count = count + ? where by_person = ?", change, by_person)
+    def _add_to_speakers(self, changes: Iterable[tuple[str, int]]) -> None:
+        sql = "insert into speakers values (?1, ?2) on conflict do update set messages = messages + ?2"
+        self._db.executemany(sql, changes)
+
+
+def _holding(place: str, by_person: bool, in_period: bool, oldest_first: bool) -> str:
+    """Return the query for one place. Its parameters are the terms, the limit, and the period's two ends."""
+    source = f"{place}.{_WORDS[by_person]}(?1) as words"
+    if in_period:
+        within = "time >= ?3 and time < ?4"
+        source = f"""(select 1 from {place}.heads where {within} limit 1) cross join {source}
+                     cross join {place}.passages on number = words.rowid cross join {place}.heads using (seq)
+                     where {within}"""
+    order = "asc" if oldest_first else "desc"
+    return f"select * from (select words.rowid as number from {source} order by 1 {order} limit ?2)"

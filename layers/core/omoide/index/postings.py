@@ -38,9 +38,3 @@ def scores(db: apsw.Connection, table: str, weights: Mapping[str, float], rows: 
         for row in holders:
             totals[row] = totals.get(row, 0) + worth
     return totals
-
-
-def optimize(db: apsw.Connection, table: str) -> None:
-    """Rewrite a table, so that no part of a removed word is left in it."""
-    # With contentless_delete, even a lone segment is rewritten once a row of it has been deleted.
-    db.execute(f"insert into {table}({table}) values ('optimize')")

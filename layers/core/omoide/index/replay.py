@@ -3,34 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import apsw
-
 from omoide.index.clocks import Clocks
-from omoide.index.embeddings import Embeddings
-from omoide.index.erasures import Erasures
-from omoide.index.facts import Facts
-from omoide.index.hides import REFUSED, REPLACED, Hides
-from omoide.index.lines import Lines
-from omoide.index.listings import Listings
-from omoide.index.messages import Messages
-from omoide.index.passages import Passages
-from omoide.index.titles import Titles
+from omoide.index.hides import REFUSED, REPLACED
+from omoide.index.latest import safe_part_of
+from omoide.index.parts import Parts
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
-
-
-class Parts:
-    def __init__(self, db: apsw.Connection) -> None:
-        self.db = db
-        self.messages = Messages(db)
-        self.passages = Passages(db)
-        self.embeddings = Embeddings(db)
-        self.titles = Titles(db)
-        self.facts = Facts(db)
-        self.lines = Lines(db)
-        self.listings = Listings(db)
-        self.hides = Hides(db)
-        self.erasures = Erasures(db)
+from omoide.journal.messages import Message
 
 
 class Replay:
@@ -40,19 +19,16 @@ class Replay:
         self.index, self.entry = index, entry
         self.clocks = replace(clocks, entry=entry.number)
 
-    def run(self) -> Clocks:
+    def run(self, *, is_whole: bool) -> Clocks:
         for operation in self.entry.operations:
-            self._apply(operation)
+            self._apply(operation if is_whole else safe_part_of(operation, self.index))
         return self.clocks
 
     def _apply(self, operation: op.Operation) -> None:
         index, entry = self.index, self.entry
         match operation:
             case op.AddMessages(messages):
-                index.messages.add(messages, entry)
-                index.lines.note_typed(messages)
-                index.hides.let_in([message.reply_to for message in messages], REFUSED)
-                index.passages.add(messages)
+                self._add(messages)
             case op.PutFacts(facts, at):
                 index.facts.put(facts, replace(entry, at=at or entry.at))
                 index.erasures.hold([id for fact in facts for id in (fact.id, fact.quoted) if id], entry)
@@ -68,8 +44,7 @@ class Replay:
                 index.erasures.drop(index.titles.put(titles), entry)
                 index.erasures.hold([title.id for title in titles], entry)
             case op.AddVectors(model, vectors):
-                index.embeddings.add(model, vectors)
-                index.erasures.hold(vectors, entry)
+                index.erasures.hold(index.embeddings.add(model, vectors, entry), entry)
             case op.SetStage(stage, ids):
                 index.messages.set_stage(ids, stage)
             case op.QueueImports():
@@ -92,12 +67,7 @@ class Replay:
                 if not may_return:
                     index.erasures.remember(ids)
             case op.Wipe():
-                titles_ = [title.id for title in index.titles.everything()]
-                self._erase(
-                    [*index.messages.all_ids(), *index.facts.all_ids(), *index.lines.all_ids(), *titles_]
-                )
-                index.erasures.start_afresh()  # so that a backup can be imported
-                self._tick("wipe")
+                self._wipe()
             case op.Prune(through):
                 index.erasures.prune(through, entry)
             case op.Compacted(through):
@@ -105,6 +75,18 @@ class Replay:
             case op.Scrubbed(through):
                 index.erasures.finish(operation)
                 self.clocks = replace(self.clocks, scrub=through)
+
+    def _add(self, messages: Sequence[Message]) -> None:
+        """Add the messages whose ids are new. A writer with a partial index cannot know which are not."""
+        index, by_id = self.index, {message.id: message for message in messages}
+        stored, erased = {head.id for head in index.messages.heads(by_id)}, index.erasures.erased(by_id)
+        if stored or erased:
+            index.erasures.hold(stored, self.entry)
+            index.erasures.blank([], [(self.entry.number, id) for id in erased], self.entry)
+        new = [message for id, message in by_id.items() if id not in stored and id not in erased]
+        index.embeddings.expect(index.messages.add(new, self.entry))
+        index.lines.note_typed(new)
+        index.hides.let_in([message.reply_to for message in new], REFUSED)
 
     def _edit_summary(self, edit: op.EditSummary) -> None:
         index, ids = self.index, [line.id for line in edit.lines]
@@ -118,9 +100,10 @@ class Replay:
 
     def _erase(self, ids: Sequence[str]) -> None:
         index = self.index
-        index.passages.erase(ids)
-        index.embeddings.erase(ids)
-        index.erasures.blank(ids, index.messages.erase(ids), self.entry)
+        heads = index.messages.heads(ids)
+        places = [(head.entry, head.id) for head in heads] + index.embeddings.entries_with(heads)
+        index.erasures.blank(ids, places, self.entry)
+        index.messages.erase(heads)
         # A dropped line or title may tell of what is erased, in words that no search would find.
         index.erasures.prune(self.entry.number, self.entry)
         index.facts.erase(ids)
@@ -130,6 +113,17 @@ class Replay:
         self._relist(ids)
         # A replay finds erased notes blanked, so for it to agree, every erase counts as changing them.
         self._tick("notes", "removal", "forgetting", "erase")
+
+    def _wipe(self) -> None:
+        """Erase everything. The messages go by whole segments, however many there are."""
+        index = self.index
+        ids = [*index.messages.typed_by_hand(), *index.hides.all_left_out()]
+        ids += [*index.facts.all_ids(), *index.lines.all_ids(), *(t.id for t in index.titles.everything())]
+        index.messages.erase_all()
+        index.embeddings.forget_entries()
+        self._erase(ids)
+        index.erasures.wipe(self.entry)
+        self._tick("wipe")
 
     def _relist(self, ids: Sequence[str]) -> None:
         index = self.index

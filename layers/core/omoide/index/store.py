@@ -1,66 +1,68 @@
-"""The index of one memory: its parts, and saving and restoring it."""
+"""The index of one memory: loading it, applying entries to it, and sealing and packing it."""
 
-import json
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import Self
 
 import apsw
 
-from omoide.index import embeddings, erasures, facts, hides, lines, listings, messages, passages, titles
-from omoide.index.clocks import Clocks
-from omoide.index.replay import Parts, Replay
-from omoide.journal.entries import Entry
-
-# A snapshot of another version is ignored. Raise it whenever the same journal would give other rows.
-VERSION = 6
-_SCHEMA = "create table clocks(record text); insert into clocks values ('{}');" + "".join(
-    part.SCHEMA for part in (embeddings, erasures, facts, hides, lines, listings, messages, passages, titles)
-)
+from omoide.index.images import image_of
+from omoide.index.parts import HEAD_WORD_TABLES, Parts, Sources
+from omoide.index.replay import Replay
+from omoide.index.saved_head import SavedHead
+from omoide.index.segment_kinds import SEARCH, VECTORS, WORDING
+from omoide.index.segments import HEAD
+from omoide.journal.entries import Entry, weight_of
 
 
 class Index(Parts):
     """It lives in memory, so a process that has not yet heard of an erase holds no file with the text."""
 
-    def __init__(self, snapshot: bytes | None = None) -> None:
-        db = apsw.Connection(":memory:")
-        if snapshot:
-            db.deserialize("main", snapshot)
-        else:
-            db.execute(_SCHEMA + f"pragma user_version = {VERSION}")
-        db.execute("pragma secure_delete = on; pragma temp_store = memory").fetchall()
-        super().__init__(db)
+    def __init__(self, sources: Sources | None = None) -> None:
+        self._db = apsw.Connection(":memory:")
+        self._db.pragma("temp_store", "memory")
+        super().__init__(self._db, sources or Sources())
         self.lock = threading.RLock()
-        self.last = Clocks(**json.loads(db.execute("select record from clocks").get))
-        self.is_whole = True
-        self.size = len(snapshot or b"")
-        self._saved = self._work()
+        self.load(SavedHead.empty())
 
-    @classmethod
-    def restore(cls, snapshot: bytes | None) -> Self:
-        try:
-            index = cls(snapshot)
-            return index if index.db.pragma("user_version") == VERSION else cls()
-        except apsw.Error:
-            return cls()
+    def load(self, head: SavedHead, *, is_whole: bool = True) -> None:
+        """Start again from this head, fetching its search segments. A partial index lacks earlier entries."""
+        self.segments.close()
+        self.texts.empty_cache()
+        self._db.deserialize(HEAD, head.image)
+        self.last, self.is_whole = head.last, is_whole
+        self.replayed = 0  # the weight of the entries applied since
+        self.segments.open()
+        self._measure()
 
-    def snapshot(self) -> bytes:
-        """Return the index with no remnant of deleted rows."""
-        self.db.execute("update clocks set record = ?", (json.dumps(asdict(self.last)),))
-        self.passages.optimize()
-        self.facts.optimize()
-        self.db.execute("vacuum")
-        self._saved = self._work()
-        return self.db.serialize("main")
+    def apply(self, entries: Sequence[Entry]) -> None:
+        clocks = self.last
+        with self._db:
+            for entry in entries:
+                clocks = Replay(self, entry, clocks).run(is_whole=self.is_whole)
+        self.last = clocks
+        self.replayed += sum(map(weight_of, entries))
+        self.segments.open()
+        self._measure()
 
-    @property
-    def unsaved(self) -> int:
-        """The entries and messages that a cold start would replay on top of the snapshot."""
-        return self._work() - self._saved
+    def seal(self) -> None:
+        """If the head has grown large, move its older messages and its vectors into segments."""
+        if last := self.texts.last_to_seal():
+            older = f"seq <= {last}"
+            self.segments.seal(WORDING, older)
+            self.segments.seal(SEARCH, older)
+            with self._db:
+                self.segments.delete_from_head(older, SEARCH)
+        if self.embeddings.are_due_for_sealing():
+            self.segments.seal(VECTORS, "true")
+            self.segments.delete_from_head("true", VECTORS)
 
-    def _work(self) -> int:
-        return self.number + self.messages.count()
+    def head(self, *, is_building: bool) -> SavedHead:
+        return SavedHead(image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
+
+    def _measure(self) -> None:
+        """Set `size` to the bytes held in memory, for a cache that cannot wait for the lock."""
+        pages = sum(self._db.pragma("page_count", schema=name) for name in self._db.db_names())
+        self.size = pages * self._db.pragma("page_size")
 
     @property
     def number(self) -> int:
@@ -94,11 +96,3 @@ class Index(Parts):
         """Return those of the ids that are stored, and not hidden, replaced or erased."""
         known = self.known(ids)
         return known - self.forgotten(known) - self.hides.replaced(known)
-
-    def apply(self, entries: Sequence[Entry]) -> None:
-        clocks = self.last
-        with self.db:
-            for entry in entries:
-                clocks = Replay(self, entry, clocks).run()
-        self.last = clocks
-        self.size = self.db.pragma("page_count") * self.db.pragma("page_size")

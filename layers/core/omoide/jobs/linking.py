@@ -19,8 +19,9 @@ from omoide.gist.barrier import lift
 from omoide.gist.files import file_names, persona_of
 from omoide.gist.state import Link
 from omoide.gist.sync import GistSync, recorded
-from omoide.jobs.sync import sync, user_lease
+from omoide.jobs.sync import sync
 from omoide.journal.entries import DEFAULT_PERSONA
+from omoide.memory.commits import user_lease
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 

@@ -1,24 +1,19 @@
 """Taking a user's lease, and doing the work that it guards."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import suppress
 
 from omoide.accounts.closing import is_closing
-from omoide.accounts.users import find_account, user_id
+from omoide.accounts.users import find_account
+from omoide.base.errors import IndexBuildingError
 from omoide.forgetting.scrub import scrub
 from omoide.gist.state import Link
 from omoide.gist.sync import GistSync, github_for, recorded
 from omoide.jobs.erase_user import close_account
 from omoide.journal.entries import Memory
-from omoide.memory.commits import lease
+from omoide.memory.commits import user_lease
 from omoide.memory.services import Services
 from omoide.ports import Deadline
-
-
-def user_lease(
-    user: str, deadline: Deadline, services: Services, *, wait: bool
-) -> AbstractContextManager[bool]:
-    return lease(f"sync {user_id(user)}", deadline, services, wait=wait)
 
 
 def sync(
@@ -38,6 +33,7 @@ def sync(
             for memory in memories:
                 scrub(memory, deadline, services)
             if account and link.may_call(services):
-                with recorded(link, services):
+                # The link stays behind, and the build's last step comes here again.
+                with suppress(IndexBuildingError), recorded(link, services):
                     GistSync(account, link, github_for(user, deadline, services), services).run(asked=asked)
         return link

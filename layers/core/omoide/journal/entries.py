@@ -1,20 +1,23 @@
 """A journal and its entries. Changing how a released one is stored means a new FORMAT and a migration."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
 from omoide.base.errors import SettingsError
-from omoide.base.text import digest
+from omoide.base.text import digest, size
 from omoide.journal import format1
 from omoide.journal import operations as op
+from omoide.journal.messages import Message
 from omoide.journal.operations import Operation
 from omoide.journal.records import as_plain, dumps, load
 
 FORMAT = 2
 DEFAULT_PERSONA = "default"
+_OVERHEAD = 200  # the bytes of an entry, or of a message, that holds nothing
+_ID_BYTES = 16
 
 # The work that an entry can be marked due for, in the order that it is done.
 Step = Literal["sync", "fold", "compact"]
@@ -46,7 +49,7 @@ class Entry:
             return None
         return "fold" if all(map(_is_only_talk, self.operations)) else "sync"
 
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         return replace(self, operations=tuple(operation.without(ids) for operation in self.operations))
 
     def dumps(self) -> str:
@@ -55,14 +58,39 @@ class Entry:
 
     @classmethod
     def loads(cls, text: str) -> Self:
-        data = json.loads(text)
-        if data["format"] > FORMAT:
-            raise SettingsError("This memory was written by a newer omoide. Upgrade to open it.")
+        data = _parsed(text)
         if data["format"] == 1:
             operations = tuple(format1.operations_of(data["change"], data["write_id"]))
         else:
             operations = tuple(map(_operation, data["operations"]))
         return cls(data["number"], data["write_id"], datetime.fromisoformat(data["at"]), operations)
+
+
+def messages_among(text: str, ids: Container[str]) -> list[Message]:
+    """Return these messages of a stored entry, without the cost of loading the rest of it."""
+    data = _parsed(text)
+    parts = [data["change"]] if data["format"] == 1 else data["operations"]
+    return [load(Message, each) for part in parts for each in part.get("messages", ()) if each["id"] in ids]
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(text)
+    if data["format"] > FORMAT:
+        raise SettingsError("This memory was written by a newer omoide. Upgrade to open it.")
+    return data
+
+
+def weight_of(entry: Entry) -> int:
+    """Return about how many bytes an entry takes, and so how long it takes to replay."""
+    return _OVERHEAD + sum(map(_weight, entry.operations))
+
+
+def _weight(operation: Operation) -> int:
+    match operation:
+        case op.AddMessages(messages):
+            return sum(_OVERHEAD + size(each.content) + _ID_BYTES * len(each.shown) for each in messages)
+        case _:
+            return len(dumps(operation))
 
 
 def _is_only_talk(operation: Operation) -> bool:

@@ -1,6 +1,6 @@
 """What an entry can do to a memory. A class's name and fields are the stored format."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
@@ -12,7 +12,7 @@ from omoide.journal.summary import Line
 
 @dataclass(frozen=True)
 class Operation:
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         """Return the operation with nothing left of what these items said."""
         return self
 
@@ -21,7 +21,7 @@ class Operation:
 class AddMessages(Operation):
     messages: tuple[Message, ...]
 
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         return replace(self, messages=tuple(message for message in self.messages if message.id not in ids))
 
 
@@ -32,7 +32,7 @@ class PutFacts(Operation):
     facts: tuple[Fact, ...]
     at: datetime | None = None  # when it was done, if an import only repeats it
 
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         kept = (fact for fact in self.facts if fact.id not in ids)
         return replace(
             self, facts=tuple(replace(f, quote="", quoted="") if f.quoted in ids else f for f in kept)
@@ -46,7 +46,7 @@ class EditSummary(Operation):
     lines: tuple[Line, ...] = ()
     drop: tuple[str, ...] = ()
 
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         # The line itself stays, since a later one may have taken over its sources.
         return replace(self, lines=tuple(replace(n, text="") if n.id in ids else n for n in self.lines))
 
@@ -60,7 +60,7 @@ class RewriteSummary(EditSummary):
 class PutTitles(Operation):
     titles: tuple[Title, ...]
 
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         return replace(
             self,
             titles=tuple(replace(t, conversation="", text="") if t.id in ids else t for t in self.titles),
@@ -72,7 +72,7 @@ class AddVectors(Operation):
     model: str
     vectors: Mapping[str, str]  # packed embeddings, by message id
 
-    def without(self, ids: Collection[str]) -> Self:
+    def without(self, ids: Container[str]) -> Self:
         return replace(self, vectors={id: vector for id, vector in self.vectors.items() if id not in ids})
 
 

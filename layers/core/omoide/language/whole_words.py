@@ -46,11 +46,16 @@ def comparable(text: str) -> str:
     return one_line(re.sub(_EMPHASIS, "", text.lower() if text.isascii() else text.translate(_LETTERS)))
 
 
+def readings(text: str) -> set[str]:
+    """Return the text as `comparable`, with and without the addresses of its links."""
+    text = comparable(text)
+    return {text, re.sub(_LINK, r"\1", text)}
+
+
 def match(wanted: str, text: str) -> Match:
     """Say how the text holds what is wanted, which must be `comparable` already."""
-    text = comparable(text)
     found: Match = "none"
-    for reading in {text, re.sub(_LINK, r"\1", text)}:
+    for reading in readings(text):
         start = reading.find(wanted)
         while start >= 0:
             end = start + len(wanted)

@@ -2,20 +2,21 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import islice
+from contextlib import AbstractContextManager, contextmanager, suppress
 
-from omoide.base.errors import NumberTakenError, StoreUnavailableError, TooLargeError
+from omoide.base.errors import IndexBuildingError, NumberTakenError, StoreUnavailableError, TooLargeError
 from omoide.base.text import size
 from omoide.index.store import Index
 from omoide.journal.entries import Entry, Memory, Step
 from omoide.journal.operations import Operation
+from omoide.memory.opening import StoredIndex
 from omoide.memory.services import Services
 from omoide.ports import Deadline, EventName
 
 MAX_ENTRY_BYTES = 380_000  # DynamoDB takes 400 KB an item
 BATCH_BYTES = 200_000  # of messages or facts, leaving room in an entry for a summary and ids
 MESSAGE_BYTES = 16_000  # of messages in one entry, which is read whole to get any of them
+_MARKS_AT_LEAST = 100
 _POLL_SECONDS = 0.2
 _LEASE_MARGIN = 45  # so that a lease outlasts any call that its holder began before the deadline
 _ATTEMPTS = 200  # each lost race is another writer's success, so all get through
@@ -23,20 +24,34 @@ Decision = Callable[[Index], Sequence[Operation]]
 
 
 @contextmanager
-def cached(memory: Memory, services: Services, *, partial: bool = False) -> Iterator[Index]:
-    """Yield the index as this process last saw it: current only just after a read or a commit."""
-    index = services.indexes.get(memory.key, lambda: _load(memory, services))
+def opened(
+    memory: Memory, services: Services, *, partial: bool = False, latest: bool = False
+) -> Iterator[StoredIndex]:
+    index = services.indexes.get(memory.key, lambda: StoredIndex(memory, services))
     with index.lock:
+        was_read = index.refresh()
+        if latest and not was_read:
+            index.catch_up()
+        _check_whole(index, partial)
         yield index
 
 
-@contextmanager
-def current(memory: Memory, services: Services, *, partial: bool = False) -> Iterator[Index]:
-    warm = memory.key in services.indexes
-    with cached(memory, services) as index:
-        if warm:
-            _catch_up(memory, index, services)
-        yield index
+def cached(memory: Memory, services: Services, *, partial: bool = False) -> AbstractContextManager[Index]:
+    """Yield the index as this process last saw it: current only just after a read or a commit.
+
+    While the index is being built, this raises IndexBuildingError, unless a `partial` one will do.
+    """
+    return opened(memory, services, partial=partial)
+
+
+def current(memory: Memory, services: Services, *, partial: bool = False) -> AbstractContextManager[Index]:
+    return opened(memory, services, partial=partial, latest=True)
+
+
+def _check_whole(index: StoredIndex, partial: bool) -> None:
+    if not index.is_whole and not partial:
+        index.ask_for_saving()  # in case a step of the build has failed
+        raise IndexBuildingError
 
 
 def commit(memory: Memory, decide: Decision, services: Services, *, partial: bool = False) -> Entry | None:
@@ -46,20 +61,26 @@ def commit(memory: Memory, decide: Decision, services: Services, *, partial: boo
     do nothing proves nothing, so it stands only once it has been made on a fresh read.
     """
     write_id = secrets.token_hex(8)
-    with cached(memory, services) as index:
+    with opened(memory, services, partial=partial) as index:
         for _ in range(_ATTEMPTS):
-            if not (operations := tuple(decide(index))):
-                if _catch_up(memory, index, services):
+            _check_whole(index, partial)
+            seen = index.number
+            operations = tuple(decide(index))
+            if index.number != seen:  # it was opened again, to find a segment
+                continue
+            if not operations:
+                if index.catch_up():
                     continue
                 return None
-            entry = Entry(index.number + 1, write_id, services.now(), operations)
+            entry = Entry(seen + 1, write_id, services.now(), operations)
             if size(entry.dumps()) > MAX_ENTRY_BYTES:
                 raise TooLargeError("That is too much to change at once. Do it in smaller parts.")
             try:
                 services.journal.append(memory, entry)
             except NumberTakenError:
                 # The SDK retries a put whose answer was lost, so the winner can be this very write.
-                if write_id not in _catch_up(memory, index, services):
+                winner = index.catch_up()
+                if not winner or winner.write_id != write_id:
                     continue
             else:
                 index.apply([entry])
@@ -92,11 +113,24 @@ def publish(name: EventName, memory: Memory, number: int, services: Services) ->
         services.events.publish(name, memory, number)
 
 
-def finish(step: Step, memory: Memory, through: int, then: Step | None, services: Services) -> None:
-    """Record that a step is done for the entries up to a number, leaving one mark for the next step."""
+def finish(
+    step: Step,
+    memory: Memory,
+    through: int,
+    then: Step | None,
+    services: Services,
+    deadline: Deadline | None = None,
+) -> bool:
+    """Record that a step is done for the entries up to a number, leaving one mark for the next step.
+
+    Return whether there was time for every mark: a large import leaves thousands.
+    """
     marked = [number for _, number in services.journal.due(step, memory) if number <= through]
-    for number in marked:
+    for count, number in enumerate(marked):
+        if deadline and count >= _MARKS_AT_LEAST and not deadline.left:
+            return False
         services.journal.mark(memory, number, then if number == marked[-1] else None)
+    return True
 
 
 @contextmanager
@@ -112,16 +146,8 @@ def lease(name: str, deadline: Deadline, services: Services, *, wait: bool) -> I
         yield held
 
 
-def _load(memory: Memory, services: Services) -> Index:
-    index = Index.restore(services.snapshots.get(memory.key))
-    _catch_up(memory, index, services)
-    return index
-
-
-def _catch_up(memory: Memory, index: Index, services: Services) -> set[str]:
-    """Apply the entries that the index lacks, and return their write ids."""
-    entries, seen = services.journal.read(memory, index.number), set[str]()
-    while batch := list(islice(entries, 20)):
-        index.apply(batch)
-        seen.update(entry.write_id for entry in batch)
-    return seen
+def user_lease(
+    user: str, deadline: Deadline, services: Services, *, wait: bool
+) -> AbstractContextManager[bool]:
+    """Yield whether we hold the lease that guards a user's saved indexes, their Gist, and erasing."""
+    return lease(f"sync {Memory(user).key}", deadline, services, wait=wait)

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from omoide.base.errors import OmoideError
 from omoide.base.settings import Settings
-from omoide.index.cache import IndexCache
-from omoide.ports import Blobs, Deadline, Embedder, Events, GitHub, Journal, Leases, Model, Records
+from omoide.memory.cache import IndexCache
+from omoide.ports import Blobs, Deadline, Embedder, Events, GitHub, Journal, Leases, Model, Records, Snapshots
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Services:
     journal: Journal
     records: Records
     leases: Leases
-    snapshots: Blobs
+    snapshots: Snapshots
     tokens: Blobs
     events: Events
     model: Model

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from omoide.base.text import batches, size
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import rarity
 from omoide.index.store import Index

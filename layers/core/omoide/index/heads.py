@@ -1,0 +1,41 @@
+"""What is known of a message without reading it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from omoide.index.tables import IN, Tables, json_list
+from omoide.journal.messages import Origin, Role
+
+COLUMNS = "id, role, origin, conversation, reply_to, time, seq, size, entry"
+OLDEST_FIRST = "order by time, seq"
+NEWEST_FIRST = "order by time desc, seq desc"
+
+
+class Head(NamedTuple):
+    id: str
+    role: Role
+    origin: Origin
+    conversation: str
+    reply_to: str  # of an imported reply too
+    time: float
+    seq: int  # the order of arrival; two indexes of one memory may number it differently
+    size: int
+    entry: int
+
+    @property
+    def order(self) -> tuple[float, int]:
+        return self.time, self.seq
+
+
+class Heads(Tables):
+    def heads(self, ids: Iterable[str]) -> list[Head]:
+        return sorted(self._heads(f"id {IN}", json_list(ids)), key=lambda head: head.order)
+
+    def _by_seq(self, seqs: Iterable[int]) -> list[Head]:
+        return self._heads(f"seq {IN}", json_list(seqs))
+
+    def _heads(self, condition: str, *values: object) -> list[Head]:
+        return list(map(Head._make, self._rows(f"select {COLUMNS} from messages where {condition}", *values)))
+
+    def _first(self, condition: str, *values: object) -> Head | None:
+        return next(iter(self._heads(f"{condition} limit 1", *values)), None)

@@ -1,0 +1,46 @@
+"""The stored form of a head: one line of JSON, then its database, compressed together."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Self
+
+import apsw
+
+from omoide.index.clocks import Clocks
+from omoide.index.images import compressed, uncompressed
+from omoide.index.parts import HEAD_SCHEMA
+
+# A head of another version is ignored. Raise it whenever the same journal would give other rows.
+VERSION = 7
+
+
+@dataclass(frozen=True)
+class SavedHead:
+    image: bytes
+    last: Clocks
+    is_building: bool = False  # it was saved part of the way through a long journal
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(_empty_image(), Clocks())
+
+    @classmethod
+    def unpack(cls, stored: bytes | None) -> Self | None:
+        """Return None for a head that is missing, damaged, or of another version."""
+        line, _, image = (uncompressed(stored) or b"{}").partition(b"\n")
+        about = json.loads(line)
+        if about.get("version") != VERSION:
+            return None
+        return cls(image, Clocks(**about["last"]), about["is_building"])
+
+    def pack(self) -> bytes:
+        about = {"version": VERSION, "last": asdict(self.last), "is_building": self.is_building}
+        return compressed(json.dumps(about).encode() + b"\n" + self.image)
+
+
+@cache
+def _empty_image() -> bytes:
+    db = apsw.Connection(":memory:")
+    db.execute(HEAD_SCHEMA)
+    return db.serialize("main")

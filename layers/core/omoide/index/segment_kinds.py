@@ -1,0 +1,84 @@
+"""What each kind of segment holds, and the SQL that fills and empties it.
+
+`{segment}` is a segment's name, and `{which}` a condition on `seq`, a message's place in the order stored.
+"""
+
+from dataclasses import dataclass
+
+from omoide.index import postings
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    schema: str
+    copy_from_head: str
+    delete: str
+    seqs: str  # a query for those that it holds
+    word_tables: tuple[str, ...] = ()
+    indexes: str = ""  # made on loading: stored, they would add a fifth to the download
+
+
+SEARCH = Kind(
+    "search",
+    # The person's words are kept apart, so that long replies neither bury them nor make them look common.
+    schema=f"""
+        create table {{segment}}.heads(
+            seq integer primary key, id text, entry int, time real, role text, origin text,
+            conversation text, reply_to text, key text, batch text, speaker text, size int, passage int);
+        create table {{segment}}.passages(
+            number integer primary key, seq int, start int, size int, term_count int, marks int);
+        create virtual table {{segment}}.person_words using {postings.TABLE};
+        create virtual table {{segment}}.other_words using {postings.TABLE};""",
+    copy_from_head="""
+        insert into {segment}.heads select * from main.heads where {which};
+        insert into {segment}.passages select * from main.passages where {which};
+        insert into {segment}.person_words(rowid, terms)
+            select number, terms from passage_terms where by_person and {which} order by number;
+        insert into {segment}.other_words(rowid, terms)
+            select number, terms from passage_terms where not by_person and {which} order by number;""",
+    delete="""
+        delete from {segment}.person_words
+            where rowid in (select number from {segment}.passages where {which});
+        delete from {segment}.other_words
+            where rowid in (select number from {segment}.passages where {which});
+        delete from {segment}.passages where {which};
+        delete from {segment}.heads where {which};""",
+    seqs="select seq from {segment}.heads",
+    word_tables=("person_words", "other_words"),
+    indexes="""
+        create unique index {segment}.by_id on heads(id);
+        create index {segment}.by_time on heads(time);
+        create index {segment}.by_conversation on heads(conversation, time);
+        create index {segment}.by_key on heads(key) where role = 'user' and origin = 'chat';
+        create index {segment}.by_question on heads(reply_to) where reply_to != '';""",
+)
+
+# Only a hide or an erase needs these. See wording.py.
+WORDING = Kind(
+    "wording",
+    schema=f"""
+        create virtual table {{segment}}.pieces using {postings.TABLE};
+        create virtual table {{segment}}.shown using {postings.TABLE};""",
+    copy_from_head="""
+        insert into {segment}.pieces(rowid, terms)
+            select seq, pieces_of(content, coalesce(rest ->> 'name', '')) from texts where {which};
+        insert into {segment}.shown(rowid, terms)
+            select seq, ids_as_terms(rest ->> 'shown') from texts
+            where {which} and rest ->> 'shown' is not null;""",
+    delete="""
+        delete from {segment}.pieces where rowid in (select seq from erased_seqs where {which});
+        delete from {segment}.shown where rowid in (select seq from erased_seqs where {which});""",
+    seqs="select rowid as seq from {segment}.pieces",
+    word_tables=("pieces", "shown"),
+)
+
+VECTORS = Kind(
+    "vectors",
+    schema="create table {segment}.vectors(seq integer primary key, code blob);",
+    copy_from_head="replace into {segment}.vectors select * from main.vectors where {which};",
+    delete="delete from {segment}.vectors where {which};",
+    seqs="select seq from {segment}.vectors",
+)
+
+KINDS = {kind.name: kind for kind in (SEARCH, WORDING, VECTORS)}

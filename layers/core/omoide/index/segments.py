@@ -1,0 +1,215 @@
+"""The sealed parts of an index. Each is a small SQLite database, stored compressed under a name of its own.
+
+A stored segment never changes. One that gains or loses rows is stored again, under a new name.
+"""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import apsw
+
+from omoide.base.errors import StoreUnavailableError
+from omoide.index import sizes
+from omoide.index.images import compressed, image_of, uncompressed
+from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, Kind
+from omoide.index.tables import IN, Tables, json_list
+
+SCHEMA = """
+-- A segment is `stale` while its stored form may hold one of the `erased_seqs`.
+create table segments(name text unique, kind text, first int, last int, size int, stale int);
+create table erased_seqs(seq integer primary key);
+"""
+HEAD = "main"  # which has the same tables as a search segment, and so is searched like one
+Fetch = Callable[[Sequence[str]], Iterator[bytes | None]]
+_ERASED = "seq in erased_seqs"
+_Found = TypeVar("_Found")
+
+
+class SegmentLostError(StoreUnavailableError):
+    """A segment has been replaced since the head was read, or is damaged."""
+
+    def __init__(self) -> None:
+        super().__init__("This memory's index has just changed. Try again.")
+
+
+class Segment(NamedTuple):
+    name: str
+    kind: str
+    first: int  # the lowest seq in it
+    last: int
+    size: int  # uncompressed
+    stale: bool
+
+
+class Segments(Tables):
+    """Search segments are always attached to the head's connection; the others, only while they are used."""
+
+    def __init__(self, db: apsw.Connection, fetch: Fetch, reopen: Callable[[], None]) -> None:
+        super().__init__(db)
+        self._fetch, self._reopen = fetch, reopen
+        self.searched = [HEAD]  # where messages are, the newest first
+        self.unsent: dict[str, bytes] = {}  # packed, but not yet known to be stored
+
+    def listed(self, kind: Kind | None = None) -> list[Segment]:
+        """Return the segments that the head names, the newest first."""
+        sql = "select * from segments where kind = coalesce(?, kind) order by last desc"
+        return list(map(Segment._make, self._rows(sql, kind.name if kind else None)))
+
+    def sent(self) -> list[str]:
+        """Return the names of the segments that should be in the store."""
+        return [segment.name for segment in self.listed() if segment.name not in self.unsent]
+
+    def to_send(self) -> dict[str, bytes]:
+        """Return the segments that are not stored yet. Nothing that is known to be erased is in them."""
+        for segment in self.stale():
+            if segment.name in self.unsent:
+                self._rewrite(segment)
+        self.unsent = {
+            each.name: self.unsent[each.name] for each in self.listed() if each.name in self.unsent
+        }
+        return dict(self.unsent)
+
+    def open(self) -> None:
+        """Attach the search segments, fetching them all at once, and let go of any that are gone."""
+        listed = self.listed()
+        self._detach(*self._attached() - {segment.name for segment in listed})
+        self._attach([segment for segment in listed if segment.kind == SEARCH.name])
+        self._gather_messages()
+
+    def close(self) -> None:
+        self._rows("drop view if exists temp.messages")
+        self._detach(*self._attached())
+        self.unsent = {}
+
+    def visit(self, segments: Sequence[Segment], *, keep: bool = False) -> Iterator[str]:
+        """Yield each segment's name while it is attached. Unless they are kept, one is held at a time."""
+        if keep:
+            self._attach(segments)
+        for segment in segments:
+            self._attach([segment])
+            yield segment.name
+            if not keep:
+                self._detach(segment.name)
+
+    def retrying(self, search: Callable[[], _Found]) -> _Found:
+        """Return what a visit to segments finds, from the latest head if they have been replaced."""
+        try:
+            return search()
+        except SegmentLostError:
+            self._reopen()
+            return search()
+
+    def delete_from_head(self, which: str, *kinds: Kind) -> None:
+        for kind in kinds:
+            self._run(kind.delete, HEAD, which)
+
+    def erase(self, seqs: Sequence[int]) -> None:
+        """Remove these messages from what is attached, and note which stored segments still hold them."""
+        self._rows("replace into erased_seqs select value from json_each(?)", json_list(seqs))
+        self._rows(
+            "update segments set stale = exists (select 1 from erased_seqs where seq between first and last)"
+            " where not stale"
+        )
+        self.delete_from_head(_ERASED, SEARCH, VECTORS)
+        attached = self._attached()
+        for segment in self.stale():
+            if segment.name in attached:
+                self._run(KINDS[segment.kind].delete, segment.name, _ERASED)
+        self._forget_what_is_gone()
+
+    def erase_all(self) -> None:
+        self.delete_from_head("true", SEARCH, VECTORS)
+        self.drop(*KINDS.values())
+
+    def drop(self, *kinds: Kind) -> None:
+        """Take all segments of these kinds off the list."""
+        self._rows(f"delete from segments where kind {IN}", json_list(kind.name for kind in kinds))
+        self._forget_what_is_gone()
+        self._gather_messages()
+
+    def seal(self, kind: Kind, which: str) -> None:
+        """Copy rows of the head into the latest segment of their kind or, if that is full, into a new one."""
+        latest = self._rows("select * from segments where kind = ? order by rowid desc limit 1", kind.name)
+        if latest and (segment := Segment._make(latest[0])).size < sizes.FULL_SEGMENT[kind.name]:
+            self._attach([segment])
+            name = segment.name
+        else:
+            name = _new_name(kind)
+            self._rows(f"attach ':memory:' as {name}")
+            self._run(kind.schema, name)
+            self._rows("insert into segments values (?, ?, 0, 0, 0, false)", name, kind.name)
+        with self._db:
+            self._run(kind.copy_from_head, name, which)
+        self._pack(kind, name)
+
+    def stale(self) -> list[Segment]:
+        return [segment for segment in self.listed() if segment.stale]
+
+    def rewrite_one(self) -> None:
+        for segment in self.stale()[:1]:
+            self._rewrite(segment)
+
+    def _rewrite(self, segment: Segment) -> None:
+        """Pack a stale segment again, without what has been erased."""
+        self._attach([segment])
+        self._pack(KINDS[segment.kind], segment.name)
+
+    def _pack(self, kind: Kind, name: str) -> None:
+        """Put an attached segment, with no remnant of a deleted row, in the place of its stored form."""
+        first, last = self._rows(f"select min(seq), max(seq) from ({kind.seqs.format(segment=name)})")[0]
+        for index in self._column(f"select name from {name}.sqlite_schema where type = 'index'"):
+            self._rows(f"drop index {name}.{index}")
+        image = image_of(self._db, name, kind.word_tables)
+        self._detach(name)
+        self.unsent.pop(name, None)
+        if first is None:
+            self._rows("delete from segments where name = ?", name)
+        else:
+            packed = Segment(_new_name(kind), kind.name, first, last, len(image), stale=False)
+            sql = "update segments set (name, kind, first, last, size, stale) = (?, ?, ?, ?, ?, ?)"
+            self._rows(f"{sql} where name = ?", *packed, name)
+            self.unsent[packed.name] = compressed(image)
+        self._forget_what_is_gone()
+        del image
+        self.open()
+
+    def _attach(self, segments: Sequence[Segment]) -> None:
+        attached, unsent = self._attached(), dict(self.unsent)
+        wanted = [segment for segment in segments if segment.name not in attached]
+        fetched = self._fetch([segment.name for segment in wanted if segment.name not in unsent])
+        for segment in wanted:
+            image = uncompressed(unsent.get(segment.name) or next(fetched), segment.size)
+            if image is None:
+                raise SegmentLostError
+            self._rows(f"attach ':memory:' as {segment.name}")
+            self._db.deserialize(segment.name, image)
+            del image
+            kind = KINDS[segment.kind]
+            with self._db:
+                self._run(kind.indexes + (kind.delete if segment.stale else ""), segment.name, _ERASED)
+
+    def _detach(self, *names: str) -> None:
+        for name in names:
+            self._rows(f"detach {name}")
+
+    def _attached(self) -> set[str]:
+        return set(self._db.db_names()) - {HEAD, "temp"}
+
+    def _gather_messages(self) -> None:
+        """Make the view `messages`, of the heads in every place. SQLite queries each by its own indexes."""
+        searched = [HEAD, *(segment.name for segment in self.listed(SEARCH))]
+        if searched != self.searched or not self._value("select 1 from temp.sqlite_schema"):
+            heads = " union all ".join(f"select * from {name}.heads" for name in searched)
+            self._rows(f"drop view if exists temp.messages; create temp view messages as {heads}")
+            self.searched = searched
+
+    def _forget_what_is_gone(self) -> None:
+        self._rows("delete from erased_seqs where not exists (select 1 from segments where stale)")
+
+    def _run(self, sql: str, segment: str, which: str = "") -> None:
+        self._rows(sql.format(segment=segment, which=which))
+
+
+def _new_name(kind: Kind) -> str:
+    return f"{kind.name}_{secrets.token_hex(8)}"

@@ -1,0 +1,86 @@
+"""The messages themselves. The head has the newest; the rest are read from the journal."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import apsw
+
+from omoide.index import sizes
+from omoide.index.heads import Head
+from omoide.index.tables import IN, Tables, json_list
+from omoide.journal.messages import Message
+from omoide.journal.records import as_plain, dumps, load
+
+SCHEMA = """
+create table texts(seq integer primary key, content text, rest text);
+create trigger text_goes_with_head after delete on heads begin delete from texts where seq = old.seq; end;
+"""
+# Given entry numbers and ids, it yields those messages of those entries.
+Read = Callable[[Collection[int], Collection[str]], Iterator[Message]]
+_WEIGHT = "octet_length(content) + octet_length(rest)"
+_OVERHEAD = 500  # of a message in Python
+
+
+class Texts(Tables):
+    def __init__(self, db: apsw.Connection, read: Read) -> None:
+        super().__init__(db)
+        self._read = read
+        self._cache: OrderedDict[str, Message] = OrderedDict()
+        self._cached_bytes = 0
+
+    def of(self, heads: Sequence[Head]) -> list[Message]:
+        """Return the messages in the same order, less any that another process has just erased."""
+        rows = self._rows(f"select content, rest from texts where seq {IN}", json_list(h.seq for h in heads))
+        found = [load(Message, json.loads(rest) | {"content": content}) for content, rest in rows]
+        by_id = {message.id: message for message in found}
+        by_id |= self._sealed([head for head in heads if head.id not in by_id])
+        return [_placed(by_id[head.id], head) for head in heads if head.id in by_id]
+
+    def _sealed(self, heads: Sequence[Head]) -> dict[str, Message]:
+        found = {head.id: self._cache[head.id] for head in heads if head.id in self._cache}
+        if unread := [head for head in heads if head.id not in found]:
+            read = self._read({head.entry for head in unread}, {head.id for head in unread})
+            found |= {message.id: message for message in read}
+        self._keep(found.values())
+        return found
+
+    def _keep(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if message.id not in self._cache:
+                self._cache[message.id] = message
+                self._cached_bytes += len(message.content) + _OVERHEAD
+            self._cache.move_to_end(message.id)
+        while self._cached_bytes > sizes.TEXTS_CACHED:
+            _, oldest = self._cache.popitem(last=False)
+            self._cached_bytes -= len(oldest.content) + _OVERHEAD
+
+    def unsealed(self) -> list[int]:
+        return self._column("select seq from texts")
+
+    def showing(self, ids: Collection[str]) -> list[int]:
+        """Return the seqs of the unsealed answers that were shown any of these items."""
+        sql = f"select distinct seq from texts, json_each(rest, '$.shown') where value {IN}"
+        return self._column(sql, json_list(ids))
+
+    def last_to_seal(self) -> int:
+        """Return the seq up to which messages are due to be sealed, or 0 if the head has room."""
+        if self._value(f"select total({_WEIGHT}) from texts") < sizes.SEAL_AT:
+            return 0
+        from_here_on = f"select seq, sum({_WEIGHT}) over (order by seq desc) as weight from texts"
+        return int(self._value(f"select max(seq) from ({from_here_on}) where weight > ?", sizes.KEPT_IN_HEAD))
+
+    def add(self, seq: int, message: Message) -> None:
+        rest = {name: value for name, value in as_plain(message).items() if name != "content"}
+        self._rows("insert into texts values (?, ?, ?)", seq, message.content, dumps(rest))
+
+    def empty_cache(self) -> None:
+        self._cache.clear()
+        self._cached_bytes = 0
+
+
+def _placed(message: Message, head: Head) -> Message:
+    if message.conversation == head.conversation:
+        return message
+    return replace(message, conversation=head.conversation)

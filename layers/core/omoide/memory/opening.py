@@ -1,0 +1,162 @@
+"""Opening a memory's index: its saved head and segments, and then the entries that came after them.
+
+If those are too many to replay in a request, the index is partial, and memory_sync is asked to build it.
+"""
+
+import hashlib
+import weakref
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
+
+from omoide.base.errors import IndexBuildingError, StoreUnavailableError
+from omoide.base.text import batches
+from omoide.index import sizes
+from omoide.index.parts import Sources
+from omoide.index.saved_head import SavedHead
+from omoide.index.segments import SegmentLostError
+from omoide.index.store import Index
+from omoide.journal.entries import Entry, Memory, weight_of
+from omoide.memory.services import Services
+
+HEAD_NAME = "head"
+# Records, by memory, of the head that a reader could not use. Only memory_sync can replace it.
+UNUSABLE = "unusable heads"
+_SAVED_PER_BYTE = 3  # the bytes of head that may be uploaded for each byte of entries
+
+
+def blob_name(memory: Memory, name: str) -> str:
+    return f"{memory.key}.{name}"
+
+
+def id_of(stored: bytes | None) -> str:
+    return hashlib.sha256(stored).hexdigest() if stored is not None else ""
+
+
+class StoredIndex(Index):
+    """An index that knows where it is stored. Call its methods only under its lock."""
+
+    def __init__(self, memory: Memory, services: Services) -> None:
+        me = weakref.proxy(self)  # so that one that leaves the cache is freed at once
+        super().__init__(
+            Sources(
+                fetch_segments=lambda names: services.snapshots.get_all(
+                    [blob_name(memory, n) for n in names]
+                ),
+                read_messages=lambda entries, ids: services.journal.messages(memory, entries, ids),
+                reopen=lambda: me.reopen_whole(),
+            )
+        )
+        self._memory, self._services = memory, services
+        self.is_open = False
+        self.note_saved(None, 0)
+
+    def note_saved(self, head: bytes | None, replayed: int) -> None:
+        """Note that this stored head holds all that had been replayed."""
+        self.head_id, self._head_size = id_of(head), len(head or b"")
+        self._saved = self._looked = replayed
+
+    @property
+    def unsaved(self) -> int:
+        """The weight of the entries that a cold start would replay."""
+        return self.replayed - self._saved
+
+    @property
+    def worth_saving(self) -> int:
+        """The `unsaved` at which to save. A large head is saved less often, so uploads stay level."""
+        return min(max(self._head_size // _SAVED_PER_BYTE, sizes.LEAST_WORTH_SAVING), sizes.MOST_UNSAVED)
+
+    def refresh(self) -> bool:
+        """Open it, or move on to a newer head if it is partial or has grown large. Return whether it did."""
+        if self.is_open and self.is_whole and self.replayed - self._looked < sizes.MOST_UNSAVED:
+            return False
+        stored = self._stored_head()
+        if not self.is_open or id_of(stored) != self.head_id:
+            self._open(stored)
+            return True
+        if self.is_whole:
+            self._looked = self.replayed
+            self.ask_for_saving()
+        return False
+
+    def catch_up(self) -> Entry | None:
+        """Apply the entries that the index lacks, and return the first."""
+        entries = self._services.journal.read(self._memory, self.number)
+        if first := next(entries, None):
+            following = _at_most(sizes.MOST_REPLAYED, chain([first], entries))
+            if following is None:
+                self._open(self._stored_head())
+            else:
+                self.apply(following)
+        return first
+
+    def apply(self, entries: Sequence[Entry]) -> None:
+        was_open, self.is_open = self.is_open, False  # after a failure, it is opened afresh
+        super().apply(entries)
+        self.is_open = was_open
+
+    def reopen_whole(self) -> None:
+        """Open it again, since one of its segments is not to be had."""
+        stored = self._stored_head()
+        self._open(stored, is_usable=id_of(stored) != self.head_id)
+        if not self.is_whole:
+            raise IndexBuildingError
+
+    def resume_building(self) -> None:
+        """Load the stored head, however far behind it is, or else an empty one."""
+        stored = self._stored_head()
+        try:
+            self.load(SavedHead.unpack(stored) or SavedHead.empty())
+        except SegmentLostError:
+            self.load(SavedHead.empty())
+        self.note_saved(stored, 0)
+        self.is_open = True
+
+    def ask_for_saving(self) -> None:
+        with suppress(StoreUnavailableError):  # the next reader asks again
+            self._services.events.publish("MemoryChanged", self._memory, self.number)
+
+    def _open(self, stored: bytes | None, *, is_usable: bool = True) -> None:
+        self.is_open = False
+        head = SavedHead.unpack(stored) if is_usable else None
+        try:
+            self._replay_onto(head or SavedHead.empty())
+        except SegmentLostError:
+            latest = self._stored_head()
+            self._open(latest, is_usable=latest != stored)
+            return
+        self.note_saved(stored, 0)
+        self.is_open = True
+        is_unusable = stored is not None and head is None
+        if is_unusable:
+            self._services.records.update(UNUSABLE, self._memory.key, {"head": self.head_id})
+        if is_unusable or not self.is_whole or self.unsaved >= 2 * self.worth_saving:
+            self.ask_for_saving()
+
+    def _replay_onto(self, head: SavedHead) -> None:
+        journal, memory = self._services.journal, self._memory
+        following = None
+        if not head.is_building:
+            following = _at_most(sizes.MOST_REPLAYED, journal.read(memory, head.last.entry))
+        if following is not None:
+            self.load(head)
+            self.apply(following)
+        else:
+            # What the head holds may have been hidden since, by an entry that has not been read.
+            self.load(SavedHead.empty(), is_whole=False)
+            latest = batches(journal.read_backwards(memory), weight_of, sizes.REPLAYED_IF_PARTIAL)
+            self.apply(next(latest)[::-1])
+
+    def _stored_head(self) -> bytes | None:
+        return self._services.snapshots.get(blob_name(self._memory, HEAD_NAME))
+
+
+def _at_most(weight: int, entries: Iterable[Entry]) -> list[Entry] | None:
+    """Return all the entries, or None as soon as they are found to weigh more."""
+    found = []
+    for entry in entries:
+        weight -= weight_of(entry)
+        if weight < 0:
+            return None
+        found.append(entry)
+    return found
