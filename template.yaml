@@ -236,11 +236,8 @@ Resources:
         - !Ref DoDueWork
         - Statement:
             - Effect: Allow
-              Action: [s3:PutObject]
+              Action: [s3:PutObject, s3:DeleteObject]
               Resource: !Sub ${Snapshots.Arn}/*
-            - Effect: Allow
-              Action: [s3:DeleteObject]
-              Resource: !Sub ${Snapshots.Arn}/upload-*
             - Effect: Allow
               Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/omoide/${AWS::StackName}/github/*
@@ -329,7 +326,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
+            Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
             Resource: *table
           - Effect: Allow
             Action: [s3:GetObject, s3:ListBucket]  # to one who cannot list, a missing snapshot is AccessDenied

@@ -89,7 +89,7 @@ def test_erase_with_an_answer_in_flight(app, model, github, lamp, meanwhile):
 @pytest.mark.parametrize("in_flight", ["snapshot", "gist"])
 def test_erase_with_a_write_in_flight(app, github, lamp, meanwhile, in_flight):
     app.put("/summary", summary=app.summary() + "\n- user: the lamp is wrapped")
-    app.post("/import", messages=[{"role": "user", "content": "Hm", "at": "2023-01-01T00:00:00Z"}] * 200)
+    app.post("/import", messages=[{"role": "user", "content": "Hm", "at": "2023-01-01T00:00:00Z"}] * 400)
     slow, snapshots = Gate(), app.laptop.services.snapshots
     if in_flight == "gist":
         github.before = lambda request: slow(request) if request.method == "PATCH" else None

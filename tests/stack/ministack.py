@@ -22,7 +22,7 @@ from urllib.parse import urlsplit
 
 import boto3
 
-from tests.harness import Client
+from tests.harness import Client, readable
 from tests.stack.tools import LOOPBACK_ONLY, ROOT, TOOLS, environment, run
 
 DEPLOY = (sys.executable, "-m", "scripts.deploy")
@@ -138,9 +138,8 @@ class Stack:
     def snapshots(self):
         bucket = self.outputs["BucketName"]
         keys = self._all("s3", "list_objects_v2", "Contents[].Key", Bucket=bucket)
-        return {
-            key: self.cloud.client("s3").get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys
-        }
+        get = self.cloud.client("s3").get_object
+        return {key: readable(get(Bucket=bucket, Key=key)["Body"].read()) for key in keys}
 
     def log_text(self):
         groups = self._all("logs", "describe_log_groups", "logGroups[].logGroupName")

@@ -5,8 +5,9 @@ If those are too many to replay in a request, the index is partial, and memory_s
 
 import hashlib
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 from omoide.base.errors import IndexBuildingError, StoreUnavailableError
@@ -40,9 +41,7 @@ class StoredIndex(Index):
         me = weakref.proxy(self)  # so that one that leaves the cache is freed at once
         super().__init__(
             Sources(
-                fetch_segments=lambda names: services.snapshots.get_all(
-                    [blob_name(memory, n) for n in names]
-                ),
+                fetch_segments=partial(_fetch, memory, services),
                 read_messages=lambda entries, ids: services.journal.messages(memory, entries, ids),
                 reopen=lambda: me.reopen_whole(),
             )
@@ -149,6 +148,10 @@ class StoredIndex(Index):
 
     def _stored_head(self) -> bytes | None:
         return self._services.snapshots.get(blob_name(self._memory, HEAD_NAME))
+
+
+def _fetch(memory: Memory, services: Services, names: Sequence[str]) -> Iterator[bytes | None]:
+    return services.snapshots.get_all([blob_name(memory, name) for name in names])
 
 
 def _at_most(weight: int, entries: Iterable[Entry]) -> list[Entry] | None:
