@@ -151,6 +151,7 @@ def test_a_chat_marked_do_not_remember_is_skipped_and_counted(load, server):
         exchange("Broken", "Hm", mapping=None),
         exchange("Broken", "Hm", time=9_999_999_999),
         chatgpt("Broken", said("user", "Hm"), {"content": {"parts": ["No author"]}}),
+        chatgpt("Broken", said("narrator", "Hm")),
         {"title": "Broken"},
         claude("Broken", turn("human", "Hm"), turn("narrator", "Hm")),
     ],

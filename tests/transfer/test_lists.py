@@ -24,6 +24,8 @@ TABLE = "role,text,time\nuser,猫の名前はきなこです。,2025-03-13 09:30
         ("system.jsonl", '{"role": "system", "content": "Be nice."}\n' + LINES),
         ("one.zip", zipped({"chat.jsonl": LINES, "__MACOSX/._chat.jsonl": b"\0"})),
         ("chat.csv", TABLE),
+        ("pasted.txt", f"```json\n{LINES}\n```"),
+        ("pasted.md", f"```csv\n{TABLE}```\n"),
         ("chat.txt", "sep=;\r\nMy chats\r\n\r\n" + TABLE.replace(",", ";").replace("\n", "\r\n") + ";;\r\n"),
         ("chat", TABLE.replace(",", "\t").replace("role", "Sender").encode("utf-16")),
         ("serial.csv", TABLE.replace("2025-03-13 09:30", "45729.3958333")),

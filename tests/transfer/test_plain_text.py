@@ -10,6 +10,7 @@ CHAT_LOGS = {
     "WhatsApp, iPhone": "[3/14/25, 9:30:00\u202fAM] Hanako: Hi\n\u200e[3/14/25, 9:31:00\u202fAM] Ken: Oh",
     "Telegram": "Hanako, [14.03.2025 09:30]\nI am allergic\n\nKen, [14.03.2025 09:31]\nOh",
     "Slack": "Hanako  9:30 AM\nI am allergic\nKen  9:31 AM\nOh\nHanako  9:32 AM\nYes",
+    "printed by Python": "[{'role': 'user', 'content': 'I am allergic'}]",
     "IRC": "<hanako> I am allergic\n<ken> oh",
     "a script": "Hanako: I am allergic\nKen: To what?\nHanako: Peanuts",
     "a script in Japanese": "花子「ピーナッツが苦手」\n健「そうなの」\n花子「うん」",

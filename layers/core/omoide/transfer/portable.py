@@ -73,7 +73,7 @@ def _parse_field(kind: type, name: str, declared: Any, given: Fields) -> Any:
     if get_origin(declared) is UnionType:  # with None, which is the default
         [declared] = set(get_args(declared)) - {NoneType}
     if declared is str:
-        return given.text(name, _MAX_BYTES.get((kind, name), _SHORT_BYTES))
+        return given.text(name, _MAX_BYTES.get((kind, name), _SHORT_BYTES), required=name == "text")
     if get_origin(declared) is Literal:
         return given.choice(name, get_args(declared))
     if get_origin(declared) is tuple:

@@ -15,6 +15,7 @@ _OTHER_MARKS = re.compile("[\ue200-\ue206]|【\\d[\\d:]*†[^】]{0,200}】")  #
 _MEMORY_START = re.compile(r"^\d+\. (?:\[(\d{4}-\d\d-\d\d)\]\. )?", re.MULTILINE)
 _INSTRUCTIONS = {"user_profile": "about_user_message", "user_instructions": "about_model_message"}
 _CANVAS_TOOLS = ("canmore.create_textdoc", "canmore.update_textdoc")
+_ROLES = ("user", "assistant", "system", "developer", "tool")
 _WORKINGS = ("thoughts", "reasoning_recap", "code")
 _NOTHING = Skipped("tools", 0)
 # What ChatGPT tells its own model, in front of the person's custom instructions.
@@ -50,6 +51,8 @@ def _shown_text(message: dict[str, Any]) -> tuple[str, Skipped]:
     """Return what the person saw of a message as text, and what is left out of it."""
     role, recipient = message["author"]["role"], message.get("recipient") or "all"
     content, metadata = message.get("content") or {}, message.get("metadata") or {}
+    if role not in _ROLES:
+        raise ValueError("an unknown role")
     text, media = _text_of(content)
     if (
         role == "assistant"
@@ -57,9 +60,13 @@ def _shown_text(message: dict[str, Any]) -> tuple[str, Skipped]:
         and (canvas := _canvas(text or content.get("text")))
     ):
         return canvas, _NOTHING
-    if recipient == "bio" or role == "system" or metadata.get("is_visually_hidden_from_conversation"):
+    if (
+        recipient == "bio"
+        or role in ("system", "developer")
+        or metadata.get("is_visually_hidden_from_conversation")
+    ):
         return "", _NOTHING
-    if role not in ("user", "assistant") or recipient != "all" or content.get("content_type") in _WORKINGS:
+    if role == "tool" or recipient != "all" or content.get("content_type") in _WORKINGS:
         return "", Skipped("tools")
     return text, Skipped("media", max(media, len(metadata.get("attachments") or ())))
 

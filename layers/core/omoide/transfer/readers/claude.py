@@ -34,7 +34,10 @@ def read_conversation(conversation: dict[str, Any], times: Times, where: str) ->
         yield Skipped("media", max(0, len(message.get("files") or ()) - len(attached)))
         role: Any = _ROLES[message["sender"]]
         text = "\n\n".join([*texts, *attached])
-        yield Said(role, text, at or times.undated(where), name, as_title(conversation.get("name")))
+        if text.strip():
+            yield Said(role, text, at or times.undated(where), name, as_title(conversation.get("name")))
+        else:
+            yield Skipped("empty")
 
 
 def _shown_branch(messages: list[dict[str, Any]], last: str | None) -> list[dict[str, Any]]:

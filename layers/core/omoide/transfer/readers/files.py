@@ -22,7 +22,8 @@ from omoide.transfer.readers.times import TimeOptions, Times
 
 MAX_SUMMARY_BYTES = 10 * 2**20
 _START_CHARACTERS = 2**18  # Takeout's page starts with a long style sheet
-_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*\{|null|"[^"]*"\s*,|\]\s*$))')
+_STRAY_NULS = 3  # a text may have a few; a binary file is full of them
+_JSON_START = re.compile(r'\s*(?:```\w*\s+)?(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*\{|null|"[^"]*"\s*,|\]\s*$))')
 _MARKUP_START = re.compile(
     r"\s*(?:<(?:!doctype|html|\?xml|meta|head|body|div|table)\b|\{\\rtf)", re.IGNORECASE
 )
@@ -38,7 +39,7 @@ def read_file(file: File, options: TimeOptions) -> Items:
         start = text.read(_START_CHARACTERS)
     if _MARKUP_START.match(start) and "outer-cell" in start and PRODUCT.search(start):
         raise takeout_html(file.name)
-    if _MARKUP_START.match(start) or "\0" in start or suffix in _UNREAD_SUFFIXES:
+    if _MARKUP_START.match(start) or start.count("\0") > _STRAY_NULS or suffix in _UNREAD_SUFFIXES:
         raise _unknown(file)
     if not start.strip() and len(start) < _START_CHARACTERS:
         raise refusal("empty", f"{file.name} is empty.")
@@ -99,4 +100,4 @@ def _read_text(file: File, *, is_table: bool) -> Items:
         raise TooLargeError(message, limit=MAX_SUMMARY_BYTES, reason="too_large")
     yield WrittenBy("text")
     with _as_text(file) as text:
-        yield from read_summary(text.read(), file.name, is_table=is_table)
+        yield from read_summary(text.read().replace("\0", ""), file.name, is_table=is_table)

@@ -16,7 +16,7 @@ _NOT_A_PROMPT = re.compile(r"Created|Used|Gave|Selected|Answered")
 
 
 def read_activity(activity: dict[str, Any], times: Times, where: str) -> Items:
-    title = as_text(activity["title"])
+    title = as_text(activity["title"]).strip()
     answer = "".join(as_text(item["html"]) for item in activity.get("safeHtmlItem") or ())
     verb = _VERB.match(title) or _SENT.match(title)
     is_exchange = verb or (answer and not _NOT_A_PROMPT.match(title))

@@ -16,6 +16,7 @@ _MAX_DEPTH = 200
 _PIECE_CHARACTERS = 2**18
 _PART_ITEMS, _PART_CHARACTERS = 2000, 4_000_000
 _LIST_NAMES = ("messages", "conversations")
+FENCE = re.compile(r"```\w*\s*")  # around a file that was copied from an assistant's reply
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 
@@ -119,6 +120,8 @@ class JsonRecords:
                 raise self._too_large(f"one record is over {MAX_RECORD_CHARACTERS:,} characters long")
             self._count_event()
             ends_line = piece.endswith(("\n", "\r"))
+            if not rest and FENCE.fullmatch(piece):
+                piece = "\n"
             if cut := len(piece) if ends_line else piece.rfind(",") + 1:
                 yield _encoded(rest + piece[:cut])
                 rest = ""

@@ -40,6 +40,7 @@ _LABELLED = [
     )
 ]
 _MESSENGER_HEADING = re.compile(r"\[LINE\] ")
+_ROLE_FIELD = re.compile(r"""["'](?:role|sender)["']\s*:\s*["']""")  # messages as data, but not as valid JSON
 _ASSISTANTS = re.compile(r"(?:assistant|ai|chatgpt|claude|gemini|アシスタント)(?: said)?", re.IGNORECASE)
 _TABLE_RULE = re.compile(r"\|? *:?-{3,}:? *\|[-:| ]*$")
 _BULLETS = ("- ", "* ", "+ ", "・", "• ")
@@ -81,6 +82,8 @@ def _table(name: str) -> Exception:
 
 def _is_chat_log(lines: Sequence[str]) -> bool:
     if lines and _MESSENGER_HEADING.match(lines[0]):
+        return True
+    if any(map(_ROLE_FIELD.search, lines)):
         return True
     if any(len(_speakers(lines, pattern)) >= 2 for pattern in _STAMPED):
         return True

@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 from typing import TextIO
 
 from omoide.transfer.readers.items import refusal
-from omoide.transfer.readers.json_records import MAX_RECORD_CHARACTERS
+from omoide.transfer.readers.json_records import FENCE, MAX_RECORD_CHARACTERS
 from omoide.transfer.readers.lists import ROLE_FIELDS, TEXT_FIELDS, field_name
 from omoide.transfer.spreadsheet import FIRST_COLUMNS, continues, unguarded
 
@@ -62,7 +62,7 @@ def _rows(text: TextIO, name: str, heading: Heading) -> Iterator[_Row]:
             return
         except csv.Error:
             raise refusal("bad_record", f"{where}: a cell's quotation marks do not match.") from None
-        if not any(map(str.strip, cells)):
+        if not any(map(str.strip, cells)) or (len(cells) == 1 and FENCE.fullmatch(cells[0])):
             empty_rows += 1
             continue
         if any(cell.strip() for cell in cells[len(heading.names) :]):
