@@ -19,11 +19,12 @@ _SECONDS_TO_REWRITE = 8  # a full segment and the head, on a small Lambda functi
 _SECONDS_TO_SAVE_A_STEP = 20
 
 
-def keep_up(memory: Memory, deadline: Deadline, services: Services) -> None:
+def keep_up(memory: Memory, services: Services) -> None:
     """Save the index if it has fallen far behind. Call it between the entries of an import."""
     with opened(memory, services) as index:
         if index.unsaved < 2 * sizes.MOST_UNSAVED:
             return
+    deadline = Deadline(_SECONDS_TO_REWRITE)
     with user_lease(memory.user, deadline, services, wait=True) as is_ours:
         if is_ours and (whole := whole_index(memory, deadline, services)):
             save_if_due(memory, whole, deadline, services)

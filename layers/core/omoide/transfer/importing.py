@@ -18,7 +18,8 @@ from omoide.journal.format1 import with_duplicates_marked
 from omoide.journal.messages import FIRST_STAGE, Message, Stage, Title
 from omoide.journal.records import dumps
 from omoide.journal.summary import Line
-from omoide.memory.commits import BATCH_BYTES, Decision, commit, publish
+from omoide.memory.commits import BATCH_BYTES, MESSAGE_BYTES, Decision, commit, publish
+from omoide.memory.saving import keep_up
 from omoide.memory.services import Services
 from omoide.transfer.admission import Admission
 from omoide.transfer.arrivals import Arrival, Body, parse_body
@@ -49,8 +50,11 @@ def import_records(
         check()
         return decide(index)
 
-    stored = (commit(memory, partial(checked, each), services) for each in _decisions(body, this, now))
-    entries = [entry for entry in stored if entry]
+    entries = []
+    for decide in _decisions(body, this, now):
+        if entry := commit(memory, partial(checked, decide), services):
+            entries.append(entry)
+            keep_up(memory, services)
     if entries and body.format == 1:
         commit(memory, partial(_marking_duplicates, body.arrivals, batch), services)
     counts = _counts(entries)
@@ -67,8 +71,8 @@ def _decisions(body: Body, this: Import, now: datetime) -> Iterator[Decision]:
     """Yield a decision for each entry: one kind of record, and as many as an entry holds."""
     if body.hides:
         yield lambda index: [hide for hide in body.hides if not index.hides.act(hide.id)]
-    for _, of_a_kind in groupby(body.arrivals, lambda arrival: type(arrival.item)):
-        for part in batches(of_a_kind, _weight, BATCH_BYTES):
+    for kind, of_a_kind in groupby(body.arrivals, lambda arrival: type(arrival.item)):
+        for part in batches(of_a_kind, _weight, MESSAGE_BYTES if kind is Message else BATCH_BYTES):
             yield partial(_storing, part, this)
     for lines in parts_of_summary(body.summary, this.memory, this.batch, now):
         yield partial(adding_lines, lines)
