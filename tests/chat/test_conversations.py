@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import fact
+from tests.harness import Gate, fact
 from tests.standins.model import Calls, Failure
 
 
@@ -155,3 +155,16 @@ def test_the_history_opens_around_a_message_or_at_a_day_and_pages_both_ways(app)
     assert contents(after=page["previous"], order="newest", limit=2) == ["13", "12"]
     assert contents(**{"from": "2025-03-18"}) == ["18", "19"]
     assert app.get("/history", **{"from": "2025-01-01"})["previous"] is None
+
+
+def test_an_answer_follows_its_own_question_in_the_prompt_though_another_came_between(app, model, meanwhile):
+    slow = Gate("To one.")
+    model.answer(slow, "To two.")
+    first = meanwhile(app.ask, "One?")
+    with slow:
+        app.ask("Two?")
+    first.result()
+
+    app.ask("Three?")
+
+    assert spoken(model) == ["One?", "To one.", "Two?", "To two.", "Three?"]

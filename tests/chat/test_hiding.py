@@ -6,7 +6,7 @@ import pytest
 
 from tests.chat.streams import streamed
 from tests.harness import fact
-from tests.standins.model import Calls, Failure
+from tests.standins.model import Calls, Failure, Stall
 
 HIDE_LAST = Calls(("hide", {"last_exchanges": 1}))
 
@@ -171,3 +171,15 @@ def test_a_model_without_tools_is_told_that_it_cannot_forget(app, model):
     prompt = app.prompt_for("Please forget my salary")
 
     assert "cannot forget" in prompt and "forget that" in prompt and model.tools == []
+
+
+def test_by_voice_one_round_can_hide_an_earlier_turn_even_if_time_then_runs_out(start_app, model):
+    app = start_app(OMOIDE_TIMEOUT="1")
+    pills = app.ask("I take sertraline.")["question_id"]
+    app.ask("I like plums.")
+    model.answer(Calls(("hide", {"ids": [pills]})), Stall())
+
+    reply = app.ask("Forget my medication", voice=True)
+
+    assert pills in str(model.asks[-2]) and "sertraline" in reply["speech"]
+    assert (reply["more"], app.said()) == (True, ["I like plums."])

@@ -15,7 +15,7 @@ from omoide.journal.entries import Entry
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
-from tests.standins.model import Calls, Cut, Failure
+from tests.standins.model import Calls, Cut, Failure, text_of
 
 KEY = "sk-proj-" + "A1b2C3d4" * 6
 
@@ -105,7 +105,7 @@ def test_a_small_context_holds_the_prompt_the_tools_their_results_and_the_reply(
 
     assert "Orchid question 7?" in str(model.asks[-4]) and "Orchid" in model.tool_results[-1]
     for body in model.asks:
-        asked = size(str(body["tools"])) + sum(size(str(turn["content"])) for turn in body["messages"])
+        asked = size(str(body["tools"])) + sum(size(text_of(turn)) for turn in body["messages"])
         assert asked / 4 + body["max_completion_tokens"] <= 4096
 
 

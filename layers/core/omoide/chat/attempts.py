@@ -44,7 +44,7 @@ class Attempt:
                 self._name,
                 {"signed": str(self._now())},
                 remove=["failed"],
-                expect={"signed": record.get("signed")},
+                expect={name: record.get(name) for name in ("signed", "failed")},
             )
         )
         return self._has_signed

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
@@ -70,11 +71,8 @@ class Changes:
         asked = self._asked
         after = asked.id if self._recorded else ""
         heads = index.messages.page(after, _LOOK_BACK, newest_first=True, conversation=asked.conversation)
-        found: list[str] = []
-        for head in heads:
-            if len(found) < count and head.role == "user" and not self._is_command(index, head.id):
-                found.append(head.id)
-        return found
+        questions = (head.id for head in heads if head.role == "user" and not _is_command(index, head.id))
+        return list(islice(questions, count))
 
     def remember(self, index: Index, given: Fields) -> dict[str, Any]:
         heads = index.messages.latest_turns(self._asked.conversation, _QUOTABLE_TURNS)
@@ -123,6 +121,6 @@ class Changes:
         """The question goes as the request to forget, but may also state something new."""
         return id in (self._named if id == self._asked.id else self.hidden)
 
-    @staticmethod
-    def _is_command(index: Index, id: str) -> bool:
-        return any(command_in(message.content) for message in index.messages.many([id]))
+
+def _is_command(index: Index, id: str) -> bool:
+    return any(command_in(message.content) for message in index.messages.many([id]))

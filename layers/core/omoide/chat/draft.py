@@ -66,10 +66,10 @@ class Draft:
             return Answer(self._exchange.asked, message, recorded=self._exchange.question.record)
         return self._store(message)
 
-    def store(self, text: str = "") -> Answer:
+    def store(self, text: str = "", *, cut: bool = False) -> Answer:
         """Store the finished answer: that text, or else the model's."""
         question = self._exchange.question
-        text, cut = text or self.text, any(reply.cut for reply in self._replies)
+        text, cut = text or self.text, cut or any(reply.cut for reply in self._replies)
         if cut and question.voice and not question.streamed:
             text = whole_sentences(text)
         if not text and self.changes:

@@ -8,7 +8,7 @@ from omoide.base.model_calls import Turn
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, size
 from omoide.chat.question import Question
-from omoide.chat.turns import first_that_fits, times_said
+from omoide.chat.turns import first_that_fits, in_exchanges, times_said
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
@@ -37,6 +37,11 @@ _MOST_TURNS = 4000
 _STEPS = 4  # a conversation that is over its budget loses a quarter of that at a time
 
 
+def usable_tokens(settings: Settings) -> int:
+    """Return how much of the model's context to fill. Our count of tokens is only an estimate."""
+    return settings.context * 19 // 20
+
+
 @dataclass(frozen=True)
 class Budget:
     """In bytes. Only `left` depends on the question, so that the prompt's start does not."""
@@ -48,7 +53,7 @@ class Budget:
     @classmethod
     def of(cls, question: Question, reserved_tokens: int, settings: Settings) -> Self:
         """`reserved_tokens` are for the reply and the tools."""
-        free = (settings.context - reserved_tokens) * BYTES_PER_TOKEN - size(question.instructions)
+        free = (usable_tokens(settings) - reserved_tokens) * BYTES_PER_TOKEN - size(question.instructions)
         memory = min(settings.prompt_tokens * BYTES_PER_TOKEN, max(_LEAST_MEMORY_BYTES, free // 2))
         tokens = settings.conversation_tokens
         if question.voice:
@@ -120,20 +125,22 @@ class Prompter:
     def _talk(self, index: Index, without: Collection[str]) -> _Talk:
         """Read the conversation and the last messages elsewhere, in one batch."""
         asked, history = self.asked, self.question.history
-        heads = index.messages.latest_turns(asked.conversation, _MOST_TURNS) if history is None else []
+        stored = index.messages.latest_turns(asked.conversation, _MOST_TURNS) if history is None else []
+        heads = in_exchanges(stored)
         ids = [head.id for head in heads]
         end = ids.index(asked.id) if asked.id in ids else len(ids)
         heads = [head for head in heads[:end] if head.id not in without]
         first = self.budget.first_turn([(head.role, head.size) for head in heads])
-        kept = {head.id for head in heads[first:]}
+        kept = [head.id for head in heads[first:]]
         if heads and not kept:  # not even its last exchange fits whole, so that is shown shortened
             latest = heads[-MESSAGES_ELSEWHERE:]
         else:
             latest = index.messages.latest_elsewhere(asked.conversation, MESSAGES_ELSEWHERE)
-        messages = index.messages.many([*kept, *(head.id for head in latest if head.id not in without)])
-        elsewhere = [message for message in messages if message.id not in kept]
+        others = [head.id for head in latest if head.id not in without]
+        read = {message.id: message for message in index.messages.many([*kept, *others])}
+        elsewhere = [read[id] for id in others if id in read]
         if history is None:
-            return _Talk([message for message in messages if message.id in kept], elsewhere, first > 0)
+            return _Talk([read[id] for id in kept if id in read], elsewhere, first > 0)
         first = self.budget.first_turn([(turn.role, size(turn.content)) for turn in history])
         earlier = [
             Message("", "user" if turn.role == "user" else "assistant", turn.content, asked.at)

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import timedelta, tzinfo
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from omoide.base.text import size
 from omoide.chat.conversations import first_words
+from omoide.index.messages import Head
 from omoide.journal.messages import Message
 from omoide.recall.prompt import in_quotes
 
 TURN_BYTES = 16  # what a provider adds around each turn
-_TIMES = "\n\n# When the user's turns above were said"
+_TIMES = "\n\n# When the user's turns above were said (any not listed followed soon after the one before)"
 _WORDS_BYTES = 24
+_LATEST = 4
 
 
 def first_that_fits(turns: Sequence[tuple[str, int]], room: int, step: int) -> int:
@@ -29,29 +31,32 @@ def first_that_fits(turns: Sequence[tuple[str, int]], room: int, step: int) -> i
     return next((n for n in fitting if offsets[n] >= boundary), fitting[-1] if fitting else len(turns))
 
 
+def in_exchanges(heads: Sequence[Head]) -> list[Head]:
+    """Return the turns with each answer after its own question, even if another was asked meanwhile."""
+    places = {head.id: place for place, head in enumerate(heads)}
+    return sorted(heads, key=lambda head: places.get(head.reply_to, places[head.id]))
+
+
 def times_said(turns: Sequence[Message], zone: tzinfo | None, room: int) -> str:
-    """Return a list of when the questions were asked, leaving out ever longer runs of them until it fits."""
+    """Return a list of when the questions were asked, with their ids and first words.
+
+    If it is too long, it keeps the latest few, and of the rest those that follow the longest pauses.
+    """
     questions = [turn for turn in turns if turn.role == "user"]
-    pause = timedelta(minutes=1)
-    while questions and pause < timedelta(days=10_000):
-        marked = _after_pauses(questions, pause)
-        if len(marked) * _WORDS_BYTES <= room:
-            text = _TIMES + "".join(_time_line(question, zone) for question in marked)
-            if size(text) <= room:
-                return text
-        pause *= 2
-    return ""
-
-
-def _after_pauses(questions: Sequence[Message], pause: timedelta) -> list[Message]:
-    """Return the first question, and each that came at least that long after the last one returned."""
-    marked = [questions[0]]
-    for question in questions:
-        if question.at - marked[-1].at >= pause:
-            marked.append(question)
-    return marked
+    pauses = [timedelta.max, *(later.at - earlier.at for earlier, later in pairwise(questions))]
+    places = range(len(questions))[::-1]
+    wanted = [*places[:_LATEST], *sorted(places[_LATEST:], key=pauses.__getitem__, reverse=True)]
+    lines = {}
+    room -= size(_TIMES)
+    for place in wanted:
+        line = _time_line(questions[place], zone)
+        room -= size(line)
+        if room < 0:
+            break
+        lines[place] = line
+    return _TIMES + "".join(lines[place] for place in sorted(lines)) if lines else ""
 
 
 def _time_line(question: Message, zone: tzinfo | None) -> str:
     words = in_quotes(first_words(question.content, _WORDS_BYTES))
-    return f"\n{question.at.astimezone(zone):%Y-%m-%d %H:%M} from {words}"
+    return f"\n[{question.id} {question.at.astimezone(zone):%Y-%m-%d %H:%M}] {words}"

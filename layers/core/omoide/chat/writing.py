@@ -24,7 +24,7 @@ from omoide.chat.attempts import Attempt
 from omoide.chat.draft import Draft
 from omoide.chat.exchange import Exchange
 from omoide.chat.lookups import RESULT_BYTES, Lookups
-from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter
+from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
 from omoide.chat.rounds import Rounds
 from omoide.index.vectors import Meaning
 from omoide.ports import Deadline
@@ -97,12 +97,14 @@ class Writer:
             prompt = self._run_tools(reply, prompt)
 
     def _run_tools(self, reply: ModelReply, prompt: Prompt) -> Prompt:
-        """Return the next prompt: the same, unless it holds what is now hidden or leaves the results no room."""
+        """Return the next prompt: the same, unless it holds what is now hidden or crowds the results."""
         hidden = self.draft.changes.hidden
         self._rounds.run(reply)
         self.draft.add_shown_ids(self._rounds.shown)
+        with self._exchange.cached() as index:
+            self._exchange.check_fresh(index, self.draft.seen)
         needed = self._request(prompt, is_last=False).estimated_tokens + self._reply_tokens
-        if self.draft.changes.hidden == hidden and needed <= self._exchange.services.settings.context:
+        if self.draft.changes.hidden == hidden and needed <= usable_tokens(self._exchange.services.settings):
             return prompt
         return self._prompt()
 
@@ -155,6 +157,8 @@ class Writer:
         """Return what there is of an answer whose last call to the model failed, or raise that error."""
         if type(error) is BadReplyError and self.draft.changes:  # a model may have nothing to add to a change
             return self.draft.store()
+        if isinstance(error, ModelTimeoutError) and self.draft.changes:
+            return self.draft.store(cut=True)
         if self.draft.text and (self._exchange.question.streamed or isinstance(error, ModelTimeoutError)):
             return self.draft.keep_what_was_written()
         raise error

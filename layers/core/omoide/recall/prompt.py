@@ -19,6 +19,7 @@ _SUMMARY = "\n\n# Summary so far"
 _RELATED = "\n\n# Related facts"
 _ELSEWHERE = "\n\n# Said lately, before or outside the turns above (shortened)"
 _QUESTION_BYTES, _ANSWER_BYTES = 180, 100  # of a message said elsewhere
+_CREDENTIAL_BYTES = 8000  # more than the longest private key
 
 Item = Message | Fact | Line
 _Item = TypeVar("_Item", bound=Item)
@@ -122,7 +123,10 @@ def _speaker(message: Message) -> str:
 def _shortened(message: Message) -> str:
     """Return its start and its end, which is what the next turn answers."""
     room = _QUESTION_BYTES if message.role == "user" else _ANSWER_BYTES
-    text = one_line(masked(message.content))
+    text = message.content
+    if len(text) > 2 * _CREDENTIAL_BYTES:  # masking all of a long text would slow every ask
+        text = f"{text[:_CREDENTIAL_BYTES]} {text[-_CREDENTIAL_BYTES:]}"
+    text = one_line(masked(text))
     if size(text) <= room:
         return text
     end = text.encode()[-(room // 3) :].decode(errors="ignore")
