@@ -47,7 +47,7 @@ paths:
   /ask/stream:
     post:
       summary: As /ask, in server-sent events
-      description: "`start`, then `text` for each piece, then `done` with /ask's reply, or `error`"
+      description: "`text` for each piece, then `done` with /ask's reply, or `error`"
       parameters: *persona
       requestBody:
         required: true

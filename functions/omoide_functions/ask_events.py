@@ -15,17 +15,24 @@ NamedEvent = tuple[str, dict[str, Any]]  # a blank name only says that work goes
 
 
 def named_events(request: Request) -> Generator[NamedEvent]:
+    """Yield `text` events that add up to the answer, then `done`.
+
+    The web page asks for `rendered`. It also gets `start`, and shows the receipts apart from the text.
+    """
     question = replace(Question.parse(request.given), streamed=True)
     live = LiveRendering() if request.given.flag("rendered") else None
     with closing(answering(request.account, question, request.deadline, request.services)) as events:
         for event in events:
             match event:
-                case Started(conversation, question_id):
+                case Started(conversation, question_id) if live:
                     yield "start", {"conversation": conversation, "question_id": question_id or None}
+                case Answer() if live:
+                    yield "done", event.as_json() | {"rendered": render(event.message.content)}
                 case Answer():
-                    rendered = {"rendered": render(event.message.content)} if live else {}
-                    yield "done", event.as_json() | rendered
-                case "":
+                    if event.receipts_text:
+                        yield "text", {"text": event.receipts_text}
+                    yield "done", event.as_json()
+                case Started() | "":
                     yield "", {}
                 case piece:
                     yield "text", {"text": piece} | (live.add(piece) if live else {})

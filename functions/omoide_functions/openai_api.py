@@ -70,8 +70,8 @@ def _chunks(request: Request, question: Question, with_usage: bool) -> Generator
                 answer = event
             elif isinstance(event, str) and (event or not role):
                 yield chunk({"content": event}) if event else ""
-    if receipts := answer.text.removeprefix(answer.message.content):
-        yield chunk({"content": receipts})
+    if answer.receipts_text:
+        yield chunk({"content": answer.receipts_text})
     yield chunk({}, _finish_reason(answer))
     if with_usage:
         yield server_sent_event(head | {"choices": [], "usage": _usage(answer.message)})

@@ -61,8 +61,9 @@ def test_the_tool_hides_with_a_receipt_and_undoing_restores_all(app, model):
     before = app.history(), app.facts(), app.summary()
     model.answer(HIDE_LAST, "It is gone.")
 
-    *_, (_, reply) = streamed(app, "Don't remember that")
+    *pieces, (_, reply) = streamed(app, "Don't remember that")
 
+    assert "".join(data["text"] for _, data in pieces) == reply["answer"]
     assert reply["answer"] == "It is gone.\n\n" + reply["receipts"][0]["text"]
     assert "52k" not in model.prompt
     assert (app.history(), app.facts(), app.summary()) == ([], [], "")

@@ -18,13 +18,13 @@ def test_pieces_arrive_as_they_are_written_and_then_the_whole_reply(app, model):
     model.answer(Slow("Once", go_on, " upon a time."))
 
     with streaming(app, "A story?", conversation="tales") as events:
-        (_, start), first = next(events), next(events)
+        first = next(events)
         assert (first, app.said()) == (("text", {"text": "Once"}), ["A story?"])
         go_on.set()
         *pieces, (name, done) = events
 
     assert "Once" + "".join(data["text"] for _, data in pieces) == done["answer"] == "Once upon a time."
-    assert (name, start) == ("done", {"conversation": "tales", "question_id": done["question_id"]})
+    assert (name, done["conversation"]) == ("done", "tales")
     assert [message["id"] for message in app.history()] == [done["question_id"], done["answer_id"]]
     assert model.asks[-1]["max_completion_tokens"] > 10_000
 
@@ -42,7 +42,7 @@ def test_a_stream_outlasts_the_timeout_while_ask_returns_the_part_so_far(start_a
 def test_what_was_written_is_kept_when_the_client_leaves(app, model):
     model.answer(Stall("Half"))
     with streaming(app, "Go") as events:
-        next(events), next(events)
+        next(events)
 
     eventually(lambda: contents(app) == ["Go", "Half"])
     assert model.cut_off.wait(10)
@@ -56,7 +56,7 @@ def test_another_process_can_stop_an_answer(app, start_app, model, record):
     model.answer(Stall("Half"))
 
     with streaming(app, "Go", request_id="r", record=record) as events:
-        next(events), next(events)
+        next(events)
         Client(other.url, app.key).post("/ask/stop", request_id="r")
         [(name, done)] = events
 
@@ -67,7 +67,6 @@ def test_another_process_can_stop_an_answer(app, start_app, model, record):
 def test_an_answer_stopped_before_its_first_word_can_be_asked_for_again(app, model):
     model.answer(Stall(), "Here.")
     with streaming(app, "Go", request_id="r") as events:
-        next(events)
         app.post("/ask/stop", request_id="r")
         [(_, done)] = events
 
@@ -89,7 +88,7 @@ def test_a_failure_is_a_status_until_the_question_is_stored_and_then_an_event(ap
     model.answer(Failure(401))
 
     assert app.call("POST", "/ask/stream", {"text": " "}).status_code == 400
-    assert [name for name, _ in streamed(app, "Go")] == ["start", "error"]
+    assert [name for name, _ in streamed(app, "Go")] == ["error"]
 
 
 @pytest.mark.parametrize(("route", "fields"), [("/hide", {}), ("/forget", {"confirm": True})])
@@ -98,7 +97,7 @@ def test_forgetting_stops_an_answer_that_streams_and_it_is_not_stored(app, model
     model.answer(Stall("4471"))
 
     with streaming(app, "Which number?") as events:
-        next(events), next(events)
+        next(events)
         app.post(route, text="PIN", **fields)
         [(name, failure)] = events
 
@@ -132,7 +131,7 @@ def test_twenty_requests_with_one_id_make_one_model_call(app, model, meanwhile):
 
     assert {reply.result()["answer"] for reply in replies} == {"One answer."}
     assert (len(model.asks), contents(app)) == (1, ["Hello", "One answer."])
-    assert streamed(app, "Hello", request_id="r")[1] == ("text", {"text": "One answer."})
+    assert streamed(app, "Hello", request_id="r")[0] == ("text", {"text": "One answer."})
     assert app.call("POST", "/ask", {"text": "Other words", "request_id": "r"}).status_code == 409
 
 

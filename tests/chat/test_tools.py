@@ -77,7 +77,7 @@ def test_the_rounds_are_bounded_even_if_the_model_never_stops(app, model, voice,
 def test_the_text_of_each_round_streams_as_a_paragraph_and_all_tokens_are_counted(app, model):
     model.answer(Calls(("recall", {"query": "x"}), text="Let me look."), "Nothing.")
 
-    _, *pieces, (_, done) = streamed(app, "Find it")
+    *pieces, (_, done) = streamed(app, "Find it")
 
     assert "".join(data["text"] for _, data in pieces) == done["answer"] == "Let me look.\n\nNothing."
     [row] = app.get("/usage")["usage"]

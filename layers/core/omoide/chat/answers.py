@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from omoide.base.text import clip, is_japanese
-from omoide.chat.receipts import receipt_json, with_receipts, wording
+from omoide.chat.receipts import receipt_json, wording
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
@@ -36,7 +36,11 @@ class Answer:
 
     @property
     def text(self) -> str:
-        return with_receipts(self.message.content, [receipt["text"] for receipt in self.receipts])
+        return self.message.content + self.receipts_text
+
+    @property
+    def receipts_text(self) -> str:
+        return "".join(f"\n\n{receipt['text']}" for receipt in self.receipts)
 
     def as_json(self) -> dict[str, Any]:
         said = self.message

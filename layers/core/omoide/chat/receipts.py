@@ -81,10 +81,6 @@ def receipt_json(index: Index, receipt: Receipt, words: Wording, *, in_chat: boo
     return {"id": receipt.id, "kind": receipt.kind, "text": text, "undoable": undoable}
 
 
-def with_receipts(answer: str, receipts: list[str]) -> str:
-    return "\n\n".join([answer, *receipts])
-
-
 def without_receipts(answer: str) -> str:
     """Return an answer that a client has sent back, as the model wrote it."""
     return _RECEIPT.sub("", answer)
