@@ -1,6 +1,7 @@
 """Headless Chromium. A test module that wants it imports the fixtures `chromium` and `browse`."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -13,6 +14,7 @@ _QUIET += [
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,MediaRouter,DialMediaRouteProvider,"
     "OptimizationHints,Translate,HttpsUpgrades,AutofillServerCommunication,PaintHolding"
 ]
+_BROKEN_POLICY = re.compile("^(?!Framing).*Content Security Policy")  # being framed is another page's doing
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -42,7 +44,7 @@ def browse(chromium):
         context = contexts[-1]
         context.set_default_timeout(15_000)
         context.on("weberror", lambda error: problems.append(error.error))
-        context.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
+        context.on("console", lambda line: _BROKEN_POLICY.search(line.text) and problems.append(line.text))
         page = context.new_page()
         page.goto(url)
         return page

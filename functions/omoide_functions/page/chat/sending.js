@@ -88,11 +88,13 @@ async function receive(place, question, answer) {
 
 /** Once the history has the question, it shows there, with its answer or with a way to ask again. */
 async function finishStored(place, question, answer, error) {
-  const stored = error && await storedId(place, question, answer);
-  if (stored) state.failures.set(stored, error);
-  if (!error || stored) await changed();
-  if (error && !stored) amend(place, question, { error });
-  else discard(place, question);
+  if (error && !["exchange_forgotten", "replaced"].includes(error.reason)) {
+    const stored = await storedId(place, question, answer);
+    if (!stored) return amend(place, question, { error });
+    state.failures.set(stored, error);
+  }
+  await changed();
+  return discard(place, question);
 }
 
 async function storedId({ user, persona, conversation }, question, answer) {

@@ -1,6 +1,6 @@
 // Keeping the screen true when the memory changes: here, in another tab or on another device.
 import { call } from "./api.js";
-import { cutFromDrafts, dropDraft, placesOfPersona } from "./drafts.js";
+import { cutFromDrafts, dropDraft, dropStoredQuestions, placesOfPersona } from "./drafts.js";
 import { reloadQueries } from "./queries.js";
 import { loadSession, otherTabs } from "./session.js";
 import { state, update } from "./state.js";
@@ -32,6 +32,7 @@ async function checkForChanges() {
   if (!now || persona.id !== state.persona?.id) return false;
   update({ changes: now });
   dropDraftsIfWiped(now.wiped);
+  dropStoredQuestions();
   if (before && before.forgotten !== now.forgotten) await clearForgotten().catch(console.error);
   return JSON.stringify(before) !== JSON.stringify(now);
 }

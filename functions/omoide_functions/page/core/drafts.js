@@ -36,6 +36,13 @@ export const allPlaces = () =>
 export const placesOfPersona = () =>
   allPlaces().filter(({ user, personaId }) => user === state.session.user && personaId === state.persona.id);
 
+/** Drop the questions that failed only after they were stored. The history has them, unless they were erased. */
+export function dropStoredQuestions() {
+  for (const place of placesOfPersona()) {
+    changeDraft(place, ({ unsent }) => ({ unsent: unsent.filter(({ storedAs, error }) => !(storedAs && error)) }));
+  }
+}
+
 /** Take these texts out of the persona's drafts, wherever they stand as whole words. */
 export function cutFromDrafts(texts) {
   const escaped = (text) => text.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

@@ -31,6 +31,9 @@ const byReason = ({ field, limit = 0 }) => ({
     fieldName(field), limit, roughly(limit / BYTES_IN_A_KANJI)),
   too_many_items: t("{0} is too long.", fieldName(field)),
 
+  already_undone: t("That has already been undone."),
+  forgotten_meanwhile: t("Something was hidden or erased while this answer was written, so it was not kept."),
+  still_answering: t("The answer is still being written. Try again in a moment."),
   stale_preview: t("More would be erased than was shown, so nothing was. The list above is the new one."),
 
   key_scope: t("This device's key is for chat only."),

@@ -21,6 +21,11 @@ export const ERRORS = {
   "{0} is too long. It can have about {1} letters, or {2} Japanese characters.":
     "{0}が長すぎます。日本語で約 {2} 文字、英数字で {1} 文字までです。",
   "{0} is too long.": "{0}が長すぎます。",
+  "That has already been undone.": "すでに元に戻されています。",
+  "Something was hidden or erased while this answer was written, so it was not kept.":
+    "回答の途中で何かが隠されたか消去されたため、この回答は保存しませんでした。",
+  "The answer is still being written. Try again in a moment.":
+    "まだ回答を作成中です。少し待ってからお試しください。",
   "More would be erased than was shown, so nothing was. The list above is the new one.":
     "表示したものより対象が増えたため、消去しませんでした。上の一覧が最新です。",
   "This device's key is for chat only.": "この端末のキーはチャット専用です。",
