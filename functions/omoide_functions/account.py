@@ -81,7 +81,7 @@ def post_signin(request: Request) -> dict[str, Any]:
 def post_session(request: Request) -> Response:
     if not request.is_from_our_page:  # or another site could sign a browser in as its own user
         raise ForbiddenError("Signing in takes the header X-Omoide.")
-    made = sign_in.redeem_code(request.given.text("code"), request.services)
+    made = sign_in.redeem_code(request.given.text("code"), request.given.text("device", 50), request.services)
     if not request.headers.get("authorization"):  # the old cookie's key, which nobody will hold any more
         with suppress(UnauthorizedError), keys.signed_in(request.key, request.services) as before:
             keys.revoke_key(before, before.key_id, request.services)

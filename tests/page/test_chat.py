@@ -135,7 +135,7 @@ def test_a_text_file_is_sent_whole_and_another_is_refused_by_its_cause(app, visi
     assert app.said() == ["Read this\n\nnotes.md\n````\n```\n  思い出\n```\n````"]
 
 
-def test_a_receipt_shows_once_and_its_undo_restores(app, model, visit):
+def test_a_request_to_forget_leaves_its_receipt_whose_undo_restores(app, model, visit):
     pin = app.ask("My PIN is 4455.", conversation="bank")["question_id"]
     page = visit("chat")
     model.answer(Calls(("hide", {"ids": [pin]})), "Done.")
@@ -143,7 +143,7 @@ def test_a_receipt_shows_once_and_its_undo_restores(app, model, visit):
 
     say(page, "Please drop what I said about the bank")
     expect(settled(page).locator(".receipt")).to_have_count(1)
-    expect(said(page).last).to_have_text("Done.")
+    expect(page.locator(".receipt")).to_contain_text("My PIN")
     assert "My PIN is 4455." not in app.said()
     press(page, "Undo")
 

@@ -126,12 +126,14 @@ def test_another_device_is_signed_in_by_a_code_and_its_key_revoked(app, browse, 
     page = visit("settings/devices")
     press(page, "Show QR code")
     expect(page.get_by_role("img", name="QR code")).to_be_visible()
-    phone = browse(dialog(page).locator("code").inner_text())
+    phone = browse(
+        dialog(page).locator("code").inner_text(), user_agent="Mozilla/5.0 (iPhone; like Mac OS X)"
+    )
     expect(box(phone)).to_be_visible()
 
     submit(page, label="Close")
     come_back(page)
-    press(row(page, "Browser"), "Revoke")
+    press(row(page, "Browser (iPhone)"), "Revoke")
     submit(page, label="Revoke")
 
     come_back(phone)

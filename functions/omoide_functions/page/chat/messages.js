@@ -5,7 +5,7 @@ import { PRIVATE } from "../core/drafts.js";
 import { href } from "../core/router.js";
 import { state } from "../core/state.js";
 import { showFact } from "../memory/fact.js";
-import { bound, button, copy, field, iconButton } from "../parts/controls.js";
+import { bound, button, copy, field, iconButton, toast } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
 import { erase, hide } from "../parts/forgetting.js";
 import { actions, badge, dots, when } from "../parts/layout.js";
@@ -75,8 +75,14 @@ export function answerView(thread, message, question) {
     sources.length > 0 && h("details.sources", h("summary", t("Sources ({0})", sources.length)), h("ul", sources.map(sourceView))));
 }
 
-const receiptView = ({ id, text, undoable }) => h("div.receipt", { key: id },
-  h("p.said", text), undoable && button("plain.weighty", t("Undo"), () => write("POST", "undo", { receipt: id })));
+export function receiptView(receipt) {
+  async function undo() {
+    const { receipt: done } = await write("POST", "undo", { receipt: receipt.id });
+    Object.assign(receipt, { text: done.text, undoable: false }); // for one that no query will bring again
+    toast(t("Undone."));
+  }
+  return h("div.receipt", { key: receipt.id }, h("p.said", receipt.text), receipt.undoable && button("plain.weighty", t("Undo"), undo));
+}
 
 function sourceView(source) {
   const body = [h("span.about", h("b", speaker(source)), when(source.at)), h("span.said.clamped", source.content)];

@@ -26,6 +26,7 @@ export function send(conversation, text, replaces) {
 
 /** The same id makes the server resume the question, or repeat its answer, instead of storing it twice. */
 export function sendAgain(place, question) {
+  state.receipts.delete(place.conversation);
   amend(place, question, { error: undefined, at: Date.now() });
   scrollToEnd();
   ask(place, question);
@@ -60,8 +61,8 @@ async function ask(place, question) {
     const { code, reason, field, limit, status } = thrown;
     return answer.isStopped ? { code: "stopped" } : { code, reason, field, limit, status };
   });
-  if (place.conversation === PRIVATE) finishPrivate(place, question, answer, error, privateChat);
-  else await finishStored(place, question, answer, error);
+  if (place.conversation !== PRIVATE) await finishStored(place, question, answer, error);
+  else if (privateChat === state.privateChat) await finishPrivate(place, question, answer, error);
   state.answers.delete(question.id);
   update();
 }
@@ -79,7 +80,7 @@ async function receive(place, question, answer) {
     update();
     if (name === "done") {
       if (data.indexing) toast(t("The memory is being put in order, so this answer could not draw on all of it."));
-      Object.assign(answer, { content: answer.content || data.answer, sources: data.sources, cut: data.more });
+      Object.assign(answer, { content: answer.content || data.answer, sources: data.sources, receipts: data.receipts, cut: data.more });
       return data.answer ? undefined : { code: "stopped" };
     }
   }
@@ -94,6 +95,7 @@ async function finishStored(place, question, answer, error) {
     state.failures.set(stored, error);
   }
   await changed();
+  if (place.personaId === state.persona?.id) state.receipts.set(place.conversation, answer.receipts);
   return discard(place, question);
 }
 
@@ -110,17 +112,17 @@ function privateTurnsBefore({ replaces }) {
   return replaces ? messages.slice(0, messages.findIndex(({ id }) => id === replaces)) : messages;
 }
 
-function finishPrivate(place, question, { content, rendered, sources, cut }, error, privateChat) {
-  if (privateChat !== state.privateChat) return; // it was ended meanwhile
+async function finishPrivate(place, question, { content, rendered, sources, receipts, cut }, error) {
   if (error && !content) {
     amend(place, question, { error });
     return;
   }
   const at = new Date().toISOString();
-  privateChat.messages = [
+  state.privateChat.messages = [
     ...privateTurnsBefore(question),
     { id: question.id, role: "user", content: question.text, at },
-    { id: newId(), role: "assistant", content, rendered, sources, cut: cut || Boolean(error), at },
+    { id: newId(), role: "assistant", content, rendered, sources, receipts, cut: cut || Boolean(error), at },
   ];
   discard(place, question);
+  if (receipts?.length) await changed();
 }

@@ -11,7 +11,7 @@ import { loaded, moreButton, when } from "../parts/layout.js";
 import { date, t } from "../words/words.js";
 import { composer } from "./composer.js";
 import { conversationMenuButton, conversations, titleOf } from "./conversations.js";
-import { answerView, questionView, unsentView } from "./messages.js";
+import { answerView, questionView, receiptView, unsentView } from "./messages.js";
 import { isAtEnd, scrollToEnd } from "./scroll.js";
 import { isWaiting } from "./sending.js";
 
@@ -61,7 +61,7 @@ function storedChat(conversation) {
   const about = conversations().items.find(({ id }) => id === conversation)
     ?? read("conversations", { conversation }).value?.conversations[0];
   const { query, messages, earlier, later } = around ? messagesAround(conversation, around) : latestMessages(conversation);
-  const status = loaded(query, () => !messages.length && !draftAt(place).unsent.length
+  const status = loaded(query, () => !messages.length && !draftAt(place).unsent.length && !state.receipts.get(conversation)?.length
     && welcome(undefined, t("Nothing here"), t("This conversation is empty, hidden or erased.")));
   return {
     title: about ? titleOf(about) : t("New chat"),
@@ -134,5 +134,10 @@ function threadView(place, stored, { reachesEnd = true } = {}) {
     ];
   });
   const isStored = (question) => messages.some(({ id }) => id === question.storedAs);
-  return [drawn, unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question))];
+  const inHistory = new Set(messages.flatMap(({ receipts = [] }) => receipts.map(({ id }) => id)));
+  return [
+    drawn,
+    state.receipts.get(place.conversation)?.filter(({ id }) => !inHistory.has(id)).map(receiptView),
+    unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question)),
+  ];
 }

@@ -46,6 +46,7 @@ function dropDraftsIfWiped(wiped) {
 /** Something was hidden or erased. Take it out of what the person typed, which no query brings up to date. */
 async function clearForgotten() {
   for (const message of state.privateChat.messages) message.sources = [];
+  state.receipts.clear();
   update({ dialogs: state.dialogs.filter((dialog) => dialog.isBusy || dialog.isEdited) });
   const [{ hides }] = await Promise.all([call("GET", "hidden"), clearUnlessFound(state.search), clearUnlessFound(state.filter)]);
   if (hides.length) cutForgottenFromDrafts(hides[0]);

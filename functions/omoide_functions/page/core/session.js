@@ -6,6 +6,7 @@ import { aboutOneMemory, state, update } from "./state.js";
 
 export const otherTabs = new BroadcastChannel("omoide");
 const AS_ANYONE = { user: "" };
+const DEVICES = ["iPhone", "iPad", "Android", "Mac", "Windows", "Linux"];
 let latest;
 
 /** Ask the server who the cookie belongs to, and become that user. */
@@ -53,7 +54,8 @@ export function choosePersona(name) {
 }
 
 export async function signIn(code) {
-  const refusal = await call("POST", "session", { code }, AS_ANYONE).then(() => undefined, (error) => error);
+  const device = DEVICES.find((name) => navigator.userAgent.includes(name)); // so that a lost one's key can be told
+  const refusal = await call("POST", "session", { code, device }, AS_ANYONE).then(() => undefined, (error) => error);
   if (refusal && refusal.status !== 401 && state.session.status !== "in") {
     return update({ session: { status: "failed", error: refusal, code } }); // the code may still be good
   }

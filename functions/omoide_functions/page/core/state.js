@@ -8,6 +8,7 @@
 export const aboutOneMemory = () => ({
   privateChat: { messages: [], kept: undefined },
   failures: new Map(), // why a stored question got no answer, by its id
+  receipts: new Map(), // of each conversation's last answer: a request to forget leaves the history with its reply
   search: { typed: "", q: "", from: "" },
   filter: { typed: "", q: "" },
   shownRows: {}, // how many rows of each long list are drawn

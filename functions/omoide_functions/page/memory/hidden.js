@@ -33,7 +33,7 @@ async function eraseAll({ id }) {
 }
 
 const hideRow = (hide) => row(hide.id,
-  thingsOf(hide).slice(0, FIRST_THINGS).map((item) => h("p.clamped", item.text ?? item.content)),
+  [...new Set(thingsOf(hide).map((item) => item.text ?? item.content))].slice(0, FIRST_THINGS).map((text) => h("p.clamped", text)),
   [whenExactly(hide.at), h("span", counted(hide.count))],
   button("quiet", t("Show all"), () => showAll(hide)),
   button("quiet.weighty", t("Restore"), () => restore({ hide: hide.id })),

@@ -90,7 +90,7 @@ function previewView({ count, messages = [], facts = [], lines = [], partial, ..
       button("plain", t("Include them"), takePartialMatches)),
     longList("preview", listed, (item) => thing(item)),
     listed.length > 0 && unlisted > 0 && hint(t("And {0} more.", unlisted)),
-    lines.length > 0 && [h("h3", t("From the summary")), h("ul.bullets", lines.map((line) => h("li", line.text)))],
+    lines.length > 0 && [h("h3", t("From the summary")), h("ul", lines.map((line) => h("li", line.text)))],
     outOfReach(rest),
   ];
 }

@@ -51,7 +51,7 @@ function addKey(label = "") {
 }
 
 function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
-  const name = label === "browser" ? t("Browser") : label || t("Unnamed");
+  const name = label.replace(/^browser\b/, t("Browser")) || t("Unnamed");
   const revoke = () => askFirst(t("Revoke “{0}”?", name), t("Whatever uses this key stops working at once."), t("Revoke"),
     () => write("DELETE", `keys/${encodeURIComponent(id)}`));
   return row(id, h("b", name), [

@@ -18,14 +18,14 @@ def add_sign_in_code(account: Account, services: Services) -> str:
     return code
 
 
-def redeem_code(code: str, services: Services) -> dict[str, str]:
+def redeem_code(code: str, device: str, services: Services) -> dict[str, str]:
     """Return a new key for the code's user. A code dies with the key that made it."""
     owner, field = locate_secret("code", code)
     about = services.records.get(owner, "account").get(field, {"expires": 0})
     if about["expires"] > services.now().timestamp():
         account = Account(services.records.update(owner, "account", remove=[field], require=field))
         if account.record and (not about["by"] or about["by"] in key_fields(account)):
-            return add_key(account, "browser", services)
+            return add_key(account, f"browser ({device})" if device else "browser", services)
     raise UnauthorizedError(
         "This sign-in link has expired or been used. Make another with `omoide signin`.",
         reason="link_expired",
