@@ -88,7 +88,7 @@ class Messages(Timeline, Stages):
     def add(self, messages: Sequence[Message], entry: Entry) -> range:
         """Store messages whose ids are new, and return their seqs."""
         first = self._totals.get("last_seq") + 1
-        by_seq = dict(enumerate(messages, first))
+        by_seq = dict(enumerate(sorted(messages, key=lambda message: message.at), first))
         passages = self._passages.add(by_seq)
         for seq, message in by_seq.items():
             placed = self._placed(message)

@@ -76,7 +76,10 @@ class Passages(Tables):
     @property
     def last(self) -> int:
         """The highest number."""
-        return self._totals.get("last_passage")
+        highest = (
+            self._value(f"select max(number) from {place}.passages") for place in self._segments.searched
+        )
+        return int(next(filter(None, highest), 0))
 
     def traits(self, numbers: Iterable[int]) -> list[Traits]:
         """Return, in no order, the traits of those passages that a model may be shown."""
@@ -128,8 +131,8 @@ class Passages(Tables):
 
     def add(self, messages: Mapping[int, Message]) -> dict[int, int]:
         """Index new messages, given by seq, and return the number of each one's first passage."""
-        number, first, rows, terms = self.last, dict[int, int](), [], []
-        for seq, message in sorted(messages.items(), key=lambda item: item[1].at):
+        number, first, rows, terms = self._totals.get("last_passage"), dict[int, int](), [], []
+        for seq, message in messages.items():
             first[seq], by_person = number + 1, message.role == "user"
             for passage in passages_of(message.content, by_person=by_person):
                 number += 1
