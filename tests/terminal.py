@@ -8,6 +8,8 @@ import pytest
 
 from omoide_clients.cli import main
 
+COMMAND = [sys.executable, "-m", "omoide_clients"]
+
 
 @dataclass
 class Run:
@@ -39,3 +41,11 @@ def omoide(shell, capfd):
         return result
 
     return run
+
+
+@pytest.fixture(params=["laptop", "deployment"])
+def anywhere(request, shell):
+    if request.param == "deployment":
+        app = request.getfixturevalue("app")
+        shell.setenv("OMOIDE_URL", app.url.removesuffix("v1"))
+        shell.setenv("OMOIDE_KEY", app.key)

@@ -13,6 +13,11 @@ _EPILOG = """With OMOIDE_URL and OMOIDE_KEY set, commands go to that deployment.
 the data in OMOIDE_HOME, and the model that OPENAI_API_KEY, OPENAI_BASE_URL and OMOIDE_MODEL name,
 or else the one chosen with `omoide setup`."""
 _CALL_THE_MODEL = ("chat", "ask", "serve", "summarize", "compact", "doctor")
+_MARKS = {
+    "--standing": "keep it in every prompt",
+    "--instruction": "have the assistant follow it",
+    "--secret": "keep it out of the Gist",
+}
 _Add = Callable[..., argparse.ArgumentParser]
 
 
@@ -40,48 +45,83 @@ def _confirmed(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
 
 
 def _targeted(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    command.add_argument("text", nargs="?", default="", help="all that contains this text")
-    command.add_argument("--id", action="append", dest="ids", help="a message or a fact; repeatable")
+    command.add_argument("text", nargs="?", default="", help="all that holds this text as whole words")
+    _flag(command, "--partial", "also where the text is part of a longer word")
+    command.add_argument("--id", action="append", dest="ids", help="a message, a fact or a line; repeatable")
+    command.add_argument("-c", "--conversation", metavar="ID", help="a whole conversation")
     return command
 
 
 def _add_talk(add: _Add) -> None:
-    add("chat", "talk, until Ctrl-D", "talk")
-    ask = add("ask", "ask one thing", "talk")
+    chat, ask = add("chat", "talk, until Ctrl-D", "talk"), add("ask", "ask one thing", "talk")
+    in_chat, in_ask = chat.add_mutually_exclusive_group(), ask.add_mutually_exclusive_group()
+    for which in (in_chat, in_ask):
+        which.add_argument("--new", action="store_true", help="start a new conversation")
+        which.add_argument("-c", "--conversation", metavar="ID", help="default: the latest, for an hour")
+    in_chat.add_argument("--private", action="store_true", help="store nothing of it")
     ask.add_argument("text", nargs="*", help="the question; - or none reads standard input")
     _flag(ask, "--no-record", "store only the token count")
     _flag(ask, "--sources", "show what was recalled")
+    conversations = _commands(
+        add("conversations", "list or rename conversations", "talk"), "talk", "conversations_"
+    )
+    rename = conversations("rename", "give a conversation a title")
+    rename.add_argument("id")
+    rename.add_argument("title")
     serve = add("serve", "serve the API and the web page on this machine", "talk", persona=False)
     serve.add_argument("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s")
 
 
-def _add_memory(add: _Add) -> None:
-    _flag(
-        add("memory", "show the summary, the facts and the Gist's state"), "--hidden", "show what is hidden"
-    )
-    add("search", "search all that was said").add_argument("text", nargs="+")
-    _flag(add("history", "print all that was said"), "--csv", "as CSV for Excel, with models and tokens")
-    facts = _commands(add("facts", "list, add or correct facts"), "memory", "facts_")
-    new, correct = facts("add", "add a fact"), facts("correct", "replace a fact")
+def _add_reading(add: _Add) -> None:
+    _flag(add("memory", "show the summary, the facts and the Gist's state"), "--hidden", "list the hides")
+    search = add("search", "search all that was said")
+    search.add_argument("text", nargs="+")
+    search.add_argument("--from", dest="start", metavar="DAY", help="such as 2025-03-10")
+    search.add_argument("--to", dest="end", metavar="DAY")
+    _flag(search, "--all", "list every match, not only the best")
+    history = add("history", "print all that was said")
+    _flag(history, "--csv", "as CSV for Excel, with models and tokens")
+    history.add_argument("-c", "--conversation", metavar="ID", help="only this conversation")
+
+
+def _add_notes(add: _Add) -> None:
+    facts = _commands(add("facts", "list, add or correct facts and instructions"), "memory", "facts_")
+    facts("show", "show a fact's quote, sources and versions").add_argument("id")
+    new, correct = facts("add", "add a fact"), facts("correct", "reword or mark a fact")
+    new.add_argument("text")
     correct.add_argument("id")
+    correct.add_argument("text", nargs="?")
     for command in (new, correct):
-        command.add_argument("text")
-        command.add_argument(
-            "--standing", action=argparse.BooleanOptionalAction, help="keep it in every prompt"
-        )
-    add("summary", "print the summary, or replace it").add_argument(
-        "file", nargs="?", help="a text file, or -"
+        for mark, about in _MARKS.items():
+            command.add_argument(mark, action=argparse.BooleanOptionalAction, help=about)
+    summary = add("summary", "print the summary, or replace it")
+    summary.add_argument("file", nargs="?", help="a text file, or -")
+    mark_line = _commands(add("lines", "list the summary's lines, or mark one"), "memory", "lines_")(
+        "mark", "mark a line as secret or not"
     )
-    _targeted(add("hide", "keep something out of every prompt, until it is restored"))
-    _targeted(add("restore", "bring back something hidden"))
-    _flag(_confirmed(_targeted(add("erase", "destroy something for good"))), "--all", "the whole memory")
-    summarize = _confirmed(add("summarize", "fold new messages into the summary and the facts now"))
-    _flag(summarize, "--imports", "fold imported history too, after showing the cost")
+    mark_line.add_argument("id")
+    mark_line.add_argument(
+        "--secret", action=argparse.BooleanOptionalAction, required=True, help=_MARKS["--secret"]
+    )
+    summarize = _confirmed(add("summarize", "take new messages into the summary and the facts now"))
+    _flag(summarize, "--imports", "imported history too, after showing the cost")
     add("compact", "tidy the facts and the summary now")
-    add("sync", "bring the Gist into step now")
-    gist = _commands(add("gist", "show, link or unlink the Gist"), "memory", "gist_")
+
+
+def _add_forgetting(add: _Add) -> None:
+    _targeted(add("hide", "keep something out of every prompt, until it is restored", "forget"))
+    restore = _targeted(add("restore", "bring back something hidden", "forget"))
+    restore.add_argument("--hide", metavar="ID", help="undo one hide; `omoide memory --hidden` lists them")
+    erase = _confirmed(_targeted(add("erase", "destroy something for good", "forget")))
+    _flag(erase, "--all", "the whole memory")
+
+
+def _add_gist(add: _Add) -> None:
+    add("sync", "bring the Gist into step now", "gist")
+    gist = _commands(add("gist", "show, link or unlink the Gist", "gist"), "gist", "gist_")
     link = gist("link", "keep the notes in a secret Gist; reads a GitHub token from the keyboard or a pipe")
     link.add_argument("--from", dest="source", metavar="GIST", help="copy this gist in first")
+    gist("replace", "move to a new gist with no history, and delete the old one")
     gist("unlink", "forget the token, and leave the gist as it is")
 
 
@@ -93,7 +133,9 @@ def _add_transfer(add: _Add) -> None:
     _flag(load, "--dry-run", "only say what it holds, and what would be skipped")
     load.add_argument("--date", help="for messages that have no time, such as 2025-03-10")
     load.add_argument("--date-order", choices=("day-first", "month-first"), help="for dates like 02/04/2025")
-    imports = _commands(add("imports", "list imports, or take one back", "transfer", False), "transfer", "imports_")
+    imports = _commands(
+        add("imports", "list imports, or take one back", "transfer", False), "transfer", "imports_"
+    )
     _confirmed(imports("undo", "erase all that an import brought", persona=False)).add_argument("id")
     export = add("export", "write every persona and its memory", "transfer", persona=False)
     export.add_argument("file", nargs="?", help="default: standard output")
@@ -142,7 +184,15 @@ def parser() -> argparse.ArgumentParser:
     )
     top.set_defaults(run=None, persona="", user=None)
     add = _commands(top, "memory")
-    for section in (_add_talk, _add_memory, _add_transfer, _add_account):
+    for section in (
+        _add_talk,
+        _add_reading,
+        _add_notes,
+        _add_forgetting,
+        _add_gist,
+        _add_transfer,
+        _add_account,
+    ):
         section(add)
     return top
 

@@ -1,9 +1,10 @@
 """How a command reaches omoide: a deployment over HTTPS, or the same handlers in this process."""
 
+import codecs
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,12 +26,13 @@ from omoide_clients.server import gateway_event
 _EMBEDDED = {"OMOIDE_PROVIDER": "embedded", "OMOIDE_PROMPT_TOKENS": "1000", "OMOIDE_TIMEOUT": "300"}
 _REMOTE_SECONDS = (10, 330)
 _SAFE_URL = re.compile(r"https://|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/", re.IGNORECASE)
+Headers = Mapping[str, str]
+_Arriving = tuple[int, Headers, Iterable[str]]  # a reply's status, and its body in pieces
 
 
 @dataclass(frozen=True)
 class Reply:
-    status: int
-    headers: Mapping[str, str]
+    headers: Headers
     text: str
 
 
@@ -66,43 +68,76 @@ class Connection:
     def call(self, method: str, path: str, /, **fields: Any) -> Any:
         return json.loads(self.send(method, path, **fields).text)
 
+    def pages(self, path: str, /, **fields: Any) -> Iterator[Any]:
+        """Yield each page of a listing."""
+        after = ""
+        while after is not None:
+            page = self.call("GET", path, after=after, **fields)
+            yield page
+            after = page["next"]
+
     def send(self, method: str, path: str, /, **fields: Any) -> Reply:
+        with self._open(method, path, fields) as (headers, pieces):
+            return Reply(headers, "".join(pieces))
+
+    def events(self, path: str, /, **fields: Any) -> Iterator[tuple[str, Any]]:
+        """Yield the name and the data of each server-sent event, as it arrives."""
+        arrived = ""
+        with self._open("POST", path, fields) as (_, pieces):
+            for piece in pieces:
+                *events, arrived = (arrived + piece).split("\n\n")
+                for name, data in re.findall(r"^event: (.*)\ndata: (.*)$", "\n".join(events), re.MULTILINE):
+                    if name == "error":
+                        raise self._refusal(500, data)
+                    yield name, json.loads(data)
+
+    @contextmanager
+    def _open(
+        self, method: str, path: str, fields: Mapping[str, Any]
+    ) -> Iterator[tuple[Headers, Iterable[str]]]:
         fields = {
             name: value for name, value in {"persona": self.persona, **fields}.items() if value is not None
         }
         in_query = method in ("GET", "DELETE")
         target = f"{path}?{urlencode(fields, errors='replace')}" if in_query else path
         body = b"" if in_query else json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
-        reply = (self._remote if self.url else self._local)(method, target, body)
-        if reply.status == 200:
-            return reply
-        try:
-            message = json.loads(reply.text)["error"]["message"]
-        except (ValueError, LookupError, TypeError):
-            message = f"{self.url} answered {reply.status}, and not as omoide would. Check OMOIDE_URL."
-        raise OmoideError(message)
+        with (self._remote if self.url else self._local)(method, target, body) as (status, headers, pieces):
+            if status != 200:
+                raise self._refusal(status, "".join(pieces))
+            yield headers, pieces
 
-    def _local(self, method: str, target: str, body: bytes) -> Reply:
+    def _refusal(self, status: int, body: str) -> OmoideError:
+        try:
+            return OmoideError(json.loads(body)["error"]["message"])
+        except (ValueError, LookupError, TypeError):
+            return OmoideError(f"{self.url} answered {status}, and not as omoide would. Check OMOIDE_URL.")
+
+    @contextmanager
+    def _local(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:
         """Whoever can open the files needs no key. With one, the terminal acts as that key's user."""
         event = gateway_event(method, target, {"Authorization": f"Bearer {self.key}"}, body)
-        reply = self.laptop.request(event, "" if self.key else "me")
-        return Reply(reply["statusCode"], reply["headers"], reply["body"])
+        with self.laptop.respond(event, "" if self.key else "me") as response:
+            content = response.body.decode() if isinstance(response.body, bytes) else response.body
+            yield response.status, response.headers, [content] if isinstance(content, str) else content
 
-    def _remote(self, method: str, target: str, body: bytes) -> Reply:
+    @contextmanager
+    def _remote(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:
         if not (self.key.isascii() and self.key.isidentifier()):
             raise SettingsError("With OMOIDE_URL, set OMOIDE_KEY to your key.")
         try:
-            reply = self._session.request(
+            with self._session.request(
                 method,
                 self.url + target,
                 data=body,
                 headers={"Content-Type": "application/json"},
                 auth=Bearer(self.key),
                 timeout=_REMOTE_SECONDS,
-            )
+                stream=True,
+            ) as reply:
+                pieces = codecs.iterdecode(reply.iter_content(None), "utf-8", "replace")
+                yield reply.status_code, reply.headers, pieces
         except requests.RequestException as error:  # its text would show the query
             raise OmoideError(f"Cannot reach {self.url} ({type(error).__name__}).") from None
-        return Reply(reply.status_code, reply.headers, reply.content.decode(errors="replace"))
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -13,7 +12,7 @@ from rich.console import Console
 
 console = Console(stderr=True, markup=False, highlight=False)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_TYPING_SECONDS = 1.5
+_FACT_MARKS = ("instruction", "standing", "secret", "review")
 
 
 def inert(text: str) -> str:
@@ -38,25 +37,21 @@ def waiting(text: str = "") -> AbstractContextManager[object]:
     return console.status(text) if console.is_terminal else nullcontext()
 
 
-def type_out(text: str) -> None:
-    if not sys.stdout.isatty():
-        return say(text)
-    for character in inert(text):
-        print(character, end="", flush=True)
-        time.sleep(min(0.008, _TYPING_SECONDS / len(text)))
-    return print("\n")
-
-
 def item_line(item: Mapping[str, Any]) -> str:
     """Return a message, a fact or a source on one line, with its id and date."""
-    who = (
-        item.get("name")
-        or item.get("role")
-        or item.get("kind")
-        or ("standing" if item["standing"] else "fact")
-    )
-    text = " ".join((item.get("content") or item["text"]).split())
+    marks = ", ".join(mark for mark in _FACT_MARKS if item.get(mark))
+    who = item.get("name") or item.get("role") or item.get("kind") or marks or "fact"
+    text = " ".join((item.get("excerpt") or item.get("content") or item["text"]).split())
     return f"{item['id']}  {item['at'][:10]}  {who}: {text}"
+
+
+def list_items(reply: Mapping[str, Any]) -> None:
+    """Print a reply's facts, messages and summary lines."""
+    for item in [*reply.get("facts", []), *reply.get("messages", [])]:
+        say(item_line(item))
+    for line in reply.get("lines", []):
+        marks = f"by the {line['author']}, secret" if line["secret"] else f"by the {line['author']}"
+        say(f"{line['id']}  summary, {marks}: {line['text']}")
 
 
 def table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
@@ -74,8 +69,10 @@ def agreed(question: str, yes: bool) -> bool:
     if not yes and not sys.stdin.isatty():
         tell("Nothing was changed. To go ahead, add --yes.")
         return False
-    tell(f"{question} [y/N]" * (not yes))
-    return yes or sys.stdin.readline().strip().lower() in ("y", "yes")
+    if yes:
+        return True
+    tell(f"{question} [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def show_sign_in(url: str, code: str) -> None:

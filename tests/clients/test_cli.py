@@ -1,14 +1,10 @@
 """The terminal client, on a laptop and against a server."""
 
 import argparse
-import os
-import pty
 import re
-import select
 import shlex
 import signal
 import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -17,17 +13,7 @@ import pytest
 from omoide_clients.cli import parser
 from tests.harness import Client, notes
 from tests.standins.github import TOKEN
-from tests.standins.model import Failure, Stall
-
-COMMAND = [sys.executable, "-m", "omoide_clients"]
-
-
-@pytest.fixture(params=["laptop", "deployment"])
-def anywhere(request, shell):
-    if request.param == "deployment":
-        app = request.getfixturevalue("app")
-        shell.setenv("OMOIDE_URL", app.url.removesuffix("v1"))
-        shell.setenv("OMOIDE_KEY", app.key)
+from tests.terminal import COMMAND
 
 
 def test_ask_prints_the_answer_alone_and_remembers(omoide, anywhere, model):
@@ -64,6 +50,35 @@ def test_memory_is_edited_hidden_and_erased(omoide, anywhere):
     assert omoide("summary").out == "\n"
 
 
+def test_a_hide_is_listed_and_undone_as_one_and_partial_matches_are_offered(omoide, anywhere):
+    omoide("ask", "--new", "My cat is ill.")
+    omoide("ask", "--new", "My medication is here.")
+
+    hidden = omoide("hide", "cat")
+
+    assert "1 more" in hidden.err and "medication" not in hidden.out
+    [id] = re.findall(r"Hide (\w+)", omoide("memory", "--hidden").out)
+    assert "My cat is ill." in omoide("restore", "--hide", id).out
+    assert "4 message(s)" in omoide("erase", "cat", "--partial", "--yes").out
+
+
+def test_instructions_and_secrets_are_marked_and_kept_out_of_the_gist(omoide, anywhere, github):
+    omoide("facts", "add", "Use metric units", "--instruction")
+    id = omoide("facts", "add", "My PIN is 4812").out.split()[0]
+    omoide("facts", "correct", id, "My PIN is 4821")
+    omoide("summary", "-", stdin="Door code 9917")
+    omoide("gist", "link", stdin=f"{TOKEN}\n")
+
+    omoide("facts", "correct", id, "--secret")
+    omoide("lines", "mark", omoide("lines").out.split()[0], "--secret")
+
+    assert re.search(r"Instructions\n.*metric.*Facts\n.*secret: My PIN", omoide("memory").out, re.DOTALL)
+    assert "Earlier: My PIN is 4812" in omoide("facts", "show", id).out
+    assert "omoide gist replace" in omoide("sync").err
+    assert omoide("gist", "replace").err == ""
+    assert not re.search("PIN is|Door code", str(github.gist.revisions))
+
+
 def test_gist_trouble_shows_with_its_remedy(omoide, anywhere, github):
     assert "synced https://gist.github.com/" in omoide("gist", "link", stdin=f"{TOKEN}\n").out
     assert "FAIL" not in omoide("doctor").out
@@ -82,7 +97,8 @@ def test_a_dash_between_words_is_not_standard_input(omoide, model):
     assert model.asks[-1]["messages"][-1]["content"] == "Paris - London"
 
 
-def test_on_a_laptop_the_doctor_first_does_the_work_that_waited(omoide):
+def test_on_a_laptop_the_doctor_first_does_the_work_that_waited(omoide, model):
+    model.default_fold = notes("- user: had a chat")
     omoide("ask", "My locker is 42.")
 
     omoide("doctor")
@@ -128,64 +144,6 @@ def test_keys_and_users(omoide, anywhere, shell):
     assert "aki" not in omoide("users").out
 
 
-def test_chat_in_a_pipe_is_plain_and_goes_on_after_an_error(shell, model):
-    model.answer("One.", Failure(401), "Three.")
-
-    done = subprocess.run([*COMMAND, "chat"], input="a\n\nb\nc", capture_output=True, text=True)
-
-    assert (done.stdout, done.returncode, done.stderr.count("\n")) == ("One.\nThree.\n", 1, 1)
-
-
-def test_an_exchange_cut_off_by_closing_the_terminal_is_folded_at_the_next_start(omoide, model):
-    with subprocess.Popen(
-        [*COMMAND, "chat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as chat:
-        print("My locker is 42.", file=chat.stdin, flush=True)
-        assert chat.stdout.readline() == "Noted.\n"
-        chat.kill()
-    model.default_fold = notes("- user: locker is 42")
-
-    omoide("chat")
-
-    assert omoide("summary").out == "- user: locker is 42\n"
-
-
-def test_chat_on_a_terminal_edits_lines_and_takes_ctrl_c_and_ctrl_d(shell, model):
-    model.answer(Stall(), "Typed out.")
-    keyboard, terminal = pty.openpty()
-    shell.setenv("TERM", "xterm")
-    chat = subprocess.Popen([*COMMAND, "chat"], stdin=terminal, stdout=terminal, stderr=terminal)
-    screen = b""
-
-    def see(text):
-        nonlocal screen
-        start = len(screen)
-        while not re.search(text, screen[start:], re.DOTALL):
-            assert select.select([keyboard], [], [], 60)[0], screen
-            screen += os.read(keyboard, 4096)
-
-    see(b"> ")
-    os.write(keyboard, b"Slow one\n")
-    while not model.asks:
-        see("⠋|⠙|⠹|⠸|⠼".encode())
-    chat.send_signal(signal.SIGINT)
-    see(b"Stopped.*> ")
-    os.write(keyboard, b"oops")
-    see(b"oops")
-    for _ in range(12):  # Python misses a signal that comes between readline's echo and its next wait
-        chat.send_signal(signal.SIGINT)
-        if select.select([keyboard], [], [], 5)[0]:
-            break
-    see(b"> ")
-    os.write(keyboard, b"ello\x01H\n")
-    see(b"Typed out.*> ")
-    os.write(keyboard, b"\x04")
-
-    assert chat.wait(60) == 0
-    assert model.asks[-1]["messages"][-1]["content"] == "Hello"
-    assert b"Traceback" not in screen
-
-
 def test_serve_and_the_terminal_share_one_memory(omoide, model):
     key = omoide("keys", "add", "me").out.strip()
     with subprocess.Popen([*COMMAND, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
@@ -227,7 +185,7 @@ def test_every_command_has_its_code():
             for command in action.choices.values() if isinstance(action, argparse._SubParsersAction) else []:
                 yield from [command.get_default("run"), *commands(command)]
 
-    for module, name in commands(parser()):
+    for module, name in set(commands(parser())) - {("setup", "setup")}:  # which runs before any connection
         assert callable(getattr(import_module(f"omoide_clients.commands.{module}"), name))
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from omoide.accounts.personas import persona_name
 from omoide.base.errors import InvalidInputError, OmoideError, SettingsError
-from omoide_clients.commands.memory import erase_after_preview
+from omoide_clients.commands.forget import erase_after_preview
 from omoide_clients.connection import Connection
 from omoide_clients.display import say, show_sign_in, table, tell, waiting
 from omoide_clients.stream_check import check_streaming

@@ -1,16 +1,19 @@
-"""chat, ask and serve."""
+"""chat, ask, conversations and serve."""
 
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 from omoide.base.errors import OmoideError, SettingsError
+from omoide_clients.answers import show_answer
+from omoide_clients.chatting import Chat, new_name
+from omoide_clients.commands.gist import warn_about_gist
 from omoide_clients.connection import Connection
-from omoide_clients.display import item_line, say, tell, type_out, waiting
+from omoide_clients.display import item_line, say, tell
 from omoide_clients.embedded import NOTICE
+from omoide_clients.keyboard import typed_messages
 from omoide_clients.server import Server
 from omoide_clients.text_files import read_text
 
@@ -21,21 +24,16 @@ def _prepare_model(omoide: Connection) -> None:
         tell(NOTICE)
 
 
-def _answer(omoide: Connection, text: str, **fields: Any) -> Any:
-    with waiting():
-        reply = omoide.call("POST", "/ask", text=text, timezone=omoide.timezone, **fields)
-    type_out(reply["answer"])
-    if reply["more"]:
-        tell("The answer was cut short. Ask for the rest.")
-    return reply
-
-
 def ask(omoide: Connection, options: Namespace) -> None:
     _prepare_model(omoide)
     words = options.text or ["-"]
     ends = (0, len(words) - 1)  # between words, it is only a dash
     text = " ".join(read_text("-") if word == "-" and n in ends else word for n, word in enumerate(words))
-    reply = _answer(omoide, text.strip(), record=not options.no_record)
+    conversation = new_name() if options.new else options.conversation
+    question = {"text": text.strip(), "conversation": conversation, "record": not options.no_record}
+    reply = show_answer(omoide, question | {"request_id": new_name()})
+    if reply["stopped"]:
+        raise KeyboardInterrupt
     for source in reply["sources"] if options.sources else []:
         tell(item_line(source))
     if not omoide.url:  # someone who only ever runs `omoide ask` has no other sweep
@@ -43,39 +41,49 @@ def ask(omoide: Connection, options: Namespace) -> None:
 
 
 def chat(omoide: Connection, options: Namespace) -> int:
-    if problem := omoide.call("GET", "/memory")["gist"]["error"]:
-        tell(f"Gist: {problem}")
+    with suppress(OmoideError):  # a key for chat alone may not look; any other trouble shows when asking
+        warn_about_gist(omoide.call("GET", "/memory")["gist"])
     _prepare_model(omoide)
     if not omoide.url:
         omoide.laptop.start()
-    failed = False
-    for line in filter(str.strip, _typed() if sys.stdin.isatty() else sys.stdin):
+    talk = Chat(omoide, new_name() if options.new else "")
+    if options.private:
+        talk.start_private()
+    if options.conversation:
+        talk.resume(options.conversation)
+    if sys.stdin.isatty():
+        tell("/help lists the commands.")
+        _take_all(talk, typed_messages(lambda: "> " if talk.private_turns is None else "private> "))
+        return 0
+    return 0 if _take_all(talk, sys.stdin) else 1
+
+
+def _take_all(talk: Chat, lines: Iterable[str]) -> bool:
+    """Return whether every line was answered."""
+    succeeded = True
+    for line in filter(str.strip, lines):
+        if line.strip().lower() in ("/quit", "/exit"):
+            break
         try:
-            _answer(omoide, line.strip())
+            talk.take(line.strip("\r\n") if "\n" in line.strip() else line.strip())
         except OmoideError as error:
             tell(f"omoide: {error}")
-            failed = True
+            succeeded = False
         except KeyboardInterrupt:
             if not sys.stdin.isatty():
                 raise
-            tell("\nStopped. Ctrl-D leaves.")
-    return int(failed and not sys.stdin.isatty())
+            tell("Stopped. Ctrl-D leaves.")
+    return succeeded
 
 
-def _typed() -> Iterator[str]:
-    """Ctrl-C drops a half-typed line. On an empty one it leaves, as Ctrl-D does."""
-    line_so_far: Callable[[], str] = str
-    with suppress(ImportError):  # Windows has its own line editing
-        from readline import get_line_buffer as line_so_far
-    with suppress(EOFError):
-        while True:
-            try:
-                yield input("> " if sys.stdout.isatty() else "")
-            except KeyboardInterrupt:
-                if not line_so_far():
-                    break
-                tell("")
-    tell("")
+def conversations(omoide: Connection, options: Namespace) -> None:
+    for page in omoide.pages("/conversations"):
+        for each in page["conversations"]:
+            say(f"{each['id']}  {each['at'][:10]}  {each['title']}")
+
+
+def conversations_rename(omoide: Connection, options: Namespace) -> None:
+    omoide.call("PUT", "/conversations", conversation=options.id, title=options.title)
 
 
 def serve(omoide: Connection, options: Namespace) -> None:

@@ -1,0 +1,129 @@
+"""A chat in the terminal: which conversation it is in, and the commands that start with a slash."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from omoide.base.errors import InvalidInputError
+from omoide_clients.answers import show_answer
+from omoide_clients.connection import Connection
+from omoide_clients.display import item_line, say, tell
+
+HELP = '''\
+/new          start a new conversation
+/private      start one that is stored nowhere; /new leaves it
+/list         list the latest conversations
+/resume N     go on with one of them, by its number or its id
+/retry        have the last answer written again
+/edit TEXT    ask this in place of the last question
+/sources      show what the last answer was shown
+/quit         leave, as Ctrl-D does
+"""           on a line of its own, starts and ends a message of several lines'''
+_LISTED = 20
+_TURNS_SHOWN = 4
+
+
+def new_name() -> str:
+    return secrets.token_hex(6)
+
+
+@dataclass
+class Chat:
+    omoide: Connection
+    conversation: str = ""  # until the first answer, blank for this key's latest
+    private_turns: list[dict[str, str]] | None = None  # only this process holds a private conversation
+    _last: dict[str, Any] = field(default_factory=dict)  # the last question as it was sent
+    _reply: dict[str, Any] = field(default_factory=dict)  # empty if that failed
+    _listed: list[str] = field(default_factory=list)
+
+    def take(self, line: str) -> None:
+        """Carry out a command, or else ask. A line such as "/etc/hosts, what is it?" is a question."""
+        plain: dict[str, Callable[[], None]] = {
+            "/new": self.start,
+            "/private": self.start_private,
+            "/list": self.show_list,
+            "/retry": self.retry,
+            "/sources": self.show_sources,
+            "/help": lambda: tell(HELP),
+        }
+        word, *rest = line.split(maxsplit=1)
+        if word.lower() in ("/resume", "/edit"):
+            (self.resume if word.lower() == "/resume" else self.edit)("".join(rest))
+        elif word.lower() in plain and not rest:
+            plain[word.lower()]()
+        elif not rest and word[0] == "/" and word[1:].isascii() and word[1:].isalpha():
+            raise InvalidInputError("There is no such command. /help lists them.")
+        else:
+            self.ask(line)
+
+    def ask(self, text: str, replaces: str | None = None) -> None:
+        question = {"text": text, "request_id": new_name()}
+        if self.private_turns is None:
+            self._send(question | {"conversation": self.conversation, "replaces": replaces})
+        else:
+            self._send(question | {"record": False, "history": list(self.private_turns)})
+
+    def _send(self, question: dict[str, Any]) -> None:
+        self._last, self._reply = question, {}
+        self._reply = reply = show_answer(self.omoide, question)
+        if self.private_turns is None:
+            self.conversation = reply["conversation"]
+        else:
+            said = {"user": question["text"], "assistant": reply["answer"]}
+            self.private_turns += [{"role": role, "content": text} for role, text in said.items() if text]
+        if reply["stopped"]:
+            raise KeyboardInterrupt
+
+    def retry(self) -> None:
+        if self._last and not self._reply:
+            self._send(self._last)  # with the same request_id, so that the question is not stored twice
+        else:
+            self.edit(self._last.get("text", ""))
+
+    def edit(self, text: str) -> None:
+        if not self._last:
+            raise InvalidInputError("Nothing has been asked here yet. /list and /resume find earlier talk.")
+        if not text:
+            raise InvalidInputError("Give the new question after /edit.")
+        if self.private_turns is not None:
+            self.private_turns = self._last["history"]
+        self.ask(text, self._reply.get("question_id"))
+
+    def start(self) -> None:
+        self._open(new_name())
+        tell("New conversation.")
+
+    def start_private(self) -> None:
+        self._open("")
+        self.private_turns = []
+        tell("Private conversation: it can use your memory, and is stored nowhere. /new leaves it.")
+
+    def show_list(self) -> None:
+        found = self.omoide.call("GET", "/conversations", limit=_LISTED)["conversations"]
+        self._listed = [each["id"] for each in found]
+        for number, each in enumerate(found, 1):
+            say(f"{number:2}  {each['at'][:10]}  {each['title']}")
+        tell("/resume NUMBER goes on with one." if found else "There are no conversations yet.")
+
+    def resume(self, which: str) -> None:
+        if not which:
+            return self.show_list()
+        conversation = {str(number): id for number, id in enumerate(self._listed, 1)}.get(which, which)
+        page = self.omoide.call(
+            "GET", "/history", conversation=conversation, order="newest", limit=_TURNS_SHOWN
+        )
+        if not page["messages"]:
+            raise InvalidInputError("There is no such conversation. /list shows them.")
+        self._open(conversation)
+        for message in reversed(page["messages"]):
+            tell(f"> {message['content']}" if message["role"] == "user" else f"{message['content']}\n")
+            if message["role"] == "user":
+                self._last, self._reply = {"text": message["content"]}, {"question_id": message["id"]}
+        return None
+
+    def show_sources(self) -> None:
+        tell("\n".join(map(item_line, self._reply.get("sources", []))) or "The last answer had no sources.")
+
+    def _open(self, conversation: str) -> None:
+        self.conversation, self.private_turns, self._last, self._reply = conversation, None, {}, {}
