@@ -1,6 +1,7 @@
 """The facts that a question or a search is about."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
@@ -9,11 +10,13 @@ from omoide.recall.query import query_for, search_words, weights
 
 MAX_FACTS = 12
 _LEAST_OF_THE_BEST = 0.25
+_RELATED_WEIGHT = 0.5
 
 
 def related_facts(index: Index, question: Message, earlier: Sequence[Message] = ()) -> list[Fact]:
     """Return the facts that share the most with a question, best first. Some may have ended."""
-    return _best(index, query_for(question, earlier).weights, MAX_FACTS)
+    query = query_for(question, earlier)
+    return _best(index, weights(chain(*query.related), _RELATED_WEIGHT) | query.weights, MAX_FACTS)
 
 
 def facts_matching(index: Index, text: str, limit: int = MAX_FACTS) -> list[Fact]:

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from omoide.index.passages import Passages, Period
 from omoide.index.postings import rarity
-from omoide.language.terms import start_of
+from omoide.language.terms import Word, start_of
+from omoide.recall.query import Query
 
 _PER_TERM = 200
 _PER_FURTHER_LOOK = 30
 _MAX_TERMS = 24
 _MAX_FOLLOWED_UP = 6
 _MAX_COMBINED = 4
+_RELATED_WEIGHT = 0.85
 _MAX_STARTS, _START_WEIGHT = 8, 0.4
 
 
@@ -22,15 +24,13 @@ class Hits(NamedTuple):
     numbers: set[int]
 
 
-def look_up(
-    passages: Passages, weights: Mapping[str, float], periods: Sequence[Period], *, by_person: bool
-) -> list[Hits]:
+def look_up(passages: Passages, query: Query, periods: Sequence[Period], *, by_person: bool) -> list[Hits]:
     """Return the hits of the most telling terms among the person's passages, or among the others.
 
     Of a common term, only the newest hits and the first few are read. Another still counts where it is in
     one of the periods, or where the term meets others of the question, however common each is alone.
     """
-    found = _newest(passages, weights, by_person)[:_MAX_TERMS]
+    found = _newest(passages, query.weights, by_person)[:_MAX_TERMS]
     common = [hits for hits in found if len(hits.numbers) == _PER_TERM]
     rare = [hits.term for hits in found if len(hits.numbers) < _PER_TERM][:_MAX_FOLLOWED_UP]
     for term, _, holders in common[:_MAX_FOLLOWED_UP]:
@@ -44,19 +44,40 @@ def look_up(
                 passages.holding([term], by_person=by_person, limit=_PER_FURTHER_LOOK, period=period)
             )
     add_combinations(passages, common, by_person=by_person)
-    return found + _newest(passages, _starts(weights, {hits.term for hits in common}), by_person)
+    found += _newest(passages, _starts(query.weights, {hits.term for hits in common}), by_person)
+    return found + _related(passages, query.related, by_person)
 
 
 def _newest(passages: Passages, weights: Mapping[str, float], by_person: bool) -> list[Hits]:
     """Return the newest hits of each term that has any, the most telling term first."""
-    count, last = passages.count(by_person=by_person), passages.last
     found = []
     for term, weight in weights.items():
         if numbers := passages.holding([term], by_person=by_person, limit=_PER_TERM):
-            # A term is taken to be as frequent in the part that was not read as in the part that was.
-            share_read = (last - numbers[-1] + 1) / last if len(numbers) == _PER_TERM else 1
-            found.append(Hits(term, weight * rarity(len(numbers) / share_read, count), set(numbers)))
+            found.append(Hits(term, weight * _rarity(passages, numbers, by_person), set(numbers)))
     return sorted(found, key=lambda hits: hits.worth, reverse=True)
+
+
+def _rarity(passages: Passages, newest: Sequence[int], by_person: bool) -> float:
+    """Return a term's rarity, taking it to be as frequent in the part not read as among its newest hits."""
+    share_read = 1 - (newest[-1] - 1) / passages.last if len(newest) == _PER_TERM else 1
+    return rarity(len(newest) / share_read, passages.count(by_person=by_person))
+
+
+def _related(passages: Passages, groups: Sequence[Sequence[Word]], by_person: bool) -> list[Hits]:
+    """Return the newest hits of each group of related words, which counts as one term."""
+    found = []
+    for n, group in enumerate(groups):
+        numbers: set[int] = set()
+        if single := [word[0] for word in group if len(word) == 1]:
+            numbers.update(passages.holding([], any_of=single, by_person=by_person, limit=_PER_TERM))
+        for word in group:
+            if len(word) > 1:
+                numbers.update(passages.holding(word, by_person=by_person, limit=_PER_TERM))
+        if newest := sorted(numbers, reverse=True)[:_PER_TERM]:
+            found.append(
+                Hits(f"group {n}", _RELATED_WEIGHT * _rarity(passages, newest, by_person), set(newest))
+            )
+    return found
 
 
 def _starts(weights: Mapping[str, float], common: set[str]) -> dict[str, float]:

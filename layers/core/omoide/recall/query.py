@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from omoide.index.passages import Period
 from omoide.journal.messages import Message
 from omoide.language import dates, lexicon
+from omoide.language.related_words import related_words
 from omoide.language.terms import Word, content_words, words, words_as_names
 
 _CHARACTERS_FROM_EACH_END = 500
@@ -36,6 +37,7 @@ class Query:
     periods: list[Period]
     about_person: bool
     about_assistant: bool
+    related: Sequence[Sequence[Word]] = ()  # groups of words that may stand for one of the question's
     speakers: frozenset[str] = frozenset()  # those of an imported chat whom the question names
 
     @property
@@ -62,7 +64,7 @@ def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
         wanted = _borrowed(earlier, 1) | wanted
     elif len(topical) <= _SHORT_QUESTION_WORDS:
         wanted = _borrowed(earlier, 0.6 / (1 + len(topical))) | wanted
-    return Query(wanted, periods, about_person, about_assistant)
+    return Query(wanted, periods, about_person, about_assistant, related_words(text))
 
 
 def search_words(text: str) -> list[Word]:

@@ -15,11 +15,12 @@ _HITS_PER_SIDE = 120
 _HITS_WITH_NEIGHBOURS = 80
 _MAX_PERIODS = 3
 _PER_PERIOD = 150
+_TOLD_SOON_SECONDS = 86_400
 _MEANING = 0.8  # what the nearest in meaning gets, of the best match in words
 _DATED = 0.15  # and what any passage of the period asked about gets
 # A match is weak below this share of a word that was said only once. A question that is about nobody
 # and no time, such as how to boil an egg, has to match much better.
-_WEAK, _WEAK_IF_IMPERSONAL = 0.2, 0.8
+_WEAK, _WEAK_IF_IMPERSONAL = 0.1, 0.8
 _PLACES_FOR_WEAK = 6  # they may take only the first few places
 _LEAST_OF_THE_BEST = 0.08
 # So many repeats halve a score: among the hits, where many are alike, and in the end.
@@ -34,10 +35,9 @@ def ranked(
     `closeness` is the nearness in meaning of the nearest passages, from 1 down to 0.
     """
     query = with_speakers(query, passages.speakers())
-    dated = _said_in_likeliest(passages, query.periods)
+    dated = _said_in_likeliest(passages, query)
     sides = [
-        terms_by_passage(look_up(passages, query.weights, list(dated), by_person=side))
-        for side in (True, False)
+        terms_by_passage(look_up(passages, query, list(dated), by_person=side)) for side in (True, False)
     ]
     terms = sides[0] | sides[1]
 
@@ -87,10 +87,14 @@ class _Candidates:
         return {number: score * self._promise[number] for number, score in scores.items()}
 
 
-def _said_in_likeliest(passages: Passages, periods: Iterable[Period]) -> dict[Period, list[int]]:
-    """Return a sample of each of the first few periods in which anything was said."""
+def _said_in_likeliest(passages: Passages, query: Query) -> dict[Period, list[int]]:
+    """Return a sample of each of the first few periods in which anything was said.
+
+    What happened on a day is often told the day after, unless the question is only what was said.
+    """
+    longer = _TOLD_SOON_SECONDS if query.weights else 0
     samples: dict[Period, list[int]] = {}
-    for period in periods:
+    for period in [(start, end + longer) for start, end in query.periods]:
         if len(samples) < _MAX_PERIODS and (numbers := passages.said_in(period, _PER_PERIOD)):
             samples[period] = numbers
     return samples
