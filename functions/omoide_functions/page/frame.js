@@ -2,6 +2,7 @@
 import { conversationList } from "./chat/conversations.js";
 import { chatView } from "./chat/view.js";
 import { h } from "./core/dom.js";
+import { returnFocusTo } from "./core/focus.js";
 import { choosePersona } from "./core/session.js";
 import { state, update } from "./core/state.js";
 import { memoryView } from "./memory/view.js";
@@ -21,16 +22,21 @@ export function pageTitle() {
   return title ? `${title} · omoide` : "omoide";
 }
 
+function setDrawer(drawerOpen) {
+  if (isNarrow.matches) returnFocusTo([document.querySelector(drawerOpen ? "aside button" : ".bar button")]);
+  update({ drawerOpen });
+}
+
 export function frame() {
   if (state.session.status !== "in") return [signInView(), dialogsView()];
   const { title, buttons, body } = ({ memory: memoryView, settings: settingsView }[state.route.view] ?? chatView)();
-  const close = () => update({ drawerOpen: false });
+  const close = () => setDrawer(false);
   return [
     sidebar(close),
     state.drawerOpen && h("div.scrim", { onclick: close }),
     h("main", { inert: state.drawerOpen },
       h("header.bar",
-        isNarrow.matches && iconButton("menu", t("Menu"), () => update({ drawerOpen: true })),
+        isNarrow.matches && iconButton("menu", t("Menu"), () => setDrawer(true)),
         h("div.title", h("h1", title), isNarrow.matches && state.session.personas.length > 1 && h("small", state.persona.title)),
         buttons),
       state.session.linkRefused && h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),

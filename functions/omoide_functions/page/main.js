@@ -1,7 +1,6 @@
 // Starts the page: signs in, and draws the whole of it from the state after every change.
 import { keepingScroll } from "./chat/scroll.js";
-import { resumeUnsent } from "./chat/sending.js";
-import { watchForChanges } from "./core/changes.js";
+import { takeFirstLook, watchForChanges } from "./core/changes.js";
 import { patch } from "./core/dom.js";
 import { keepingFocus } from "./core/focus.js";
 import { dropUnreadQueries } from "./core/queries.js";
@@ -20,6 +19,7 @@ drawWith(() => {
   const drawn = frame();
   document.title = pageTitle();
   dropUnreadQueries();
+  takeFirstLook();
   keepingFocus(() => keepingScroll(() => patch(root, drawn)));
 });
 
@@ -27,4 +27,3 @@ const code = takeSignInCode();
 startRouter({ isHeld: hasOpenDialog, onBack: dismissDialog, onSignInCode: signIn });
 await (code ? signIn(code) : loadSession());
 watchForChanges();
-resumeUnsent();

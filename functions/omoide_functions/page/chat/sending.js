@@ -1,7 +1,7 @@
 // Asking. A question stays among its conversation's unsent ones until the server is known to have it.
 import { call, events, Problem } from "../core/api.js";
 import { changed } from "../core/changes.js";
-import { changeDraft, draftAt, placeOf, placesOfPersona, PRIVATE } from "../core/drafts.js";
+import { changeDraft, draftAt, placeOf, PRIVATE } from "../core/drafts.js";
 import { go, href } from "../core/router.js";
 import { state, update } from "../core/state.js";
 import { toast } from "../parts/controls.js";
@@ -32,12 +32,10 @@ export function sendAgain(place, question) {
   ask(place, question);
 }
 
-/** After a reload, wait again for the answers that were on their way. */
-export function resumeUnsent() {
-  if (!state.persona) return;
-  for (const place of placesOfPersona()) {
-    for (const question of draftAt(place).unsent.filter(isWaiting)) ask(place, question);
-  }
+/** Wait for the answers that were asked for before a reload, or in another tab. */
+export function resumeUnsent(place) {
+  const isUnheard = (question) => isWaiting(question) && !state.answers.has(question.id);
+  if (!document.hidden) draftAt(place).unsent.filter(isUnheard).forEach((question) => ask(place, question));
 }
 
 export const discard = (place, { id }) =>

@@ -13,7 +13,7 @@ import { composer } from "./composer.js";
 import { conversationMenuButton, conversations, titleOf } from "./conversations.js";
 import { answerView, questionView, receiptView, unsentView } from "./messages.js";
 import { isAtEnd, scrollToEnd } from "./scroll.js";
-import { isWaiting } from "./sending.js";
+import { isWaiting, resumeUnsent } from "./sending.js";
 
 const PAGE = 30;
 const HOUR_MS = 3_600_000;
@@ -57,6 +57,7 @@ function privateChat() {
 
 function storedChat(conversation) {
   const place = placeOf(conversation);
+  resumeUnsent(place);
   const { message: around } = state.route;
   const about = conversations().items.find(({ id }) => id === conversation)
     ?? read("conversations", { conversation }).value?.conversations[0];

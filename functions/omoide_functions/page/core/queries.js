@@ -11,6 +11,7 @@ class Query {
   isRead = true;
   #reach = undefined; // the id of the last item that the person asked to see
   #latest = undefined;
+  #timer = undefined;
 
   constructor(path, fields, { list, whole = false }) {
     Object.assign(this, { path, fields, list, whole });
@@ -44,6 +45,15 @@ class Query {
     return latest;
   }
 
+  /** Fetch it again after a while, unless it has been dropped by then. Asking twice changes nothing. */
+  loadSoon(milliseconds, afterwards = () => {}) {
+    this.#timer ??= setTimeout(async () => {
+      if (!document.hidden && [...queries.values()].includes(this)) await this.load().then(afterwards);
+      this.#timer = undefined;
+      update();
+    }, milliseconds);
+  }
+
   async loadMore() {
     await this.#latest;
     const { pages } = this;
@@ -74,7 +84,7 @@ class Query {
 
 /** Return the query for this GET. `list` names the field that its pages share out; `whole` takes them all. */
 export function read(path, fields = {}, options = {}) {
-  const key = JSON.stringify([state.session.user, state.persona?.id, path, fields]);
+  const key = JSON.stringify([state.session.user, state.persona?.id, path, fields, options]);
   if (!queries.has(key)) {
     queries.set(key, new Query(path, { persona: state.persona?.name, ...fields }, options));
     queries.get(key).load();

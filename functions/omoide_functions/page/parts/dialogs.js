@@ -10,6 +10,7 @@ import { problem } from "./layout.js";
 /**
  * `body(dialog)` draws it. `values` are what its fields are bound to, and what `action` gets. If that fails,
  * the dialog says why and keeps them. Without an `action`, it only informs. `canSubmit(dialog)` holds it back.
+ * A hide or an erase elsewhere closes it, unless it has been edited or `showsNoMemory`.
  */
 export function openDialog(options) {
   const dialog = {

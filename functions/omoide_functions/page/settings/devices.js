@@ -45,7 +45,11 @@ function addKey(label = "") {
     label: t("Add"),
     async action(values) {
       const { key } = await write("POST", "keys", { label: values.label, scope: values.isFull ? "full" : "chat" });
-      openDialog({ title: t("Your new key"), body: () => [h("p", t("Copy it now. It is shown only once.")), copyable(key, t("Key"))] });
+      openDialog({
+        title: t("Your new key"),
+        body: () => [h("p", t("Copy it now. It is shown only once.")), copyable(key, t("Key"))],
+        showsNoMemory: true,
+      });
     },
   });
 }

@@ -1,12 +1,13 @@
 // Linking a Gist, and what state it is in.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
-import { readMemory } from "../memory/facts.js";
+import { read } from "../core/queries.js";
 import { bound, button, field } from "../parts/controls.js";
 import { askFirst, openDialog } from "../parts/dialogs.js";
 import { actions, badge, card, hint, link, loaded, problem } from "../parts/layout.js";
 import { t } from "../words/words.js";
 
+const SYNC_POLL_MS = 3000;
 const NEW_TOKEN = "https://github.com/settings/tokens/new?scopes=gist&description=omoide";
 
 function askForToken(isLinked) {
@@ -58,7 +59,8 @@ function gistBody({ state, url, code, exposed }) {
 }
 
 export function gistCard() {
-  const memory = readMemory();
+  const memory = read("memory");
+  if (memory.value?.gist.state === "pending" && !memory.value.gist.code) memory.loadSoon(SYNC_POLL_MS);
   return card("Gist", h("span", { role: "status" }, memory.value && stateBadge(memory.value.gist)),
     hint(t("Keeps the summaries and facts in a secret gist that you can edit. Anyone with its URL can read it, and its history.")),
     loaded(memory, ({ gist }) => gistBody(gist)));

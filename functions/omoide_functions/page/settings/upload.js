@@ -6,7 +6,6 @@ import { state, update } from "../core/state.js";
 
 const POLL_MS = 1000;
 const TRIES = 3; // for each piece: a phone's connection comes and goes
-let poll;
 
 const base64 = (blob) => new Promise((resolve, reject) => {
   const reader = new FileReader();
@@ -44,19 +43,11 @@ export async function sendFile(file, dates) {
   }
 }
 
-const isWorking = (upload) => ["reading", "importing"].includes(upload?.state);
-
 /** Return the query for the user's upload. While it is shown and the server is at work, it is kept current. */
 export function readUpload() {
   const query = read("uploads");
-  if (!poll && isWorking(query.value?.uploads[0])) {
-    poll = setTimeout(async () => {
-      await query.load();
-      poll = undefined;
-      if (isWorking(query.value.uploads[0])) update();
-      else await changed();
-    }, POLL_MS);
-  }
+  const isWorking = () => ["reading", "importing"].includes(query.value?.uploads[0]?.state);
+  if (isWorking()) query.loadSoon(POLL_MS, () => isWorking() || changed());
   return query;
 }
 
