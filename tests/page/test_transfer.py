@@ -39,6 +39,10 @@ def test_a_large_file_is_sent_in_pieces_previewed_imported_and_taken_back(app, v
     start_import(app, page)
     assert app.said() == ["Day 1.", "Day 2.", "Day 3."]
 
+    press(page, "Draw facts from imports")
+    submit(page, label="Start")
+    assert app.get("/memory")["pending"] == 3
+
     press(row(page, "Messages: 3"), "Take back")
     submit(page, label="Erase for good")
     assert app.said() == []

@@ -4,7 +4,7 @@ import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
 import { state, update } from "../core/state.js";
-import { bound, button, field, filePicker } from "../parts/controls.js";
+import { bound, button, field, filePicker, toast } from "../parts/controls.js";
 import { askFirst, openDialog } from "../parts/dialogs.js";
 import { actions, card, hint, loaded, problem, row, whenExactly } from "../parts/layout.js";
 import { counted, date, number, t } from "../words/words.js";
@@ -32,6 +32,7 @@ const progress = (label, value, cancel) => [
   actions(button("plain", t("Cancel"), cancel)),
 ];
 
+const totals = (counts) => h("dl.totals", counts.map(([name, count]) => h("div", h("dt", name), h("dd", number(count)))));
 const chooseFile = () => filePicker((open) => button("plain", t("Choose a file"), open), ([file]) => sendFile(file));
 
 function previewView(upload, discard) {
@@ -39,7 +40,7 @@ function previewView(upload, discard) {
   const counts = [[t("Conversations"), conversations], [t("Messages"), messages], [t("Facts"), facts], [t("Summary lines"), lines]];
   return [
     h("p.count", sourceName(source), from && ` · ${date(from)} – ${date(to)}`),
-    h("dl.totals", counts.filter(([, count]) => count).map(([name, count]) => h("div", h("dt", name), h("dd", number(count))))),
+    totals(counts.filter(([, count]) => count)),
     hint(t("It goes into: {0}", (personas.length ? personas : [upload.persona]).join(", "))),
     skipped.length > 0 && [
       h("h3", t("Left out")),
@@ -101,7 +102,25 @@ async function takeBack({ id }) {
 const importRow = (done) => row(done.id, h("b", sourceName(done.source)), [whenExactly(done.at), h("span", counted(done))],
   button("quiet.danger.weighty", t("Take back"), () => takeBack(done)));
 
-export const importCard = () => card(t("Import"), undefined,
-  hint(t("Bring your history from ChatGPT, Claude or Gemini: choose the zip as it came. You see what it holds first, and the file is deleted once it has been read.")),
-  loaded(readUpload(), ({ uploads }) => uploadView(uploads[0])),
-  h("ul.rows", read("imports").value?.imports.map(importRow)));
+async function offerSummarizing() {
+  const { messages, calls, input_tokens: tokens, days } = await call("POST", "summarize/imports");
+  if (!messages) return toast(t("No imported message is waiting for that."));
+  return openDialog({
+    title: t("Draw facts from imports"),
+    body: () => [
+      h("p", t("Imported messages can already be recalled. This also reads them for facts and the summary, in the background, at a cost.")),
+      totals([[t("Messages"), messages], [t("Model calls"), calls], [t("Input tokens"), tokens], [t("Days"), days]]),
+    ],
+    label: t("Start"),
+    action: () => write("POST", "summarize/imports", { confirm: true }),
+  });
+}
+
+export function importCard() {
+  const imports = read("imports").value?.imports ?? [];
+  return card(t("Import"), undefined,
+    hint(t("Bring your history from ChatGPT, Claude or Gemini: choose the zip as it came. You see what it holds first, and the file is deleted once it has been read.")),
+    loaded(readUpload(), ({ uploads }) => uploadView(uploads[0])),
+    h("ul.rows", imports.map(importRow)),
+    imports.length > 0 && actions(button("plain", t("Draw facts from imports"), offerSummarizing)));
+}
