@@ -21,6 +21,7 @@ CHAT_LOGS = {
 TABLES = {
     "commas": "name,allergy\nKen,peanuts",
     "titled": "Guests\nname;allergy\nKen;peanuts\nHanako;shrimp",
+    "spaced": "day, name, allergy\nMonday, Ken, peanuts\nTuesday, Hanako, shrimp",
     "tabs": "Ken\tpeanuts\nHanako\tshrimp",
     "Markdown": "| name | allergy |\n|---|---|\n| Ken | peanuts |",
 }
@@ -30,6 +31,8 @@ SUMMARIES = [
     "Mum:\n- allergic to nuts\nDad:\n- allergic to nuts",
     "Name: Hana\nHome: Sendai, Japan\nWork: nurse, nights",
     "- user: has a cat\n- assistant: promised a recipe\n- user: lives in Sendai",
+    "Work: nurse\nAI: uses Claude",
+    "## Mum\n### Likes\nTea\n### Dislikes\nRain\n## Dad\n### Likes\nRain\n### Dislikes\nTea",
     "Rent is 85,000 yen\nEarns 300,000 yen",
     "07:00 Run\n09:00 Work until five\n19:00 Dinner with Ken",
 ]

@@ -106,7 +106,7 @@ def _saved_in(message: dict[str, Any], at: datetime, times: Times) -> Items:
     unnumbered, *numbered = _MEMORY_START.split(as_text(content.get("model_set_context")))
     for day, text in [(None, unnumbered), *zip(numbered[::2], numbered[1::2], strict=True)]:
         if text.strip():
-            yield Saved(text, times.read(day, "") if day else at, "memories", at)
+            yield Saved(text.strip(), times.read(day, "") if day else at, "memories", at)
 
 
 def _between_fences(text: str) -> str:

@@ -62,7 +62,7 @@ class MessageList:
         if role in _UNSEEN_ROLES:
             return _UNSEEN_ROLES[role]
         if role not in _ROLES:
-            raise refusal("bad_record", f'{where}: "role" must be user or assistant.')
+            raise refusal("bad_record", f'{where}: "role" must be user or assistant. A name goes in "name".')
         if not (text := _text_of(fields, where)).strip():
             return Skipped("tools" if fields.get("tool_calls") else "empty")
         at = self._latest or self._times.undated(where)

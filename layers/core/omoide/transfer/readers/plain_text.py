@@ -1,6 +1,6 @@
 """A summary in plain text. Its lines count as the person's own, so a chat log or a table is refused.
 
-Both are known by their layout: the words decide nothing.
+Both are known by their layout, and a refusal says how to get notes past it.
 """
 
 import csv
@@ -35,13 +35,14 @@ _LABELLED = [
         rf"(?:{_CLOCK}\s+)?(?:\*\*)?({_NAME})(?:\*\*)?(?:：|:(?:\s|\*\*|$))",
         rf"{_CLOCK}\s+(\S+)\s",  # LINE on a computer
         rf"({_NAME})\s+{_CLOCK}$",  # Slack
-        r"#{1,6} +(\w+):?$",
         r"(\w{1,20})「.*」$",
     )
 ]
 _MESSENGER_HEADING = re.compile(r"\[LINE\] ")
 _ROLE_FIELD = re.compile(r"""["'](?:role|sender)["']\s*:\s*["']""")  # messages as data, but not as valid JSON
-_ASSISTANTS = re.compile(r"(?:assistant|ai|chatgpt|claude|gemini|アシスタント)(?: said)?", re.IGNORECASE)
+_HEADING = re.compile(r"#{1,6} +(\w+(?: said)?):?$")
+_USER = re.compile(r"(?:user|human|you|me|ユーザー|あなた|私)(?: said)?", re.IGNORECASE)
+_ASSISTANT = re.compile(r"(?:assistant|ai|chatgpt|claude|gemini|アシスタント)(?: said)?", re.IGNORECASE)
 _TABLE_RULE = re.compile(r"\|? *:?-{3,}:? *\|[-:| ]*$")
 _BULLETS = ("- ", "* ", "+ ", "・", "• ")
 _TABLE_ROWS = 3
@@ -87,6 +88,8 @@ def _is_chat_log(lines: Sequence[str]) -> bool:
         return True
     if any(len(_speakers(lines, pattern)) >= 2 for pattern in _STAMPED):
         return True
+    if any(_has_an_assistant(_speakers(lines, pattern)) for pattern in (*_LABELLED, _HEADING)):
+        return True
     return any(_take_turns(_speakers(lines, pattern)) for pattern in _LABELLED)
 
 
@@ -94,18 +97,25 @@ def _speakers(lines: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
     return [found[1] for line in lines if (found := pattern.match(line))]
 
 
+def _has_an_assistant(labels: Sequence[str]) -> bool:
+    """Return whether an assistant speaks with someone. One line of notes may also start with "AI:"."""
+    answers = [label for label in labels if _ASSISTANT.fullmatch(label)]
+    has_another = len(answers) < len(labels)
+    return bool(answers) and has_another and (len(answers) > 1 or any(map(_USER.fullmatch, labels)))
+
+
 def _take_turns(labels: Sequence[str]) -> bool:
-    """Return whether these are speakers: an assistant and another, or a few that keep coming back."""
-    counts = Counter(labels)
-    if len(counts) > 1 and any(map(_ASSISTANTS.fullmatch, counts)):
-        return True
+    """Return whether a few labels keep coming back, as speakers do."""
     turns = [after for before, after in pairwise(["", *labels]) if after != before]
-    returns = len(turns) - len(counts)
-    return returns > 0 and 2 * returns >= len(counts)
+    returns = len(turns) - len(set(labels))
+    return returns > 0 and 2 * returns >= len(set(labels))
 
 
 def _is_table(lines: Sequence[str]) -> bool:
     if any(_TABLE_RULE.match(line) for line in lines):
+        return True
+    spaced = {line.count(", ") for line in lines}  # prose has these too, but not as many on every line
+    if len(lines) >= _TABLE_ROWS and len(spaced) == 1 and min(spaced) >= 2:
         return True
     for delimiter in ",\t;|":
         widths = Counter(_cell_count(line, delimiter) for line in lines)
