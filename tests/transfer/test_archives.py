@@ -43,6 +43,7 @@ REFUSED = {
     "MyActivity.html": (lambda: TAKEOUT_PAGE, "format JSON"),
     "html.zip": (lambda: zipped({"Takeout/My Activity/Gemini Apps/MyActivity.html": "", "a": ""}), "as HTML"),
     "gems.zip": (lambda: zipped({"Takeout/Gemini/gemini_gems_data.html": "", "a": ""}), "no Gemini history"),
+    "manifest.json": (lambda: {"data_files": [{"filename": "conversations-000.zip"}]}, "Download the zips"),
     "blank.txt": (lambda: " \n", "is empty"),
     "deep.zip": (lambda: nested(4), "zips inside zips"),
     "bzip2.zip": (lambda: zipped(CHATS, zipfile.ZIP_BZIP2), "Unpack it"),

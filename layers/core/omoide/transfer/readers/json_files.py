@@ -71,6 +71,12 @@ class JsonFile:
                 "messages",
             } <= values.keys():  # as a list, it would show what is hidden
                 raise refusal("cut_export", f"{self._name} lacks the first line of the export. Export again.")
+            elif "data_files" in values:
+                raise refusal(
+                    "claude_manifest",
+                    f"{self._name} only has the links to Claude's export. Download the zips of "
+                    "conversations, memories and projects that it lists, and import those.",
+                )
             else:
                 yield from self._read_record(record, {})
 
