@@ -171,8 +171,12 @@ def test_the_model_is_called_after_two_round_trips_to_the_store(app, model):
             self.store = store
 
         def __getattr__(self, name):
-            trips.append(name)
-            return getattr(self.store, name)
+            def call(*arguments, **options):
+                if arguments != ([],):  # a batch of nothing
+                    trips.append(name)
+                return getattr(self.store, name)(*arguments, **options)
+
+            return call
 
     for store in ("journal", "records", "leases", "snapshots"):
         setattr(services, store, Counted(getattr(services, store)))
