@@ -6,6 +6,7 @@ from typing import Any
 from omoide.chat import controls, conversations
 from omoide.chat.ask import ask
 from omoide.chat.question import MAX_NAME_BYTES, Question
+from omoide.memory.commits import cached
 from omoide.recall.search import Search, search
 from omoide_functions import openai_api
 from omoide_functions.function import Function
@@ -55,7 +56,10 @@ def get_search(request: Request) -> dict[str, Any]:
     wanted = Search.parse(request.given, "q", zone)
     if not (wanted.query.strip() or wanted.period):
         raise request.given.error("q", 'is needed, unless there is a "from" or a "to"', "missing")
-    return search(request.memory, wanted, request.services).as_json()
+    found = search(request.memory, wanted, request.services)
+    with cached(request.memory, request.services) as index:
+        titles = conversations.titles(index, {result.message.conversation for result in found.results})
+    return found.as_json(titles)
 
 
 @handler.route("GET", "/models", scope="chat")

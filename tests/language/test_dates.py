@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from omoide.language.dates import is_only_a_date, periods
+from omoide.language.dates import periods, terms_besides_dates
 
 TODAY = date(2026, 5, 20)  # a Wednesday
 
@@ -84,5 +84,5 @@ def test_month_without_a_year_may_be_any_recent_one():
 
 
 def test_date_alone_is_told_from_a_date_with_words():
-    assert all(map(is_only_a_date, ["since March", "the past two weeks", "3月9日", "先週から"]))
-    assert not any(map(is_only_a_date, ["yacht last March", "先週の会議"]))
+    assert not any(map(terms_besides_dates, ["since March", "the past two weeks", "3月9日", "先週から"]))
+    assert all(map(terms_besides_dates, ["yacht last March", "先週の会議"]))

@@ -5,7 +5,7 @@ import heapq
 import math
 import struct
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import mul
 from typing import NamedTuple
@@ -16,22 +16,31 @@ MAX_DIMENSIONS = 384  # OpenAI's models are trained to be cut short; others lose
 _EMBEDDED_BYTES = 1500  # about the 512 tokens that small models read
 SHORTLIST = 200
 _ROUGH_DIMENSIONS = 64
+_ROWS_AT_ONCE = 1024
+_SUM_OF_FACTORS = 224  # rounding takes it to 256 at most, and a lane holds 256 times any byte
+_USUAL_MAGNITUDE = 24  # of one dimension, which leaves room in a byte for one five times as large
+_ROUNDING = 1  # a smaller difference between two codes means nothing
 # From a signed byte to its rank among them.
 _RISING = bytes(byte ^ 0x80 for byte in range(256))
 _FALLING = bytes(byte ^ 0x7F for byte in range(256))
 
+Row = tuple[int, bytes]  # a number, and the code of a vector
+
 
 def text_to_embed(text: str, role: str, model: str) -> str:
-    """The e5 models are trained to be told which side is the "query" and which the "passage"."""
+    """Return the start of a text, for e5 models after its role: "query" or "passage"."""
     return (f"{role}: " if "e5-" in model.lower() else "") + clip(text, _EMBEDDED_BYTES)
 
 
 class Meaning(NamedTuple):
+    """A question's embedding."""
+
     model: str
     code: bytes
 
 
 def pack(vector: Sequence[float]) -> str:
+    """Return a vector as the journal keeps it."""
     return base64.b64encode(encode(vector)).decode()
 
 
@@ -40,42 +49,49 @@ def unpack(packed: str) -> bytes:
 
 
 def encode(vector: Sequence[float]) -> bytes:
-    """Return a signed byte for each dimension."""
+    """Return a vector's code: a signed byte for each dimension."""
     kept = vector[:MAX_DIMENSIONS]
-    scale = 24 * math.sqrt(len(kept)) / (math.hypot(*kept) or 1)
+    scale = _USUAL_MAGNITUDE * math.sqrt(len(kept)) / (math.hypot(*kept) or 1)
     return array("b", [max(-127, min(127, round(value * scale))) for value in kept]).tobytes()
 
 
-def nearest(question: bytes, sample: Sequence[bytes], rows: Iterator[tuple[int, bytes]]) -> dict[int, float]:
+def nearest(question: bytes, sample: Sequence[bytes], rows: Iterator[Row]) -> dict[int, float]:
     """Score the nearest rows: 1 for the best, down to 0 for one that is no nearer than usual.
 
-    Some models point all their vectors nearly one way, so what counts is how the question differs
-    from a `sample` of the rows.
+    Some models point all their vectors nearly one way, so what counts is the direction in which the
+    question differs from a `sample` of the rows.
     """
-    columns = zip(*(array("b", code) for code in (question, *sample)), strict=True)
-    way = [value - sum(others) / len(others) for value, *others in columns]
+    dimensions = zip(*(array("b", code) for code in sample), strict=True)
+    centre = [sum(values) / len(sample) for values in dimensions]
+    direction = [value - usual for value, usual in zip(array("b", question), centre, strict=True)]
 
-    def along(code: bytes) -> float:
-        return float(sum(map(mul, way, array("b", code))))
+    def how_far_along(vector: Iterable[float]) -> float:
+        return float(sum(map(mul, direction, vector)))
 
-    usual = sum(map(along, sample)) / len(sample)
-    above = {row: along(code) - usual for _, (row, code) in heapq.nlargest(SHORTLIST, _roughly(way, rows))}
-    top = max(above.values(), default=0)
-    return {row: value / top for row, value in above.items() if value > 1}
+    usual = how_far_along(centre)
+    shortlist = heapq.nlargest(SHORTLIST, _with_rough_scores(direction, rows))
+    beyond_usual = {number: how_far_along(array("b", code)) - usual for _, (number, code) in shortlist}
+    best = max(beyond_usual.values(), default=0)
+    return {number: distance / best for number, distance in beyond_usual.items() if distance > _ROUNDING}
 
 
-def _roughly(
-    way: Sequence[float], rows: Iterator[tuple[int, bytes]]
-) -> Iterator[tuple[int, tuple[int, bytes]]]:
-    """Score each row in the dimensions that matter most. One big integer sums a 16-bit lane for each row."""
-    chosen = heapq.nlargest(_ROUGH_DIMENSIONS, range(len(way)), key=lambda n: abs(way[n]))
-    total = sum(abs(way[n]) for n in chosen) or 1
-    while batch := list(islice(rows, 1024)):
-        matrix, lanes, sums = b"".join([code for _, code in batch]), bytearray(2 * len(batch)), 0
-        for n in chosen:
-            lanes[::2] = matrix[n :: len(way)].translate(_RISING if way[n] > 0 else _FALLING)
-            # The factors add up to 256 at most, so no lane overflows.
-            sums += int.from_bytes(lanes, "little") * round(224 * abs(way[n]) / total)
-        yield from zip(
-            struct.unpack(f"<{len(batch)}H", sums.to_bytes(len(lanes), "little")), batch, strict=True
-        )
+def _with_rough_scores(direction: Sequence[float], rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
+    """Yield each row with how far it lies along the direction, in the dimensions that matter most."""
+    chosen = heapq.nlargest(_ROUGH_DIMENSIONS, range(len(direction)), key=lambda n: abs(direction[n]))
+    total = sum(abs(direction[n]) for n in chosen) or 1
+    factors = {n: round(_SUM_OF_FACTORS * direction[n] / total) for n in chosen}
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        yield from zip(_weighted_sums([code for _, code in batch], factors), batch, strict=True)
+
+
+def _weighted_sums(codes: Sequence[bytes], factors: Mapping[int, int]) -> tuple[int, ...]:
+    """Return the sum of each code's dimensions times their factors, plus a constant.
+
+    One big integer holds a 16-bit lane for each code, so that one multiplication serves them all.
+    """
+    matrix, lanes, sums = b"".join(codes), bytearray(2 * len(codes)), 0
+    for dimension, factor in factors.items():
+        column = matrix[dimension :: len(codes[0])]
+        lanes[::2] = column.translate(_RISING if factor > 0 else _FALLING)
+        sums += int.from_bytes(lanes, "little") * abs(factor)
+    return struct.unpack(f"<{len(codes)}H", sums.to_bytes(len(lanes), "little"))

@@ -40,10 +40,10 @@ def without_relative_days(text: str) -> str:
     return re.sub("|".join(RELATIVE), "_", text, flags=re.IGNORECASE)
 
 
-def is_only_a_date(text: str) -> bool:
-    """Say whether the text has no words but those that name a time."""
+def terms_besides_dates(text: str) -> set[str]:
+    """Return the terms of the text, less those that name a time."""
     names = rf"{_NAME}|{_WEEKDAY}|{_LEADS_TO_A_TIME}|ago|past|onwards|(?:{UNIT})s?|\d+(?:st|nd|rd|th)?"
-    return not content_words(re.sub(rf"\b(?:{names})\b", " ", in_plain_english(simplified(text))))
+    return content_words(re.sub(rf"\b(?:{names})\b", " ", in_plain_english(simplified(text))))
 
 
 def _range(text: str, today: date) -> list[Period]:

@@ -38,6 +38,7 @@ class Query:
     about_person: bool
     about_assistant: bool
     related: Sequence[Sequence[Word]] = ()  # groups of words that may stand for one of the question's
+    only_what_was_said: bool = False  # at some time, on no particular subject
     speakers: frozenset[str] = frozenset()  # those of an imported chat whom the question names
 
     @property
@@ -64,7 +65,8 @@ def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
         wanted = _borrowed(earlier, 1) | wanted
     elif len(topical) <= _SHORT_QUESTION_WORDS:
         wanted = _borrowed(earlier, 0.6 / (1 + len(topical))) | wanted
-    return Query(wanted, periods, about_person, about_assistant, related_words(text))
+    only_what_was_said = bool(periods) and dates.terms_besides_dates(text) <= aside
+    return Query(wanted, periods, about_person, about_assistant, related_words(text), only_what_was_said)
 
 
 def search_words(text: str) -> list[Word]:

@@ -92,7 +92,7 @@ def _said_in_likeliest(passages: Passages, query: Query) -> dict[Period, list[in
 
     What happened on a day is often told the day after, unless the question is only what was said.
     """
-    longer = _TOLD_SOON_SECONDS if query.weights else 0
+    longer = 0 if query.only_what_was_said else _TOLD_SOON_SECONDS
     samples: dict[Period, list[int]] = {}
     for period in [(start, end + longer) for start, end in query.periods]:
         if len(samples) < _MAX_PERIODS and (numbers := passages.said_in(period, _PER_PERIOD)):

@@ -25,9 +25,10 @@ class Result:
     before: Message | None  # its neighbours in its conversation: the end of one, the start of the other
     after: Message | None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, title: str) -> dict[str, Any]:
         return {
             **message_json(self.message),
+            "title": title,
             "excerpt": self.excerpt,
             "highlights": [list(span) for span in self.highlights],
             "before": self.before and message_json(self.before),

@@ -1,8 +1,8 @@
 """Searching a memory, for a person or for a model: a page of excerpts, each with its neighbours."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Self
 
 from omoide.base.fields import Fields
@@ -11,7 +11,7 @@ from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
-from omoide.language.dates import is_only_a_date
+from omoide.language.dates import terms_besides_dates
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json
@@ -41,7 +41,7 @@ class Search:
         """Read a search. A `to` that is a day takes in all of that day."""
         start = given.time("from", zone) if given.has("from") else None
         end = given.time("to", zone) if given.has("to") else None
-        if end and len(given.text("to").strip()) <= len(str(date.min)) and end.date() < date.max:
+        if end and len(given.text("to").strip()) <= len("2026-05-20"):
             end += timedelta(days=1)
         if start and end and end < start:
             raise given.error("to", 'must not be before "from"', "too_low")
@@ -53,9 +53,7 @@ class Search:
     def period(self) -> Period | None:
         if not (self.start or self.end):
             return None
-        return max(self.start or _EARLIEST, _EARLIEST).timestamp(), min(
-            self.end or _LATEST, _LATEST
-        ).timestamp()
+        return (self.start or _EARLIEST).timestamp(), (self.end or _LATEST).timestamp()
 
 
 @dataclass(frozen=True)
@@ -66,9 +64,12 @@ class Found:
     total_is_exact: bool  # or else there are more, which a shorter period would reach
     next: str | None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, titles: Mapping[str, str]) -> dict[str, Any]:
+        """Return it for a client, given the titles of its conversations."""
         return {
-            "results": [result.as_json() for result in self.results],
+            "results": [
+                result.as_json(titles.get(result.message.conversation, "")) for result in self.results
+            ],
             "facts": [fact_json(fact) for fact in self.facts],
             "total": self.total,
             "total_is_exact": self.total_is_exact,
@@ -105,7 +106,7 @@ def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetim
     by_words = matches.of_words(
         index.passages, search_words(text), closeness, within=period, favoured=named, without=without
     )
-    if not (named and is_only_a_date(text)):
+    if not named or terms_besides_dates(text):
         return by_words
     # A date alone asks for what was said then, and for the messages that mention that date.
     dated = (matches.of_period(index, each, without) for each in ([period] if period else named))
