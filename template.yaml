@@ -261,6 +261,9 @@ Resources:
         PutFactsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/facts/{id}"}}
         PostFacts: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /facts}}
         PutSummary: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /summary}}
+        GetFactsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/facts/{id}"}}
+        PutLinesId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/lines/{id}"}}
+        PostGistReplace: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /gist/replace}}
         PostHide: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /hide}}
         PostRestore: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /restore}}
         PostForget: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /forget}}

@@ -209,7 +209,10 @@ paths:
   /memory:
     get:
       summary: The summary and the facts
-      parameters: &paged [{$ref: "#/components/parameters/persona"}, {$ref: "#/components/parameters/after"}]
+      parameters:
+        - {$ref: "#/components/parameters/persona"}
+        - {$ref: "#/components/parameters/after"}
+        - {name: q, in: query, description: Only the facts that a search for this finds, schema: *text}
       responses:
         "200":
           description: OK
@@ -217,13 +220,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [summary, facts, next, ended, pending, gist]
+                required: [summary, lines, version, facts, next, ended, pending, gist]
                 properties:
                   summary: *text
+                  lines: &lines {type: array, items: {$ref: "#/components/schemas/Line"}}
+                  version: &version {type: string, description: The `base` for an edit of this summary}
                   facts: &facts {type: array, items: {$ref: "#/components/schemas/Fact"}}
                   next: {type: [string, "null"], description: The `after` that gives the next facts}
                   ended: *facts
-                  pending: &pending {type: integer, description: Messages still to fold}
+                  pending: &pending {type: integer, description: Messages still to summarize}
                   gist: &gist {$ref: "#/components/schemas/Gist"}
         4XX: *error
         5XX: *error
@@ -314,7 +319,7 @@ paths:
   /export:
     get:
       summary: A page of everything, which /import takes as it is
-      parameters: *paged
+      parameters: &paged [{$ref: "#/components/parameters/persona"}, {$ref: "#/components/parameters/after"}]
       responses:
         "200":
           description: OK
@@ -491,41 +496,76 @@ paths:
       responses: *upload
   /facts:
     post:
-      summary: Add a fact
+      summary: Add a fact, or mark the current one that says the same
       parameters: *persona
-      requestBody: &statement
+      requestBody:
         required: true
         content:
           application/json:
             example: {text: I am allergic to kiwi., standing: true}
-            schema: {type: object, required: [text], properties: {text: *words, standing: *flag}}
+            schema:
+              type: object
+              required: [text]
+              properties: &statement {text: *words, standing: *flag, instruction: *flag, secret: *flag}
       responses: &stated
-        "200": {description: The new fact, content: {application/json: {schema: {$ref: "#/components/schemas/Fact"}}}}
+        "200": {description: The fact, content: {application/json: {schema: {$ref: "#/components/schemas/Fact"}}}}
         4XX: *error
         5XX: *error
   /facts/{id}:
+    parameters: &item [{$ref: "#/components/parameters/persona"}, &id {$ref: "#/components/parameters/id"}]
+    get: {summary: A fact with its versions, responses: *stated}
     put:
-      summary: End a fact, and add its correction
-      parameters: [{$ref: "#/components/parameters/persona"}, &id {$ref: "#/components/parameters/id"}]
-      requestBody: *statement
+      summary: Make a new version of a fact, or mark it; omitted fields stay
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {text: My locker is 43.}
+            schema: {type: object, properties: *statement}
       responses: *stated
   /summary:
     put:
-      summary: Replace the summary
+      summary: Edit the summary
       parameters: *persona
       requestBody:
         required: true
         content:
           application/json:
             example: {summary: "- user: lives in Sendai"}
-            schema: &summary {type: object, required: [summary], properties: {summary: *text}}
+            schema:
+              type: object
+              required: [summary]
+              properties:
+                summary: *text
+                base: {type: string, description: "The version that was read: changes made since are kept, or it is a 409"}
       responses:
-        "200": {description: OK, content: {application/json: {schema: *summary}}}
+        "200":
+          description: The summary as it is now
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [summary, lines, version]
+                properties: {summary: *text, lines: *lines, version: *version}
+        4XX: *error
+        5XX: *error
+  /lines/{id}:
+    put:
+      summary: Say whether a line of the summary is secret
+      parameters: *item
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {secret: true}
+            schema: {type: object, required: [secret], properties: {secret: *flag}}
+      responses:
+        "200": {description: The line, content: {application/json: {schema: {$ref: "#/components/schemas/Line"}}}}
         4XX: *error
         5XX: *error
   /summarize:
     post:
-      summary: Fold new messages now
+      summary: Summarize new messages now
       parameters: *persona
       responses:
         "200":
@@ -537,7 +577,7 @@ paths:
         5XX: *error
   /summarize/imports:
     post:
-      summary: Say what folding the imported history costs; with confirm, queue it
+      summary: Say what summarizing the imported history costs; with confirm, queue it
       parameters: *confirmed
       responses:
         "200":
@@ -576,6 +616,8 @@ paths:
         4XX: *error
         5XX: *error
     delete: {summary: Unlink the gist, responses: *linked}
+  /gist/replace:
+    post: {summary: "Move to a new gist with no history, and delete the old one", responses: *linked}
   /sync:
     post: {summary: Bring the gist into step now, parameters: *persona, responses: *linked}
 
@@ -920,6 +962,18 @@ components:
         ended: {type: [string, "null"], format: date-time}
         replaced_by: *maybe
         restated: {type: [string, "null"], format: date-time, description: When it was last said again}
+        quote: {type: string, description: The person's words that it came from}
+        instruction: {type: boolean, description: The assistant is told to follow it}
+        secret: &secret {type: boolean, description: The Gist shows only a placeholder}
+        review: {type: boolean, description: "It came from an import or an app, and has not been marked yet"}
+        versions:
+          type: array
+          description: Only for a single fact; each wording that it has had, oldest first
+          items: {type: object, required: [text, at], properties: {text: *words, at: *time}}
+    Line:
+      type: object
+      required: [id, text, author, secret]
+      properties: {id: *text, text: *words, author: {enum: [person, model]}, secret: *secret}
     Upload:
       type: object
       required: [id, persona, state, piece_bytes, pieces, progress, found, imported, import, error]
@@ -946,7 +1000,12 @@ components:
     Gist:
       type: object
       required: [state, url, error]
-      properties: {state: {enum: [synced, pending, unlinked]}, url: *maybe, error: *maybe}
+      properties:
+        state: {enum: [synced, pending, unlinked]}
+        url: *maybe
+        error: *maybe
+        code: {enum: [token_refused, gist_missing, gist_public, github_unavailable, null]}
+        exposed: {type: boolean, description: A secret or something hidden is in its history}
     Tuning:
       type: object
       properties:

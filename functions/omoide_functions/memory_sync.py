@@ -11,12 +11,13 @@ from omoide.forgetting.views import list_hides, show_hide
 from omoide.gist.state import gist_json
 from omoide.jobs import erase
 from omoide.jobs.due_work import sync_due
-from omoide.jobs.linking import link_gist, unlink_gist
+from omoide.jobs.linking import link_gist, replace_gist, unlink_gist
 from omoide.jobs.overview import show_memory
 from omoide.jobs.sweep import sweep_syncs
 from omoide.jobs.sync import sync
 from omoide.memory import views
 from omoide.notes import edit
+from omoide.notes.edit_summary import edit_summary, mark_line
 from omoide.transfer.spreadsheet import history_csv
 from omoide_functions import transfer_routes
 from omoide_functions.function import Function, Task
@@ -30,7 +31,7 @@ handler.tasks |= transfer_routes.handler.tasks
 
 @handler.route("GET", "/memory")
 def get_memory(request: Request) -> dict[str, Any]:
-    return show_memory(request.memory, request.given.text("after"), request.services)
+    return show_memory(request.memory, request.given.text("q"), request.given.text("after"), request.services)
 
 
 @handler.route("GET", "/changes")
@@ -86,10 +87,19 @@ def put_fact(request: Request, id: str = "") -> dict[str, Any]:
     return views.fact_json(edit.state_fact(request.memory, request.given, id, request.now, request.services))
 
 
+@handler.route("GET", "/facts/{id}")
+def get_fact(request: Request, id: str) -> dict[str, Any]:
+    return edit.show_fact(request.memory, id, request.services)
+
+
 @handler.route("PUT", "/summary")
-def put_summary(request: Request) -> dict[str, str]:
-    text = request.given.text("summary", required=True)
-    return {"summary": edit.replace_summary(request.memory, text, request.now, request.services)}
+def put_summary(request: Request) -> dict[str, Any]:
+    return edit_summary(request.memory, request.given, request.now, request.services)
+
+
+@handler.route("PUT", "/lines/{id}")
+def put_line(request: Request, id: str) -> dict[str, Any]:
+    return views.line_json(mark_line(request.memory, id, request.given, request.services))
 
 
 @handler.route("POST", "/hide")
@@ -130,6 +140,11 @@ def delete_user(request: Request, name: str) -> dict[str, Any]:
 @handler.route("PUT", "/gist")
 def put_gist(request: Request) -> dict[str, Any]:
     return {"gist": gist_json(link_gist(request.account, request.given, request.deadline, request.services))}
+
+
+@handler.route("POST", "/gist/replace")
+def post_gist_replace(request: Request) -> dict[str, Any]:
+    return {"gist": gist_json(replace_gist(request.account, request.deadline, request.services))}
 
 
 @handler.route("DELETE", "/gist")

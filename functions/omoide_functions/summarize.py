@@ -5,7 +5,7 @@ from typing import Any
 from omoide.jobs import due_work, embedding, sweep
 from omoide.jobs.doctor import checkup
 from omoide.notes.compact import compact
-from omoide.notes.summarize import fold_imports, summarize
+from omoide.notes.summarize import summarize, summarize_imports
 from omoide_functions.function import Function, Task
 from omoide_functions.web import Request
 
@@ -24,7 +24,7 @@ def post_summarize(request: Request) -> dict[str, Any]:
 
 @handler.route("POST", "/summarize/imports")
 def post_summarize_imports(request: Request) -> dict[str, Any]:
-    return fold_imports(request.memory, request.given.flag("confirm"), request.services)
+    return summarize_imports(request.memory, request.given.flag("confirm"), request.services)
 
 
 @handler.route("POST", "/compact")

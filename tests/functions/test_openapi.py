@@ -43,6 +43,8 @@ def furnish(app, github, label):
     app.link()
     code = app.post("/signin")["code"]
     ids = {"ID": (key if "/keys" in label else fact)["id"], "CODE": code, "RECEIPT": hide}
+    if "/lines" in label:
+        ids["ID"] = app.get("/memory")["lines"][0]["id"]
     return ids | (furnish_import(app, label) if "/uploads" in label or "/imports" in label else {})
 
 

@@ -1,15 +1,27 @@
 """The nightly compaction."""
 
 from tests.harness import Gate, fact, material
+from tests.notes.scripting import adding, line, number_of, summarize
 
 
-def same(*groups, summary=""):
+def same(keep, *rest):
     def reply(request):
-        number = {known["text"]: known["number"] for known in material(request)["facts"]}
-        listed = [{"keep": number[keep], "same": [number[text] for text in rest]} for keep, *rest in groups]
-        return {"summary": summary, "duplicates": listed}
+        facts = material(request)["facts"]
+        return {
+            "duplicates": [
+                {"keep": number_of(keep, facts), "same": [number_of(text, facts) for text in rest]}
+            ]
+        }
 
     return reply
+
+
+def find_pins(request):
+    shown = material(request)
+    return {
+        f"secret_{name}": [each["number"] for each in shown[part] if "PIN" in each["text"]]
+        for name, part in (("facts", "facts"), ("lines", "summary"))
+    }
 
 
 def test_a_duplicate_ends_in_favour_of_its_twin_and_nothing_else_can_go(app, model):
@@ -20,10 +32,10 @@ def test_a_duplicate_ends_in_favour_of_its_twin_and_nothing_else_can_go(app, mod
         "Drinks oolong tea",
         "Drinks oolong tea daily",
     ):
-        app.learn(text)
+        app.learn(text, fact(text, secret=False))
         app.wait(days=1)
     app.sweep()
-    model.fold(same(("Owns a green Brompton bike", "Has a green bike", "Drinks oolong tea")))
+    model.fold(same("Owns a green Brompton bike", "Has a green bike", "Drinks oolong tea"))
 
     app.night()
 
@@ -35,52 +47,78 @@ def test_a_duplicate_ends_in_favour_of_its_twin_and_nothing_else_can_go(app, mod
     calls = len(model.requests)
     app.night()
     assert len(model.requests) == calls
+    assert app.post("/forget", ids=[kept["id"]])["count"]["facts"] == 2
 
 
-def test_a_fact_ends_once_its_date_has_passed(app):
+def test_a_fact_ends_on_its_last_day_however_late_the_compaction(app):
     app.set_clock("2026-01-10T12:00:00+00:00")
     app.learn("Away in Oslo until the 12th.", fact("Away in Oslo", until="2026-01-12"))
     app.wait(days=2)
     app.post("/compact")
     assert app.facts() == ["Away in Oslo"]
 
-    app.wait(days=1)
+    app.wait(days=100)
     app.post("/compact")
 
-    assert (app.facts(), app.get("/memory")["ended"][0]["text"]) == ([], "Away in Oslo")
+    assert (app.facts(), app.get("/memory")["ended"][0]["ended"][:10]) == ([], "2026-01-12")
 
 
-def test_a_long_summary_is_brought_under_its_limit_but_not_over_a_later_edit(app, model, meanwhile):
-    long = "\n".join(f"- user: visited temple number {n}" for n in range(200))
-    app.put("/summary", summary=long)
-    slow = Gate({"summary": "- user: stale", "duplicates": []})
-    model.fold(slow, lambda request: {"summary": material(request)["summary"][-30:], "duplicates": []})
+def test_notes_that_nobody_has_judged_are_judged_for_secrets_once(app, model):
+    app.post("/facts", text="My PIN is 4821")
+    app.post("/facts", text="I ski")
+    app.post("/facts", text="My PIN badge is red", secret=False)
+    app.put("/summary", summary="Door PIN 77\nLikes tea")
+    model.default_fold = find_pins
+
+    app.post("/compact")
+    app.post("/compact")
+
+    memory = app.get("/memory")
+    assert [each["secret"] for each in memory["facts"] + memory["lines"]] == [True, False, False, True, False]
+    assert len(model.folds) == 1
+
+
+def test_a_reply_that_judges_nothing_leaves_that_for_the_next_night(app, model):
+    app.post("/facts", text="My PIN is 4821")
+    assert app.post("/compact") == {"done": True}
+    model.default_fold = find_pins
+
+    app.post("/compact")
+
+    assert (app.get("/memory")["facts"][0]["secret"], len(model.folds)) == (True, 2)
+
+
+def test_the_models_lines_are_shortened_but_not_over_a_later_edit(app, model, meanwhile):
+    app.learn(
+        "I toured temples.", summary="\n".join(f"- user: visited temple number {n}" for n in range(130))
+    )
+    slow = Gate(adding(line("- user: stale", replaces=list(range(1, 200)))))
+    model.fold(slow, adding(line("- user: a pilgrimage", replaces=list(range(1, 200)))))
     compacting = meanwhile(app.post, "/compact")
     with slow:
-        app.put("/summary", summary=long + "\n- user: typed while it ran")
-        app.ask("Said while it ran.")
+        app.put("/summary", summary=app.summary() + "\nTyped while it ran")
 
     assert compacting.result() == {"done": True}
-    assert app.summary().endswith("typed while it ran")
-    assert len(app.summary()) < 100
-    assert "Said while it ran." in app.said()
+    assert app.summary() == "Typed while it ran\n- user: a pilgrimage"
+    app.post("/hide", ids=[app.history()[0]["id"]])
+    assert app.summary() == "Typed while it ran"
 
 
-def test_summaries_are_blanked_thirty_days_after_they_are_superseded(app):
-    app.learn("One.", summary="- user: firstwording")
-    app.wait(days=20)
-    app.learn("Two.", summary="- user: secondwording")
-    app.wait(days=20)
-    app.sweep()
-    app.night()
+def test_dropped_lines_are_blanked_after_thirty_days(app):
+    def reword(text):
+        app.ask("More.")
+        summarize(app, adding(line(text, 1), drop=[1]))
+        app.sweep()
+        app.night()
+
+    for text in ("firstwording", "secondwording"):
+        reword(text)
+        app.wait(days=20)
     assert b"firstwording" in app.stored_bytes()
-
     app.wait(days=11)
-    app.learn("Three.", summary="- user: thirdwording")
-    app.sweep()
-    app.night()
+
+    reword("thirdwording")
     app.restart()
 
-    assert b"firstwording" not in app.stored_bytes()
-    assert b"secondwording" in app.stored_bytes()
-    assert app.summary() == "- user: thirdwording"
+    assert (b"firstwording" in app.stored_bytes(), b"secondwording" in app.stored_bytes()) == (False, True)
+    assert app.summary() == "thirdwording"

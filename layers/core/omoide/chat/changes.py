@@ -14,8 +14,8 @@ from omoide.forgetting.hiding import hide_id, hiding
 from omoide.forgetting.selection import Selection, Target, select
 from omoide.index.store import Index
 from omoide.journal import operations as op
+from omoide.journal.facts import letters
 from omoide.journal.messages import Message, Receipt
-from omoide.notes.learning import letters
 
 MAX_NAMED = 20  # things that a model may name to hide, in one turn
 _QUOTABLE_TURNS = 200

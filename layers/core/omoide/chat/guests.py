@@ -21,7 +21,7 @@ from omoide.language.credentials import masked
 from omoide.language.terms import content_words
 from omoide.memory.commits import cached, change_notes
 from omoide.memory.services import Services
-from omoide.notes.edit import note
+from omoide.notes.fact_changes import typed_note
 
 _SUMMARY_BYTES = 6000
 _MOST_STANDING = 50
@@ -45,7 +45,7 @@ def read(memory: Memory, given: Fields, now: datetime, services: Services) -> di
 
 def remember(memory: Memory, given: Fields, now: datetime, services: Services) -> dict[str, Any]:
     """Keep an ordinary fact, for the person to review. Only they can make or end an instruction."""
-    source = note(message_id(), given.text("text", MAX_FACT_BYTES, required=True), now)
+    source = typed_note(message_id(), given.text("text", MAX_FACT_BYTES, required=True), now)
     kept: list[str] = []
 
     def decide(index: Index) -> list[op.Operation]:

@@ -10,12 +10,11 @@ from omoide.base.text import one_line
 from omoide.chat.undoing import version_id
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id
+from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
 from omoide.journal.messages import Message, Receipt
 from omoide.language.credentials import masked
 from omoide.language.own_words import is_own_request
 from omoide.language.terms import content_words
-from omoide.notes.learning import letters
 
 
 @dataclass(frozen=True)

@@ -1,63 +1,181 @@
-"""Taking a person's edit of the Gist into the journal. Merging the same revision twice changes nothing.
+"""Taking one save of either file into the journal. Merging the same save twice changes nothing."""
 
-A typed line becomes a message whose id comes from the line and the file that it was typed into. So a
-line that was merged and then hidden or erased is known when an old copy of that file shows it again.
-"""
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+from functools import cache
 
-import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime
-
-from omoide.forgetting.hiding import hide_id, hiding
-from omoide.forgetting.selection import Selection, with_dependants
-from omoide.gist.files import File, fact_lines, line_mark
+from omoide.base.text import batches, digest, size
+from omoide.forgetting.hiding import hiding, restore
+from omoide.forgetting.selection import Selection, Target, with_dependants
+from omoide.gist.erased_texts import ErasedTexts
+from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
+from omoide.gist.save import Comparison, Save
+from omoide.gist.secrets import withheld
+from omoide.gist.sorting import Kept, Outcome, SetAside, Sorter, Written
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.entries import Memory
-from omoide.journal.messages import message_id
-from omoide.memory.commits import Decision, commit
+from omoide.memory.commits import commit, current
 from omoide.memory.services import Services
-from omoide.notes.edit import note, stating, typing
+from omoide.notes.fact_changes import FactChanges, Marks, typed_note
+from omoide.notes.line_changes import LineChanges, Typed
+from omoide.notes.rows import is_reordered
+
+_HIDES_AT_ONCE = 200
+_RECORD_BYTES = 500  # what a fact and its note weigh without their text
+_ENTRY_BYTES = 100_000  # of text, which is stored twice
+Step = Callable[[Index, Comparison], Sequence[op.Operation]]
 
 
 @dataclass(frozen=True)
-class Edit:
-    memory: Memory
-    file: File
-    parent: File  # the file in the revision before
-    origin: str  # what tells this file from any other, if it has no header
-    now: datetime
-    # Only for a file in a gist of ours: the last entry when that was made, and what was erased since.
-    born: int = sys.maxsize
-    barrier: Callable[[], Callable[[str], bool]] | None = None
+class Merge:
+    save: Save
+    services: Services
 
-    def merge_summary(self, services: Services) -> None:
-        written = self.file.header.base if self.file.header else []
-        typed = [line for line in self._allowed(list(self.file.lines)) if line_mark(line) not in written]
-        self._commit(lambda index: typing(index, typed, self.now, replacing=False), services)
+    def run(self) -> None:
+        self._restore_what_was_put_back()
+        self._commit_all(self._hiding_what_was_removed)
+        self._commit_all(self._storing_what_was_typed)
 
-    def merge_facts(self, services: Services) -> None:
-        self._commit(self._removals, services)
-        self._commit(self._additions, services)
+    def _commit_all(self, step: Step) -> None:
+        """Commit a step's operations, an entry at a time, until it has no more."""
 
-    def _allowed(self, lines: list[str]) -> list[str]:
-        stops = self.barrier() if self.barrier else None
-        return [line for line in lines if not (stops and stops(line))]
+        def decide(index: Index) -> Sequence[op.Operation]:
+            # Once a whole memory is erased, so is all that an older gist holds of it.
+            is_wiped = self.save.born is not None and index.last.wipe > self.save.born
+            return [] if is_wiped else step(index, Comparison(self.save, index))
 
-    def _commit(self, decide: Decision, services: Services) -> None:
-        """Once a whole memory is erased, so is all that an older gist holds of it."""
-        commit(self.memory, lambda index: [] if index.last.wipe > self.born else decide(index), services)
+        while commit(self.save.memory, decide, self.services):
+            pass
 
-    def _removals(self, index: Index) -> list[op.Operation]:
-        written = index.listings.at(self.file.header.entry) if self.file.header else set()
-        gone = Selection.of(index, written - {line.id for line in fact_lines(self.file)}).facts
-        return hiding(index, with_dependants(index, Selection(facts=gone)), hide_id())
+    @property
+    def _hide_id(self) -> str:
+        """All that is deleted from one written file is one hide."""
+        return "h" + digest(self.save.memory.key, self.save.seed)
 
-    def _additions(self, index: Index) -> list[op.Operation]:
-        operations: list[op.Operation] = []
-        for line in dict.fromkeys(fact_lines(self.file)):
-            source = note(message_id(self.memory.key, self.origin, line.text), line.text, self.now)
-            if not index.knows(source.id) and not index.forgotten([line.id]) and self._allowed([line.text]):
-                operations += stating(source, index.facts.get(line.id), standing=line.standing)[1]
-        return operations
+    def _restore_what_was_put_back(self) -> None:
+        """Restore the notes that the save before this one took out, as when a line is moved in two saves."""
+        with current(self.save.memory, self.services) as index:
+            if not (hide := index.hides.act(self._hide_id)):
+                return
+            comparison = Comparison(self.save, index)
+            added = [line for old, line in comparison.changes.lines if not old and comparison.is_continued]
+            signs = {sign for line in added for sign in (line.id, line.mark)}
+            facts = [fact.id for fact in index.facts.many(hide.ids) if line_mark(fact.text) in signs]
+            ids = (*facts, *signs.intersection(hide.ids))
+        if ids:
+            restore(self.save.memory, Target(ids=ids), self.services)
+
+    def _hiding_what_was_removed(self, index: Index, comparison: Comparison) -> list[op.Operation]:
+        """Hide each removed fact with all that goes with it; and a secret line, which was removed unseen."""
+        removed = Selection.of(index, _removed(self.save, index, comparison))
+        if removed.facts:
+            found = with_dependants(index, Selection(facts=frozenset(sorted(removed.facts)[:_HIDES_AT_ONCE])))
+        else:
+            found = removed.only(withheld(index) if removed.lines else ())
+        return hiding(index, found, self._hide_id)
+
+    def _storing_what_was_typed(self, index: Index, comparison: Comparison) -> list[op.Operation]:
+        erased_texts = cache(lambda: ErasedTexts(self.save.memory, self.save.born or 0, self.services))
+
+        def is_erased(text: str) -> bool:
+            born = self.save.born
+            return born is not None and index.last.erase > born and erased_texts().are_in(text)
+
+        outcomes = list(Sorter(self.save, index, comparison, is_erased).outcomes())
+        if operations := self._setting_aside(index, outcomes):
+            return operations
+        if self.save.file.kind == "facts":
+            return self._changing_facts(index, outcomes)
+        return self._marking_lines(index, outcomes) or self._changing_lines(index, outcomes, comparison)
+
+    def _setting_aside(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
+        for each in outcomes:
+            if isinstance(each, SetAside) and not index.knows(each.note):
+                hides = [
+                    op.Hide(hide.id, (each.note,)) for hide in index.hides.acts_hiding([each.hidden_with])
+                ]
+                return [op.AddMessages((typed_note(each.note, each.line.text, self.save.now),)), *hides]
+        return []
+
+    def _changing_facts(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
+        retagged = [each for each in outcomes if isinstance(each, Kept) and self._marks(each.old, each.line)]
+        written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.note)]
+        changed: list[Kept | Written] = [*retagged, *written]
+        for batch in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
+            changes = FactChanges(index)
+            for each in batch:
+                self._change_fact(index, changes, each)
+            if operations := changes.operations():
+                return operations
+        return []
+
+    def _change_fact(self, index: Index, changes: FactChanges, outcome: Kept | Written) -> None:
+        old, line, now = outcome.old, outcome.line, self.save.now
+        current_old = old if old and index.facts.current_among([old.id]) else None
+        if isinstance(outcome, Kept):
+            if current_old:
+                changes.mark(current_old.id, self._marks(current_old, line))
+        elif current_old:
+            changes.reword(
+                current_old.id, typed_note(outcome.note, line.text, now), self._marks(current_old, line)
+            )
+        else:
+            is_from_elsewhere = self.save.born is None
+            day = line.day if is_from_elsewhere else None
+            at = min(now, datetime.combine(day, time(), now.tzinfo)) if day else now
+            marks = _differing_marks(FileLine(""), line)
+            changes.state(typed_note(outcome.note, line.text, at), marks, review=is_from_elsewhere)
+
+    def _marks(self, old: FileLine, line: FileLine) -> Marks:
+        """Return what was changed in a line's tag. Without the header, or the tag, there is no telling."""
+        return (
+            _differing_marks(old, line) if self.save.file.header and line != FileLine(line.text) else Marks()
+        )
+
+    def _marking_lines(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
+        ids = (n.old.id for n in outcomes if isinstance(n, Kept) and "secret" in self._marks(n.old, n.line))
+        lines = tuple(replace(line, secret=True) for line in index.lines.many(ids) if not line.secret)
+        return [op.EditSummary(lines)] if lines else []
+
+    def _changing_lines(
+        self, index: Index, outcomes: Sequence[Outcome], comparison: Comparison
+    ) -> list[op.Operation]:
+        wanted: list[str | Typed] = []
+        removed = _removed(self.save, index, comparison)
+        for each in outcomes:
+            if isinstance(each, Kept):
+                wanted.append(each.old.id)
+            elif isinstance(each, Written):
+                wanted.append(Typed(each.line.text, each.note, each.line.secret or None))
+                if each.old:
+                    removed.add(each.old.id)
+        kept_marks = [each.line.mark for each in outcomes if isinstance(each, Kept)]
+        reordered = is_reordered(self.save.written_marks, kept_marks)
+        if not self.save.file.header:  # a script's lines go at the end
+            wanted = [each for each in wanted if isinstance(each, Typed)]
+        return LineChanges(list(dict.fromkeys(wanted)), removed, reordered, self.save.now).operations(index)
+
+
+def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:
+    """Return the ids of the notes that were taken out of the file, unless they have been restored since."""
+    ids = index.visible(line.id for line in comparison.changes.removed)
+    if ids and save.file.header and not comparison.is_continued:
+        ids.difference_update(index.listings.since(save.file.header.entry))
+    if any(line.is_placeholder for old, line in comparison.changes.lines if not old):
+        ids -= withheld(index)  # a placeholder has lost its tag, and could be any of them
+    return ids
+
+
+def _differing_marks(old: FileLine, line: FileLine) -> Marks:
+    """Return the marks that differ. The Gist can make a note secret, but cannot bring one into the open."""
+    marks = Marks()
+    if line.standing != old.standing:
+        marks["standing"] = line.standing
+    if line.instruction != old.instruction:
+        marks["instruction"] = line.instruction
+    if line.until != old.until:
+        marks["until"] = line.until
+    if line.secret and PLACEHOLDER not in line.text:
+        marks["secret"] = True
+    return marks

@@ -1,8 +1,8 @@
 """Finding out cheaply whether a gist needs a sync."""
 
 from omoide.base.errors import GistError
+from omoide.gist.remote import github_for
 from omoide.gist.state import LINKS, Link
-from omoide.gist.sync import github_for
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 

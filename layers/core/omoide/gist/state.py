@@ -8,6 +8,8 @@ from omoide.memory.services import Services
 from omoide.ports import Record
 
 LINKS = "links"  # one group, so that the sweep lists them with one query
+_REMEMBERED_REVISIONS = 10  # enough to know our place in a list that lags
+_REMEMBERED_WRITES = 100
 
 
 @dataclass
@@ -16,14 +18,37 @@ class OwnGist:
 
     id: str
     url: str
-    born: dict[str, int]  # by persona, the last entry when its files were first written
+    born: dict[str, int] = field(default_factory=dict)  # by persona, the last entry at its first write
     merged: list[str] = field(default_factory=list)  # the latest revisions that have been merged
+    writes: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # by persona, the last entry at each late write
+    has_shown_secret: bool = False
+    to_replace: bool = False  # its owner has asked for that
+
+    def note_merge(self, revision: str) -> None:
+        self.merged = [*self.merged, revision][-_REMEMBERED_REVISIONS:]
+
+    def note_write(self, entries: dict[str, int]) -> None:
+        for persona, entry in entries.items():
+            self.born.setdefault(persona, entry)
+            self.writes[persona] = [*self.writes.get(persona, []), entry][-_REMEMBERED_WRITES:]
+
+    def may_have_been_written(self, persona: str, since: int, until: int | None) -> bool:
+        """Say whether a note that was listed between these entries may be in its history."""
+        if persona not in self.born or (until is not None and until <= self.born[persona]):
+            return False
+        writes = self.writes.get(persona, [])
+        if not writes or since <= writes[0]:  # of earlier writes there is no record
+            return True
+        return any(since <= write and (until is None or write < until) for write in writes)
 
 
 @dataclass
 class Link:
     user: str
     linked: bool = False
+    unlinking: bool = False  # its owner has unlinked it, but an erase is still to be finished there
     gists: list[OwnGist] = field(default_factory=list)  # the last is in use; any other is to be deleted
     creating: str = ""  # the description of a gist that may exist though we never heard its id
     etag: str = ""  # of the gist as last merged, if known
@@ -32,6 +57,7 @@ class Link:
     wrote_at: float = 0
     retry_at: float = 0
     error: dict[str, str] | None = None
+    exposed: bool = False  # a secret or something hidden is in the history of a gist
     copies: list[str] = field(default_factory=list)  # gists that an erase cannot reach
 
     @classmethod
@@ -55,23 +81,34 @@ class Link:
         return self.gists[-1].url if self.gists else ""
 
     @property
+    def error_code(self) -> str | None:
+        return self.error["code"] if self.error else None
+
+    @property
     def places(self) -> list[str]:
         """Every gist that we may have made and not yet deleted, as its owner can find it."""
-        stray = [f'Any gist described as "{self.creating}"'] if self.creating else []
-        return [*(gist.url for gist in self.gists), *stray]
+        unconfirmed = [f'Any gist described as "{self.creating}"'] if self.creating else []
+        return [*(gist.url for gist in self.gists), *unconfirmed]
 
     def predates_erase(self, persona: str, index: Index) -> bool:
         """Say whether the history of any gist of ours may hold something that has been erased."""
         erase = index.last.erase
         return bool(self.creating) or any(erase > gist.born.get(persona, erase) for gist in self.gists)
 
-    def holds(self, persona: str, index: Index) -> bool:
+    def is_up_to_date(self, persona: str, index: Index) -> bool:
         return self.written.get(persona, 0) == index.last.notes and not self.predates_erase(persona, index)
 
 
 def gist_json(link: Link, up_to_date: bool = True) -> dict[str, Any]:
-    if not link.linked:
-        return {"state": "unlinked", "url": None, "error": None}
-    synced = up_to_date and not (link.behind or link.error)
+    """Return the link as a client sees it. An unlinked one has an error while erased text is left in it."""
     error = link.error["message"] if link.error else None
-    return {"state": "synced" if synced else "pending", "url": link.url or None, "error": error}
+    if not link.linked or link.unlinking:
+        unlinked = {"state": "unlinked", "url": None, "error": error}
+        return unlinked | {"code": link.error_code} if error else unlinked
+    return {
+        "state": "synced" if up_to_date and not (link.behind or link.error) else "pending",
+        "url": link.url or None,
+        "error": error,
+        "code": link.error_code,
+        "exposed": link.exposed,
+    }

@@ -1,215 +1,120 @@
 """Keeping a user's gist and journals in step. All of it runs under the user's lease."""
 
-import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import suppress
 
 from omoide.accounts.users import Account, user_id
-from omoide.base.errors import GistError, GistMissingError, GistPublicError, GistTokenError
-from omoide.gist.barrier import barrier, lift
-from omoide.gist.files import File, file_names, files_for, persona_of, says_the_same
-from omoide.gist.merge import Edit
-from omoide.gist.state import Link, OwnGist
-from omoide.journal.entries import Memory
-from omoide.memory.commits import current
+from omoide.base.errors import GistMissingError, GistPublicError, GistTokenError
+from omoide.gist.erased_texts import discard_erased_texts
+from omoide.gist.pull import pull
+from omoide.gist.remote import Files, Remote, failure_recorded, memories_of
+from omoide.gist.remote import github_for as github_for
+from omoide.gist.rendering import Rendering, render
+from omoide.gist.replacing import delete_replaced_gists, finish_erasing, must_be_replaced, start_new_gist
+from omoide.gist.secrets import history_has_hidden_notes, shows_a_secret
+from omoide.gist.state import Link
 from omoide.memory.services import Services
-from omoide.ports import Deadline, Gist, GitHub
+from omoide.ports import Deadline
 
 QUIET_SECONDS = 60  # GitHub allows an account 100 gist updates an hour
 _ROUNDS = 5
-_REMEMBERED = 10  # revisions: enough to know our place in a list that lags
-Files = Mapping[str, str]
+_UNKNOWN = -1  # the notes that a gist holds, while a write may or may not have arrived
 
 
-def github_for(user: str, deadline: Deadline, services: Services) -> GitHub:
-    if token := services.tokens.get(user_id(user)):
-        return services.github(token.decode(), deadline)
-    raise GistTokenError("The GitHub token is missing. Run `omoide gist link` with a new one.")
+def sync_gist(account: Account, link: Link, deadline: Deadline, services: Services, *, asked: bool) -> None:
+    """Do what is due at GitHub, unless it has asked us to wait. Its failures are kept in the link."""
+    if not link.may_call(services):
+        return
+    with failure_recorded(link, services):
+        remote = Remote(account, link, github_for(link.user, deadline, services), services)
+        if link.unlinking:
+            finish_erasing(remote)
+        else:
+            bring_into_step(remote, asked=asked)
+    if link.unlinking and link.error_code in (None, GistTokenError.code):
+        forget_link(link, link.places, services)
 
 
-@contextmanager
-def recorded(link: Link, services: Services) -> Iterator[None]:
-    """Keep GitHub's failure in the link, where its owner sees it, and save the link."""
-    try:
-        yield
-        link.error = None
-    except GistError as error:
-        link.error, link.behind = {"code": error.code, "message": str(error)}, True
-        link.retry_at = services.now().timestamp() + error.wait_seconds
-        services.observe("SyncFailures", 1)
+def bring_into_step(remote: Remote, *, asked: bool, must_write: bool = False) -> None:
+    """Read and write in turn, until a read shows nothing to change: an edit can slip in between.
+
+    `must_write` writes even what is there already, since only that proves a token's right to.
+    """
+    link, written_over = remote.link, None
+    link.behind = True
+    _note_exposure(remote, {})
+    remote.delete_unconfirmed()
+    if not link.gists:
+        start_new_gist(remote)
+        must_write = False
+    for _ in range(_ROUNDS):
+        files = _read(remote)
+        if files is None:
+            start_new_gist(remote)
+        elif link.gists[-1].merged == written_over:  # GitHub does not show our write yet
+            remote.services.sleep(1)
+        elif not (rendering := render(remote, {} if must_write else files)).files:
+            link.written, link.behind = rendering.notes, False
+            return
+        elif asked or remote.seconds_since_write >= QUIET_SECONDS:
+            _write(remote, rendering)
+            written_over = link.gists[-1].merged
+        else:
+            return
+        must_write = False
+
+
+def _read(remote: Remote) -> Files | None:
+    """Merge the edits of every gist. Return the files of the one in use, or None if it must be replaced."""
+    delete_replaced_gists(remote)
+    if remote.link.gists[-1].to_replace:
+        with suppress(GistMissingError):
+            pull(remote)
+        return None
+    gist = pull(remote)
+    _note_exposure(remote, gist.files)
+    if must_be_replaced(remote.link, remote.account, remote.services):
+        return None
+    if gist.public:
+        raise GistPublicError(
+            "The gist has been made public, so omoide no longer writes to it. "
+            "Run `omoide gist link` to replace it with a secret one."
+        )
+    return gist.files
+
+
+def _write(remote: Remote, rendering: Rendering) -> None:
+    remote.link.written = dict.fromkeys(rendering.notes, _UNKNOWN)
+    remote.link.gists[-1].note_write(rendering.entries)
+    remote.write(rendering.files)
+
+
+def _note_exposure(remote: Remote, files: Files) -> None:
+    """Record whether a secret or something hidden is in a gist's history, given the files last read."""
+    link, has_hidden = remote.link, False
+    for memory, index in memories_of(remote.account, remote.services):
+        if files and shows_a_secret(files, memory, index):
+            link.gists[-1].has_shown_secret = True
+        has_hidden |= any(history_has_hidden_notes(gist, memory.persona, index) for gist in link.gists)
+    link.exposed = has_hidden or any(gist.has_shown_secret for gist in link.gists)
+
+
+def forget_link(link: Link, left_behind: list[str], services: Services) -> None:
+    """Drop the token and all that is known of the link, but for the gists that stay out of reach."""
+    vars(link).update(vars(Link(link.user, copies=[*link.copies, *left_behind])))
     link.save(services)
+    services.tokens.delete(user_id(link.user))
+    discard_erased_texts(link.user, {}, services)
 
 
-@dataclass
-class GistSync:
-    account: Account
-    link: Link
-    github: GitHub
-    services: Services
+recorded = failure_recorded
+
+
+class GistSync(Remote):
+    """Only until jobs/sync.py calls `sync_gist`."""
 
     def run(self, *, asked: bool) -> None:
-        """Read and write in turn, until a read shows nothing to change: an edit can slip in between."""
-        link, written_over = self.link, None
-        link.behind = True
-        self._delete_strays()
-        if not link.gists:
-            self.renew()
-        for _ in range(_ROUNDS):
-            self._retire()
-            gist = self._pull()
-            if self._needs_replacing():
-                self.renew()
-                continue
-            if gist.public:
-                raise GistPublicError(
-                    "The gist has been made public, so omoide no longer writes to it. "
-                    "Run `omoide gist link` to replace it with a secret one."
-                )
-            if link.gists[-1].merged == written_over:  # GitHub does not show our write yet
-                self.services.sleep(1)
-                continue
-            files, notes, entries = self._render(gist.files)
-            if not files:
-                link.written, link.behind = notes, False
-                return
-            if not asked and self._quiet() < QUIET_SECONDS:
-                return
-            link.written = dict.fromkeys(notes, -1)
-            link.gists[-1].born = entries | link.gists[-1].born
-            self._write(files)
-            written_over = link.gists[-1].merged
-
-    def _pull(self) -> Gist:
-        """Merge each revision that is new, and return the gist as of the last."""
-        link = self.link
-        latest = self.github.get(link.gists[-1].id)
-        if not latest.etag or latest.etag != link.etag:
-            link.etag = ""
-            _, files = self._merge_new(link.gists[-1])
-            if files == latest.files:  # if not, one of the reads lags, and the next poll looks again
-                link.etag = latest.etag
-            latest = replace(latest, files=files)
-        # Files can be there before their persona is.
-        unmet = [persona for persona in self.account.personas if persona not in link.written]
-        self.merge({n: text for n, text in latest.files.items() if persona_of(n) in unmet}, {}, latest.id)
-        return latest
-
-    def _merge_new(self, gist: OwnGist) -> tuple[str, Files]:
-        """Return the newest revision that GitHub lists, and its files."""
-        listed = []
-        for revision in self.github.revisions(gist.id):
-            listed.append(revision)
-            if revision in gist.merged:
-                break
-        files: Files = {}
-        for revision in reversed(listed):
-            before, files = files, self.github.get(gist.id, revision).files
-            if revision not in gist.merged:
-                self.merge(files, before, revision, gist)
-                gist.merged = [*gist.merged, revision][-_REMEMBERED:]
-                if revision != listed[0]:  # a crash may repeat one merge, never a run of them
-                    self.link.save(self.services)
-        return listed[0], files
-
-    def merge(self, files: Files, before: Files, origin: str, gist: OwnGist | None = None) -> None:
-        """Without `gist`, the files are from elsewhere: they only add, and their ids mean nothing."""
-        now = self.account.now(self.services)
-        for persona in self.account.personas:
-            memory, (summary, facts) = Memory(self.account.user, persona), file_names(persona)
-            for name in (facts, summary):  # in this order, so that a hide cannot void a new summary line
-                if name not in files or files[name] == before.get(name):
-                    continue
-                file, parent = (
-                    File.parse(each.get(name, ""), memory, of_facts=name == facts) for each in (files, before)
-                )
-                edit = Edit(memory, replace(file, header=None), parent, origin, now)
-                if gist:
-                    born = gist.born.get(persona, 0)
-                    barred = partial(barrier, memory, born, self.services)
-                    edit = replace(edit, file=file, born=born, barrier=barred)
-                (edit.merge_facts if name == facts else edit.merge_summary)(self.services)
-
-    def _render(self, existing: Files) -> tuple[Files, dict[str, int], dict[str, int]]:
-        """Return the files that differ from `existing`; and by persona, the notes and the last entry."""
-        files, notes, entries = {}, {}, {}
-        write = secrets.token_hex(6)
-        for persona in self.account.personas:
-            memory = Memory(self.account.user, persona)
-            with current(memory, self.services) as index:
-                notes[persona], entries[persona] = index.last.notes, index.number
-                wanted = files_for(memory, notes[persona], write, index.lines.text(), index.facts.current())
-            for name, text in wanted.items():
-                if not says_the_same(existing.get(name, ""), text, memory, name):
-                    files[name] = text
-        return files, notes, entries
-
-    def _quiet(self) -> float:
-        return self.services.now().timestamp() - self.link.wrote_at
-
-    def _write(self, files: Files) -> None:
-        self.services.sleep(min(1, max(0, 1 - self._quiet())))  # GitHub asks for a second between writes
-        self.link.wrote_at, self.link.etag = self.services.now().timestamp(), ""
-        self.link.save(self.services)
-        self.github.write(self.link.gists[-1].id, files)
-
-    def _needs_replacing(self) -> bool:
-        for persona in self.account.personas:
-            with current(Memory(self.account.user, persona), self.services) as index:
-                if self.link.predates_erase(persona, index):
-                    return True
-        return not self.link.written.keys() <= self.account.personas.keys()
-
-    def renew(self) -> None:
-        """Move to a new gist with no history. Each step is recorded, so that any can be interrupted."""
-        link = self.link
-        link.creating = f"omoide: memory of an assistant ({secrets.token_hex(4)})"
-        link.save(self.services)
-        files, notes, entries = self._render({})
-        new = self.github.create(link.creating, files)
-        link.gists.append(OwnGist(new.id, new.url, entries))
-        link.written, link.etag, link.creating = notes, "", ""
-        link.save(self.services)
-
-    def _retire(self) -> None:
-        """Empty each replaced gist into the journals and the new gist, and delete it."""
-        link = self.link
-        while link.gists[1:]:
-            while not self._empty(link.gists[0]):
-                pass
-            self._delete(link.gists[0].id)
-            del link.gists[0]
-            if not link.gists[1:]:
-                lift(link.user, link.gists[0].born, self.services)
-            link.save(self.services)
-
-    def _empty(self, old: OwnGist) -> bool:
-        """Take its last edits and its other files. Return whether nothing more was saved meanwhile."""
-        try:
-            last, files = self._merge_new(old)
-        except GistMissingError:
-            return True
-        ours = {*self.link.written, *old.born}
-        if others := {n: text for n, text in files.items() if persona_of(n) not in ours and text.strip()}:
-            self._write(others)
-        return next(self.github.revisions(old.id)) == last
-
-    def _delete(self, gist: str) -> None:
-        try:
-            self.github.delete(gist)
-        except GistMissingError:  # also the answer to a token of another account, or without the scope
-            with suppress(GistMissingError):
-                self.link.copies.append(self.github.get(gist).url)
-
-    def _delete_strays(self) -> None:
-        for gist in self.github.find(self.link.creating) if self.link.creating else []:
-            self._delete(gist)
-        self.link.creating = ""
-
-    def destroy(self) -> None:
-        """Delete every gist that we made."""
-        self._delete_strays()
-        while self.link.gists:
-            self._delete(self.link.gists[0].id)
-            del self.link.gists[0]
+        if self.link.unlinking:
+            finish_erasing(self)
+            forget_link(self.link, self.link.places, self.services)
+        else:
+            bring_into_step(self, asked=asked)

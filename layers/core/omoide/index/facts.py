@@ -5,18 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
+from omoide.base.text import digest
 from omoide.index import postings
 from omoide.index.hides import USABLE, VISIBLE
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
-from omoide.journal.facts import Fact
+from omoide.journal.facts import Fact, letters
 from omoide.journal.records import dumps, load
 from omoide.language.terms import terms
 
 SCHEMA = """
 -- `ended` is whether it counts as ended now: not while all that replaced it is hidden.
 create table facts(
-    seq integer primary key, id text unique, time real, always int, ended int, replaced_by text, record text);
+    seq integer primary key, id text unique, time real, always int, ended int, replaced_by text, record text,
+    wording text);
+create index facts_by_wording on facts(wording);
 create index facts_always_shown on facts(time) where always and not ended;
 create index facts_by_successor on facts(replaced_by) where replaced_by != '';
 create table fact_sources(source text, fact text, primary key(source, fact)) without rowid;
@@ -56,6 +59,22 @@ class Facts(Tables):
 
     def past_their_day(self, today: date, limit: int) -> list[Fact]:
         return self._facts(f"{_CURRENT} and record ->> 'until' < ? limit ?", str(today), limit)
+
+    def out_of_sight(self) -> list[Fact]:
+        """Return the hidden and the replaced facts."""
+        return self._facts(f"not {VISIBLE} order by time, seq")
+
+    def with_wording(self, text: str) -> list[Fact]:
+        """Return the visible facts that have the same letters as the text."""
+        return self._facts(f"wording = ? and {VISIBLE} order by time, seq", digest(letters(text)))
+
+    def secret(self) -> list[Fact]:
+        """Return the facts that are marked secret, in whatever state."""
+        return self._facts("record ->> 'secret' order by seq")
+
+    def not_judged(self) -> list[Fact]:
+        """Return the visible facts of which nobody has said whether they are secret, current ones first."""
+        return self._facts(f"record ->> 'secret' is null and {VISIBLE} order by ended, seq")
 
     def drawn_from(self, messages: Iterable[str]) -> list[Fact]:
         drawn = f"id in (select fact from fact_sources where source {IN})"
@@ -129,10 +148,11 @@ class Facts(Tables):
             sql = "insert into earlier_facts select id, ?, ?, record from facts where id = ?"
             self._rows(sql, entry.number, entry.at.isoformat(), fact.id)
             seq = self._value(
-                """insert into facts values (null, ?1, ?2, ?3, ?4, ?5, ?6) on conflict(id) do update set
-                   time = ?2, always = ?3, ended = ?4, replaced_by = ?5, record = ?6 returning seq""",
+                """insert into facts values (null, ?1, ?2, ?3, ?4, ?5, ?6, ?7) on conflict(id) do update set
+                   time = ?2, always = ?3, ended = ?4, replaced_by = ?5, record = ?6, wording = ?7
+                   returning seq""",
                 *(fact.id, fact.at.timestamp(), fact.standing or fact.instruction),
-                *(bool(fact.ended), fact.replaced_by, dumps(fact)),
+                *(bool(fact.ended), fact.replaced_by, dumps(fact), digest(letters(fact.text))),
             )
             self._rows(
                 "replace into fact_sources select value, ? from json_each(?)",

@@ -22,6 +22,10 @@ class Listings(Tables):
             self._rows("select id, since from listed where until is null and since > ? order by 2", entry)
         )
 
+    def spans(self, ids: Iterable[str]) -> list[tuple[int, int | None]]:
+        """Return the entry at which each listing of these ids began, and the one that ended it, if any."""
+        return self._rows(f"select since, until from listed where id {IN}", json_list(ids))
+
     def update(self, ids: Iterable[str], listed: Collection[str], entry: int) -> bool:
         """Record which of the ids are now listed, and return whether that is a change."""
         before = set(self._column(f"select id from listed where until is null and id {IN}", json_list(ids)))

@@ -14,7 +14,7 @@ from omoide.gist.state import Link
 from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import current
 from omoide.memory.services import Services
-from omoide.notes.summarize import backoff_of
+from omoide.notes.backoff import Backoff
 from omoide.ports import Deadline
 
 _NOTICE = timedelta(days=90)
@@ -61,7 +61,7 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
             for step, (patience, command) in _OVERDUE.items():
                 due = next(services.journal.due(step, memory), None)
                 if due and services.journal.get(*due).at < services.now() - patience:
-                    why = backoff_of(memory, services).error if step == "fold" else ""
+                    why = Backoff.load(memory, services).error if step == "fold" else ""
                     remedy = f"Run `omoide {command} --persona {memory.persona}`"
                     if services.host.has_schedules:
                         remedy += ", and check that the stack's schedules are on"

@@ -25,7 +25,7 @@ def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, who
         if account := _owner(memory, "fold", services):
             if mark_for_embedding(memory, services):
                 publish("EmbeddingDue", memory, 0, services)
-            summarize(account, memory, deadline, services, asked=False, eager=not whole_batches)
+            summarize(account, memory, deadline, services, asked=False, whole_batches=whole_batches)
 
 
 def embed_due(memory: Memory, deadline: Deadline, services: Services) -> None:

@@ -9,7 +9,7 @@ from omoide.base.errors import StoreUnavailableError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
 from omoide.forgetting.selection import Selection, Target, select
 from omoide.forgetting.views import selection_json
-from omoide.gist.barrier import bar
+from omoide.gist.erased_texts import record_erased_texts
 from omoide.gist.state import Link, gist_json
 from omoide.index.store import Index
 from omoide.jobs.sync import sync
@@ -41,7 +41,8 @@ def erase(
             check_preview(preview, found.ids)
         described.update(selection_json(index, found))
         stop_for_erase(memory.user, services)
-        bar(memory, index.number, [target.text] if target.text else _statements(index, found), services)
+        texts = [target.text] if target.text else _statements(index, found)
+        record_erased_texts(memory, index.number, texts, services, partial=target.partial)
         return erasing(index, found.ids)
 
     change_notes(memory, decide, services)

@@ -4,8 +4,8 @@ from omoide.accounts.closing import end_closing
 from omoide.accounts.users import Account, revoke_all, user_id
 from omoide.base.errors import GistError
 from omoide.forgetting.scrub import scrub, wipe_leftovers
+from omoide.gist.remote import Remote, failure_recorded, github_for
 from omoide.gist.state import LINKS, Link
-from omoide.gist.sync import GistSync, github_for, recorded
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
@@ -24,9 +24,9 @@ def close_account(account: Account | None, link: Link, deadline: Deadline, servi
         if not all(scrub(memory, deadline, services) for memory in memories):
             return
         if link.may_call(services):
-            with recorded(link, services):
-                GistSync(account, link, github_for(link.user, deadline, services), services).destroy()
-        if link.linked and link.places and (not link.error or link.error["code"] == GistError.code):
+            with failure_recorded(link, services):
+                Remote(account, link, github_for(link.user, deadline, services), services).delete_all()
+        if link.linked and link.places and link.error_code in (None, GistError.code):
             return  # GitHub will be back, whereas a refused token never will
     services.tokens.delete(user_id(link.user))
     for name, _ in list(services.records.find(user_id(link.user))):

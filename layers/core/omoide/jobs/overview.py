@@ -3,30 +3,42 @@
 from typing import Any
 
 from omoide.base.errors import InvalidInputError
+from omoide.gist.secrets import history_has_hidden_notes
 from omoide.gist.state import Link, gist_json
+from omoide.index.store import Index
 from omoide.journal.entries import Memory
+from omoide.journal.facts import Fact
 from omoide.memory.commits import current
 from omoide.memory.services import Services
-from omoide.memory.views import LATEST, fact_json, line_json, page_of_facts
+from omoide.memory.views import LATEST, fact_json, page_of_facts
+from omoide.notes.edit_summary import summary_json
+from omoide.recall.facts import facts_matching
 
 
-def show_memory(memory: Memory, after: str, services: Services) -> dict[str, Any]:
-    """Years of facts can outgrow a reply, so the current ones come in pages."""
+def show_memory(memory: Memory, query: str, after: str, services: Services) -> dict[str, Any]:
+    """Return the notes; given a query, only the facts that it finds. The current ones come in pages."""
     link = Link.load(memory.user, services)
     with current(memory, services) as index:
-        found = index.facts.current()
-        if after:
-            if not (last := index.facts.get(after)):
-                raise InvalidInputError('"after" names none of the facts. Start again without it.')
-            ids = [fact.id for fact in found]
-            found = found[ids.index(after) + 1 :] if after in ids else [f for f in found if f.at >= last.at]
+        if query.strip():
+            matching = facts_matching(index, query, index.facts.count())
+            found = [fact for fact in matching if not fact.ended]
+            ended = [fact for fact in matching if fact.ended][:LATEST]
+        else:
+            found, ended = index.facts.current(), index.facts.latest_ended(LATEST)
+        found = _after(index, found, after) if after else found
         facts = page_of_facts(found)
-        return {
-            "summary": index.lines.text(),
-            "lines": [line_json(line) for line in index.lines.visible()],
+        link.exposed |= any(history_has_hidden_notes(gist, memory.persona, index) for gist in link.gists)
+        return summary_json(memory, index) | {
             "facts": [fact_json(fact) for fact in facts],
             "next": facts[-1].id if len(found) > len(facts) else None,
-            "ended": [fact_json(fact) for fact in index.facts.latest_ended(LATEST)],
+            "ended": [fact_json(fact) for fact in ended],
             "pending": index.messages.count_waiting(),
-            "gist": gist_json(link, link.holds(memory.persona, index)),
+            "gist": gist_json(link, link.is_up_to_date(memory.persona, index)),
         }
+
+
+def _after(index: Index, facts: list[Fact], id: str) -> list[Fact]:
+    """Return the facts after that one; by its date, if it has ended or been hidden since."""
+    if not (last := index.facts.get(id)):
+        raise InvalidInputError('"after" names none of the facts. Start again without it.', field="after")
+    return facts[facts.index(last) + 1 :] if last in facts else [f for f in facts if f.at >= last.at]

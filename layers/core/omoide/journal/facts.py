@@ -1,14 +1,22 @@
 """A fact: one dated statement about the person, with the words and the messages that it came from."""
 
+import re
 import secrets
 from dataclasses import dataclass
 from datetime import date, datetime
+
+from omoide.base.text import plain
 
 MAX_FACT_BYTES = 1000
 
 
 def fact_id() -> str:
     return "f" + secrets.token_hex(5)
+
+
+def letters(text: str) -> str:
+    """Return the form in which facts and quotes are compared: punctuation and spaces do not count."""
+    return re.sub(r"[ 。,、!'\"「」]|\.(?!\d)", "", plain(text))
 
 
 @dataclass(frozen=True)

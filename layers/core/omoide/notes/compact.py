@@ -1,47 +1,90 @@
 """The nightly tidying of a memory that has changed."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
 from omoide.accounts.usage import call_model
 from omoide.accounts.users import Account
+from omoide.base.text import batches, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
+from omoide.journal.summary import Line
 from omoide.language.terms import words
-from omoide.memory.commits import change_notes, change_notes_unless_stale, current, finish
+from omoide.memory.commits import change_notes, current, finish
 from omoide.memory.services import Services
-from omoide.notes.duplicates import Compaction, alike
+from omoide.notes import model_lines
+from omoide.notes.reply import ITEM_BYTES, notes_request, read_reply, room_for_material
+from omoide.notes.storing import store_unless_stale
+from omoide.notes.tidying import INSTRUCTIONS, SCHEMA, Tidying, may_be_duplicates
 from omoide.ports import Deadline
 from omoide.recall.query import weights
 
-OLD_SUMMARIES = timedelta(days=30)
-_FACTS_PER_CALL = 40
+KEEP_DROPPED_LINES = timedelta(days=30)
+_FACTS_PER_ENTRY = 100
+_DUPLICATES_PER_CALL = 40
+_TO_JUDGE_BYTES = 24_000  # in one call
+_CALLS_TO_JUDGE = 10  # in one night, so that a large import leaves the day's calls for talking
 
 
 def compact(account: Account, memory: Memory, deadline: Deadline, services: Services) -> bool:
     """Return whether it is finished. If not, the memory stays due and the next run goes on from here."""
     now = account.now(services)
-
-    def by_date(index: Index) -> list[op.Operation]:
-        passed = tuple(replace(fact, ended=now) for fact in index.facts.past_their_day(now.date(), 200))
-        old = index.erasures.last_drop_before(now - OLD_SUMMARIES)
-        return [*([op.PutFacts(passed)] if passed else []), *([op.Prune(old)] if old else [])]
-
-    while change_notes(memory, by_date, services):
+    while change_notes(memory, lambda index: [*_ending(index, now), *_pruning(index, now)], services):
         pass
+    room = min(_TO_JUDGE_BYTES, room_for_material(INSTRUCTIONS, services.settings) // 4)
+    shown: set[str] = set()  # so that a model which does not do as asked is not asked again tonight
+    calls = 0
     while deadline.left:
         with current(memory, services) as index:
             seen = index.number
-            facts, checked = _possible_duplicates(index)
-            work = Compaction(facts)
-        if not work.facts:
+            duplicates, checked = _possible_duplicates(index)
+            to_judge = _not_judged(index, shown, room) if calls < _CALLS_TO_JUDGE else []
+            tidying = _tidying(index, [*duplicates, *to_judge], shown)
+        if not tidying.facts and not tidying.summary:
             finish("compact", memory, seen, None, services)
             return True
-        reply = call_model(account, memory.persona, "compact", work.request(), deadline, services)
-        change_notes_unless_stale(memory, [work.operation(reply, now), op.Compacted(checked)], seen, services)
+        if _tidy(account, memory, tidying, seen, checked, deadline, services):
+            shown |= {fact.id for fact in tidying.facts} | {line.id for line in tidying.summary}
+        calls += 1
     return False
+
+
+def _tidy(
+    account: Account,
+    memory: Memory,
+    tidying: Tidying,
+    seen: int,
+    checked: int,
+    deadline: Deadline,
+    services: Services,
+) -> bool:
+    """Call the model, and return whether its changes were stored: not if the notes changed meanwhile."""
+    request = notes_request(INSTRUCTIONS, tidying.material(), SCHEMA, services.settings)
+    notes = read_reply(call_model(account, memory.persona, "compact", request, deadline, services), SCHEMA)
+
+    def decide(index: Index) -> list[op.Operation]:
+        return [*tidying.operations(notes, index, account.now(services)), op.Compacted(checked)]
+
+    return store_unless_stale(memory, decide, seen, services)
+
+
+def _ending(index: Index, now: datetime) -> list[op.Operation]:
+    """End each fact whose last day has passed, as of the end of that day."""
+    passed = index.facts.past_their_day(now.date(), _FACTS_PER_ENTRY)
+    ended = tuple(
+        replace(fact, ended=datetime.combine(fact.until, time(23, 59, 59), now.tzinfo), replaced_by="")
+        for fact in index.facts.as_stored(fact.id for fact in passed)
+        if fact.until
+    )
+    return [op.PutFacts(ended)] if ended else []
+
+
+def _pruning(index: Index, now: datetime) -> list[op.Operation]:
+    through = index.erasures.last_drop_before(now - KEEP_DROPPED_LINES)
+    return [op.Prune(through)] if through else []
 
 
 def _possible_duplicates(index: Index) -> tuple[list[Fact], int]:
@@ -49,11 +92,31 @@ def _possible_duplicates(index: Index) -> tuple[list[Fact], int]:
     found: dict[str, Fact] = {}
     checked = index.last.compaction
     for id, since in index.listings.since(checked).items():
-        if len(found) >= _FACTS_PER_CALL and since > checked:
+        if len(found) >= _DUPLICATES_PER_CALL and since > checked:
             break
         checked = since
-        if len(found) < 2 * _FACTS_PER_CALL and (fact := index.facts.get(id)):
+        if len(found) < 2 * _DUPLICATES_PER_CALL and (fact := index.facts.get(id)):
             related = index.facts.matching(weights(words(fact.text)), 4, ended=False)
-            if twins := {other.id: other for other in related if other.id != id and alike(fact, other)}:
+            if twins := {
+                each.id: each for each in related if each.id != id and may_be_duplicates(fact, each)
+            }:
                 found |= twins | {id: fact}
     return list(found.values()), checked
+
+
+def _not_judged(index: Index, shown: Collection[str], room: int) -> list[Fact | Line]:
+    """Return the next notes of which nobody has said whether they are secret."""
+    notes: list[Fact | Line] = [*index.lines.visible(), *index.facts.not_judged()]
+    waiting = [note for note in notes if note.secret is None and note.id not in shown]
+    return next(batches(waiting, lambda note: size(note.text) + ITEM_BYTES, room))
+
+
+def _tidying(index: Index, notes: Collection[Fact | Line], shown: Collection[str]) -> Tidying:
+    """Return the work on these notes, and on the model's lines if they have grown long."""
+    lines = index.lines.visible()
+    by_model = model_lines.by_model(lines)
+    is_long = model_lines.weight_of(by_model) > model_lines.TIDY_BYTES
+    shorten = is_long and not shown
+    wanted = {*notes, *by_model} if shorten else set(notes)
+    facts = [note for note in dict.fromkeys(notes) if isinstance(note, Fact)]
+    return Tidying(facts, [line for line in lines if line in wanted], shorten)

@@ -1,75 +1,70 @@
-"""The person's own changes to the notes. Each line that they write is journaled as their message."""
+"""Adding, correcting and marking a fact by hand, and showing it with its versions."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from omoide.base.errors import ConflictError, NotFoundError
 from omoide.base.fields import Fields
-from omoide.base.text import one_line
 from omoide.index.store import Index
-from omoide.journal import operations as op
 from omoide.journal.entries import Memory
-from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id
-from omoide.journal.messages import Message, message_id
-from omoide.journal.summary import Line, identity, is_heading, line_id, lines_of, wording
-from omoide.memory.commits import change_notes
+from omoide.journal.facts import MAX_FACT_BYTES, Fact
+from omoide.journal.messages import message_id
+from omoide.journal.operations import Operation
+from omoide.language.credentials import masked
+from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
-from omoide.notes.learning import letters
+from omoide.memory.views import fact_json
+from omoide.notes.fact_changes import FactChanges, Marks, typed_note
 
 
-def note(id: str, text: str, at: datetime) -> Message:
-    return Message(id, "user", text, at, origin="note")
+def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: Services) -> Fact:
+    """Add a fact; or, given its id, make a new version of one, in which omitted fields stay."""
+    text = given.text("text", MAX_FACT_BYTES, required=not id or given.has("text"))
+    note, marks = typed_note(message_id(), text, now), _marks(given)
+    stated = id
 
-
-def stating(source: Message, old: Fact | None, **marks: bool) -> tuple[Fact, list[op.Operation]]:
-    """Return a typed fact, or a new version of the `old` one, and the operations that store it."""
-    text = one_line(source.content)
-    fact = replace(old or Fact(fact_id(), text, source.at), **marks)  # type: ignore[arg-type]
-    if old and old.text == text:
-        return fact, [op.PutFacts((fact,))] if fact != old else []
-    fact = replace(fact, text=text, sources=(*fact.sources, source.id))
-    return fact, [op.AddMessages((source,)), op.PutFacts((fact,))]
-
-
-def state_fact(memory: Memory, given: Fields, corrects: str, now: datetime, services: Services) -> Fact:
-    """Add a fact, or correct the one with the id `corrects`."""
-    source = note(message_id(), given.text("text", MAX_FACT_BYTES, required=True), now)
-    marks = {name: given.flag(name) for name in ("standing", "instruction", "secret") if given.has(name)}
-    stated: list[Fact] = []
-
-    def decide(index: Index) -> list[op.Operation]:
-        if not corrects:
-            old = next((f for f in index.facts.current() if letters(f.text) == letters(source.content)), None)
-        elif not index.visible([corrects]) or not (old := index.facts.get(corrects)):
-            raise NotFoundError("There is no fact with that id.")
-        elif old.ended:
-            raise ConflictError("That fact has already ended. Correct the current one, or add a new one.")
-        fact, operations = stating(source, old, **marks)
-        stated.append(fact)
-        return operations
+    def decide(index: Index) -> list[Operation]:
+        nonlocal stated
+        changes = FactChanges(index)
+        if not id:
+            stated = changes.state(note, marks).id
+        elif _visible_fact(index, id).ended and text:
+            raise ConflictError(
+                "That fact has already ended. Correct the current one, or add a new one.", reason="fact_ended"
+            )
+        elif text:
+            changes.reword(id, note, marks)
+        else:
+            changes.mark(id, marks)
+        return changes.operations()
 
     change_notes(memory, decide, services)
-    return stated[-1]
+    with current(memory, services) as index:
+        return _visible_fact(index, stated)
 
 
-def typing(index: Index, texts: Sequence[str], now: datetime, *, replacing: bool) -> list[op.Operation]:
-    """Return the operations that add the person's lines to the summary, or make it just these."""
-    unused = index.lines.visible()
-    lines, notes = [], []
-    for place, text in enumerate(texts, 1 if replacing else int(index.lines.last_place()) + 1):
-        if same := next((line for line in unused if identity(line.text) == identity(text)), None):
-            unused.remove(same)
-            lines += [replace(same, place=place)] if replacing and same.place != place else []
-            continue
-        sources = [] if is_heading(text) else [note(message_id(), wording(text), now)]
-        lines.append(Line(line_id(), text, place, "person", tuple(source.id for source in sources)))
-        notes += sources
-    edit = op.EditSummary(tuple(lines), tuple(line.id for line in unused) if replacing else ())
-    return [op.AddMessages(tuple(notes)), edit] if edit.lines or edit.drop else []
+def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
+    """Return a fact with its `versions`: each wording that it has had, and from when, oldest first."""
+    with current(memory, services) as index:
+        fact, earlier = _visible_fact(index, id), index.facts.earlier_versions(id)
+    texts = [*(version.text for version, _ in earlier), fact.text]
+    times = [fact.at, *(changed.astimezone(fact.at.tzinfo) for _, changed in earlier)]
+    versions: list[dict[str, str]] = []
+    for text, at in zip(map(masked, texts), times, strict=True):
+        if not versions or versions[-1]["text"] != text:
+            versions.append({"text": text, "at": at.isoformat()})
+    return fact_json(fact) | {"versions": versions}
 
 
-def replace_summary(memory: Memory, text: str, now: datetime, services: Services) -> str:
-    lines = lines_of(text)
-    change_notes(memory, lambda index: typing(index, lines, now, replacing=True), services)
-    return "\n".join(lines)
+def _marks(given: Fields) -> Marks:
+    marks = Marks()
+    for name in ("standing", "instruction", "secret"):
+        if given.has(name):
+            marks[name] = given.flag(name)
+    return marks
+
+
+def _visible_fact(index: Index, id: str) -> Fact:
+    if not (found := index.facts.many(index.visible([id]))):
+        raise NotFoundError("There is no fact with that id.", reason="no_fact")
+    return found[0]

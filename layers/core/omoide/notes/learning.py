@@ -1,40 +1,129 @@
-"""When two facts are the same, and which of two wins."""
+"""Making a fact out of something the person said. Code checks one thing: that they said the quote."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
 
-from omoide.base.text import plain
-from omoide.journal.facts import Fact
+from omoide.base.errors import InvalidInputError
+from omoide.base.fields import Fields
+from omoide.base.text import clip, one_line
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
+from omoide.journal.messages import Message
+from omoide.language.credentials import masked
+from omoide.language.own_words import is_own_request
+from omoide.language.whole_words import comparable, match
+from omoide.notes.fact_changes import FactChanges, fact_text
+from omoide.notes.likeness import retells, subject_words
 
-
-def letters(text: str) -> str:
-    """Return the form in which facts and quotes are compared: punctuation and spaces do not count."""
-    return re.sub(r"[ 。,、!'\"「」]|\.(?!\d)", "", plain(text))
-
-
-def merged(kept: Fact, same: Fact) -> Fact:
-    """Return a fact that has been said again: it keeps its first date, and gains the sources."""
-    quoting = kept if kept.quote else same
-    return replace(
-        kept,
-        at=min(kept.at, same.at),
-        restated=max(kept.last_stated, same.last_stated),
-        sources=tuple(dict.fromkeys(kept.sources + same.sources)),
-        standing=kept.standing or same.standing,
-        quote=quoting.quote,
-        quoted=quoting.quoted,
-    )
+MAX_KEYWORDS = 12
 
 
-def learn(fact: Fact, rivals: Sequence[Fact], known: Iterable[Fact]) -> list[Fact]:
-    """Return the facts that change when this one is learned. The later evidence wins, whichever it is."""
-    wording = letters(fact.text)
-    twins = (old for old in known if letters(old.text) == wording and (not old.ended or old.ended > fact.at))
-    twin = next(twins, None)
-    learned = merged(twin, fact) if twin else fact
-    rivals = [rival for rival in rivals if not rival.ended and rival.id != learned.id]
-    if newer := next((rival for rival in rivals if rival.last_stated > fact.at), None):
-        ended = newer.at if newer.at > fact.at else newer.last_stated
-        return [learned if twin else replace(fact, ended=ended, replaced_by=newer.id)]
-    return [learned, *(replace(rival, ended=fact.at, replaced_by=learned.id) for rival in rivals)]
+@dataclass(frozen=True)
+class Offer:
+    """A fact as a model puts it forward."""
+
+    text: str
+    quote: str = ""
+    keywords: tuple[str, ...] = ()
+    standing: bool = False
+    instruction: bool = False
+    secret: bool | None = None
+    until: date | None = None
+
+    @classmethod
+    def parse(cls, given: Fields) -> Self:
+        """Read a model's fields. Malformed keywords or a malformed last day do not spoil the fact."""
+        keywords: tuple[str, ...] = ()
+        until = None
+        with suppress(InvalidInputError):
+            keywords = given.texts("keywords", 100, 100)[:MAX_KEYWORDS]
+        with suppress(InvalidInputError):
+            until = given.time("until").date()
+        return cls(
+            text=given.text("text", MAX_FACT_BYTES, required=True),
+            quote=given.text("quote"),
+            keywords=keywords,
+            standing=given.flag("standing"),
+            instruction=given.flag("instruction"),
+            secret=given.flag("secret") if given.has("secret") else None,
+            until=until,
+        )
+
+    def is_quoted_from(self, text: str) -> bool:
+        quote = letters(masked(self.quote))
+        return bool(quote) and quote in letters(masked(text))
+
+    def sources_among(self, said: Sequence[Message]) -> list[Message]:
+        """Return the messages that hold the quote: as whole words if any does, since "no" is in "note"."""
+        holding = [message for message in said if self.is_quoted_from(message.content)]
+        quote = comparable(self.quote)
+        return [
+            message for message in holding if quote and match(quote, message.content) == "whole"
+        ] or holding
+
+    def as_fact(self, sources: Sequence[Message]) -> Fact:
+        """Return the fact, given the messages that state it."""
+        first = sources[0]
+        in_chat = [source for source in sources if source.origin == "chat"]
+        instruction = self._as_instruction(in_chat) if self.instruction else ""
+        is_doubtful = self.instruction and not instruction  # kept as a fact, for the person to mark
+        return Fact(
+            fact_id(),
+            fact_text(instruction or self.text),
+            first.at,
+            sources=tuple(source.id for source in sources),
+            keywords=tuple(map(masked, self.keywords)),
+            standing=self.standing and not is_doubtful,
+            until=self.until,
+            quote=clip(masked(one_line(self.quote)), MAX_FACT_BYTES),
+            quoted=first.id if self.quote else "",
+            instruction=bool(instruction),
+            secret=self.secret,
+            review=is_doubtful or not in_chat,
+            batch=first.batch if all(source.batch == first.batch for source in sources) else "",
+        )
+
+    def _as_instruction(self, in_chat: Sequence[Message]) -> str:
+        """Return it in the person's words, or "". A model's own could come from anything that it has read."""
+        requests = [message.content for message in in_chat if is_own_request(self.quote, message.content)]
+        words = subject_words(self.text)
+        if any(retells(subject_words(request), words) for request in requests):
+            return self.text
+        return self.quote if requests and words & subject_words(self.quote) else ""
+
+
+def remembering(
+    index: Index, offer: Offer, said: Sequence[Message], replaces: Sequence[str] = ()
+) -> tuple[Fact, list[op.Operation]]:
+    """Return the fact and the operations that store it, ending the facts that it `replaces`.
+
+    `said` is the person's messages, oldest first. The last of them that holds the quote is the source.
+    """
+    if unknown := set(replaces).difference(index.facts.current_among(replaces)):
+        raise InvalidInputError(
+            f"{len(unknown)} of the ids to replace name no current fact.", field="replaces"
+        )
+    if not (sources := offer.sources_among(said)):
+        raise InvalidInputError('"quote" must be the person\'s own words, copied exactly.', field="quote")
+    changes = FactChanges(index)
+    return changes.learn(offer.as_fact(sources[-1:]), replaces), changes.operations()
+
+
+def unremembering(index: Index, id: str) -> list[op.Operation]:
+    """Return the operations that undo `remembering`. The facts that it ended are current again."""
+    if not (stored := index.facts.as_stored([id])):
+        return []
+    [fact] = stored
+    earlier = [
+        version for version, _ in index.facts.earlier_versions(id) if version.restated != fact.restated
+    ]
+    if not earlier:
+        return [op.Replace((id,))]
+    # It was known already, so only saying it again is taken back.
+    before = replace(earlier[-1], text=fact.text, secret=fact.secret)
+    ended = [old for old in index.facts.ended_by([id]) if old.ended == fact.restated]
+    return [op.PutFacts((before, *(replace(old, ended=None, replaced_by="") for old in ended)))]

@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from omoide.base.errors import BadReplyError
 from omoide.base.fields import Fields
 from omoide.base.model_calls import ModelReply, ModelRequest, Turn
+from omoide.base.settings import Settings
+from omoide.base.text import BYTES_PER_TOKEN, size
 
-REPLY_TOKENS = 2000
-TEXT = {"type": "string"}
-_STUTTER = re.compile(r"(\w.{2,299}?)\1{9}")
-_NOTHING = r"\W*+(?:n/?a|none|null|empty|no changes?|unchanged|(?:特に|変更)?なし)?\W*"
+REPLY_TOKENS = 4000
+ITEM_BYTES = 60  # of JSON around each message, fact or line in a request
+_Item = TypeVar("_Item")
 
 
 def object_of(**properties: Any) -> dict[str, Any]:
@@ -30,21 +31,38 @@ def list_of(items: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "array", "items": items}
 
 
-def notes_request(instructions: str, material: Mapping[str, Any], schema: Mapping[str, Any]) -> ModelRequest:
+TEXT, FLAG, NUMBER = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
+NUMBERS = list_of(NUMBER)
+SECRET = "a PIN, a password, a door or recovery code, or an account, card or ID number"
+
+
+def reply_tokens(settings: Settings) -> int:
+    return min(REPLY_TOKENS, settings.context // 3)
+
+
+def room_for_material(instructions: str, settings: Settings) -> int:
+    """Return how many bytes of notes and messages fit in a request."""
+    return (settings.context - reply_tokens(settings)) * BYTES_PER_TOKEN - size(instructions)
+
+
+def notes_request(
+    instructions: str, material: Mapping[str, Any], schema: Mapping[str, Any], settings: Settings
+) -> ModelRequest:
     # As JSON, nothing that was said can pass for an instruction or for another speaker.
     turns = (Turn("system", instructions), Turn("user", json.dumps(material, ensure_ascii=False)))
-    return ModelRequest(turns, REPLY_TOKENS, schema=schema)
+    return ModelRequest(turns, reply_tokens(settings), schema=schema)
 
 
-def read_reply(reply: ModelReply) -> Fields:
-    """Find the object, which may come after prose, an example or a draft, or inside a code fence."""
+def read_reply(reply: ModelReply, schema: Mapping[str, Any]) -> Fields:
+    """Return the last object with a list that was asked for. Prose or a draft may surround it."""
     if reply.cut:
         raise BadReplyError("The model's notes were cut off, so nothing was changed.")
     notes = None
     for brace in islice(re.finditer(r"\{", reply.text), 200):
         with suppress(ValueError, RecursionError):
             found, _ = json.JSONDecoder(strict=False).raw_decode(reply.text, brace.start())
-            notes = found if found.keys() & {"add_lines", "duplicates"} else notes
+            if any(isinstance(found.get(name), list) for name in schema["properties"]):
+                notes = found
     if notes is None:
         raise BadReplyError("The model's notes were not the JSON asked for, so nothing was changed.")
     return Fields(notes)
@@ -54,3 +72,11 @@ def items_of(notes: Fields, name: str) -> list[Fields]:
     """Return the objects in a list. One malformed item does not spoil the others."""
     found = notes.values.get(name)
     return [Fields(item) for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def chosen(items: Sequence[_Item], notes: Fields, name: str) -> list[_Item]:
+    """Return the items that a field names by their numbers, counted from 1. Any other value names none."""
+    value = notes.values.get(name)
+    numbers = dict.fromkeys(map(str, value if isinstance(value, list) else [value]))
+    by_number = {str(number): item for number, item in enumerate(items, 1)}
+    return [by_number[number] for number in numbers if number in by_number]

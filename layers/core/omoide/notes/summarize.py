@@ -1,49 +1,30 @@
-"""Folding new messages into the summary and the facts, a batch to a model call."""
+"""Summarizing new messages into summary lines and facts, a batch to a model call."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from typing import Any
 
 from omoide.accounts.usage import Purpose, call_model
-from omoide.accounts.users import Account, user_id
-from omoide.base.errors import BadReplyError, ModelError
-from omoide.base.text import BYTES_PER_TOKEN, batches, clip, size, tokens
+from omoide.accounts.users import Account
+from omoide.base.errors import ModelError
+from omoide.base.fields import Fields
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
-from omoide.journal.summary import SUMMARY_BYTES
-from omoide.language.terms import words
-from omoide.memory.commits import change_notes_unless_stale, commit, current, finish, lease
+from omoide.memory.commits import commit, current, finish, lease
 from omoide.memory.services import Services
-from omoide.notes.batch import INSTRUCTIONS, Batch, excerpt
-from omoide.notes.reply import REPLY_TOKENS
+from omoide.notes.backoff import Backoff, is_about_the_text
+from omoide.notes.batch import INSTRUCTIONS, SCHEMA, Batch
+from omoide.notes.next_batch import BATCH_MESSAGES, Room, cost_of_imports, next_batch
+from omoide.notes.reply import notes_request, read_reply
+from omoide.notes.storing import store_unless_stale
 from omoide.ports import Deadline
-from omoide.recall.query import weights
 
 BATCH_EXCHANGES = 5
-BATCH_MESSAGES = 40
-FACT_BYTES = 2400  # of known facts shown to the fold, however many there are
-_LINE_BYTES = 60  # around each message or fact in the request
-_TRIES_PER_SIZE = 4
-
-
-@dataclass
-class Backoff:
-    """A batch that keeps getting bad replies waits, is halved, and at last loses its one message."""
-
-    failures: int = 0
-    bad_replies: int = 0
-    messages: int = BATCH_MESSAGES
-    retry_at: float = 0
-    error: str = ""
 
 
 def completes_batch(index: Index) -> bool:
-    """Only each fifth answer is announced: a fold that lags must not draw an event from every ask."""
+    """Say whether the latest answer is a fifth one. Summarizing that lags must not draw an event an ask."""
     return index.messages.count_waiting("new", "assistant") % BATCH_EXCHANGES == 0
-
-
-def _is_batch_ready(index: Index) -> bool:
-    return index.messages.count_waiting("new", "user") >= BATCH_EXCHANGES
 
 
 def summarize(
@@ -53,97 +34,78 @@ def summarize(
     services: Services,
     *,
     asked: bool,
-    eager: bool = True,
+    whole_batches: bool = False,
 ) -> dict[str, Any]:
-    """Batch until nothing is left or time is short. Unless `eager`, only full batches are folded."""
-    with lease(f"fold {memory.key}", deadline, services, wait=asked) as held:
-        enough = deadline.left / 2
+    """Summarize until nothing waits or time is short; with `whole_batches`, until few exchanges do."""
+    with lease(f"fold {memory.key}", deadline, services, wait=asked) as is_ours:
         with current(memory, services) as index:
             through = index.number
-        if held:
-            while _fold_next(account, memory, deadline, services, asked=asked, eager=eager):
-                if deadline.left < enough:
-                    break
+        reserve = deadline.left / 2
+        while is_ours and deadline.left >= reserve:
+            backoff = Backoff.load(memory, services)
+            must_wait = not asked and backoff.retry_at > services.now().timestamp()
+            if must_wait or (whole_batches and not _has_whole_batch(memory, services)):
+                break
+            if not _summarize_batch(account, memory, backoff, deadline, services):
+                break
     with current(memory, services) as index:
         result = {"summary": index.lines.text(), "pending": index.messages.count_waiting()}
-    if held and not result["pending"]:
+    if is_ours and not result["pending"]:
         finish("fold", memory, through, "compact", services)
     return result
 
 
-def backoff_of(memory: Memory, services: Services) -> Backoff:
-    return Backoff(**services.records.get(user_id(memory.user), f"fold {memory.persona}"))
-
-
-def _fold_next(
-    account: Account, memory: Memory, deadline: Deadline, services: Services, *, asked: bool, eager: bool
-) -> bool:
-    backoff = backoff_of(memory, services)
-    if not asked and backoff.retry_at > services.now().timestamp():
-        return False
+def _has_whole_batch(memory: Memory, services: Services) -> bool:
     with current(memory, services) as index:
-        if not (index.messages.count_waiting() if eager else _is_batch_ready(index)):
-            return False
+        return index.messages.count_waiting("new", "user") >= BATCH_EXCHANGES
+
+
+def _summarize_batch(
+    account: Account, memory: Memory, backoff: Backoff, deadline: Deadline, services: Services
+) -> bool:
+    """Summarize the next batch, and return whether there was one."""
+    room = Room.of(services.settings)
+    is_halved = backoff.messages < BATCH_MESSAGES  # then what came before it may be what fails
+    with current(memory, services) as index:
         seen = index.number
-        fold, purpose = _next_fold(index, backoff.messages, _batch_bytes(services))
-        known, last_place = index.facts.visible(), index.lines.last_place()
+        batch = next_batch(index, memory.user, room, backoff.messages, with_before=not is_halved)
+    if not batch:
+        return False
     try:
-        reply = call_model(account, memory.persona, purpose, fold.request(), deadline, services)
-        change = fold.operations(reply, known, last_place)
+        notes = _take_notes(account, memory, batch, deadline, services)
+        store_unless_stale(memory, lambda index: batch.operations(notes, index), seen, services)
     except ModelError as error:
-        _back_off(memory, backoff, fold, error, services)
-        raise
-    change_notes_unless_stale(memory, change, seen, services)
-    if backoff != Backoff():
-        services.records.delete(user_id(memory.user), f"fold {memory.persona}")
+        _back_off(memory, backoff, batch, error, services)
+        if not is_about_the_text(error):
+            raise
+    else:
+        if backoff != Backoff():
+            Backoff().save(memory, services)
     return True
 
 
-def _batch_bytes(services: Services) -> int:
-    room = (services.settings.context - REPLY_TOKENS - tokens(INSTRUCTIONS)) * BYTES_PER_TOKEN
-    return max(2000, min(16_000, room - SUMMARY_BYTES - FACT_BYTES))
+def _take_notes(
+    account: Account, memory: Memory, batch: Batch, deadline: Deadline, services: Services
+) -> Fields:
+    purpose: Purpose = "backlog" if batch.messages[0].origin == "import" else "fold"
+    request = notes_request(INSTRUCTIONS, batch.material(), SCHEMA, services.settings)
+    return read_reply(call_model(account, memory.persona, purpose, request, deadline, services), SCHEMA)
 
 
-def _next_fold(index: Index, most: int, batch_bytes: int) -> tuple[Batch, Purpose]:
-    """Take the oldest messages to fold, but today's talk before an imported backlog."""
-    live = index.messages.waiting("new", most)
-    waiting = index.messages.many(head.id for head in live or index.messages.waiting("backlog", most))
-    messages = next(batches(waiting, lambda m: size(excerpt(m, batch_bytes)) + _LINE_BYTES, batch_bytes))
-    said = clip("\n".join(m.content for m in messages if m.role == "user"), batch_bytes)
-    related = index.facts.matching(weights(words(said)), 25, ended=False)
-    facts = dict.fromkeys([*related, *index.facts.always_shown(messages[-1].at.date())])
-    shown = next(batches(facts, lambda fact: size(fact.text) + _LINE_BYTES, FACT_BYTES))
-    return Batch(index.lines.visible(), shown, messages, batch_bytes), "fold" if live else "backlog"
+def _back_off(memory: Memory, backoff: Backoff, batch: Batch, error: ModelError, services: Services) -> None:
+    following = backoff.after(error, len(batch.messages), services.now().timestamp())
+    if len(batch.messages) == 1 and backoff.gives_up_on_batch(error):
+        if batch.before:
+            following = replace(following, messages=1)  # one more try, by itself
+        else:  # it stays searchable
+            commit(memory, lambda _: [op.SetStage("done", (batch.messages[0].id,))], services)
+    following.save(memory, services)
 
 
-def _back_off(memory: Memory, backoff: Backoff, fold: Batch, error: Exception, services: Services) -> None:
-    backoff.failures += 1
-    backoff.bad_replies += isinstance(error, BadReplyError)  # an outage is not the batch's fault
-    backoff.error = str(error)
-    if backoff.bad_replies >= _TRIES_PER_SIZE:
-        if len(fold.messages) == 1:  # it stays searchable
-            commit(memory, lambda _: [op.SetStage("done", (fold.messages[0].id,))], services)
-        backoff = Backoff(messages=len(fold.messages) // 2 or BATCH_MESSAGES, error=backoff.error)
-    backoff.retry_at = services.now().timestamp() + 60 * 2 ** min(backoff.failures, 6)
-    services.records.update(user_id(memory.user), f"fold {memory.persona}", asdict(backoff))
-
-
-def fold_imports(memory: Memory, confirm: bool, services: Services) -> dict[str, Any]:
-    """Say what folding the imported history would cost; with `confirm`, queue it for the fold."""
-    batch_bytes = _batch_bytes(services)
+def summarize_imports(memory: Memory, confirm: bool, services: Services) -> dict[str, Any]:
+    """Say what summarizing the imported history would cost; with `confirm`, queue it."""
     with current(memory, services) as index:
-        held = index.messages.many(head.id for head in index.messages.waiting("held", -1))
-        weights = [size(excerpt(m, batch_bytes)) + _LINE_BYTES for m in held]
-        if confirm and held:
+        cost = cost_of_imports(index, services.settings)
+        if confirm and cost["messages"]:
             commit(memory, lambda _: [op.QueueImports()], services)
-    least = batch_bytes // BATCH_MESSAGES
-    calls = sum(bool(batch) for batch in batches(weights, lambda weight: max(weight, least), batch_bytes))
-    around = tokens(INSTRUCTIONS) + (SUMMARY_BYTES + FACT_BYTES) // BYTES_PER_TOKEN
-    return {
-        "messages": len(held),
-        "calls": calls,
-        "input_tokens": sum(weights) // BYTES_PER_TOKEN + calls * around,
-        "max_output_tokens": calls * REPLY_TOKENS,
-        "days": -(-calls // max(1, services.settings.daily_limit // 2)),
-        "confirmed": confirm,
-    }
+    return cost | {"confirmed": confirm}

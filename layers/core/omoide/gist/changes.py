@@ -1,0 +1,84 @@
+"""What a save changed in a file, by comparing it with the lines that it was made from."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Self
+
+from omoide.gist.files import FileLine
+from omoide.notes.rows import Row, pair
+
+_WORD = re.compile(r"\w+")
+_SHORTEST_TYPO = 4  # letters; shorter words differ by one too easily
+_MOST_COMPARED = 50  # lines on each side, when looking for a fixed typo
+
+
+@dataclass(frozen=True)
+class Changes:
+    lines: Sequence[
+        tuple[FileLine | None, FileLine]
+    ]  # each saved line, after what it was before, if anything
+    removed: Sequence[FileLine]
+
+    @classmethod
+    def between(cls, base: Sequence[FileLine], saved: Sequence[FileLine]) -> Self:
+        pairs = pair(_rows(base), _rows(saved))
+        kept = set(pairs.values())
+        return cls(
+            [(base[pairs[n]] if n in pairs else None, line) for n, line in enumerate(saved)],
+            [line for n, line in enumerate(base) if n not in kept],
+        )
+
+    @property
+    def typed(self) -> list[FileLine]:
+        """The lines that are new or reworded."""
+        return [line for old, line in self.lines if is_typed(old, line)]
+
+    def types_again(self, earlier: Self) -> bool:
+        """Say whether these include a line that the earlier changes typed, or fix a typo in one."""
+        if {line.mark for line in self.typed} & {line.mark for line in earlier.typed}:
+            return True
+        pairs = product(earlier.typed[:_MOST_COMPARED], self.typed[:_MOST_COMPARED])
+        return any(_is_fixed_by(old.text, new.text) for old, new in pairs)
+
+    def with_typos_fixed(self) -> Self:
+        """Return the changes with a line that was typed again, to fix it, as reworded rather than removed."""
+        removed, lines = list(self.removed), []
+        for old, line in self.lines:
+            if old is None:
+                old = next(
+                    (each for each in removed[:_MOST_COMPARED] if _is_fixed_by(each.text, line.text)), None
+                )
+                removed = [each for each in removed if each is not old]
+            lines.append((old, line))
+        return replace(self, lines=lines, removed=removed)
+
+
+def is_typed(old: FileLine | None, line: FileLine) -> bool:
+    return not line.is_placeholder and (old is None or old.mark != line.mark)
+
+
+def with_ids(lines: Sequence[FileLine], notes: Sequence[FileLine]) -> list[FileLine]:
+    """Return the lines, each with the id of the note that it has become."""
+    pairs = pair(_rows(notes), _rows(lines))
+    return [replace(line, id=notes[pairs[n]].id) if n in pairs else line for n, line in enumerate(lines)]
+
+
+def _rows(lines: Sequence[FileLine]) -> list[Row]:
+    return [Row(line.mark, line.id) for line in lines]
+
+
+def _is_fixed_by(old: str, new: str) -> bool:
+    """Say whether the new text has each word of the old one, as it was or with one slip mended."""
+    words, new_words = _WORD.findall(old.casefold()), _WORD.findall(new.casefold())
+    return bool(words) and all(any(_is_same_word(word, other) for other in new_words) for word in words)
+
+
+def _is_same_word(word: str, other: str) -> bool:
+    both = word + other
+    if word == other or not (both.isascii() and both.isalpha()) or len(word) < _SHORTEST_TYPO:
+        return word == other
+    letters, others = Counter(word), Counter(other)
+    return (letters - others).total() + (others - letters).total() <= 1

@@ -1,0 +1,99 @@
+"""A user's gists at GitHub: each change to them, with what must be recorded before or after it."""
+
+import secrets
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from omoide.accounts.users import Account, user_id
+from omoide.base.errors import GistError, GistMissingError, GistTokenError
+from omoide.gist.state import Link, OwnGist
+from omoide.index.store import Index
+from omoide.journal.entries import Memory
+from omoide.memory.commits import current
+from omoide.memory.services import Services
+from omoide.ports import Deadline, GitHub
+
+Files = Mapping[str, str]
+
+
+def github_for(user: str, deadline: Deadline, services: Services) -> GitHub:
+    if token := services.tokens.get(user_id(user)):
+        return services.github(token.decode(), deadline)
+    raise GistTokenError("The GitHub token is missing. Run `omoide gist link` with a new one.")
+
+
+@contextmanager
+def failure_recorded(link: Link, services: Services) -> Iterator[None]:
+    """Keep GitHub's failure in the link, where its owner sees it, and save the link."""
+    try:
+        yield
+        link.error = None
+    except GistError as error:
+        link.error, link.behind = {"code": error.code, "message": str(error)}, True
+        link.retry_at = services.now().timestamp() + error.wait_seconds
+        services.observe("SyncFailures", 1)
+    link.save(services)
+
+
+def memories_of(account: Account, services: Services) -> Generator[tuple[Memory, Index], None, None]:
+    for persona in account.personas:
+        memory = Memory(account.user, persona)
+        with current(memory, services) as index:
+            yield memory, index
+
+
+@dataclass(frozen=True)
+class Remote:
+    account: Account
+    link: Link
+    github: GitHub
+    services: Services
+
+    def save(self) -> None:
+        self.link.save(self.services)
+
+    @property
+    def seconds_since_write(self) -> float:
+        return self.services.now().timestamp() - self.link.wrote_at
+
+    def write(self, files: Files) -> None:
+        """Write to the gist in use."""
+        self.services.sleep(min(1, max(0, 1 - self.seconds_since_write)))  # GitHub asks for a second between
+        self.link.wrote_at, self.link.etag = self.services.now().timestamp(), ""
+        self.save()
+        self.github.write(self.link.gists[-1].id, files)
+
+    def begin_creating(self) -> None:
+        """Record the description of the next gist, by which it is found if GitHub's reply is lost."""
+        self.link.creating = f"omoide: memory of an assistant ({secrets.token_hex(4)})"
+        self.save()
+
+    def create(self, files: Files) -> OwnGist:
+        """Make the gist that was begun, and put it in use. The caller saves the link."""
+        made = self.github.create(self.link.creating, files)
+        self.link.gists.append(OwnGist(made.id, made.url))
+        self.link.etag = self.link.creating = ""
+        return self.link.gists[-1]
+
+    def delete_unconfirmed(self) -> None:
+        """Delete any gist that was made though we never heard of it."""
+        for id in self.github.find(self.link.creating) if self.link.creating else []:
+            self._delete(id)
+        self.link.creating = ""
+
+    def delete_oldest(self) -> None:
+        self._delete(self.link.gists[0].id)
+        del self.link.gists[0]
+
+    def delete_all(self) -> None:
+        self.delete_unconfirmed()
+        while self.link.gists:
+            self.delete_oldest()
+
+    def _delete(self, id: str) -> None:
+        try:
+            self.github.delete(id)
+        except GistMissingError:  # also the answer to a token of another account, or without the scope
+            with suppress(GistMissingError):
+                self.link.copies.append(self.github.get(id).url)

@@ -1,0 +1,138 @@
+"""Deciding what becomes of each saved line. Nothing hidden or erased comes back, and no secret is lost.
+
+A typed line becomes a message whose id comes from the line and from the file that it was typed into. So a
+line that was merged, and then changed, hidden or erased, is known when an old tab saves it again.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from omoide.gist.changes import is_typed
+from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
+from omoide.gist.save import Comparison, Save
+from omoide.gist.secrets import withheld
+from omoide.index.store import Index
+from omoide.journal.messages import message_id
+from omoide.journal.summary import identity
+from omoide.notes.likeness import are_alike, retells, subject_words
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Its words are as they were, though its tag may not be."""
+
+    old: FileLine
+    line: FileLine
+
+
+@dataclass(frozen=True)
+class Written:
+    """A new note, or a new wording of the `old` one."""
+
+    line: FileLine
+    note: str  # the id of the message that keeps it
+    old: FileLine | None = None
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """It is kept only as a message; a hidden one, if it tells of a hidden note."""
+
+    line: FileLine
+    note: str
+    hidden_with: str = ""
+
+
+Outcome = Kept | Written | SetAside
+
+
+class Sorter:
+    def __init__(
+        self, save: Save, index: Index, comparison: Comparison, is_erased: Callable[[str], bool]
+    ) -> None:
+        self._save, self._index, self._comparison, self._is_erased = save, index, comparison, is_erased
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Yield them in the file's order. A stale line has none."""
+        gone_marks, repeats = self._comparison.gone_marks.copy(), Counter[str]()
+        for old, line in self._comparison.changes.lines:
+            if old and not is_typed(old, line):
+                yield Kept(old, line)
+            elif gone_marks[line.mark] and not self._may_put_back:
+                gone_marks[line.mark] -= 1
+            elif not line.is_placeholder:
+                note = self._note_id(line, repeats[line.mark])
+                repeats[line.mark] += 1
+                if not self._is_stale(line):
+                    yield self._outcome(old, line, note)
+
+    @property
+    def _may_put_back(self) -> bool:
+        """Whether a line that omoide wrote and has dropped is one that the previous save took out."""
+        return self._comparison.is_continued and not self._save.predates(self._index.last.forgetting)
+
+    def _note_id(self, line: FileLine, repeat: int) -> str:
+        words = f"fact {line.text}" if self._save.file.kind == "facts" else identity(line.text)
+        cause = (words, str(repeat)) if repeat else (words,)
+        id = message_id(self._save.memory.key, self._save.seed, *cause)
+        if self._comparison.is_continued and self._was_taken_back(line, id):
+            return message_id(self._save.memory.key, self._save.revision, *cause)
+        return id
+
+    def _was_taken_back(self, line: FileLine, note: str) -> bool:
+        """Say whether an earlier save typed the line, and a later one changed it or took it out."""
+        was_merged = self._index.knows(note) and not self._index.forgotten([note])
+        return was_merged and line.mark not in self._current_marks
+
+    @cached_property
+    def _current_marks(self) -> set[str]:
+        return {line.mark for line in self._comparison.current_lines}
+
+    def _is_stale(self, line: FileLine) -> bool:
+        """Say whether it is, or is made from, something that has been corrected, hidden or erased since."""
+        index, save = self._index, self._save
+        is_from_before_a_wipe = save.predates(index.last.wipe) and not index.knows(line.id)
+        if line.id and (index.erasures.erased([line.id]) or is_from_before_a_wipe):
+            return True
+        was_dropped = line.id.startswith("s") and not index.knows(line.id)
+        # An erase takes every dropped line. And with no header, there is no telling whether one was edited.
+        if was_dropped and (save.predates(index.last.erase) or not save.file.header):
+            return True
+        if line.id and not save.file.header and line.mark in self._earlier_marks(line.id):
+            return True
+        return any(line.mark == hidden.mark for hidden, _ in self._hidden_since) or self._is_erased(line.text)
+
+    def _outcome(self, old: FileLine | None, line: FileLine, note: str) -> Outcome:
+        words = subject_words(line.text)
+        for hidden, its_words in self._hidden_since:
+            rewords_it = hidden.id == line.id and are_alike(words, its_words)
+            if rewords_it or (not self._save.file.header and retells(words, its_words)):
+                return SetAside(line, note, hidden.id)
+        if old and old.id in self._withheld:  # its author could not see what they wrote over
+            return (
+                SetAside(line, note)
+                if PLACEHOLDER in line.text
+                else Written(replace(line, secret=True), note)
+            )
+        return Written(line, note, old)
+
+    def _earlier_marks(self, id: str) -> set[str]:
+        facts = self._index.facts
+        versions = [*facts.as_stored([id]), *(version for version, _ in facts.earlier_versions(id))]
+        return {line_mark(version.text) for version in versions}
+
+    @cached_property
+    def _hidden_since(self) -> list[tuple[FileLine, set[str]]]:
+        """The hidden notes with their words, unless the file was written after the last hide."""
+        index = self._index
+        if not self._save.predates(index.last.forgetting):
+            return []
+        ids = index.hides.hidden([*index.facts.all_ids(), *index.lines.all_ids()])
+        lines = [*map(FileLine.of, index.facts.many(ids)), *map(FileLine.of, index.lines.many(ids))]
+        return [(line, subject_words(line.text)) for line in lines]
+
+    @cached_property
+    def _withheld(self) -> set[str]:
+        return withheld(self._index)

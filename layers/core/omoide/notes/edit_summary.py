@@ -1,0 +1,117 @@
+"""Editing the summary by hand. An edit is compared with the version that it began from."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+
+from omoide.base.errors import ConflictError, InvalidInputError, NotFoundError
+from omoide.base.fields import MAX_TEXT_BYTES, Fields
+from omoide.base.text import digest, size
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
+from omoide.journal.messages import message_id
+from omoide.journal.summary import Line, lines_of
+from omoide.memory.commits import change_notes, current
+from omoide.memory.services import Services
+from omoide.memory.views import line_json
+from omoide.notes.line_changes import LineChanges, Typed
+from omoide.notes.rows import Row, is_reordered, mark_of, marks_in, pair
+
+_MAX_VERSION_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Version:
+    """The summary as a client read it. The marks tell a line that has been erased since from a new one."""
+
+    entry: int
+    marks: list[str]
+
+    @classmethod
+    def of(cls, index: Index) -> Self:
+        return cls(index.last.notes, [mark_of(line.text) for line in index.lines.visible()])
+
+    @classmethod
+    def parse(cls, token: str, memory: Memory) -> Self:
+        entry, _, marks = token.rpartition(".")[0].partition(".")
+        if entry.isdecimal() and len(entry) < 16:
+            version = cls(int(entry), marks_in(marks))
+            if version.token(memory) == token:
+                return version
+        raise InvalidInputError('"base" is not a version of this summary.', field="base", reason="bad_format")
+
+    def token(self, memory: Memory) -> str:
+        fields = f"{self.entry}.{''.join(self.marks)}"
+        return f"{fields}.{digest(memory.key, fields, length=6)}"
+
+
+def summary_json(memory: Memory, index: Index) -> dict[str, Any]:
+    return {
+        "summary": index.lines.text(),
+        "lines": [line_json(line) for line in index.lines.visible()],
+        "version": Version.of(index).token(memory),
+    }
+
+
+def edit_summary(memory: Memory, given: Fields, now: datetime, services: Services) -> dict[str, Any]:
+    """Make the changes between `base` and the given summary. Without a base, replace the summary."""
+    token = given.text("base", _MAX_VERSION_BYTES)
+    with current(memory, services) as index:
+        # Imports and the Gist can make a summary longer than the limit, and it must still be editable.
+        limit = max(MAX_TEXT_BYTES, size(index.lines.text()) + MAX_TEXT_BYTES // 4)
+        # Only a client that has read the summary can mean to empty it.
+        texts = lines_of(given.text("summary", limit, required=not token))
+        changes = _changes(index, Version.parse(token, memory) if token else Version.of(index), texts, now)
+    while change_notes(memory, changes.operations, services):
+        pass
+    with current(memory, services) as index:
+        return summary_json(memory, index)
+
+
+def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> LineChanges:
+    still_there = index.lines.many(index.listings.at(base.entry))
+    marks = [mark_of(text) for text in texts]
+    pairs = pair([Row(mark_of(line.text)) for line in still_there], [Row(mark) for mark in marks])
+    gone_since = Counter(base.marks) - Counter(mark_of(line.text) for line in still_there)
+    wanted: list[str | Typed] = []
+    for position, (text, mark) in enumerate(zip(texts, marks, strict=True)):
+        if position in pairs:
+            wanted.append(still_there[pairs[position]].id)
+        elif gone_since[mark]:
+            gone_since[mark] -= 1
+        else:
+            wanted.append(Typed(text, message_id()))
+    removed = {line.id for line in still_there}.difference(wanted)
+
+    took_out_a_forgotten_line = index.hides.hidden(removed) or gone_since.total()
+    has_new_lines = any(isinstance(each, Typed) for each in wanted)
+    if index.last.forgetting > base.entry and took_out_a_forgotten_line and has_new_lines:
+        raise ConflictError(  # a new line may be the forgotten one, reworded
+            "A line that you changed has been hidden or erased since. Read the summary again, and edit that.",
+            field="base",
+            reason="summary_changed",
+        )
+    kept = [marks[position] for position in sorted(pairs)]
+    return LineChanges(wanted, removed, is_reordered(base.marks, kept), now)
+
+
+def mark_line(memory: Memory, id: str, given: Fields, services: Services) -> Line:
+    """Say whether a line is secret."""
+    if not given.has("secret"):
+        raise given.error("secret", "is missing", "missing")
+    secret = given.flag("secret")
+
+    def find(index: Index) -> Line:
+        if not (found := index.lines.many(index.lines.visible_among([id]))):
+            raise NotFoundError("The summary has no line with that id.", reason="no_line")
+        return found[0]
+
+    def decide(index: Index) -> list[op.Operation]:
+        line = find(index)
+        return [] if line.secret is secret else [op.EditSummary((replace(line, secret=secret),))]
+
+    change_notes(memory, decide, services)
+    with current(memory, services) as index:
+        return find(index)

@@ -1,0 +1,101 @@
+"""The operations that give the summary the lines which the person wants, in their order."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+
+from omoide.base.text import batches, size
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.summary import Line, is_heading, wording
+from omoide.language.credentials import masked
+from omoide.memory.commits import BATCH_BYTES
+from omoide.notes.fact_changes import typed_note
+from omoide.notes.likeness import are_alike, subject_words
+
+_RECORD_BYTES = 300  # what a line and its note weigh without their text
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A new line. Its ids come from where it was typed, so that storing it twice adds it once."""
+
+    text: str
+    note: str  # the id of the message that keeps it
+    secret: bool | None = None
+
+    @property
+    def id(self) -> str:
+        return "s" + self.note[1:11]
+
+
+@dataclass(frozen=True)
+class LineChanges:
+    wanted: Sequence[str | Typed]  # the ids of the lines that were kept, and the new lines
+    removed: Collection[str]
+    reordered: bool
+    now: datetime
+
+    def operations(self, index: Index) -> list[op.Operation]:
+        """Return as many as fit an entry; ask again until there are none. Lines added meanwhile stay."""
+        stored = {line.id: line for line in index.lines.everything()}
+        removed = index.lines.many(index.lines.visible_among(self.removed))
+        ids = [each if isinstance(each, str) else each.id for each in self.wanted]
+        places = self._places_of([stored[id] for id in ids if id in stored])
+        moved = [
+            replace(stored[id], place=place) for id, place in places.items() if place != stored[id].place
+        ]
+
+        typed = [each for each in self.wanted if isinstance(each, Typed) and each.id not in stored]
+        merged_before = index.known(id for each in typed for id in (each.id, each.note))
+        waiting = [each for each in typed if merged_before.isdisjoint((each.id, each.note))]
+        adding = next(batches(waiting, lambda each: 2 * size(each.text) + _RECORD_BYTES, BATCH_BYTES))
+        places |= _between(ids, places, [line.place for line in removed], index.lines.last_place())
+
+        added = list(_as_lines(adding, places, removed))
+        dropped = tuple(line.id for line in removed) if adding == waiting else ()
+        notes = tuple(typed_note(n.note, wording(n.text), self.now) for n in adding if not is_heading(n.text))
+        edit = op.EditSummary((*moved, *added), dropped)
+        if not edit.lines and not edit.drop:
+            return []
+        return [op.AddMessages(notes), edit] if notes else [edit]
+
+    def _places_of(self, kept: Sequence[Line]) -> dict[str, float]:
+        """Return the places of the kept lines. If they were reordered, they trade places."""
+        places = [line.place for line in kept]
+        return dict(
+            zip((line.id for line in kept), sorted(places) if self.reordered else places, strict=True)
+        )
+
+
+def _between(
+    ids: Sequence[str], places: dict[str, float], vacated: Sequence[float], last_place: float
+) -> Iterator[tuple[str, float]]:
+    """Yield a place for each id that has none, between those of its neighbours."""
+    runs = [list(run) for _, run in groupby(ids, lambda id: id in places)]
+    for number, run in enumerate(runs):
+        if run[0] in places:
+            continue
+        above = places[runs[number - 1][-1]] if number else 0
+        if number + 1 < len(runs):
+            below = places[runs[number + 1][0]]
+        elif max(vacated, default=0) > above:  # the last lines were rewritten, so newer ones stay below
+            below = max(vacated)
+        else:
+            above, below = last_place, last_place + len(run) + 1
+        yield from ((id, above + (below - above) * n / (len(run) + 1)) for n, id in enumerate(run, 1))
+
+
+def _as_lines(typed: Sequence[Typed], places: dict[str, float], removed: Sequence[Line]) -> Iterator[Line]:
+    """Yield the new lines. One that rewords a removed line takes over its sources, and stays secret."""
+    words_of_removed = [(line, subject_words(line.text)) for line in removed] if typed else []
+    for each in typed:
+        words = subject_words(each.text)
+        related = [(line, its_words) for line, its_words in words_of_removed if words & its_words]
+        closest = sorted(related, key=lambda candidate: len(words ^ candidate[1]))[:1]
+        sources = [line.id for line, its_words in closest if are_alike(words, its_words)]
+        if not is_heading(each.text):
+            sources.append(each.note)
+        secret = True if any(line.secret for line, _ in related) else each.secret
+        yield Line(each.id, masked(each.text), places[each.id], "person", tuple(sources), secret=secret)

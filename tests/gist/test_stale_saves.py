@@ -1,0 +1,133 @@
+"""Saves from tabs that were opened earlier, and several saves between two syncs."""
+
+import pytest
+
+from tests.gist.editing import CAT, LINES, TEA, TOWN, assert_in_step, untagged, without
+from tests.standins.github import FACTS, SUMMARY
+
+
+def test_a_removed_fact_is_hidden_until_restored_even_if_that_tab_is_saved_again(app, github, linked):
+    tab = without(github.gist.files[FACTS], "Kinako")
+    github.save({FACTS: tab})
+    app.sync()
+    assert "Kinako" not in app.prompt_for("What is my cat called?") + str(github.gist.files)
+
+    app.post("/restore", text="Kinako")
+    app.sync()
+    github.save({FACTS: tab})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN]
+
+
+def test_an_old_tab_without_its_first_line_does_not_bring_back_a_corrected_fact(app, github, linked):
+    tab = github.gist.files[FACTS].replace("Sendai", "Nara")
+    github.save({FACTS: tab})
+    app.sync()
+    github.save({FACTS: github.gist.files[FACTS].replace("Nara", "Kobe")})
+    app.sync()
+
+    github.save({FACTS: without(tab, "keep this line")})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, "I live in Kobe."]
+
+
+def test_a_second_save_fixes_a_typo_or_undoes_a_correction(app, github, linked):
+    files = github.gist.files
+    github.save(
+        {FACTS: files[FACTS].replace("Sendai", "Kobe") + "I drnk tea.", SUMMARY: files[SUMMARY] + "hkies"}
+    )
+    github.save({FACTS: files[FACTS] + TEA, SUMMARY: files[SUMMARY] + "hikes"})
+
+    assert_in_step(app, github)
+
+    assert (app.facts(), app.summary().splitlines()) == ([CAT, TOWN, TEA], [*LINES, "hikes"])
+
+
+def test_a_save_from_a_stale_tab_applies_and_newer_things_stay(app, github, linked):
+    tab = github.gist.files
+    app.learn(TEA, summary="- user: drinks tea")
+    app.sync()
+
+    github.save({FACTS: tab[FACTS].replace("Sendai", "Kobe"), SUMMARY: tab[SUMMARY].replace("north", "west")})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, "I live in Kobe.", TEA]
+    assert app.summary().splitlines() == [LINES[0], "- user: lives up west", "- user: drinks tea"]
+
+
+def test_neither_a_stale_tab_nor_a_script_brings_back_what_is_hidden(app, github, linked):
+    tab = github.gist.files
+    app.post("/hide", text="Kinako")
+    app.sync()
+
+    github.save(tab)
+    github.save({SUMMARY: "The user's cat is called Kinako.\nThe user skis.", FACTS: f"- {CAT}"})
+
+    assert_in_step(app, github)
+    assert (app.facts(), app.summary()) == ([TOWN], f"{LINES[1]}\nThe user skis.")
+
+
+@pytest.mark.parametrize("synced_between", [False, True])
+def test_two_tabs_that_save_from_one_base_both_count(app, github, linked, synced_between):
+    base = github.gist.files
+    github.save(
+        {FACTS: base[FACTS].replace("Sendai", "Kobe") + "- I own a kayak.", SUMMARY: base[SUMMARY] + "Tab A"}
+    )
+    if synced_between:
+        app.sync()
+    github.save({FACTS: base[FACTS] + "- I own a canoe.", SUMMARY: base[SUMMARY] + "Tab B"})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, "I live in Kobe.", "I own a kayak.", "I own a canoe."]
+    assert app.summary().splitlines() == [*LINES, "Tab A", "Tab B"]
+
+
+def test_a_tab_that_edits_one_file_does_not_undo_another_tabs_edit_of_the_other(app, github, linked):
+    base = github.gist.files
+    github.save(base | {FACTS: base[FACTS] + TEA})
+    github.save(base | {SUMMARY: base[SUMMARY] + "Skis."})
+
+    assert_in_step(app, github)
+    assert (app.facts(), app.summary().splitlines()) == ([CAT, TOWN, TEA], [*LINES, "Skis."])
+
+
+@pytest.mark.parametrize("name", [FACTS, SUMMARY])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text + "Oops.",
+        lambda text: without(text, "live"),
+        lambda text: text.replace("live", "ski"),
+    ],
+)
+def test_a_save_can_be_taken_back_and_made_again(app, github, linked, name, edit):
+    base, before = github.gist.files[name], (app.facts(), app.summary())
+    github.save({name: edit(base)})
+    github.save({name: base})
+    assert_in_step(app, github)
+    assert (app.facts(), app.summary()) == before
+
+    base = github.gist.files[name]
+    for text in (edit(base), base, edit(base)):
+        github.save({name: text})
+    assert_in_step(app, github)
+    kept, meant = (
+        untagged(text).replace("- ", "").split("-->")[1].split()
+        for text in (github.gist.files[name], edit(base))
+    )
+    assert kept == meant
+
+
+def test_a_stale_correction_of_a_hidden_fact_is_hidden_with_it(app, github, linked):
+    tab = github.gist.files[FACTS]
+    hide = app.post("/hide", text="Kinako")["hide"]
+    app.sync()
+
+    github.save({FACTS: tab.replace("is Kinako", "Kinako is three")})
+
+    assert_in_step(app, github)
+    assert (app.facts(), app.said()) == ([TOWN], [TOWN])
+    app.post("/restore", hide=hide)
+    assert "My cat Kinako is three." in app.said()

@@ -1,0 +1,95 @@
+"""Adding, correcting and marking facts by hand."""
+
+import pytest
+
+from tests.harness import fact
+from tests.notes.scripting import replacing, summarize
+
+
+def only_fact(app):
+    [only] = app.get("/memory")["facts"]
+    return only
+
+
+def test_a_correction_keeps_the_id_the_dates_and_the_marks(app):
+    app.learn(
+        "Away in Olso until the 12th.", fact("Away in Olso", until="2099-01-12", standing=True, secret=True)
+    )
+    before = only_fact(app)
+    app.wait(days=3)
+
+    after = app.put(f"/facts/{before['id']}", text="Away in Oslo")
+
+    assert after == before | {"text": "Away in Oslo", "sources": after["sources"]} == only_fact(app)
+    versions = app.get(f"/facts/{before['id']}")["versions"]
+    assert [each["text"] for each in versions] == ["Away in Olso", "Away in Oslo"]
+    assert versions[0]["at"] == before["at"] < versions[1]["at"]
+
+
+def test_an_earlier_wording_leaves_recall_and_an_erase_takes_every_version(app):
+    id = app.post("/facts", text="My doctor is Dr Quillon")["id"]
+    app.put(f"/facts/{id}", text="My doctor is Dr Varnok")
+    app.put(f"/facts/{id}", standing=True)
+    assert "Quillon" not in app.prompt_for("Who is my doctor?")
+
+    app.post("/forget", ids=[id], confirm=True)
+
+    assert not any(name in app.stored_bytes().lower() for name in (b"quillon", b"varnok"))
+
+
+def test_marking_an_imported_fact_ends_its_review_and_can_make_it_an_instruction(app):
+    app.post("/import", facts=[{"text": "Use metric units", "at": "2025-01-01T00:00:00Z"}])
+    imported = only_fact(app)
+
+    marked = app.put(f"/facts/{imported['id']}", instruction=True)
+
+    assert [(each["review"], each["instruction"]) for each in (imported, marked)] == [
+        (True, False),
+        (False, True),
+    ]
+    assert "Use metric units" in app.prompt_for("Hello")
+
+
+def test_adding_a_known_fact_only_marks_it(app):
+    first = app.post("/facts", text="I ski.")
+
+    assert app.post("/facts", text="i ski", secret=True) == first | {"secret": True} == only_fact(app)
+
+
+def test_marking_a_fact_while_its_replacement_is_hidden_does_not_spoil_the_restore(app):
+    app.learn("I live in Osaka")
+    app.ask("I live in Paris")
+    summarize(app, replacing("I live in Osaka", "I live in Paris"))
+    hide = app.post("/hide", text="Paris")["hide"]
+    app.put(f"/facts/{only_fact(app)['id']}", standing=True)
+
+    app.post("/restore", hide=hide)
+
+    assert app.facts() == ["I live in Paris"]
+
+
+def test_a_bad_edit_is_refused_with_its_reason(app):
+    app.learn("I live in Osaka")
+    ended = only_fact(app)["id"]
+    app.ask("I live in Paris")
+    summarize(app, replacing("I live in Osaka", "I live in Paris"))
+    hidden = app.post("/facts", text="I ski.")["id"]
+    app.post("/hide", ids=[hidden])
+
+    for method, path, body, reason in [
+        ("POST", "/facts", {"standing": True}, "missing"),
+        ("PUT", f"/facts/{only_fact(app)['id']}", {"text": "  "}, "missing"),
+        ("PUT", f"/facts/{ended}", {"text": "I live in Kobe"}, "fact_ended"),
+        ("PUT", f"/facts/{hidden}", {"secret": True}, "no_fact"),
+        ("GET", f"/facts/{hidden}", None, "no_fact"),
+    ]:
+        assert app.call(method, path, body).json()["error"]["reason"] == reason
+
+
+@pytest.mark.parametrize(("query", "found"), [("dentist tuesday", 0), ("cafe", 1), ("らーめん", 2)])
+def test_facts_are_filtered_as_search_finds_them(app, query, found):
+    texts = ["On Tuesdays I see my dentist", "Works at a café", "ラーメンが好き"]
+    for text in texts:
+        app.post("/facts", text=text)
+
+    assert app.facts(q=query) == [texts[found]]

@@ -1,0 +1,90 @@
+"""Editing the summary by hand, from tabs that may be out of date."""
+
+import random
+
+import pytest
+
+from tests.notes.scripting import (
+    adding,
+    line,
+    summarize,
+)
+
+
+def save(app, tab, summary):
+    return app.call("PUT", "/summary", {"summary": summary, "base": tab["version"]})
+
+
+def test_equal_lines_in_different_places_are_different_lines(app):
+    lines = app.put("/summary", summary="Mum:\n- allergic to nuts\nDad:\n- allergic to nuts")["lines"]
+    assert len(lines) == 4
+
+    assert app.put("/summary", summary="Mum:\nDad:\n- allergic to nuts")["lines"] == [lines[0], *lines[2:]]
+
+
+def test_two_tabs_each_add_a_line_and_the_models_changes_stay(app):
+    app.learn("I ski.", summary="- user: skis\n- user: swims")
+    tab = app.get("/memory")
+    app.ask("No more swimming.")
+    summarize(app, adding(line("- user: rests", 1), drop=[2]))
+
+    save(app, tab, tab["summary"] + "\nFirst tab")
+    saved = save(app, tab, "Second tab\n" + tab["summary"]).json()
+
+    assert saved["summary"] == "Second tab\n- user: skis\n- user: rests\nFirst tab"
+    assert saved["version"] == app.get("/memory")["version"]
+
+
+@pytest.mark.parametrize("route", ["/forget", "/hide"])
+def test_a_stale_tab_brings_back_nothing_forgotten_as_it_was_or_reworded(app, route):
+    tab = app.put("/summary", summary="Sees Dr Quillon\nSkis")
+    app.post(route, text="Quillon", confirm=True)
+    app.restart()
+
+    reworded = save(app, tab, "Sees Dr Quillon weekly\nSkis")
+    added = save(app, tab, tab["summary"] + "\nSwims")
+
+    assert (reworded.status_code, reworded.json()["error"]["reason"]) == (409, "summary_changed")
+    assert (added.json()["summary"], app.said()) == ("Skis\nSwims", ["Skis", "Swims"])
+    assert route == "/hide" or b"Quillon" not in app.stored_bytes()
+
+
+def test_a_stale_tab_does_not_undo_a_reordering(app):
+    tab = app.put("/summary", summary="One\nTwo\nThree")
+    save(app, tab, "Two\nOne\nThree")
+
+    assert save(app, tab, "One\nTwo\nThree\nFour").json()["summary"] == "Two\nOne\nThree\nFour"
+
+
+def test_a_reworded_line_keeps_its_secret_mark_and_its_sources_and_another_does_not(app):
+    app.learn("The bank PIN is 4821.", summary="- user: bank PIN 4821")
+    [old] = app.get("/memory")["lines"]
+    assert app.put(f"/lines/{old['id']}", secret=True) == old | {"secret": True}
+
+    lines = app.put("/summary", summary="- user: old bank PIN 4821\n- user: skis")["lines"]
+
+    assert [(each["author"], each["secret"]) for each in lines] == [("person", True), ("person", False)]
+    app.post("/hide", ids=[app.history()[0]["id"]])
+    assert app.summary() == "- user: skis"
+
+
+def test_any_run_of_edits_leaves_the_summary_as_typed(app):
+    chance = random.Random(1)
+    for _ in range(40):
+        summary = "\n".join(chance.choices(["a", "b", "- b", "c:", "# d", "e"], k=chance.randint(1, 8)))
+        assert app.put("/summary", summary=summary)["summary"] == summary
+
+
+def test_a_summary_of_many_short_lines_is_stored_whole(app):
+    summary = "\n".join(f"Item {n}" for n in range(2500))
+
+    assert app.put("/summary", summary=summary)["summary"] == summary
+
+
+def test_only_a_client_that_read_this_summary_can_empty_it(app):
+    app.put("/personas/tutor", prompt="A tutor.")
+    tab = app.put("/summary", summary="Skis")
+    for other in ({"version": ""}, {"version": "junk"}, app.get("/memory", persona="tutor")):
+        assert save(app, other, "").status_code == 400
+
+    assert save(app, tab, "").json()["summary"] == ""
