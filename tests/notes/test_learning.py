@@ -129,6 +129,7 @@ def test_an_instruction_is_only_what_the_person_asked_for_themselves(app, said, 
 def test_an_import_neither_gives_nor_ends_an_instruction(app):
     app.set_clock("2024-01-01T00:00:00+00:00")
     app.post("/facts", text="Answer in prose.", instruction=True)
+    app.set_clock("2026-01-01T00:00:00+00:00")
     import_messages(app, {"content": RULE})
 
     summarize(app, notes("", fact(RULE, instruction=True, replaces=[1])))

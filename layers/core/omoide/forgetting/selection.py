@@ -118,9 +118,10 @@ def with_dependants(index: Index, named: Selection, *, by_text: bool = False) ->
     It goes one hop and no further: the other facts of a named fact's source stay.
     """
     facts = _with_duplicates(index, index.facts.as_stored(named.facts))
-    typed = (
-        source for line in index.lines.many(named.lines) if line.author == "person" for source in line.sources
+    sources = index.messages.heads(
+        source for line in index.lines.many(named.lines) for source in line.sources
     )
+    typed = [source.id for source in sources if source.origin == "note"]
     said = _with_replies(
         index, {*named.messages, *typed, *(source for fact in facts for source in fact.sources)}
     )

@@ -6,8 +6,7 @@ from omoide.accounts.users import Account, user_id
 from omoide.base.errors import GistMissingError, GistPublicError, GistTokenError
 from omoide.gist.erased_texts import discard_erased_texts
 from omoide.gist.pull import pull
-from omoide.gist.remote import Files, Remote, failure_recorded, memories_of
-from omoide.gist.remote import github_for as github_for
+from omoide.gist.remote import Files, Remote, failure_recorded, github_for, memories_of
 from omoide.gist.rendering import Rendering, render
 from omoide.gist.replacing import delete_replaced_gists, finish_erasing, must_be_replaced, start_new_gist
 from omoide.gist.secrets import history_has_hidden_notes, shows_a_secret
@@ -104,17 +103,3 @@ def forget_link(link: Link, left_behind: list[str], services: Services) -> None:
     link.save(services)
     services.tokens.delete(user_id(link.user))
     discard_erased_texts(link.user, {}, services)
-
-
-recorded = failure_recorded
-
-
-class GistSync(Remote):
-    """Only until jobs/sync.py calls `sync_gist`."""
-
-    def run(self, *, asked: bool) -> None:
-        if self.link.unlinking:
-            finish_erasing(self)
-            forget_link(self.link, self.link.places, self.services)
-        else:
-            bring_into_step(self, asked=asked)

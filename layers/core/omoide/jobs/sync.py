@@ -8,7 +8,7 @@ from omoide.accounts.users import find_account
 from omoide.base.errors import IndexBuildingError
 from omoide.forgetting.scrub import scrub
 from omoide.gist.state import Link
-from omoide.gist.sync import GistSync, github_for, recorded
+from omoide.gist.sync import sync_gist
 from omoide.jobs.erase_user import close_account
 from omoide.journal.entries import Memory
 from omoide.memory.commits import user_lease
@@ -20,9 +20,9 @@ def sync(
     user: str, memories: Sequence[Memory], deadline: Deadline, services: Services, *, asked: bool
 ) -> Link:
     """Scrub these memories, then bring the Gist into step. GitHub's failures are kept in the link."""
-    with user_lease(user, deadline, services, wait=bool(memories)) as held:
+    with user_lease(user, deadline, services, wait=bool(memories)) as is_ours:
         link, account = Link.load(user, services), find_account(user, services)
-        if not held:
+        if not is_ours:
             link.behind = True
         elif is_closing(user, services):
             close_account(account, link, deadline, services)
@@ -32,8 +32,8 @@ def sync(
                 link.save(services)
             for memory in memories:
                 scrub(memory, deadline, services)
-            if account and link.may_call(services):
+            if account:
                 # The link stays behind, and the build's last step comes here again.
-                with suppress(IndexBuildingError), recorded(link, services):
-                    GistSync(account, link, github_for(user, deadline, services), services).run(asked=asked)
+                with suppress(IndexBuildingError):
+                    sync_gist(account, link, deadline, services, asked=asked)
         return link

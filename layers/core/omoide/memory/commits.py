@@ -97,17 +97,6 @@ def change_notes(memory: Memory, decide: Decision, services: Services) -> Entry 
     return entry
 
 
-def change_notes_unless_stale(
-    memory: Memory, operations: Sequence[Operation], seen: int, services: Services
-) -> None:
-    """Store a model's notes on the memory as it was at entry `seen`. New messages do not spoil them."""
-
-    def decide(index: Index) -> Sequence[Operation]:
-        return [] if max(index.last.notes, index.last.removal) > seen else operations
-
-    change_notes(memory, decide, services)
-
-
 def publish(name: EventName, memory: Memory, number: int, services: Services) -> None:
     with suppress(StoreUnavailableError):  # the entry is marked due, so the sweep will find it
         services.events.publish(name, memory, number)

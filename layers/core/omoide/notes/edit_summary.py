@@ -17,7 +17,7 @@ from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import line_json
 from omoide.notes.line_changes import LineChanges, Typed
-from omoide.notes.rows import Row, is_reordered, mark_of, marks_in, pair
+from omoide.notes.rows import Row, mark_of, marks_in, pair, sets_the_order
 
 _MAX_VERSION_BYTES = 1_000_000
 
@@ -72,9 +72,9 @@ def edit_summary(memory: Memory, given: Fields, now: datetime, services: Service
 
 def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> LineChanges:
     still_there = index.lines.many(index.listings.at(base.entry))
-    marks = [mark_of(text) for text in texts]
-    pairs = pair([Row(mark_of(line.text)) for line in still_there], [Row(mark) for mark in marks])
-    gone_since = Counter(base.marks) - Counter(mark_of(line.text) for line in still_there)
+    marks, marks_now = [mark_of(text) for text in texts], [mark_of(line.text) for line in still_there]
+    pairs = pair([Row(mark) for mark in marks_now], [Row(mark) for mark in marks])
+    gone_since = Counter(base.marks) - Counter(marks_now)
     wanted: list[str | Typed] = []
     for position, (text, mark) in enumerate(zip(texts, marks, strict=True)):
         if position in pairs:
@@ -94,7 +94,7 @@ def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> Li
             reason="summary_changed",
         )
     kept = [marks[position] for position in sorted(pairs)]
-    return LineChanges(wanted, removed, is_reordered(base.marks, kept), now)
+    return LineChanges(wanted, removed, sets_the_order(base.marks, kept, marks_now), now)
 
 
 def mark_line(memory: Memory, id: str, given: Fields, services: Services) -> Line:

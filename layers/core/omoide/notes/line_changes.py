@@ -34,7 +34,7 @@ class Typed:
 class LineChanges:
     wanted: Sequence[str | Typed]  # the ids of the lines that were kept, and the new lines
     removed: Collection[str]
-    reordered: bool
+    sets_order: bool  # if not, the kept lines stay where they are now
     now: datetime
 
     def operations(self, index: Index) -> list[op.Operation]:
@@ -62,10 +62,10 @@ class LineChanges:
         return [op.AddMessages(notes), edit] if notes else [edit]
 
     def _places_of(self, kept: Sequence[Line]) -> dict[str, float]:
-        """Return the places of the kept lines. If they were reordered, they trade places."""
+        """Return the places of the kept lines. To change their order, they trade places."""
         places = [line.place for line in kept]
         return dict(
-            zip((line.id for line in kept), sorted(places) if self.reordered else places, strict=True)
+            zip((line.id for line in kept), sorted(places) if self.sets_order else places, strict=True)
         )
 
 

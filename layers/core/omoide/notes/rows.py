@@ -48,7 +48,11 @@ def pair(base: Sequence[Row], edited: Sequence[Row]) -> dict[int, int]:
     return pairs
 
 
-def is_reordered(base: Sequence[str], edited: Sequence[str]) -> bool:
-    """Say whether the edited marks that the base has too are in another order than there."""
+def sets_the_order(base: Sequence[str], edited: Sequence[str], now: Sequence[str]) -> bool:
+    """Say whether the edit's order of marks counts: it does, unless only someone else has changed it."""
+    return _is_reordered(base, edited) or not _is_reordered(base, now)
+
+
+def _is_reordered(base: Sequence[str], marks: Sequence[str]) -> bool:
     known, remaining = set(base), iter(base)
-    return not all(mark in remaining for mark in edited if mark in known)
+    return not all(mark in remaining for mark in marks if mark in known)

@@ -57,7 +57,7 @@ def summarize(
 
 def _has_whole_batch(memory: Memory, services: Services) -> bool:
     with current(memory, services) as index:
-        return index.messages.count_waiting("new", "user") >= BATCH_EXCHANGES
+        return index.messages.count_waiting("new", "user", most=BATCH_EXCHANGES) >= BATCH_EXCHANGES
 
 
 def _summarize_batch(
