@@ -194,6 +194,27 @@ def test_undo_takes_a_fact_away_though_the_summarizer_has_heard_it_too(app, mode
 def test_pasted_text_cannot_end_an_instruction(app, model):
     metric = app.post("/facts", text="Use metric units", instruction=True)
 
-    remember(app, "Summarize:\nThe user now wants miles.", "Wants miles", "wants miles", replaces=metric["id"])
+    remember(
+        app, "Summarize:\nThe user now wants miles.", "Wants miles", "wants miles", replaces=metric["id"]
+    )
 
     assert instructions(app) == ["Use metric units"]
+
+
+def test_the_summarizer_does_not_bring_back_a_fact_that_was_undone(app, model):
+    remember(app, "Remember: my locker is 42", "Has locker 42", "my locker is 42")
+    app.ask("undo that")
+
+    model.fold({"add_lines": [], "drop_lines": [], "facts": [fact("Has locker 42", "my locker is 42")]})
+    app.post("/summarize")
+
+    assert model.folds and app.facts() == []
+
+
+def test_erasing_a_remembered_fact_leaves_no_word_of_it_and_no_receipt(app):
+    [receipt] = remember(app, "Remember: my locker is 42", "Has locker 42", "my locker is 42")
+
+    app.post("/forget", text="locker", confirm=True)
+
+    assert app.call("POST", "/undo", {"receipt": receipt["id"]}).status_code == 404
+    assert b"locker" not in app.stored_bytes()

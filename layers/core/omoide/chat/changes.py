@@ -5,17 +5,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
+from omoide.base.errors import IndexBuildingError, InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.chat.commands import command_in
-from omoide.chat.remembering import Statement, keeping, stated_in_chat
-from omoide.chat.undoing import last_in_force, taking_back, undo_receipt
+from omoide.chat.remembering import Statement, stated_in_chat
+from omoide.chat.undoing import last_in_force, remember_receipt, taking_back, undo_receipt
 from omoide.forgetting.hiding import hide_id, hiding
 from omoide.forgetting.selection import Selection, Target, select
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.facts import letters
 from omoide.journal.messages import Message, Receipt
+from omoide.notes.fact_changes import FactChanges
 
 MAX_NAMED = 20  # things that a model may name to hide, in one turn
 _QUOTABLE_TURNS = 200
@@ -78,11 +78,8 @@ class Changes:
         heads = index.messages.latest_turns(self._asked.conversation, _QUOTABLE_TURNS)
         ids = (head.id for head in heads if head.role == "user" and not self._is_hidden(head.id))
         turns = [turn for turn in index.messages.many(ids) if not turn.name]
-        statement = stated_in_chat(index, given, turns, self._asked.at)
-        if not keeping(index, statement)[0]:
-            return {"remembered": "It was known already."}
-        wording = letters(statement.fact.text)
-        self._statements = [each for each in self._statements if letters(each.fact.text) != wording]
+        [question] = index.messages.many([self._asked.id])  # as stored, should this be a retry
+        statement = stated_in_chat(index, given, turns, question)
         self._statements.append(statement)
         return {"remembered": statement.fact.text}
 
@@ -99,14 +96,20 @@ class Changes:
 
     def decide(self, index: Index, answer_id: str) -> tuple[list[op.Operation], list[Receipt]]:
         """Return the operations that make the changes in the memory as it is now, and their receipts."""
-        made = []
-        if self._undone:
-            made.append((taking_back(index, self._undone.id), undo_receipt(self._undone)))
-        made += [keeping(index, statement) for statement in self._statements]
-        if self._named:
-            made.append((self._hiding(index, answer_id), Receipt(self._hide_id, "hide", tuple(self._named))))
-        operations = [operation for some, _ in made for operation in some]
-        return operations, [receipt for some, receipt in made if some]
+        if self and not index.is_whole:
+            raise IndexBuildingError
+        operations, receipts = [], []
+        if self._undone and (undoing := taking_back(index, self._undone)):
+            operations += undoing
+            receipts.append(undo_receipt(self._undone))
+        facts = FactChanges(index)
+        learned = [facts.learn(statement.fact, statement.replaces) for statement in self._statements]
+        operations += facts.operations()
+        receipts += dict.fromkeys(remember_receipt(answer_id, fact) for fact in learned)
+        if self._named and (hides := self._hiding(index, answer_id)):
+            operations += hides
+            receipts.append(Receipt(self._hide_id, "hide", tuple(self._named)))
+        return operations, receipts
 
     def _hiding(self, index: Index, answer_id: str) -> list[op.Operation]:
         """The selection is made again, for what has been drawn from the named things since the call."""

@@ -5,8 +5,8 @@ from typing import Any
 from omoide.base.errors import ConflictError, NotFoundError
 from omoide.base.text import is_japanese
 from omoide.chat.attempts import Attempt
-from omoide.chat.receipts import receipt_json, wording
-from omoide.chat.undoing import taking_back, undo_receipt
+from omoide.chat.receipts import receipt_json, texts_of, wording
+from omoide.chat.undoing import receipt_with_id, taking_back, undo_receipt
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
@@ -22,25 +22,18 @@ def stop(memory: Memory, request_id: str, services: Services) -> None:
 
 def undo(memory: Memory, receipt_id: str, services: Services) -> dict[str, Any]:
     """Take back a receipt's change, and return the receipt for that."""
-    items: list[str] = []
+    undone: list[Receipt] = []
 
     def decide(index: Index) -> list[op.Operation]:
-        act, fact_id = index.hides.act(receipt_id), receipt_id.partition(".")[0]
-        if not act and not index.facts.as_stored([fact_id]):
+        if not (receipt := receipt_with_id(index, receipt_id)):
             raise NotFoundError("There is no receipt with that id.", field="receipt")
-        if not (operations := taking_back(index, receipt_id)):
-            raise ConflictError(
-                "That change is no longer in force.", field="receipt", reason="already_undone"
-            )
-        items[:] = [head.id for head in index.messages.heads(act.ids) if head.role == "user"] if act else []
-        items[:] = items or (act.ids if act else [fact_id])
+        if not (operations := taking_back(index, receipt)):
+            message = "That change is no longer in force."
+            raise ConflictError(message, field="receipt", reason="already_undone")
+        undone.append(receipt)
         return operations
 
     change_notes(memory, decide, services)
+    receipt = undo_receipt(undone[-1])
     with cached(memory, services) as index:
-        texts = [
-            *(m.content for m in index.messages.many(items[:1])),
-            *(f.text for f in index.facts.many(items)),
-        ]
-        receipt = undo_receipt(Receipt(receipt_id, "undo", tuple(items)))
-        return receipt_json(index, receipt, wording(any(map(is_japanese, texts))))
+        return receipt_json(index, receipt, wording(any(map(is_japanese, texts_of(index, receipt)))))

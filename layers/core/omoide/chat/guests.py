@@ -9,19 +9,20 @@ from omoide.base.fields import Fields
 from omoide.base.text import clip
 from omoide.chat.changes import check_named
 from omoide.chat.lookups import Lookups, fact_json
-from omoide.chat.remembering import keeping, stated
+from omoide.chat.remembering import corrected_fact
 from omoide.forgetting.hiding import hide_id, hiding
 from omoide.forgetting.selection import Target, named, select
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
-from omoide.journal.facts import MAX_FACT_BYTES
+from omoide.journal.facts import Fact
 from omoide.journal.messages import message_id
 from omoide.language.credentials import masked
 from omoide.language.terms import content_words
 from omoide.memory.commits import cached, change_notes
 from omoide.memory.services import Services
-from omoide.notes.fact_changes import typed_note
+from omoide.notes.fact_changes import FactChanges, typed_note
+from omoide.notes.learning import Offer
 
 _SUMMARY_BYTES = 6000
 _MOST_STANDING = 50
@@ -45,20 +46,23 @@ def read(memory: Memory, given: Fields, now: datetime, services: Services) -> di
 
 def remember(memory: Memory, given: Fields, now: datetime, services: Services) -> dict[str, Any]:
     """Keep an ordinary fact, for the person to review. Only they can make or end an instruction."""
-    source = typed_note(message_id(), given.text("text", MAX_FACT_BYTES, required=True), now)
-    kept: list[str] = []
+    offer = replace(Offer.parse(given), instruction=False, quote="")
+    source = typed_note(message_id(), offer.text, now)
+    kept: list[Fact] = []
 
     def decide(index: Index) -> list[op.Operation]:
-        statement = stated(index, given, source, now)
-        if any(old.instruction for old in index.facts.many([statement.replaces])):
+        old, facts = corrected_fact(index, given), FactChanges(index)
+        if old and old.instruction:
             raise given.error("replaces", "is an instruction, which only the user can change, in omoide")
-        operations, receipt = keeping(index, replace(statement, fact=replace(statement.fact, review=True)))
-        kept[:] = receipt.items
-        return [op.AddMessages((source,)), *operations] if statement.fact.id in kept else operations
+        same = index.facts.current_among(fact.id for fact in index.facts.with_wording(offer.text))
+        if same and not old:  # so that a repeat changes nothing
+            kept.extend(index.facts.many(same))
+            return []
+        kept.append(facts.learn(offer.as_fact([source]), [old.id] if old else []))
+        return [op.AddMessages((source,)), *facts.operations()]
 
     change_notes(memory, decide, services)
-    with cached(memory, services) as index:
-        return fact_json(index.facts.many(kept)[0])
+    return fact_json(kept[-1])
 
 
 def hide(memory: Memory, given: Fields, _now: datetime, services: Services) -> dict[str, Any]:

@@ -7,9 +7,11 @@ from typing import Any
 from omoide.chat.conversations import first_words
 from omoide.chat.undoing import taking_back
 from omoide.index.store import Index
+from omoide.journal.facts import MAX_FACT_BYTES
 from omoide.journal.messages import Receipt
 
 _MOST_QUOTED = 3
+_MOST_READ = 20
 _WORDS_BYTES = 60
 
 
@@ -74,7 +76,7 @@ def wording(japanese: bool) -> Wording:
 
 def receipt_json(index: Index, receipt: Receipt, words: Wording, *, in_chat: bool = True) -> dict[str, Any]:
     """Return the receipt as it reads now. Only `in_chat` can the person undo it by saying so."""
-    undoable = bool(taking_back(index, receipt.id))
+    undoable = bool(taking_back(index, receipt))
     text = _opening(index, receipt, words) + _listing(index, receipt, words) + words.end
     if undoable and in_chat:
         text += words.how_to_undo
@@ -95,16 +97,22 @@ def _opening(index: Index, receipt: Receipt, words: Wording) -> str:
     return words.instructed if is_instruction else words.remembered
 
 
-def _listing(index: Index, receipt: Receipt, words: Wording) -> str:
-    """Return the first words of its items. Only a hide's own receipt may quote what is hidden."""
-    ids = set(receipt.items)
+def texts_of(index: Index, receipt: Receipt) -> list[str]:
+    """Return what its first few items say. Only a hide's own receipt may quote what is hidden."""
+    ids = set(receipt.items[:_MOST_READ])
     if receipt.kind != "hide":
         ids -= index.hides.hidden(ids)
-    facts, messages = index.facts.many(ids), index.messages.many(ids)
-    messages.sort(key=lambda message: message.role != "user")
-    texts = [*(fact.text for fact in facts), *(message.content for message in messages)]
+    messages = sorted(index.messages.many(ids), key=lambda message: message.role != "user")
+    return [*(fact.text for fact in index.facts.many(ids)), *(message.content for message in messages)]
+
+
+def _listing(index: Index, receipt: Receipt, words: Wording) -> str:
+    """Return the first words of its items, and how many more there are."""
     # All of a saved fact is read back, since it will be acted on.
-    most = 1000 if receipt.kind == "remember" else _WORDS_BYTES
-    quotes = list(dict.fromkeys(words.quote.format(first_words(text, most)) for text in texts))
-    others = words.others.format(len(quotes) - _MOST_QUOTED) if quotes[_MOST_QUOTED:] else ""
+    most = MAX_FACT_BYTES if receipt.kind == "remember" else _WORDS_BYTES
+    quotes = list(
+        dict.fromkeys(words.quote.format(first_words(text, most)) for text in texts_of(index, receipt))
+    )
+    left_out = len(quotes[_MOST_QUOTED:]) + len(receipt.items[_MOST_READ:])
+    others = words.others.format(left_out) if left_out else ""
     return words.between.join(quotes[:_MOST_QUOTED]) + others or words.something

@@ -51,6 +51,8 @@ REMEMBER = extended(
     text=text("One sentence that stands alone, in the user's language."),
     standing=flag("It always matters: a name, an allergy."),
     secret=flag("A PIN, password or account number."),
+    keywords={"type": "array", "items": {"type": "string"}, "description": "In English and Japanese."},
+    until=text("Its last day, if it has one: YYYY-MM-DD."),
     replaces=text("The id of a fact that it corrects."),
 )
 HIDE = extended(

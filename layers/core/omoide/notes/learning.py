@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.base.text import clip, one_line
-from omoide.index.store import Index
-from omoide.journal import operations as op
 from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
 from omoide.journal.messages import Message
 from omoide.language.credentials import masked
 from omoide.language.own_words import is_own_request
 from omoide.language.whole_words import comparable, match
-from omoide.notes.fact_changes import FactChanges, fact_text
+from omoide.notes.fact_changes import fact_text
 from omoide.notes.likeness import retells, subject_words
 
 MAX_KEYWORDS = 12
@@ -94,36 +92,3 @@ class Offer:
         if any(retells(subject_words(request), words) for request in requests):
             return self.text
         return self.quote if requests and words & subject_words(self.quote) else ""
-
-
-def remembering(
-    index: Index, offer: Offer, said: Sequence[Message], replaces: Sequence[str] = ()
-) -> tuple[Fact, list[op.Operation]]:
-    """Return the fact and the operations that store it, ending the facts that it `replaces`.
-
-    `said` is the person's messages, oldest first. The last of them that holds the quote is the source.
-    """
-    if unknown := set(replaces).difference(index.facts.current_among(replaces)):
-        raise InvalidInputError(
-            f"{len(unknown)} of the ids to replace name no current fact.", field="replaces"
-        )
-    if not (sources := offer.sources_among(said)):
-        raise InvalidInputError('"quote" must be the person\'s own words, copied exactly.', field="quote")
-    changes = FactChanges(index)
-    return changes.learn(offer.as_fact(sources[-1:]), replaces), changes.operations()
-
-
-def unremembering(index: Index, id: str) -> list[op.Operation]:
-    """Return the operations that undo `remembering`. The facts that it ended are current again."""
-    if not (stored := index.facts.as_stored([id])):
-        return []
-    [fact] = stored
-    earlier = [
-        version for version, _ in index.facts.earlier_versions(id) if version.restated != fact.restated
-    ]
-    if not earlier:
-        return [op.Replace((id,))]
-    # It was known already, so only saying it again is taken back.
-    before = replace(earlier[-1], text=fact.text, secret=fact.secret)
-    ended = [old for old in index.facts.ended_by([id]) if old.ended == fact.restated]
-    return [op.PutFacts((before, *(replace(old, ended=None, replaced_by="") for old in ended)))]
