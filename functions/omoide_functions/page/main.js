@@ -15,7 +15,8 @@ const root = document.getElementById("app");
 root.replaceChildren();
 
 drawWith(() => {
-  document.documentElement.lang = language();
+  // Setting it, even to what it is, makes the browser style every element again.
+  if (document.documentElement.lang !== language()) document.documentElement.lang = language();
   const drawn = frame();
   document.title = pageTitle();
   dropUnreadQueries();

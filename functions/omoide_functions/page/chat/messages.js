@@ -1,6 +1,6 @@
 // How questions and answers look, and what can be done with each.
 import { write } from "../core/changes.js";
-import { h } from "../core/dom.js";
+import { h, memo } from "../core/dom.js";
 import { PRIVATE } from "../core/drafts.js";
 import { href } from "../core/router.js";
 import { state } from "../core/state.js";
@@ -11,7 +11,7 @@ import { erase, hide } from "../parts/forgetting.js";
 import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
-import { date, speaker, t } from "../words/words.js";
+import { date, language, speaker, t } from "../words/words.js";
 import { discard, isWaiting, send, sendAgain } from "./sending.js";
 
 const LONG_QUESTION = 1200; // characters; a pasted document is folded away
@@ -45,11 +45,22 @@ function moreButton({ conversation }, message) {
   return conversation !== PRIVATE && iconButton("more", t("More"), () => openMenu(title, choices));
 }
 
-/** `thread` has the conversation's `place`, and says whether it `isIdle` and which message `isLast`. */
-export function questionView(thread, message, { isUnanswered }) {
+/** Draw a message, given those `before` and `after` it. `thread` has its `place`, `isIdle` and `reachesEnd`. */
+export function messageView({ place, isIdle, reachesEnd }, message, before, after) {
+  const isLast = reachesEnd && !after;
+  const inputs = [language(), isIdle, isLast, before, after, state.route.message, state.failures.get(message.id)];
+  return memo(message, [...inputs, message.sources, message.receipts?.some(({ undoable }) => undoable)], () => [
+    (!before || date(before.at) !== date(message.at)) && h("p.day", { key: message.id }, when(message.at, { dateStyle: "full" })),
+    message.role === "user"
+      ? questionView({ place, isIdle, isLast }, message, message.origin !== "import" && (isLast || after?.role === "user"))
+      : answerView({ place, isIdle, isLast }, message, before?.role === "user" && before),
+  ]);
+}
+
+function questionView(thread, message, isUnanswered) {
   const { conversation } = thread.place;
   // Asking an earlier question again in its own place would take away all that followed it.
-  const retry = () => send(conversation, message.content, thread.isLast(message) ? message.id : undefined);
+  const retry = () => send(conversation, message.content, thread.isLast ? message.id : undefined);
   const change = () => edit(message.content, t("This takes the place of the message and all that follows it."),
     (text) => send(conversation, text, message.id));
   return article(message, bubble(message.content),
@@ -60,10 +71,10 @@ export function questionView(thread, message, { isUnanswered }) {
       moreButton(thread.place, message)));
 }
 
-export function answerView(thread, message, question) {
+function answerView(thread, message, question) {
   const { content, rendered, cut, receipts = [], sources = [] } = message;
   const { conversation } = thread.place;
-  const isLatest = thread.isIdle && thread.isLast(message);
+  const isLatest = thread.isIdle && thread.isLast;
   return article(message, markdown(rendered),
     receipts.map(receiptView),
     cut && h("div.cut", badge(t("Cut short")),

@@ -3,7 +3,7 @@ import { call, events, Problem } from "../core/api.js";
 import { changed } from "../core/changes.js";
 import { changeDraft, draftAt, placeOf, PRIVATE } from "../core/drafts.js";
 import { go, href } from "../core/router.js";
-import { state, update } from "../core/state.js";
+import { state, update, updateSoon } from "../core/state.js";
 import { toast } from "../parts/controls.js";
 import { t } from "../words/words.js";
 import { scrollToEnd } from "./scroll.js";
@@ -75,7 +75,7 @@ async function receive(place, question, answer) {
     if (name === "start") amend(place, question, { storedAs: (answer.questionId = data.question_id) });
     if (data.rendered) answer.rendered = [...answer.rendered.slice(0, data.keep ?? 0), ...data.rendered];
     answer.content += data.text ?? "";
-    update();
+    updateSoon();
     if (name === "done") {
       if (data.indexing) toast(t("The memory is being put in order, so this answer could not draw on all of it."));
       Object.assign(answer, { content: answer.content || data.answer, sources: data.sources, receipts: data.receipts, cut: data.more });

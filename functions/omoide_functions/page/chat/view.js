@@ -7,11 +7,11 @@ import { aboutOneMemory, state, update } from "../core/state.js";
 import { button, iconButton } from "../parts/controls.js";
 import { askFirst } from "../parts/dialogs.js";
 import { icon } from "../parts/icons.js";
-import { loaded, moreButton, when } from "../parts/layout.js";
-import { date, t } from "../words/words.js";
+import { loaded, moreButton } from "../parts/layout.js";
+import { t } from "../words/words.js";
 import { composer } from "./composer.js";
 import { conversationMenuButton, conversations, titleOf } from "./conversations.js";
-import { answerView, questionView, receiptView, unsentView } from "./messages.js";
+import { messageView, receiptView, unsentView } from "./messages.js";
 import { isAtEnd, scrollToEnd } from "./scroll.js";
 import { isWaiting, resumeUnsent } from "./sending.js";
 
@@ -122,22 +122,11 @@ function withoutSuperseded(messages, unsent) {
 function threadView(place, stored, { reachesEnd = true } = {}) {
   const { unsent } = draftAt(place);
   const messages = withoutSuperseded(stored.filter(({ origin }) => origin !== "note"), unsent);
-  const isLast = (message) => reachesEnd && message === messages.at(-1);
-  const thread = { place, isIdle: !unsent.some(isWaiting), isLast };
-  const drawn = messages.map((message, n) => {
-    const [before, after] = [messages[n - 1], messages[n + 1]];
-    const isUnanswered = message.origin !== "import" && (after ? after.role === "user" : reachesEnd);
-    return [
-      date(message.at) !== (before && date(before.at)) && h("p.day", { key: message.id }, when(message.at, { dateStyle: "full" })),
-      message.role === "user"
-        ? questionView(thread, message, { isUnanswered })
-        : answerView(thread, message, before?.role === "user" && before),
-    ];
-  });
+  const thread = { place, isIdle: !unsent.some(isWaiting), reachesEnd };
   const isStored = (question) => messages.some(({ id }) => id === question.storedAs);
   const inHistory = new Set(messages.flatMap(({ receipts = [] }) => receipts.map(({ id }) => id)));
   return [
-    drawn,
+    messages.map((message, n) => messageView(thread, message, messages[n - 1], messages[n + 1])),
     state.receipts.get(place.conversation)?.filter(({ id }) => !inHistory.has(id)).map(receiptView),
     unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question)),
   ];

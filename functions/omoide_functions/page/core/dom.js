@@ -20,6 +20,15 @@ export function h(selector, ...rest) {
   return new Description(selector, props, rest);
 }
 
+const memos = new WeakMap();
+
+/** Return what `describe` last returned for this object, if the inputs are the same. `patch` then skips it. */
+export function memo(object, inputs, describe) {
+  const last = memos.get(object);
+  if (!last || inputs.some((input, n) => input !== last.inputs[n])) memos.set(object, { inputs, described: describe() });
+  return memos.get(object).described;
+}
+
 /** Make the node's children match these. */
 export function patch(parent, children) {
   const wanted = identified([children].flat(Infinity).filter(Boolean));

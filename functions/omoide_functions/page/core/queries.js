@@ -47,7 +47,8 @@ class Query {
 
   /** Fetch it again after a while, unless it has been dropped by then. Asking twice changes nothing. */
   loadSoon(milliseconds, afterwards = () => {}) {
-    this.#timer ??= setTimeout(async () => {
+    if (this.#timer) return;
+    this.#timer = setTimeout(async () => {
       if (!document.hidden && [...queries.values()].includes(this)) await this.load().then(afterwards);
       this.#timer = undefined;
       update();

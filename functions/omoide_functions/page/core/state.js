@@ -35,6 +35,14 @@ export function drawWith(drawPage) {
   update();
 }
 
+let frame;
+
+/** Draw the page at the next frame, for what can change faster than a screen shows it. */
+export function updateSoon() {
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(() => update());
+}
+
 /** Apply the changes, and draw the page once the running code has finished. */
 export function update(changes = {}) {
   Object.assign(state, changes);

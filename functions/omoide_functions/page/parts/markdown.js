@@ -1,9 +1,7 @@
 // Drawing the elements that the server made of an answer's Markdown.
-import { h } from "../core/dom.js";
-import { t } from "../words/words.js";
+import { h, memo } from "../core/dom.js";
+import { language, t } from "../words/words.js";
 import { copy, iconButton } from "./controls.js";
-
-const described = new WeakMap(); // the same description again is skipped when the page is patched
 
 function describe(node) {
   if (typeof node === "string") return node;
@@ -17,7 +15,4 @@ function describe(node) {
     h("pre", { tabindex: 0 }, h("code", inner)));
 }
 
-export const markdown = (blocks) => h("div.markdown", blocks.map((block) => {
-  if (!described.has(block)) described.set(block, describe(block));
-  return described.get(block);
-}));
+export const markdown = (blocks) => h("div.markdown", blocks.map((block) => memo(block, [language()], () => describe(block))));

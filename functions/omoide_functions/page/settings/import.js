@@ -39,7 +39,7 @@ function previewView(upload, discard) {
   const { source, conversations, messages, facts, lines, personas, from, to, skipped, unreadable } = upload.found;
   const counts = [[t("Conversations"), conversations], [t("Messages"), messages], [t("Facts"), facts], [t("Summary lines"), lines]];
   return [
-    h("p.count", sourceName(source), from && ` · ${date(from)} – ${date(to)}`),
+    h("p", h("b", sourceName(source)), from && h("small", `${date(from)} – ${date(to)}`)),
     totals(counts.filter(([, count]) => count)),
     hint(t("It goes into: {0}", (personas.length ? personas : [upload.persona]).join(", "))),
     skipped.length > 0 && [

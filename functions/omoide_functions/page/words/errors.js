@@ -51,6 +51,7 @@ const byReason = ({ field, limit = 0 }) => ({
   table: t("This table has no columns for the speaker and the message."),
   takeout_html: t("This Takeout is in HTML. Export it again, and choose JSON for My Activity."),
   takeout_without_gemini: t("This Takeout has no Gemini chats. Export My Activity, with Gemini Apps chosen."),
+  claude_manifest: t("This file only lists download links. Download the conversations, memories and projects zips, and import those."),
   unknown_file: t("This is not a history that omoide can read."),
   not_utf8: t("This is not a text file in UTF-8. Save it as UTF-8, and try again."),
   not_json: t("This file's JSON is damaged or cut short."),

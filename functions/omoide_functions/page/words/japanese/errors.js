@@ -45,6 +45,8 @@ export const ERRORS = {
     "この Takeout は HTML 形式です。「マイ アクティビティ」の形式を JSON にして、エクスポートし直してください。",
   "This Takeout has no Gemini chats. Export My Activity, with Gemini Apps chosen.":
     "この Takeout には Gemini の会話がありません。「マイ アクティビティ」で「Gemini アプリ」を選んでエクスポートしてください。",
+  "This file only lists download links. Download the conversations, memories and projects zips, and import those.":
+    "このファイルはダウンロード用リンクの一覧です。conversations、memories、projects の zip をダウンロードし、それらを取り込んでください。",
   "This is not a history that omoide can read.": "omoide が読み取れる履歴ではありません。",
   "This is not a text file in UTF-8. Save it as UTF-8, and try again.":
     "UTF-8 のテキストファイルではありません。UTF-8 で保存し直してください。",
