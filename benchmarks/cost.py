@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.search_scale import sentences
+from benchmarks.talk import sentences
 from benchmarks.talk import fill
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
@@ -98,7 +98,7 @@ class Meter(Counter):
 def a_day(app, github, sittings):
     """Return a month of days like this one."""
     meter, call, invoke, model = Meter(), Aws.call, Function.__call__, app.model
-    said = sentences(20_000, 3, 8, 20)
+    said = sentences(3, 8, 20)
     before = len(model.asks), len(model.folds), len(github.calls)
     with (
         patch.object(Aws, "call", lambda *given, **named: meter.called(call, *given, **named)),
@@ -127,7 +127,7 @@ def measure(app, github):
     app.laptop.services = services
     at_rest = a_day(app, github, {})
     app.key = add_key(open_account("demo", services), "", services)["key"]
-    replies, summary = sentences(20_000, 4, 40, 100), "\n".join(islice(sentences(20_000, 5, 10, 16), 20))
+    replies, summary = sentences(4, 40, 100), "\n".join(islice(sentences(5, 10, 16), 20))
     app.model.default_answer = lambda _request: next(replies)
     app.model.default_fold = lambda request: notes(
         f"{summary}\n{next(replies)[:80]}",

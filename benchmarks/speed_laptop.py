@@ -42,9 +42,13 @@ def laptop(model, github):
 
 
 @contextmanager
-def served(model, github):
-    with TemporaryDirectory() as home:
-        settings = {"OMOIDE_HOME": home, "OPENAI_BASE_URL": model.url, "GITHUB_API_URL": github.url}
+def served(model, github, home=None):
+    with TemporaryDirectory() as empty:
+        settings = {
+            "OMOIDE_HOME": str(home or empty),
+            "OPENAI_BASE_URL": model.url,
+            "GITHUB_API_URL": github.url,
+        }
         options = {"env": environment() | settings, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         key = subprocess.run([OMOIDE, "keys", "add", "me"], check=True, text=True, **options).stdout.strip()
         with subprocess.Popen([OMOIDE, "serve", "--port", "0"], text=True, **options) as server:

@@ -177,7 +177,8 @@ class Segments(Tables):
     def _attach(self, segments: Sequence[Segment]) -> None:
         attached, unsent = self._attached(), dict(self.unsent)
         wanted = [segment for segment in segments if segment.name not in attached]
-        fetched = self._fetch([segment.name for segment in wanted if segment.name not in unsent])
+        stored = [segment.name for segment in wanted if segment.name not in unsent]
+        fetched = self._fetch(stored) if stored else iter([])
         for segment in wanted:
             image = uncompressed(unsent.get(segment.name) or next(fetched), segment.size)
             if image is None:

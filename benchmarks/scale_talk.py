@@ -1,0 +1,106 @@
+"""Ten years of made-up talk, as a list to import or as the entries that asking and summarizing write."""
+
+import json
+import random
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import count, islice
+
+from benchmarks.talk import sentences
+from omoide.journal import operations as op
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message, message_id
+
+_STOP_WORDS = "the and to of a in you your for is that it with this can on be as or are my have".split()
+# This many give as many terms to index as real chats with a model do: about 75 a message.
+_STOP_WORDS_PER_WORD = 1.45
+_BETWEEN_EXCHANGES = timedelta(minutes=26)
+_PER_CONVERSATION, _PER_SUMMARY, _PER_FACT, _PER_SECRET = 6, 10, 20, 5000  # in exchanges
+_SHOWN = 20  # earlier messages, to each answer
+
+
+@dataclass(frozen=True)
+class Talk:
+    dense: bool
+    secret = "Jose Varnok"  # it is mentioned now and then, from first to last
+
+    def question(self, seed):
+        return next(self._texts(1000 + seed, 200))
+
+    def replies(self, seed):
+        return self._texts(seed, 1500)
+
+    def _texts(self, seed, size):
+        """Yield texts of half that size to one and a half times it, in paragraphs."""
+        chance, said = random.Random(seed), map(str.split, sentences(seed, 4, 10))
+        while True:
+            text, wanted = "", size * chance.uniform(0.5, 1.5)
+            while len(text) < wanted - 35:
+                *words, last = next(said)
+                if not self.dense:
+                    words += chance.choices(_STOP_WORDS, k=round(_STOP_WORDS_PER_WORD * (len(words) + 1)))
+                    chance.shuffle(words)
+                text += " ".join([*words, last]).capitalize() + chance.choice([" ", " ", " ", "\n\n"])
+            yield text.strip()
+
+    def exchanges(self, total, seed=1):
+        """Yield questions and their answers, which end about now."""
+        chance, start = random.Random(seed), datetime.now(UTC) - total * _BETWEEN_EXCHANGES
+        texts = zip(count(), self._texts(seed, 200), self.replies(seed + 1))
+        for n, question, answer in islice(texts, total):
+            at = start + n * _BETWEEN_EXCHANGES + timedelta(seconds=chance.uniform(0, 600))
+            first = n - n % _PER_CONVERSATION
+            both = {"conversation": "c" + _id(seed, first, "user")[1:]}
+            if n % _PER_SECRET == 0:
+                question += f" Ask {self.secret}."
+            earlier = (
+                _id(seed, chance.randint(0, n), chance.choice(["user", "assistant"])) for _ in range(_SHOWN)
+            )
+            asked = Message(_id(seed, n, "user"), "user", question, at, key="k1a2b3c4d", **both)
+            yield (
+                asked,
+                Message(
+                    *(
+                        _id(seed, n, "assistant"),
+                        "assistant",
+                        answer,
+                        at + timedelta(seconds=chance.uniform(2, 9)),
+                    ),
+                    **{"reply_to": asked.id, "model": "gpt-6-luna", "shown": tuple(earlier), **both},
+                    **{"input_tokens": 4000 + n % 999, "output_tokens": len(answer) // 4, "latency_ms": 2000},
+                ),
+            )
+
+    def operations(self, total, seed=1):
+        """Yield the operations of each entry that so many exchanges lead to."""
+        waiting = []
+        for n, (asked, answer) in enumerate(self.exchanges(total, seed), 1):
+            yield [op.AddMessages((asked,))]
+            yield [op.AddMessages((answer,))]
+            waiting += [asked.id, answer.id]
+            if n % _PER_SUMMARY == 0:
+                text = asked.content[:70]
+                quote = {
+                    "quote": text,
+                    "quoted": asked.id,
+                    "keywords": tuple(text.split()[:3]),
+                    "secret": False,
+                }
+                fact = Fact("f" + asked.id[1:11], text, asked.at, (asked.id,), **quote)
+                yield [
+                    op.SetStage("done", tuple(waiting)),
+                    *([] if n % _PER_FACT else [op.PutFacts((fact,))]),
+                ]
+                waiting = []
+
+    def write_list(self, file, messages):
+        said = (message for exchange in self.exchanges(messages // 2) for message in exchange)
+        with file.open("w") as out:
+            for n, each in enumerate(said):
+                fields = {"role": each.role, "content": each.content, "conversation": each.conversation}
+                out.write(("," if n else "[") + json.dumps(fields | {"at": each.at.isoformat()}))
+            out.write("]")
+
+
+def _id(seed, exchange, role):
+    return message_id(str(seed), str(exchange), role)
