@@ -11,8 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.talk import sentences
-from benchmarks.talk import fill
+from benchmarks.talk import fill, sentences
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws

@@ -169,8 +169,12 @@ def main():
         bench = Bench(options, model)
         replies = bench.talk.replies(9)
         model.default_answer = lambda _request: next(replies)
+        chosen = options.parts or PARTS
+        if "make" in chosen or not bench.home.exists():
+            make(bench)
+        bench.run(function.rebuild, bench.home)  # in case the index is of other code
         for name, part in PARTS.items():
-            if name in (options.parts or PARTS) or (name == "make" and not bench.home.exists()):
+            if name in chosen and part is not make:
                 part(bench)
 
 

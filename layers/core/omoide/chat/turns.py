@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from omoide.base.text import size
 from omoide.chat.conversations import first_words
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.journal.messages import Message
 from omoide.recall.prompt import in_quotes
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence, Set
 from functools import cached_property
 
 from omoide.forgetting import telling
-from omoide.forgetting.telling import Clue
+from omoide.index.clues import Clue
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
@@ -29,7 +29,7 @@ class Repeats:
         ways = {way for text in self._texts for way in telling.ways_to_write(text)}
         candidates = messages.many({head.id for way in ways for head in messages.holding(way)})
         numbers = {clue for text in self._texts for clue in telling.numbers_in_context(text)}
-        in_context = {head.id for clue in filter(self._is_rare, numbers) for head in messages.holding(clue)}
+        in_context = {head.id for clue in self._rare(numbers) for head in messages.holding(clue)}
         return in_context | {message.id for message in candidates if self._has_code(message.content)}
 
     def answers(self, notes: Collection[str]) -> set[str]:
@@ -39,13 +39,13 @@ class Repeats:
         first: dict[str, Head] = {}
         for head in index.messages.heads(self._messages):
             first.setdefault(head.conversation, head)
-
-        def could_know(answer: Head) -> bool:
-            follows = answer.conversation in first and answer.order > first[answer.conversation].order
-            return follows or answer.id in shown
-
-        repeating = (head for clue in self._rarer_words for head in index.messages.holding(clue, "assistant"))
-        return {answer.id for answer in repeating if could_know(answer)}
+        following = [
+            turn
+            for conversation, start in first.items()
+            for turn in index.messages.in_conversation(conversation)
+            if turn.order > start.order
+        ]
+        return index.clues.answers_holding(self._rarer_words, [*following, *index.messages.heads(shown)])
 
     def facts(self) -> list[Fact]:
         """Return the facts that hold one of the codes, in any version."""
@@ -70,18 +70,7 @@ class Repeats:
 
     @cached_property
     def _rarer_words(self) -> list[Clue]:
-        return list(
-            filter(self._is_rare, {clue for text in self._texts for clue in telling.telling_words(text)})
-        )
+        return self._rare({clue for text in self._texts for clue in telling.telling_words(text)})
 
-    def _is_rare(self, clue: Clue) -> bool:
-        for limit in (
-            2 * self._most_uses,
-            self._most_uses + len(self._messages) + 1,
-        ):  # most need only the first
-            uses = self._index.messages.holding(clue, "user", limit)
-            if len([use for use in uses if use.id not in self._messages]) > self._most_uses:
-                return False
-            if len(uses) < limit:
-                break
-        return True
+    def _rare(self, clues: Set[Clue]) -> list[Clue]:
+        return self._index.clues.rare(clues, self._messages, self._most_uses)

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
+from omoide.index.clues import Clue
 from omoide.language.terms import content_words, terms, words
 from omoide.language.whole_words import comparable
-
-# The terms that a text must hold, all of them, to repeat something.
-Clue = frozenset[str]
 
 _EVERYDAY = """
 able actually add ago almost already always answer ask away back bad best better big bit call change check
@@ -77,6 +75,8 @@ def ways_to_write(text: str) -> Iterator[Clue]:
 def numbers_in_context(text: str) -> Iterator[Clue]:
     """Yield each number with the telling word beside it: alone, a year, a price or B7 could be anything."""
     for sentence in re.split(r"[.!?。\n](?![0-9])", text):
+        if not re.search(r"\d", sentence):
+            continue
         tokens = re.findall(f"{_NUMBER}|[^ -~]+", comparable(sentence.replace(",", "")))
         telling = [(token, clues) for token in tokens if (clues := telling_words(token))]
         for pair in pairwise(telling):
@@ -86,7 +86,8 @@ def numbers_in_context(text: str) -> Iterator[Clue]:
 
 
 def _codes_as_written(text: str) -> list[str]:
-    return list(filter(_is_code, re.findall(_NUMBER, re.sub(_DATE_OR_AMOUNT, " ", comparable(text)))))
+    tokens = re.findall(_NUMBER, re.sub(_DATE_OR_AMOUNT, " ", comparable(text)))
+    return [token for token in tokens if not token.isalpha() and _is_code(token)]
 
 
 def _is_code(token: str) -> bool:

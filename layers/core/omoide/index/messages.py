@@ -1,6 +1,6 @@
 """The messages: reading them, finding them by what they hold, and adding and erasing them."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import apsw
@@ -16,10 +16,7 @@ from omoide.index.texts import Texts
 from omoide.index.timeline import Timeline
 from omoide.index.totals import Totals
 from omoide.index.wording import Wording
-from omoide.journal.entries import Entry
-from omoide.journal.messages import FIRST_STAGE, PAUSE, Message, Role, conversation_id
-
-__all__ = ["Head", "Messages"]
+from omoide.journal.messages import FIRST_STAGE, PAUSE, Message, conversation_id
 
 # How many sealed messages one request can read, and how many it will only to count partial matches.
 MOST_READ = 15_000
@@ -61,12 +58,9 @@ class Messages(Timeline, Stages):
         sealed = self._segments.retrying(lambda: self._wording.showing(items))
         return {head.id for head in self._by_seq(sealed + self._texts.showing(items))}
 
-    def holding(self, terms: Collection[str], role: Role | None = None, limit: int = -1) -> list[Head]:
+    def holding(self, terms: Collection[str]) -> list[Head]:
         """Return, in no order, the messages with a passage that holds all of these terms."""
-        sides = [role == "user"] if role else [True, False]
-        return self._by_seq(
-            seq for side in sides for seq in self._passages.seqs_holding(terms, by_person=side, limit=limit)
-        )
+        return self._by_seq(self._passages.seqs_holding(terms))
 
     def that_may_hold(self, text: str, *, partial: bool = False) -> Iterator[Message]:
         """Yield, in no order, every message whose content or speaker's name holds the text as whole words.
@@ -85,16 +79,17 @@ class Messages(Timeline, Stages):
         for some in batches(heads, lambda head: head.size, _BYTES_READ_AT_ONCE):
             yield from self._texts.of(some)
 
-    def add(self, messages: Sequence[Message], entry: Entry) -> range:
-        """Store messages whose ids are new, and return their seqs."""
+    def add(self, messages: Sequence[Message], entries: Mapping[str, int]) -> range:
+        """Store messages whose ids are new, given each one's entry by its id, and return their seqs."""
         first = self._totals.get("last_seq") + 1
-        by_seq = dict(enumerate(sorted(messages, key=lambda message: message.at), first))
+        in_order = sorted(messages, key=lambda message: (entries[message.id], message.at))
+        by_seq = dict(enumerate(in_order, first))
         passages = self._passages.add(by_seq)
         for seq, message in by_seq.items():
             placed = self._placed(message)
             self._rows(
                 "insert into main.heads values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(seq, message.id, entry.number, message.at.timestamp(), message.role, message.origin),
+                *(seq, message.id, entries[message.id], message.at.timestamp(), message.role, message.origin),
                 *(placed.conversation, placed.reply_to, message.key, message.batch, message.name),
                 *(size(message.content), passages[seq]),
             )

@@ -112,11 +112,12 @@ class Passages(Tables):
         """Return the names that imports gave to speakers."""
         return self._column("select name from speakers")
 
-    def seqs_holding(self, terms: Collection[str], *, by_person: bool, limit: int) -> list[int]:
+    def seqs_holding(self, terms: Collection[str]) -> list[int]:
         """Return the messages with a passage that holds all of these terms, hidden or not."""
+        numbers = [number for side in _WORDS for number in self.holding(terms, by_person=side, limit=-1)]
         return [
             seq
-            for place, some in self._by_place(self.holding(terms, by_person=by_person, limit=limit))
+            for place, some in self._by_place(numbers)
             for seq in self._column(f"select seq from {place}.passages where number {IN}", json_list(some))
         ]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from omoide.index.clocks import Clocks
 from omoide.index.hides import REFUSED, REPLACED
@@ -12,7 +13,46 @@ from omoide.journal.entries import Entry
 from omoide.journal.messages import Message
 
 
-class Replay:
+def replay(index: Parts, entries: Sequence[Entry], clocks: Clocks, *, is_whole: bool) -> Clocks:
+    """Apply entries. Those that only add messages go in together, which is twice as quick."""
+    for only_messages, run in groupby(entries, _only_adds_messages):
+        if only_messages:
+            together = list(run)
+            _add(index, [(entry, message) for entry in together for message in _messages_of(entry)])
+            clocks = replace(clocks, entry=together[-1].number)
+        else:
+            for entry in run:
+                clocks = _Replay(index, entry, clocks).run(is_whole=is_whole)
+    return clocks
+
+
+def _only_adds_messages(entry: Entry) -> bool:
+    return all(isinstance(operation, op.AddMessages) for operation in entry.operations)
+
+
+def _messages_of(entry: Entry) -> list[Message]:
+    return [m for each in entry.operations if isinstance(each, op.AddMessages) for m in each.messages]
+
+
+def _add(index: Parts, arrivals: Sequence[tuple[Entry, Message]]) -> None:
+    """Add the messages whose ids are new. A writer with a partial index cannot know which are not."""
+    ids = [message.id for _, message in arrivals]
+    stored, erased = {head.id for head in index.messages.heads(ids)}, index.erasures.erased(ids)
+    new, entries = [], dict[str, int]()
+    for entry, message in arrivals:
+        if message.id in erased:
+            index.erasures.blank([], [(entry.number, message.id)], entry)
+        elif message.id in stored or message.id in entries:
+            index.erasures.hold([message.id], entry)
+        else:
+            new.append(message)
+            entries[message.id] = entry.number
+    index.embeddings.expect(index.messages.add(new, entries))
+    index.lines.note_typed(new)
+    index.hides.let_in([message.reply_to for message in new], REFUSED)
+
+
+class _Replay:
     """Applies one entry. An operation may name items that are gone, as it does once a journal is blanked."""
 
     def __init__(self, index: Parts, entry: Entry, clocks: Clocks) -> None:
@@ -28,7 +68,7 @@ class Replay:
         index, entry = self.index, self.entry
         match operation:
             case op.AddMessages(messages):
-                self._add(messages)
+                _add(index, [(entry, message) for message in messages])
             case op.PutFacts(facts, at):
                 index.facts.put(facts, replace(entry, at=at or entry.at))
                 index.erasures.hold([id for fact in facts for id in (fact.id, fact.quoted) if id], entry)
@@ -75,18 +115,6 @@ class Replay:
             case op.Scrubbed(through):
                 index.erasures.finish(operation)
                 self.clocks = replace(self.clocks, scrub=through)
-
-    def _add(self, messages: Sequence[Message]) -> None:
-        """Add the messages whose ids are new. A writer with a partial index cannot know which are not."""
-        index, by_id = self.index, {message.id: message for message in messages}
-        stored, erased = {head.id for head in index.messages.heads(by_id)}, index.erasures.erased(by_id)
-        if stored or erased:
-            index.erasures.hold(stored, self.entry)
-            index.erasures.blank([], [(self.entry.number, id) for id in erased], self.entry)
-        new = [message for id, message in by_id.items() if id not in stored and id not in erased]
-        index.embeddings.expect(index.messages.add(new, self.entry))
-        index.lines.note_typed(new)
-        index.hides.let_in([message.reply_to for message in new], REFUSED)
 
     def _edit_summary(self, edit: op.EditSummary) -> None:
         index, ids = self.index, [line.id for line in edit.lines]

@@ -7,12 +7,14 @@ from typing import Self
 
 import apsw
 
+from omoide.base.text import digest
 from omoide.index.clocks import Clocks
 from omoide.index.images import compressed, uncompressed
 from omoide.index.parts import HEAD_SCHEMA
 
 # A head of another version is ignored. Raise it whenever the same journal would give other rows.
 VERSION = 7
+_LAYOUT = digest(str(VERSION), HEAD_SCHEMA)  # a change of the tables needs no new version
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,12 @@ class SavedHead:
         """Return None for a head that is missing, damaged, or of another version."""
         line, _, image = (uncompressed(stored) or b"{}").partition(b"\n")
         about = json.loads(line)
-        if about.get("version") != VERSION:
+        if about.get("layout") != _LAYOUT:
             return None
         return cls(image, Clocks(**about["last"]), about["is_building"])
 
     def pack(self) -> bytes:
-        about = {"version": VERSION, "last": asdict(self.last), "is_building": self.is_building}
+        about = {"layout": _LAYOUT, "last": asdict(self.last), "is_building": self.is_building}
         return compressed(json.dumps(about).encode() + b"\n" + self.image)
 
 

@@ -7,7 +7,7 @@ import apsw
 
 from omoide.index.images import image_of
 from omoide.index.parts import HEAD_WORD_TABLES, Parts, Sources
-from omoide.index.replay import Replay
+from omoide.index.replay import replay
 from omoide.index.saved_head import SavedHead
 from omoide.index.segment_kinds import SEARCH, VECTORS, WORDING
 from omoide.index.segments import HEAD
@@ -35,11 +35,8 @@ class Index(Parts):
         self._measure()
 
     def apply(self, entries: Sequence[Entry]) -> None:
-        clocks = self.last
         with self._db:
-            for entry in entries:
-                clocks = Replay(self, entry, clocks).run(is_whole=self.is_whole)
-        self.last = clocks
+            self.last = replay(self, entries, self.last, is_whole=self.is_whole)
         self.replayed += sum(map(weight_of, entries))
         self.segments.open()
         self._measure()

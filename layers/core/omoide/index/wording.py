@@ -25,10 +25,11 @@ _SIGNS = {code: 0xF000 + code for code in range(128) if code != ord(" ")}
 
 
 def pieces_of(*texts: str) -> str:
-    found = [reading for text in texts if text for reading in readings(text)]
-    words = {word for reading in found for word in re.findall(_WORD, reading)}
-    pairs = {pair for reading in found for pair in re.findall(_PAIR, reading)}
-    return " ".join([*words, " ".join(pairs).translate(_SIGNS)])
+    parts = {part for text in texts if text for reading in readings(text) for part in reading.split(" ")}
+    plain = {part for part in parts if part.isascii() and part.isalnum()}  # most need no more cutting
+    rest = " ".join(parts - plain)
+    pairs = " ".join(set(re.findall(_PAIR, rest))).translate(_SIGNS)
+    return " ".join([*plain, *re.findall(_WORD, rest), pairs])
 
 
 def ids_as_terms(ids: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, batches, size, tokens
-from omoide.index.messages import Head
+from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
