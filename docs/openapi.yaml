@@ -32,6 +32,7 @@ paths:
                 voice: {type: boolean, description: "A short answer, within Siri's deadline"}
                 record: &record {type: boolean, default: true, description: "False stores only usage, and any hide"}
                 conversation: {type: string, maxLength: 200, description: "Any name. Without one, the key's latest within an hour"}
+                rendered: {type: boolean, description: "For the web page: /ask/stream adds the Markdown as elements"}
                 replaces: {type: string, description: "A question's id. It and what followed it leave the memory"}
                 history:
                   type: array
@@ -513,7 +514,7 @@ paths:
         5XX: *error
   /facts/{id}:
     parameters: &item [{$ref: "#/components/parameters/persona"}, &id {$ref: "#/components/parameters/id"}]
-    get: {summary: A fact with its versions, responses: *stated}
+    get: {summary: A fact with its versions and the messages that `said` it, responses: *stated}
     put:
       summary: Make a new version of a fact, or mark it; omitted fields stay
       requestBody:
@@ -806,7 +807,7 @@ paths:
       parameters: [{name: X-Omoide, in: header, required: true, schema: *text, example: "1"}]
       requestBody:
         required: true
-        content: {application/json: {schema: {type: object, required: [code], properties: {code: *text}}, example: {code: CODE}}}
+        content: {application/json: {schema: {type: object, required: [code], properties: {code: *text, device: *text}}, example: {code: CODE}}}
       responses:
         "200":
           description: OK

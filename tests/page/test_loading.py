@@ -52,7 +52,7 @@ def test_it_can_be_installed_and_loads_in_three_requests_that_are_then_cached(ap
 def test_english_and_japanese_have_the_same_texts():
     code = "".join(path.read_text("utf-8") for path in PAGE.rglob("*.js"))
     japanese = dict(re.findall(r'^  "(.+?)":\s+"(.+)",$', code, re.MULTILINE))
-    used = set(re.findall(r'\bt\("(.+?)"[,)]', code))
+    used = set(re.findall(r'\bt\(\s*"(.+?)"[,)]', code))
     from_the_server = "".join(path.read_text("utf-8") for path in Path(str(files("omoide"))).rglob("*.py"))
 
     assert used and not used - japanese.keys()

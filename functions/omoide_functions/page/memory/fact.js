@@ -32,7 +32,7 @@ export function showFact(id) {
     h("p.said.count", fact.text),
     h("div.about", about(fact)),
     fact.quote && [h("h3", t("From your words")), h("p.said", h("q", fact.quote))],
-    fact.said?.length > 0 && h("ul.sources", fact.said.map((message) => h("li",
+    fact.said.length > 0 && h("ul.sources", fact.said.map((message) => h("li",
       button("source", [h("span.about", h("b", speaker(message)), whenExactly(message.at)), h("span.said.clamped", message.content)], () => {
         closeDialog(dialog);
         go(href("chat", message.conversation, message.id));

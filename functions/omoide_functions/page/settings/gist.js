@@ -39,12 +39,17 @@ function stateBadge({ state, code }) {
     gist_public: t("Gist is public"),
     github_unavailable: t("GitHub is not answering"),
   };
-  if (faults[code]) return badge(faults[code], "bad");
+  if (state !== "unlinked" && faults[code]) return badge(faults[code], "bad");
   return { synced: badge(t("Synced"), "good"), pending: badge(t("Waiting to sync")), unlinked: badge(t("Not linked")) }[state];
 }
 
 function gistBody({ state, url, code, exposed }) {
-  if (state === "unlinked") return actions(button("plain", t("Link a gist"), () => askForToken(false)));
+  if (state === "unlinked") {
+    return [
+      code && [h("p.notice", t("Text that you erased is still to be deleted from the gist that was linked.")), problem({ code })],
+      actions(button("plain", t("Link a gist"), () => askForToken(false))),
+    ];
+  }
   const needsReplacing = exposed || ["gist_missing", "gist_public"].includes(code);
   return [
     url && h("p", link(url)),

@@ -13,8 +13,10 @@ from omoide.journal.operations import Operation
 from omoide.language.credentials import masked
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
-from omoide.memory.views import fact_json
+from omoide.memory.views import fact_json, source_json
 from omoide.notes.fact_changes import FactChanges, Marks, typed_note
+
+_SOURCES_SHOWN = 10
 
 
 def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: Services) -> Fact:
@@ -44,16 +46,21 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
 
 
 def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
-    """Return a fact with its `versions`: each wording that it has had, and from when, oldest first."""
+    """Return a fact with its `versions`: each wording that it has had, and from when, oldest first.
+
+    `said` has the latest messages that it was drawn from.
+    """
     with current(memory, services) as index:
         fact, earlier = _visible_fact(index, id), index.facts.earlier_versions(id)
+        heads = index.messages.heads(index.visible(fact.sources))[-_SOURCES_SHOWN:]
+        said = [message for message in index.messages.many(head.id for head in heads) if message.conversation]
     texts = [*(version.text for version, _ in earlier), fact.text]
     times = [fact.at, *(changed.astimezone(fact.at.tzinfo) for _, changed in earlier)]
     versions: list[dict[str, str]] = []
     for text, at in zip(map(masked, texts), times, strict=True):
         if not versions or versions[-1]["text"] != text:
             versions.append({"text": text, "at": at.isoformat()})
-    return fact_json(fact) | {"versions": versions}
+    return fact_json(fact) | {"versions": versions, "said": [source_json(message) for message in said]}
 
 
 def _marks(given: Fields) -> Marks:

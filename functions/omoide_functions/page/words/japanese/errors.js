@@ -26,6 +26,16 @@ export const ERRORS = {
     "回答の途中で何かが隠されたか消去されたため、この回答は保存しませんでした。",
   "The answer is still being written. Try again in a moment.":
     "まだ回答を作成中です。少し待ってからお試しください。",
+  "That fact has ended. Correct the current one, or add a new one.":
+    "その事実はすでに終了しています。現在の事実を訂正するか、新しく追加してください。",
+  "A line that you changed has since been hidden or erased. Close this, and edit the summary again.":
+    "変更した行は、その後に隠されたか消去されました。いったん閉じて、編集し直してください。",
+  "GitHub has no gist at that address.": "そのアドレスの Gist は見つかりません。",
+  "That gist has several files, and none of them is a summary.":
+    "その Gist には複数のファイルがありますが、要約のファイルがありません。",
+  "The gist is being synced. Try again in a minute.":
+    "Gist を同期中です。1 分ほど待ってからお試しください。",
+  "No gist is linked any more.": "Gist の連携はすでに解除されています。",
   "More would be erased than was shown, so nothing was. The list above is the new one.":
     "表示したものより対象が増えたため、消去しませんでした。上の一覧が最新です。",
   "This device's key is for chat only.": "この端末のキーはチャット専用です。",
@@ -77,6 +87,8 @@ export const ERRORS = {
   "You are signed out. Sign in again, and then try again.":
     "サインアウトされています。サインインし直してから、もう一度お試しください。",
   "Someone else has signed in to this browser.": "このブラウザで、別のユーザーがサインインしました。",
+  "This omoide keeps a record of every exchange, so it has no private chat.":
+    "この omoide はすべてのやり取りを記録する設定のため、プライベートチャットは使えません。",
   "That is not allowed on this omoide.": "この omoide では許可されていない操作です。",
   "It is no longer there. It may have been hidden or erased.":
     "見つかりません。隠されたか、消去された可能性があります。",

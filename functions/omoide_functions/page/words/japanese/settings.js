@@ -87,6 +87,8 @@ export const SETTINGS = {
   "Synced": "同期済み",
   "Waiting to sync": "同期待ち",
   "Not linked": "未連携",
+  "Text that you erased is still to be deleted from the gist that was linked.":
+    "消去した内容が、連携していた Gist からまだ削除されていません。",
   "A secret, or something that you hid, can still be read in this gist's history. Replace the gist to be rid of it.":
     "秘密や隠した内容が、この Gist の履歴からまだ読めます。取り除くには、Gist を作り直してください。",
   "Enter a new token": "新しいトークンを入力",
