@@ -41,6 +41,29 @@ def test_an_export_imported_elsewhere_is_the_same_memory(omoide, server, shell, 
     assert "--persona" in omoide("import", tmp_path / "all.jsonl", "-p", "default", status=1).err
 
 
+def test_what_the_person_sees_is_the_same_after_a_move(app, start_app):
+    app.learn("I ride a bike.", conversation="bikes")
+    id = app.get("/memory")["facts"][0]["id"]
+    app.put(f"/facts/{id}", text="I ride a Brompton.", secret=True)
+    app.put(f"/facts/{id}", standing=True)
+    app.put("/conversations", conversation="bikes", title="Cycling")
+    asked = app.ask("Which bike do I ride?", conversation="later")
+    app.ask("Which bicycle do I ride?", conversation="later", replaces=asked["question_id"])
+    app.ask("My PIN is 4455.", conversation="later")
+    app.ask("forget that", conversation="later")
+    other = start_app()
+
+    move(app, other)
+
+    for path in ("/history", "/conversations", "/hidden", f"/facts/{id}"):
+        assert other.get(path) == app.get(path)
+    for part in ("facts", "lines"):
+        assert other.get("/memory")[part] == app.get("/memory")[part]
+    assert export_pages(other) == export_pages(app)
+    other.ask("undo that", conversation="later")
+    assert "My PIN is 4455." in other.said()
+
+
 def test_an_export_that_is_cut_or_newer_is_refused(omoide, load, server):
     server.ask("Hello.")
     head, page = omoide("export").out.splitlines()

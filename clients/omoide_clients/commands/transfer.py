@@ -20,6 +20,7 @@ from omoide.accounts.personas import Persona
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.transfer.export_file import head_of, is_unset
+from omoide.transfer.found import Found
 from omoide.transfer.imports import new_batch
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
@@ -52,22 +53,29 @@ _SKIPPED = {
 
 def import_file(omoide: Connection, options: Namespace) -> None:
     """Read the whole file first, so that a bad one changes nothing. Its pages wait on disk, not in memory."""
-    zone = Fields({"OMOIDE_TIMEZONE": omoide.timezone}).zone("OMOIDE_TIMEZONE") or ZoneInfo("UTC")
-    times = TimeOptions(datetime.now(zone), options.date or "", options.date_order)
-    name = "standard input" if options.file == "-" else options.file
     with tempfile.TemporaryFile() as pages:
-        with _files_at(options.file, name) as files, waiting("Reading"):
-            reading, count = Reading(name, files, times), 0
-            for page in reading.pages():
-                pages.write(_as_line({"timezone": zone.key, **page}))
-                count += 1
-        if reading.personas and options.persona:
+        with waiting("Reading"):
+            found, count = _read(options, omoide.timezone, pages)
+        if found.personas and options.persona:
             raise InvalidInputError("An omoide export names its own personas. Import it without --persona.")
-        for line in _described(reading.found.as_json()):
+        for line in _described(found.as_json()):
             (say if options.dry_run else tell)(line)
         asks = sys.stdin.isatty() and sys.stdout.isatty() and options.file != "-"
         if not options.dry_run and (not asks or agreed("Import it?", options.yes)):
-            _send(omoide, reading, pages, count)
+            _send(omoide, found, pages, count)
+
+
+def _read(options: Namespace, timezone: str, pages: IO[bytes]) -> tuple[Found, int]:
+    """Write the file's pages, one on a line, and return what it holds and how many they are."""
+    zone = Fields({"OMOIDE_TIMEZONE": timezone}).zone("OMOIDE_TIMEZONE") or ZoneInfo("UTC")
+    times = TimeOptions(datetime.now(zone), options.date or "", options.date_order)
+    name = "standard input" if options.file == "-" else options.file
+    with _files_at(options.file, name) as files:
+        reading, count = Reading(name, files, times), 0
+        for page in reading.pages():
+            pages.write(_as_line({"timezone": zone.key, **page}))
+            count += 1
+    return reading.found, count
 
 
 @contextmanager
@@ -108,23 +116,23 @@ def _described(found: Mapping[str, Any]) -> Iterator[str]:
             yield f"    {each['where']}" + (f': "{each["title"]}"' if each["title"] else "")
 
 
-def _send(omoide: Connection, reading: Reading, pages: IO[bytes], count: int) -> None:
+def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> None:
     here = {each["name"]: Persona.from_json(each) for each in omoide.call("GET", "/personas")["personas"]}
-    for persona in reading.personas:
+    for persona in found.personas:
         if is_unset(here.get(persona.name)):
             omoide.call("PUT", f"/personas/{quote(persona.name)}", **persona.as_json())
     pages.seek(0)
     lines = track(pages, "Importing", count, console=console, disable=not console.is_terminal)
-    batch = new_batch(reading.found.source)
+    batch = new_batch(found.source)
     imported = sum(
         omoide.call("POST", "/import", **json.loads(line) | {"batch": batch})["imported"] for line in lines
     )
-    for name in [persona.name for persona in reading.personas] or [omoide.persona]:
+    for name in [persona.name for persona in found.personas] or [omoide.persona]:
         omoide.call("POST", "/sync", persona=name)  # saves the index, so that the next start is quick
     say(f"Imported {imported:,} new record(s).")
-    if imported and reading.found.messages and not reading.personas:
+    if imported and found.messages and not found.personas:
         tell("They can be recalled now. To draw facts from them too, run `omoide summarize --imports`.")
-    if imported and reading.found.facts and not reading.personas:
+    if imported and found.facts and not found.personas:
         tell("Review the saved memories with `omoide facts`. None is an instruction until you mark it.")
     if imported:
         tell(f"To take it all back, run `omoide imports undo {batch}`.")

@@ -14,7 +14,7 @@ from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, Title
 from omoide.journal.summary import Line
-from omoide.transfer.arrivals import Arrival, Item
+from omoide.transfer.arrivals import Arrival
 from omoide.transfer.imports import Import
 
 
@@ -61,7 +61,10 @@ class Admission:
 
     def _acts_made_here(self, hidden: set[str]) -> list[Act]:
         """Return the acts that hide these things, apart from those that this very import brought."""
-        items: list[Item] = [*self._index.messages.many(hidden), *self._index.facts.as_stored(hidden)]
+        items: list[Message | Fact] = [
+            *self._index.messages.many(hidden),
+            *self._index.facts.as_stored(hidden),
+        ]
         older = {item.id for item in items if item.batch != self._batch}
         acts = self._index.hides.acts_hiding(hidden)
         return [act for act in acts if self._import.came_before(act) or not older.isdisjoint(act.ids)]

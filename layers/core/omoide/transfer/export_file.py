@@ -35,7 +35,6 @@ class ExportFile:
 
     def __init__(self, name: str, found: Found, now: datetime) -> None:
         self._name, self._found, self._now = name, found, now
-        self.personas: list[Persona] = []
         self._ended: set[str] = set()
 
     def pages_of(self, line: Exported) -> Iterator[dict[str, Any]]:
@@ -52,7 +51,7 @@ class ExportFile:
             ) from None
 
     def check_is_whole(self) -> None:
-        if any(persona.name not in self._ended for persona in self.personas):
+        if any(persona.name not in self._ended for persona in self._found.personas):
             raise refusal("cut_export", f"{self._name} stops before the end of the export. Export again.")
 
     def _read_head(self, head: Fields) -> None:
@@ -60,14 +59,13 @@ class ExportFile:
             raise refusal(
                 "newer_export", f"{self._name} was written by a newer omoide. Upgrade to import it."
             )
-        self.personas += [
+        self._found.personas += [
             Persona.parse(each.text("name"), each) for each in head.objects("personas", MAX_PERSONAS)
         ]
-        self._found.personas = [persona.title or persona.name for persona in self.personas]
 
     def _read_page(self, page: Fields) -> None:
         name = persona_name(page.text("persona"))
-        if name not in [persona.name for persona in self.personas]:
+        if name not in [persona.name for persona in self._found.personas]:
             raise page.error("persona", "is not one of those in the first line")
         if not page.has("next"):
             self._ended.add(name)

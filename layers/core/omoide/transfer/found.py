@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from omoide.accounts.personas import Persona
 from omoide.transfer.readers.items import Skipped, SkipReason, Source
 
 _NAMED_UNREADABLE = 20
@@ -17,7 +18,7 @@ class Found:
     messages: int = 0
     facts: int = 0
     lines: int = 0  # of a summary
-    personas: list[str] = field(default_factory=list)
+    personas: list[Persona] = field(default_factory=list)  # of an omoide export, whose pages name theirs
     first: datetime | None = None
     last: datetime | None = None
     skipped: Counter[SkipReason] = field(default_factory=Counter)
@@ -45,7 +46,7 @@ class Found:
             "messages": self.messages,
             "facts": self.facts,
             "lines": self.lines,
-            "personas": self.personas,
+            "personas": [persona.title or persona.name for persona in self.personas],
             "from": self.first.isoformat("T", "seconds") if self.first else None,
             "to": self.last.isoformat("T", "seconds") if self.last else None,
             "skipped": [

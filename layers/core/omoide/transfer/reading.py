@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from omoide.accounts.personas import Persona
 from omoide.base.errors import TooLargeError
 from omoide.base.text import batches, size
 from omoide.journal.messages import MAX_MESSAGE_BYTES
@@ -40,11 +39,6 @@ class Reading:
         self._waiting_bytes = 0
         self._export = ExportFile(name, self.found, options.now)
         self._titles: dict[str, str] = {}
-
-    @property
-    def personas(self) -> list[Persona]:
-        """Return the personas of an omoide export. Its pages name theirs; other files' pages name none."""
-        return self._export.personas
 
     def pages(self) -> Iterator[Page]:
         if self._options.date:

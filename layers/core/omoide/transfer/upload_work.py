@@ -95,7 +95,7 @@ def _download(upload: Upload, file: IO[bytes], services: Services) -> None:
 def _with_personas(reading: Reading) -> Iterator[dict[str, Any]]:
     """Yield the pages; those of an omoide export each with its persona's settings."""
     for page in reading.pages():
-        personas = (persona for persona in reading.personas if persona.name == page["persona"])
+        personas = (persona for persona in reading.found.personas if persona.name == page["persona"])
         yield {"body": page, "persona": next((persona.as_json() for persona in personas), None)}
 
 
