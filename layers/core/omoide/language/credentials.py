@@ -29,6 +29,7 @@ _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:(?!-----)[\s!-~])*+-----END [A-Z ]{0,40}-----|(?:\s*[\w+/=]{16,})*)"  # whole, or cut short
 )
+_LONG_ENOUGH = r"[\w.~+/-](?<![\w.~+/-]{2})[\w.~+/-]{19}"
 _CREDENTIAL = "|".join([rf"(?<![\w-])(?:{'|'.join(_BY_PREFIX)})", *_BY_LABEL, _PRIVATE_KEY])
 
 
@@ -42,6 +43,9 @@ def blanked(text: str) -> str:
 
     Cut a part out of this and then mask it: a credential that is cut in two no longer has its shape.
     """
+    # Most texts can be passed over in a fifth of the time.
+    if not ("://" in text or "-----BEGIN" in text or re.search(_LONG_ENOUGH, text, re.ASCII)):
+        return text
     return re.sub(_CREDENTIAL, _overwritten, text, flags=re.ASCII)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from omoide.language.spellings import KANJI
 from omoide.language.terms import terms
@@ -29,8 +30,7 @@ def highlights(text: str, wanted: Collection[str]) -> list[Span]:
 
 def _matching(text: str, wanted: set[str]) -> Iterator[Span]:
     for token in re.finditer(_TOKEN, text):
-        # The letter in front lets a capital tell a name from a stop word, as it does within a sentence.
-        if wanted.isdisjoint(terms(f"a {token[0]}")):
+        if wanted.isdisjoint(_terms_of_token(token[0])):
             continue
         if token["unspaced"]:
             yield from _shortest_matching(text, token.start(), token.end(), wanted)
@@ -38,10 +38,21 @@ def _matching(text: str, wanted: set[str]) -> Iterator[Span]:
             yield token.span()
 
 
+@lru_cache(maxsize=4000)
+def _terms_of_token(token: str) -> set[str]:
+    # The word in front lets a capital tell a name from a stop word, as it does within a sentence.
+    return terms(f"a {token}")
+
+
 def _shortest_matching(text: str, first: int, last: int, wanted: set[str]) -> Iterator[Span]:
     """Yield the pieces of a run of characters that have a wanted term which their inner pieces lack."""
     for start in range(first, last):
-        for end in range(start + 1, min(start + _LONGEST_SPELLING, last) + 1):
-            found = wanted & terms(text[start:end])
-            if found and found - terms(text[start + 1 : end]) - terms(text[start : end - 1]):
+        longest = min(start + _LONGEST_SPELLING, last)
+        if wanted.isdisjoint(_terms_of_token(text[start:longest])):
+            continue
+        for end in range(start + 1, longest + 1):
+            found = wanted & _terms_of_token(text[start:end])
+            if found and found - _terms_of_token(text[start + 1 : end]) - _terms_of_token(
+                text[start : end - 1]
+            ):
                 yield start, end

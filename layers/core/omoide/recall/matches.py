@@ -10,12 +10,11 @@ from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import rarity
 from omoide.index.store import Index
 from omoide.language.terms import Word
-from omoide.recall.hits import Hits, add_combinations
+from omoide.recall.hits import Hits, Side, Terms, terms_of
 from omoide.recall.promise import timeliness
 from omoide.recall.query import weights
-from omoide.recall.relevance import Terms, terms_by_passage
 
-MAX_READ = 5000  # for each term: of the person's passages, and as many of the others
+MAX_READ = 2000  # for each term: of the person's passages, and as many of the others
 # Of a word that is searched for in pieces, this share of them must match, or this many.
 _ENOUGH_OF_A_WORD, _ENOUGH_PIECES = 0.4, 3
 _ELSEWHERE_IN_THE_MESSAGE, _NEXT_TO_IT = 0.7, 0.3  # the share of a term's worth that counts from there
@@ -65,7 +64,7 @@ def of_words(
         for passage in passages.traits(sorted(numbers))
         if passage.message_id not in without and (not within or within[0] <= passage.time < within[1])
     ]
-    scores = _scores(candidates, terms_by_passage(found))
+    scores = _scores(candidates, terms_of(numbers, found))
     best = max(scores.values(), default=0) or 1
     match = {number: score / best + _MEANING * closeness.get(number, 0) for number, score in scores.items()}
 
@@ -96,7 +95,7 @@ def _hits(passages: Passages, wanted: Mapping[str, float], within: Period | None
             if len(read[side]) == MAX_READ:
                 cut_short[side].append(found[-1])
     for side, common in cut_short.items():
-        add_combinations(passages, common, by_person=side)
+        Side(passages, by_person=side).add_combinations(common)
     return found, not any(cut_short.values())
 
 

@@ -6,13 +6,13 @@ from itertools import chain, zip_longest
 
 from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import rarity
-from omoide.recall.hits import look_up
+from omoide.recall.hits import look_up, terms_of, totals
 from omoide.recall.promise import promise, timeliness
 from omoide.recall.query import Query, with_speakers
-from omoide.recall.relevance import REACH, Terms, relevance, terms_by_passage
+from omoide.recall.relevance import relevance, within_reach
 
-_HITS_PER_SIDE = 120
-_HITS_WITH_NEIGHBOURS = 80
+_HITS_PER_SIDE = 100
+_HITS_WITH_NEIGHBOURS = 60
 _MAX_PERIODS = 3
 _PER_PERIOD = 150
 _TOLD_SOON_SECONDS = 86_400
@@ -36,20 +36,19 @@ def ranked(
     """
     query = with_speakers(query, passages.speakers())
     dated = _said_in_likeliest(passages, query)
-    sides = [
-        terms_by_passage(look_up(passages, query, list(dated), by_person=side)) for side in (True, False)
-    ]
-    terms = sides[0] | sides[1]
+    sides = look_up(passages, query, list(dated))
+    of_person, of_others = map(totals, sides)
 
     candidates = _Candidates(passages, query, shown)
-    candidates.add(chain(*map(_best_hits, sides), closeness, *dated.values()))
-    own = {number: sum(terms[number].values()) for number in candidates.among(terms)}
-    candidates.add(_around(_best(candidates.weighed(own))[:_HITS_WITH_NEIGHBOURS]))
+    candidates.add(chain(_best_hits(of_person), _best_hits(of_others), closeness, *dated.values()))
+    own = {number: side[number] for side in (of_person, of_others) for number in candidates.among(side)}
+    for_neighbours = _best(candidates.weighed(own))[:_HITS_WITH_NEIGHBOURS]
+    candidates.add(near for number in for_neighbours for near in within_reach(candidates.traits[number]))
 
     rare_word = rarity(1, passages.last)
     best_match = max([rare_word, *own.values()])
     of_the_period = candidates.among(chain(*dated.values()))
-    scores = Counter(relevance(candidates.traits, terms))
+    scores = Counter(relevance(candidates.traits, terms_of(candidates.traits, chain(*sides))))
     scores.update({n: _MEANING * best_match * closeness[n] for n in candidates.among(closeness)})
     scores.update(dict.fromkeys(of_the_period, _DATED * best_match))
 
@@ -100,13 +99,9 @@ def _said_in_likeliest(passages: Passages, query: Query) -> dict[Period, list[in
     return samples
 
 
-def _best_hits(terms: Mapping[int, Terms]) -> list[int]:
-    scores = {number: sum(found.values()) for number, found in terms.items()}
-    return _with_repeats_faded(scores, scores, _REPEATS_AMONG_HITS)[:_HITS_PER_SIDE]
-
-
-def _around(numbers: Iterable[int]) -> set[int]:
-    return {near for number in numbers for near in range(number - REACH, number + REACH + 1)}
+def _best_hits(scores: Mapping[int, float]) -> list[int]:
+    likely = {number: scores[number] for number in _best(scores)[: 4 * _HITS_PER_SIDE]}
+    return _with_repeats_faded(likely, scores, _REPEATS_AMONG_HITS)[:_HITS_PER_SIDE]
 
 
 def _best(scores: Mapping[int, float]) -> list[int]:

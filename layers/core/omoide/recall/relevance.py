@@ -1,13 +1,14 @@
 """How closely a passage, with the talk around it, matches a question."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from omoide.index.passages import Traits
 from omoide.journal.messages import PAUSE
-from omoide.recall.hits import Hits
+from omoide.recall.hits import Terms
 
-REACH = 6  # passages on either side
+# How many passages on either side a term may count for, and about how much text that is.
+_LEAST_REACH, _MOST_REACH, _REACH_BYTES = 2, 6, 1000
 # What a term is worth to the next passage and to the one before: answers follow questions.
 _FORWARDS, _BACKWARDS = 0.75, 0.5
 # That halves over so much text between. A thought in several short messages stays together.
@@ -17,15 +18,11 @@ _SAME_DAY_SHARE = 0.25
 _DAY_SECONDS = 86_400
 _PAUSE_SECONDS = PAUSE.total_seconds()
 
-Terms = dict[str, float]  # the question's terms that a passage holds, with the worth of each
 
-
-def terms_by_passage(found: Iterable[Hits]) -> dict[int, Terms]:
-    terms: dict[int, Terms] = defaultdict(dict)
-    for term, worth, numbers in found:
-        for number in numbers:
-            terms[number][term] = worth
-    return dict(terms)
+def within_reach(passage: Traits) -> range:
+    """Return the numbers of the passages that its terms may count for, if they are as long as it is."""
+    reach = min(_MOST_REACH, max(_LEAST_REACH, _REACH_BYTES // (passage.size or 1)))
+    return range(passage.number - reach, passage.number + reach + 1)
 
 
 def relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> dict[int, float]:
@@ -35,12 +32,12 @@ def relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> d
     """
     nearby: dict[int, Terms] = defaultdict(dict)
     that_day: dict[tuple[str, float], Terms] = defaultdict(dict)
-    for number in candidates.keys() & terms.keys():
+    for number, found in terms.items():
         passage = candidates[number]
-        that_day[_day_of(passage)].update(terms[number])
+        that_day[_day_of(passage)].update(found)
         for neighbour, share in _shares(passage, candidates):
             reached = nearby[neighbour]
-            for term, worth in terms[number].items():
+            for term, worth in found.items():
                 if share * worth > reached.get(term, 0):
                     reached[term] = share * worth
     of_day = {day: _SAME_DAY_SHARE * sum(found.values()) for day, found in that_day.items()}
@@ -54,7 +51,7 @@ def _shares(passage: Traits, candidates: Mapping[int, Traits]) -> Iterator[tuple
     """Yield the passage and its neighbours, each with the share that it gets of the passage's terms."""
     yield passage.number, 1
     for step, share in ((1, _FORWARDS), (-1, _BACKWARDS)):
-        for number in range(passage.number + step, passage.number + step * (REACH + 1), step):
+        for number in range(passage.number + step, passage.number + step * (_MOST_REACH + 1), step):
             neighbour = candidates.get(number)
             if neighbour is None or neighbour.conversation != passage.conversation:
                 continue
