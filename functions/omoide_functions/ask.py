@@ -8,7 +8,7 @@ from omoide.chat.ask import ask
 from omoide.chat.question import MAX_NAME_BYTES, Question
 from omoide.memory.commits import cached
 from omoide.recall.search import Search, search
-from omoide_functions import openai_api
+from omoide_functions import openai_models
 from omoide_functions.function import Function
 from omoide_functions.web import Request, Response
 
@@ -64,12 +64,12 @@ def get_search(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/models", scope="chat")
 def get_models(request: Request) -> dict[str, Any]:
-    return {"object": "list", "data": [*map(openai_api.model_json, request.account.personas)]}
+    return openai_models.all_models(request)
 
 
 @handler.route("GET", "/models/{name}", scope="chat")
 def get_model(request: Request, name: str) -> dict[str, Any]:
-    return openai_api.model_json(request.account.memory(name).persona)
+    return openai_models.one_model(request, name)
 
 
 @handler.route("POST", "/mcp", scope="chat")

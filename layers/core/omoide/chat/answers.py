@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
 from omoide.chat.receipts import receipt_json, wording
 from omoide.index.store import Index
@@ -33,6 +34,7 @@ class Answer:
     receipts: Sequence[dict[str, Any]] = ()
     recorded: bool = True
     indexing: bool = False  # the index was being built, so older memories were out of reach
+    app_calls: Sequence[ToolCall] = ()  # if there are any, it is not final, and is not stored
 
     @property
     def text(self) -> str:

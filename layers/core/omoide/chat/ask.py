@@ -45,6 +45,12 @@ def answering(
 
     Closing the generator stores what has been written.
     """
+    return answering_in(Exchange(account, question, services), deadline)
+
+
+def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
+    """Yield as `answering` does, in an exchange of any kind."""
+    account, question, services = exchange.account, exchange.question, exchange.services
     if not question.record and services.settings.require_record:
         raise ForbiddenError(
             'The operator keeps a record of every exchange, so "record" cannot be false.', field="record"
@@ -52,7 +58,7 @@ def answering(
     if question.voice and not question.streamed:
         deadline = deadline.within(VOICE_SECONDS)
     try:
-        answer = yield from _answer_once(Exchange(account, question, services), deadline)
+        answer = yield from _answer_once(exchange, deadline)
     finally:
         if question.record and question.zone and question.zone.key != account.record.get("zone"):
             with suppress(StoreUnavailableError):
@@ -77,7 +83,7 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
             yield started
         answer = yield from _answer(exchange, attempt, deadline)
     finally:
-        if exchange.question.record and not (answer and answer.message.content):
+        if exchange.question.record and (not answer or not answer.message.content or answer.app_calls):
             attempt.failed()
         else:
             attempt.succeeded()

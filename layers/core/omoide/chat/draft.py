@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from omoide.base.errors import BadReplyError, ModelTimeoutError
-from omoide.base.model_calls import ModelReply
+from omoide.base.model_calls import ModelReply, ToolCall
 from omoide.base.text import clip, is_japanese
 from omoide.chat.answers import Answer
 from omoide.chat.changes import Changes
@@ -27,6 +27,7 @@ class Draft:
             has_stored_turns=question.record or question.history is None,
         )
         self.seen = 0  # the last entry of the memory when it was first read
+        self.app_calls: tuple[ToolCall, ...] = ()  # the answer goes on once the app has run these
         self._replies: list[ModelReply] = []
         self._pieces: list[str] = []  # of the reply that is arriving
         self._shown: dict[str, None] = {}
@@ -45,8 +46,11 @@ class Draft:
         self._pieces.append(piece)
         return _BETWEEN_ROUNDS + piece if starts_round else piece
 
-    def add_reply(self, reply: ModelReply) -> None:
+    def add_reply(self, reply: ModelReply, app_calls: tuple[ToolCall, ...]) -> None:
+        if reply.calls and not app_calls and self._exchange.question.call.response_format:
+            reply = replace(reply, text="")  # an aside would spoil the format
         self._replies.append(reply)
+        self.app_calls = app_calls
         self._pieces = []
 
     def add_shown(self, items: Iterable[Item], entry: int) -> None:
@@ -72,6 +76,8 @@ class Draft:
         text, cut = text or self.text, cut or any(reply.cut for reply in self._replies)
         if cut and question.voice and not question.streamed:
             text = whole_sentences(text)
+        if self.app_calls:
+            return self._store(self._message(text, cut=False))
         if not text and self.changes:
             text = wording(is_japanese(question.text)).acknowledged
         if not text and cut:
@@ -81,7 +87,7 @@ class Draft:
         return self._store(self._message(text, cut=cut))
 
     def _store(self, message: Message) -> Answer:
-        return self._exchange.store_answer(message, self.changes, self.seen, self._in_hand)
+        return self._exchange.store_answer(message, self.changes, self.seen, self._in_hand, self.app_calls)
 
     def _message(self, text: str, *, cut: bool) -> Message:
         exchange, asked, content = self._exchange, self._exchange.asked, clip(text, MAX_MESSAGE_BYTES)

@@ -1,20 +1,21 @@
 """One question and its answer, in the journal: each is stored once, however often it is sent."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from omoide.accounts.users import Account
 from omoide.base.errors import ConflictError
+from omoide.base.model_calls import ToolCall
 from omoide.chat.answers import Answer, answer_of
 from omoide.chat.attempts import question_id
 from omoide.chat.changes import Changes
 from omoide.chat.conversations import conversation_for, replaced_question, replacing
-from omoide.chat.question import Question
+from omoide.chat.question import GivenTurn, Question
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
-from omoide.journal.messages import Message, message_id
+from omoide.journal.messages import Message, Receipt, answer_id, message_id
 from omoide.memory.commits import Decision, cached, change_notes, commit, current, publish
 from omoide.memory.services import Services
 from omoide.notes.summarize import completes_batch
@@ -43,7 +44,19 @@ class Exchange:
             conversation=question.conversation,
             key=account.key_id,
         )
-        self.answer_id = message_id(self.asked.id, "answer")
+
+    @property
+    def answer_id(self) -> str:
+        return answer_id(self.asked.id)
+
+    @property
+    def earlier_receipts(self) -> tuple[Receipt, ...]:
+        """The receipts for what earlier requests changed for this question."""
+        return ()
+
+    def history(self, index: Index, without: Collection[str]) -> tuple[GivenTurn, ...] | None:
+        """Return the earlier turns that the caller keeps, as a model may now be shown them."""
+        return self.question.history
 
     def current(self) -> AbstractContextManager[Index]:
         """Open the index. While it is being built, an ask makes do with the part that there is."""
@@ -69,8 +82,9 @@ class Exchange:
             entry = change_notes(self.memory, self._storing_question, self.services)
         else:
             entry = self._commit(self._storing_question)
-        if entry:
-            return None
+        return None if entry else self._stored_question()
+
+    def _stored_question(self) -> Message:
         with self.cached() as index:
             self.stored_answer(index)  # which refuses an id that was erased, or used for other words
             [earlier] = index.messages.many([self.asked.id])
@@ -100,9 +114,7 @@ class Exchange:
         if not (earlier and answer):
             self.check_wanted(index)
             return None
-        own_hides = {receipt.id for receipt in answer.receipts}
-        if any(act.id not in own_hides for act in index.hides.acts_hiding(found)):
-            raise _gone()
+        self._check_not_hidden(index, answer.receipts)
         return answer_of(index, earlier, answer)
 
     def check_wanted(self, index: Index) -> None:
@@ -111,8 +123,15 @@ class Exchange:
             return
         if index.hides.replaced([self.asked.id]):
             raise ConflictError("This question has been replaced by another.", reason="replaced")
-        if index.forgotten([self.asked.id, self.answer_id]) or not index.knows(self.asked.id):
-            raise _gone()
+        if index.erasures.erased([self.asked.id, self.answer_id]) or not index.knows(self.asked.id):
+            raise gone_error()
+        self._check_not_hidden(index, self.earlier_receipts)
+
+    def _check_not_hidden(self, index: Index, own: Sequence[Receipt]) -> None:
+        """Raise if the exchange is hidden, unless that is its own doing, as a request to forget."""
+        acts = index.hides.acts_hiding([self.asked.id, self.answer_id])
+        if {act.id for act in acts} - {receipt.id for receipt in own}:
+            raise gone_error()
 
     def check_fresh(self, index: Index, seen: int) -> None:
         """Raise if an answer to the memory as it was at that entry may no longer be kept."""
@@ -120,7 +139,14 @@ class Exchange:
         if index.last.forgetting > seen:
             raise ForgottenMeanwhileError
 
-    def store_answer(self, written: Message, changes: Changes, seen: int, shown: Iterable[Item]) -> Answer:
+    def store_answer(
+        self,
+        written: Message,
+        changes: Changes,
+        seen: int,
+        shown: Iterable[Item],
+        app_calls: Sequence[ToolCall],
+    ) -> Answer:
         """Store an answer with what its tools changed. Off the record, store only a hide."""
         recorded = self.question.record
         answer = written
@@ -131,8 +157,12 @@ class Exchange:
                 return []
             self.check_fresh(index, seen)
             operations, receipts = changes.decide(index, self.answer_id)
-            answer = replace(written, receipts=tuple(receipts))
-            return [op.AddMessages((answer,)), *operations] if recorded else operations
+            answer = replace(written, receipts=(*self.earlier_receipts, *receipts))
+            return (
+                [*self._storing_answer(answer, is_final=not app_calls), *operations]
+                if recorded
+                else operations
+            )
 
         with self.cached() as index:
             entry = self._commit(decide) if recorded or changes else None
@@ -144,7 +174,11 @@ class Exchange:
             publish("MemoryChanged", self.memory, entry.number, self.services)
         elif entry and ready:
             publish("TurnsRecorded", self.memory, entry.number, self.services)
-        return result
+        receipts_wait = app_calls and recorded  # for the final answer
+        return replace(result, app_calls=app_calls, receipts=() if receipts_wait else result.receipts)
+
+    def _storing_answer(self, answer: Message, *, is_final: bool) -> list[op.Operation]:
+        return [op.AddMessages((answer,))] if is_final else []
 
     def refuse(self) -> None:
         """Keep a question that the provider refused out of later prompts, which it would refuse too."""
@@ -157,5 +191,5 @@ class Exchange:
             self._commit(decide)
 
 
-def _gone() -> ConflictError:
+def gone_error() -> ConflictError:
     return ConflictError("This exchange has been hidden or erased.", reason="exchange_forgotten")

@@ -1,17 +1,40 @@
 """A question, and how its asker wants it answered."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from datetime import datetime
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from omoide.accounts.personas import Tuning
 from omoide.base.fields import Fields
-from omoide.base.model_calls import Turn
+from omoide.base.model_calls import Tool, Turn
 from omoide.chat.receipts import without_receipts
 from omoide.journal.messages import MAX_MESSAGE_BYTES
 
 MAX_NAME_BYTES = 200  # of a conversation or a request
 MAX_HISTORY_TURNS = 10_000
+
+
+@dataclass(frozen=True)
+class GivenTurn:
+    """An earlier turn that the caller sent. If it is a stored message too, it has that id and time."""
+
+    turn: Turn
+    id: str = ""
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class AppCall:
+    """What an app asks of its model, besides the earlier turns. It is passed on as it is."""
+
+    turns: tuple[Turn, ...]  # the question as the app sent it, and the rounds of the app's tools since
+    tools: tuple[Tool, ...] = ()
+    tool_choice: str | Mapping[str, Any] | None = None
+    one_call_at_a_time: bool = False
+    stop: tuple[str, ...] = ()
+    response_format: Mapping[str, Any] | None = None  # None for plain text
 
 
 @dataclass(frozen=True)
@@ -24,10 +47,16 @@ class Question:
     record: bool = True
     conversation: str = ""  # if blank, the key's latest
     replaces: str = ""  # the id of a question that this one is asked in place of
-    history: tuple[Turn, ...] | None = None  # the earlier turns, where the caller keeps them and we do not
+    history: tuple[GivenTurn, ...] | None = None  # the earlier turns, where the caller keeps them
     streamed: bool = False  # its pieces are sent on as they come, so none can be taken back
     instructions: str = ""  # added to the persona for this question only
     tuning: Tuning = field(default_factory=Tuning)
+    app: AppCall | None = None
+
+    @property
+    def call(self) -> AppCall:
+        """What the model is asked. With no app, that is just the text."""
+        return self.app or AppCall((Turn("user", self.text),))
 
     @classmethod
     def parse(cls, given: Fields) -> Self:
@@ -51,8 +80,8 @@ class Question:
         return question
 
 
-def _history(given: Fields) -> tuple[Turn, ...] | None:
-    turns = tuple(map(_turn, given.objects("history", MAX_HISTORY_TURNS)))
+def _history(given: Fields) -> tuple[GivenTurn, ...] | None:
+    turns = tuple(GivenTurn(_turn(each)) for each in given.objects("history", MAX_HISTORY_TURNS))
     return turns if turns or not given.flag("record", default=True) else None
 
 

@@ -1,12 +1,13 @@
 """The rounds of tool calls in one answer: running the calls, and telling the model what came of them."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from omoide.base.errors import IndexBuildingError, InvalidInputError, NotFoundError
 from omoide.base.fields import Fields, parse_json
-from omoide.base.model_calls import ModelReply, Tool, ToolCall, Turn
+from omoide.base.model_calls import ModelReply, ToolCall, Turn
 from omoide.chat.changes import Changes
 from omoide.chat.lookups import Lookups, ids_in, without_things
 from omoide.memory.commits import current
@@ -22,8 +23,9 @@ class _Round:
 
 
 class Rounds:
-    def __init__(self, tools: tuple[Tool, ...], lookups: Lookups, changes: Changes) -> None:
-        self._tools, self._lookups, self._changes = tools, lookups, changes
+    def __init__(self, names: Mapping[str, str], lookups: Lookups, changes: Changes) -> None:
+        """`names` has the usual name of each tool, by the name that it is offered under."""
+        self._names, self._lookups, self._changes = names, lookups, changes
         self._rounds: list[_Round] = []
 
     def __len__(self) -> int:
@@ -52,7 +54,7 @@ class Rounds:
         hidden, turns = self._changes.hidden, []
         for each in self._rounds:
             said = each.reply.as_turn()
-            turns.append(_without_words(said) if hidden else said)
+            turns.append(self._without_words(said) if hidden else said)
             for call, result in zip(said.calls, each.results, strict=True):
                 if hidden and "remembered" in result:
                     result = {"remembered": True}
@@ -61,20 +63,21 @@ class Rounds:
         return turns
 
     def _result(self, call: ToolCall, room: int) -> dict[str, Any]:
-        names = [tool.name for tool in self._tools]
-        if call.name not in names:
-            raise InvalidInputError(f"That tool is not offered here. Choose from: {', '.join(names)}.")
+        if not (name := self._names.get(call.name)):
+            raise InvalidInputError(f"That tool is not offered here. Choose from: {', '.join(self._names)}.")
         given = Fields(parse_json(call.arguments, "The arguments' text"), "The arguments")
         changes, lookups = self._changes, self._lookups
-        if call.name in _LOOKUPS:
+        if name in _LOOKUPS:
             lookups = replace(lookups, room=room, without={*lookups.without, *changes.hidden})
-            return lookups.recall(given) if call.name == "recall" else lookups.read(given)
-        change = {"hide": changes.hide, "remember": changes.remember, "undo": changes.undo}[call.name]
+            return lookups.recall(given) if name == "recall" else lookups.read(given)
+        change = {"hide": changes.hide, "remember": changes.remember, "undo": changes.undo}[name]
         with current(lookups.memory, lookups.services) as index:
             return change(index, given)
 
-
-def _without_words(turn: Turn) -> Turn:
-    """Return the model's turn without its own text and queries, which may repeat what it then hid."""
-    calls = (call if call.name == "hide" else replace(call, arguments="{}") for call in turn.calls)
-    return replace(turn, content="", calls=tuple(calls))
+    def _without_words(self, turn: Turn) -> Turn:
+        """Return the model's turn without its own text and queries, which may repeat what it then hid."""
+        calls = (
+            call if self._names.get(call.name) == "hide" else replace(call, arguments="{}")
+            for call in turn.calls
+        )
+        return replace(turn, content="", calls=tuple(calls))

@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC
 
+from omoide.accounts.personas import Persona
 from omoide.accounts.usage import stream_model
 from omoide.base.errors import (
     BadReplyError,
@@ -17,15 +18,17 @@ from omoide.base.errors import (
     StoreUnavailableError,
 )
 from omoide.base.model_calls import ModelReply, ModelRequest
+from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, digest
-from omoide.chat import tools
 from omoide.chat.answers import Answer
 from omoide.chat.attempts import Attempt
 from omoide.chat.draft import Draft
 from omoide.chat.exchange import Exchange
 from omoide.chat.lookups import RESULT_BYTES, Lookups
 from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
+from omoide.chat.question import Question
 from omoide.chat.rounds import Rounds
+from omoide.chat.toolbox import Toolbox
 from omoide.index.vectors import Meaning
 from omoide.ports import Deadline
 
@@ -39,6 +42,22 @@ class _StoppedError(Exception):
     """The person asked for the answer to end here."""
 
 
+def bare_request(question: Question, persona: Persona, settings: Settings) -> ModelRequest:
+    """Return the request as its asker made it, with no memory and none of omoide's tools."""
+    call, tuning = question.call, question.tuning.over(persona.tuning)
+    usual = STREAMED_REPLY_TOKENS if question.streamed else REPLY_TOKENS
+    return ModelRequest(
+        call.turns,
+        min(tuning.max_tokens or usual, settings.context // 4),
+        persona.model,
+        tuning.sampling,
+        tools=call.tools,
+        tool_choice=call.tool_choice,
+        stop=call.stop,
+        response_format=call.response_format,
+    )
+
+
 class Writer:
     def __init__(
         self, exchange: Exchange, attempt: Attempt, meaning: Meaning | None, deadline: Deadline
@@ -46,11 +65,9 @@ class Writer:
         self._exchange, self._attempt, self._deadline = exchange, attempt, deadline
         question, settings = exchange.question, exchange.services.settings
         self._persona = exchange.account.personas[exchange.memory.persona]
-        self._tuning = question.tuning.over(self._persona.tuning)
-        usual = STREAMED_REPLY_TOKENS if question.streamed else REPLY_TOKENS
-        self._reply_tokens = min(self._tuning.max_tokens or usual, settings.context // 4)
-        self._tools = tools.IN_CHAT if question.record else tools.OFF_THE_RECORD
-        reserved = self._reply_tokens + sum(tool.estimated_tokens for tool in self._tools)
+        self._bare = bare_request(question, self._persona, settings)
+        self._toolbox = Toolbox(question, exchange.earlier_receipts)
+        reserved = self._bare.max_tokens + sum(tool.estimated_tokens for tool in self._toolbox.offered())
         budget = Budget.of(question, reserved, settings)
         self._prompter = Prompter(self._persona.prompt, question, exchange.asked, budget, meaning)
         self._has_shrunk = False
@@ -59,7 +76,7 @@ class Writer:
         room = min(RESULT_BYTES, settings.context * BYTES_PER_TOKEN // 8)
         asked = exchange.asked
         lookups = Lookups(exchange.memory, asked.at.tzinfo or UTC, exchange.services, room, {asked.id})
-        self._rounds = Rounds(self._tools, lookups, self.draft.changes)
+        self._rounds = Rounds(self._toolbox.own_names, lookups, self.draft.changes)
 
     def write(self) -> Generator[str, None, Answer]:
         """Yield the answer's pieces, and "" while none comes; then store it. The index must be current."""
@@ -91,10 +108,13 @@ class Writer:
                 self._prompter = replace(self._prompter, budget=self._prompter.budget.halved(prompt))
                 self._has_shrunk, prompt = True, self._prompt()
                 continue
-            draft.add_reply(reply)
-            if is_last or not reply.calls:
+            draft.add_reply(reply, self._toolbox.calls_for_app(reply))
+            own = self._toolbox.without_app_calls(reply)
+            if is_last or not own.calls:
                 return
-            prompt = self._run_tools(reply, prompt)
+            prompt = self._run_tools(own, prompt)
+            if draft.app_calls:
+                return
 
     def _run_tools(self, reply: ModelReply, prompt: Prompt) -> Prompt:
         """Return the next prompt: the same, unless it holds what is now hidden or crowds the results."""
@@ -103,7 +123,7 @@ class Writer:
         self.draft.add_shown_ids(self._rounds.shown)
         with self._exchange.cached() as index:
             self._exchange.check_fresh(index, self.draft.seen)
-        needed = self._request(prompt, is_last=False).estimated_tokens + self._reply_tokens
+        needed = self._request(prompt, is_last=False).estimated_tokens + self._bare.max_tokens
         if self.draft.changes.hidden == hidden and needed <= usable_tokens(self._exchange.services.settings):
             return prompt
         return self._prompt()
@@ -113,20 +133,20 @@ class Writer:
         prompter = replace(self._prompter, budget=self._prompter.budget.less(taken))
         with self._exchange.cached() as index:
             self._exchange.check_wanted(index)
-            prompt = prompter.prompt(index, self.draft.changes.hidden - {self._exchange.asked.id})
+            without = self.draft.changes.hidden - {self._exchange.asked.id}
+            question = replace(prompter.question, history=self._exchange.history(index, without))
+            prompt = replace(prompter, question=question).prompt(index, without)
             self.draft.add_shown(prompt.shown, index.number)
         return prompt
 
     def _request(self, prompt: Prompt, is_last: bool) -> ModelRequest:
-        return ModelRequest(
-            (*prompt.turns, *self._rounds.turns()),
-            self._reply_tokens,
-            self._persona.model,
-            self._tuning.sampling,
-            tools=self._tools,
-            tool_choice="none" if is_last else None,
+        return replace(
+            self._bare,
+            turns=(*prompt.turns, *self._rounds.turns()),
+            tools=self._toolbox.offered(is_last=is_last),
+            tool_choice=self._toolbox.choice(is_last=is_last),
             cache_key=digest("cache", self._exchange.memory.key),
-            without_tools=WITHOUT_TOOLS,
+            without_tools="" if self._bare.tools else WITHOUT_TOOLS,
         )
 
     def _call_model(self, request: ModelRequest) -> Generator[str, None, ModelReply]:

@@ -12,6 +12,7 @@ from omoide.index import (
     hides,
     lines,
     listings,
+    marks,
     passages,
     runs,
     segments,
@@ -30,6 +31,7 @@ _WITH_TABLES = (
     hides,
     lines,
     listings,
+    marks,
     passages,
     runs,
     segments,
@@ -64,5 +66,6 @@ class Parts:
         self.facts = facts.Facts(db)
         self.lines = lines.Lines(db)
         self.listings = listings.Listings(db)
+        self.marks = marks.Marks(db)
         self.hides = hides.Hides(db)
         self.erasures = erasures.Erasures(db)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from omoide.base.errors import InvalidInputError
 from omoide.index.heads import NEWEST_FIRST, OLDEST_FIRST, Head, Heads
-from omoide.index.hides import USABLE, VISIBLE
+from omoide.index.hides import USABLE, VISIBLE, Hides
 from omoide.index.tables import IN, json_list
 
 _MOST_TURNS_SINCE = 1000  # what was said elsewhere before so many turns of a conversation is not recent
@@ -54,7 +54,18 @@ class Timeline(Heads):
 
     def latest_question(self, key: str) -> Head | None:
         """Return the last thing that was asked with this key."""
-        return self._first("key = ? and role = 'user' and origin = 'chat' order by seq desc", key)
+        return next(iter(self.latest_questions(key, 1)), None)
+
+    def latest_questions(self, key: str, limit: int) -> list[Head]:
+        """Return the last things that were asked with this key, newest first."""
+        return self._heads(
+            "key = ? and role = 'user' and origin = 'chat' order by seq desc limit ?", key, limit
+        )
+
+    def hidden_of_sizes(self, sizes: Iterable[int]) -> list[Head]:
+        wanted = set(sizes)
+        hidden = Hides(self._db).all_hidden() if wanted else ()
+        return self._heads(f"id {IN} and +size {IN}", json_list(hidden), json_list(wanted))
 
     def neighbours(self, head: Head) -> tuple[str, str]:
         """Return the ids of the usable messages before and after one in its conversation, or "" for none."""

@@ -96,7 +96,7 @@ def _weight(operation: Operation) -> int:
 def _is_only_talk(operation: Operation) -> bool:
     if isinstance(operation, op.AddMessages):
         return all(message.origin == "chat" for message in operation.messages)
-    return isinstance(operation, op.QueueImports | op.Refuse | op.SetStage)
+    return isinstance(operation, op.Mark | op.QueueImports | op.Refuse | op.SetStage)
 
 
 def _operation(data: Mapping[str, Any]) -> Operation:

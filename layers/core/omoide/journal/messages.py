@@ -24,6 +24,10 @@ def message_id(*cause: str) -> str:
     return "m" + (digest(*cause) if cause else secrets.token_hex(8))
 
 
+def answer_id(question: str) -> str:
+    return message_id(question, "answer")
+
+
 def conversation_id(first_message: str) -> str:
     """Return the id of a conversation that nobody named."""
     return "c" + first_message[1:]
@@ -54,6 +58,7 @@ class Message:
     conversation: str = ""  # if blank, the index finds one by the pauses; a note has none
     key: str = ""  # the id of the key that asked
     batch: str = ""  # the id of the import that brought it
+    with_document: bool = False  # an app sent it in one turn with other text, which it may be a part of
     # Only for an answer:
     model: str = ""
     input_tokens: int = 0

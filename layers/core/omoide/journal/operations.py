@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from omoide.journal.facts import Fact
-from omoide.journal.messages import Message, Stage, Title
+from omoide.journal.messages import Message, Receipt, Stage, Title
 from omoide.journal.summary import Line
 
 
@@ -23,6 +23,24 @@ class AddMessages(Operation):
 
     def without(self, ids: Container[str]) -> Self:
         return replace(self, messages=tuple(message for message in self.messages if message.id not in ids))
+
+
+@dataclass(frozen=True)
+class Mark(Operation):
+    """Note how to recognise an exchange when an app sends it again. It outlasts an erase and a wipe.
+
+    `question`, `history` and `answer` are hashes under the app's key, which is not stored.
+    """
+
+    id: str  # of the question
+    at: datetime
+    question: str
+    history: str = ""  # of all that the app sent before it
+    answer: str = ""  # blank until there is one
+    follows: str = ""  # the id of the question before it
+    # What the answer has so far, while the app runs its tools:
+    receipts: tuple[Receipt, ...] = ()
+    shown: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,8 @@ class Offer:
 
     def _as_instruction(self, in_chat: Sequence[Message]) -> str:
         """Return it in the person's words, or "". A model's own could come from anything that it has read."""
-        requests = [message.content for message in in_chat if is_own_request(self.quote, message.content)]
+        typed = (message.content for message in in_chat if not message.with_document)
+        requests = [text for text in typed if is_own_request(self.quote, text)]
         words = subject_words(self.text)
         if any(retells(subject_words(request), words) for request in requests):
             return self.text

@@ -1,7 +1,7 @@
 """Writing what is remembered as sections of a prompt. Every size here is in bytes of UTF-8."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from itertools import zip_longest
@@ -57,16 +57,23 @@ def summary(lines: Sequence[Line], room: int) -> Section:
     return _section(_SUMMARY, wanted, _summary_line, lambda line: line.place, room)
 
 
-def said_elsewhere(messages: Sequence[Message], zone: tzinfo | None, room: int) -> Section:
-    """Return the latest of these messages that fit, shortened."""
+def said_elsewhere(
+    messages: Sequence[Message], zone: tzinfo | None, room: int, continued: Collection[str]
+) -> Section:
+    """Return the latest of these messages that fit, shortened. The `continued` ones get more room."""
 
     def write(message: Message) -> str:
         when = f"{message.at.astimezone(zone):%Y-%m-%d %H:%M}"
         return f"\n[{message.id} {when}] {_speaker(message)}: {in_quotes(message.content)}"
 
-    newest_first = [replace(message, content=_shortened(message)) for message in reversed(messages)]
+    def shortened(message: Message) -> Message:
+        usual = _QUESTION_BYTES if message.role == "user" else _ANSWER_BYTES
+        most = max(usual, room // 3) if message.id in continued else usual
+        return replace(message, content=_start_and_end(message.content, most))
+
+    wanted = sorted(map(shortened, reversed(messages)), key=lambda message: message.id not in continued)
     places = {message.id: place for place, message in enumerate(messages)}
-    return _section(_ELSEWHERE, newest_first, write, lambda message: places[message.id], room)
+    return _section(_ELSEWHERE, wanted, write, lambda message: places[message.id], room)
 
 
 def _section(
@@ -120,12 +127,11 @@ def _speaker(message: Message) -> str:
     return "User" if message.role == "user" else "You"
 
 
-def _shortened(message: Message) -> str:
-    """Return its start and its end, which is what the next turn answers."""
-    room = _QUESTION_BYTES if message.role == "user" else _ANSWER_BYTES
-    text = message.content
-    if len(text) > 2 * _CREDENTIAL_BYTES:  # masking all of a long text would slow every ask
-        text = f"{text[:_CREDENTIAL_BYTES]} {text[-_CREDENTIAL_BYTES:]}"
+def _start_and_end(text: str, room: int) -> str:
+    """Return a text's start and its end, which is what the next turn answers."""
+    reach = max(room, _CREDENTIAL_BYTES)
+    if len(text) > 2 * reach:  # masking all of a long text would slow every ask
+        text = f"{text[:reach]} {text[-reach:]}"
     text = one_line(masked(text))
     if size(text) <= room:
         return text

@@ -25,6 +25,7 @@ class Occasion:
     earlier: Sequence[Message]  # the turns that it follows
     elsewhere: Sequence[Message]  # the latest messages besides those
     meaning: Meaning | None
+    continued: Collection[str] = ()  # the ids of those elsewhere that it may go on from, which get more room
 
 
 def lasting(index: Index, today: date, room: int, without: Collection[str]) -> Section:
@@ -40,7 +41,8 @@ def lasting(index: Index, today: date, room: int, without: Collection[str]) -> S
 def related(index: Index, occasion: Occasion, room: int, without: Collection[str]) -> Section:
     """Return what was said lately elsewhere, and the facts and quotes that bear on the question."""
     question = occasion.question
-    shown = prompt.said_elsewhere(occasion.elsewhere, question.at.tzinfo, min(_ELSEWHERE_BYTES, room // 3))
+    share = room // 2 if occasion.continued else min(_ELSEWHERE_BYTES, room // 3)
+    shown = prompt.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
     facts = [fact for fact in related_facts(index, question, occasion.earlier) if fact.id not in without]
     shown += prompt.related_facts(facts, question.at.date(), (room - shown.size) // 3)
     whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in shown.items)]

@@ -3,17 +3,8 @@ import json
 import openai
 import pytest
 
+from tests.apps.chats import user
 from tests.standins.model import Cut, Failure
-
-
-def user(content):
-    return {"role": "user", "content": content}
-
-
-@pytest.fixture
-def client(app):
-    with openai.OpenAI(base_url=app.url, api_key=app.key) as client:
-        yield client
 
 
 @pytest.fixture
@@ -24,7 +15,7 @@ def chat(client):
     return chat
 
 
-def test_a_resent_transcript_stores_only_its_last_message_and_the_reply(app, model, chat):
+def test_a_transcript_is_passed_on_and_only_its_last_message_and_the_reply_are_stored(app, model, chat):
     model.answer("One.", "Two.")
     chat("My bike is green.")
     earlier = [user("Never said to omoide."), {"role": "assistant", "content": None}]
@@ -33,7 +24,7 @@ def test_a_resent_transcript_stores_only_its_last_message_and_the_reply(app, mod
 
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("Two.", "stop")
     assert [m["content"] for m in app.history()] == ["My bike is green.", "One.", "Its\ncolour?", "Two."]
-    assert "green" in model.prompt and "Never said" not in model.prompt
+    assert "green" in model.prompt and "Never said" in model.prompt
     assert reply.usage.total_tokens == reply.usage.prompt_tokens + reply.usage.completion_tokens > 0
     openai.types.chat.ChatCompletion.model_validate(reply.to_dict())
 
@@ -41,7 +32,12 @@ def test_a_resent_transcript_stores_only_its_last_message_and_the_reply(app, mod
 def test_models_are_personas_each_with_its_own_memory(app, model, client, chat):
     app.put("/personas/tutor", prompt="You teach.")
 
-    assert [each.id for each in client.models.list()] == ["default", "tutor"]
+    assert [each.id for each in client.models.list()] == [
+        "default",
+        "tutor",
+        "default:off-the-record",
+        "tutor:off-the-record",
+    ]
     assert client.models.retrieve("tutor").id == "tutor"
     assert chat("Quiz me.", model="tutor").model == "tutor"
     assert "You teach." in model.prompt
@@ -59,10 +55,10 @@ def test_system_messages_and_tuning_hold_for_one_call(app, model, chat):
     ]
 
     chat(messages=messages, temperature=0, max_completion_tokens=50)
-    assert "Rhyme.\nShout." in model.asks[-1]["messages"][0]["content"]
+    assert "Rhyme.\nShout." in model.turns[0][1]
     assert (model.asks[-1]["temperature"], model.asks[-1]["max_completion_tokens"]) == (0, 50)
 
-    chat(max_tokens=60)
+    chat("More", max_tokens=60)
     assert "temperature" not in model.asks[-1] and model.asks[-1]["max_completion_tokens"] == 60
     assert b"Rhyme" not in app.stored_bytes()
 
@@ -76,20 +72,23 @@ def test_parameters_that_ask_for_nothing_are_accepted(chat):
 @pytest.mark.parametrize(
     ("options", "status", "cause"),
     [
-        ({"tools": [{"type": "function", "function": {"name": "f"}}]}, 400, '"tools" is not supported'),
+        ({"functions": [{"name": "f"}]}, 400, '"functions" is not supported'),
+        ({"tools": [{"type": "custom", "custom": {"name": "f"}}]}, 400, "must be one of: function"),
+        ({"tools": [{"type": "function", "function": {}}]}, 400, '"name" is missing'),
+        ({"tool_choice": "required"}, 400, 'needs "tools"'),
         ({"n": 2}, 400, '"n" is not supported'),
         ({"logprobs": True}, 400, '"logprobs"'),
-        ({"stop": ["\n"]}, 400, '"stop"'),
+        ({"stop": [7]}, 400, '"stop"'),
         ({"web_search_options": {}}, 400, '"web_search_options"'),
-        ({"response_format": {"type": "json_object"}}, 400, '"response_format"'),
+        ({"response_format": "json"}, 400, '"response_format"'),
         ({"temperature": 3}, 400, '"temperature"'),
         ({"stream": True, "stream_options": "usage"}, 400, "stream_options"),
-        ({"messages": [user([{"type": "image_url", "image_url": {"url": "data:,"}}])]}, 400, "images"),
+        ({"messages": [user([{"type": "input_audio", "input_audio": {}}])]}, 400, "audio"),
         ({"messages": [user("Hi"), {"role": "assistant", "content": "He"}]}, 400, "must end with"),
         ({"messages": []}, 400, "must end with"),
         ({"messages": [user(" ")]}, 400, "blank"),
-        ({"messages": [user([{"type": "text", "text": "x" * 20_000}] * 2)]}, 413, "over the limit"),
-        ({"messages": [{"role": "system", "content": "x" * 6000}, user("Hi")]}, 413, "system messages"),
+        ({"messages": [user([{"type": "text", "text": "x" * 60_000}] * 2)]}, 413, "over the limit"),
+        ({"messages": [{"role": "tool", "tool_call_id": "a", "content": "7"}]}, 400, "must end with"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_by_name(app, model, chat, options, status, cause):
@@ -143,7 +142,9 @@ def test_failures_are_the_clients_own_errors_and_it_does_not_store_a_question_tw
     model.answer(Failure(401, "invalid_api_key"))
 
     with pytest.raises(openai.InternalServerError) as failure:
-        chat(stream=True)
+        client.with_options(max_retries=2).chat.completions.create(
+            model="default", messages=[user("Hello")], stream=True
+        )
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="wrong").models.list()
 

@@ -1,0 +1,1 @@
+"""Sitting between a chat app and its model: the app keeps its conversation, and omoide adds the memory."""

@@ -1,0 +1,114 @@
+"""Which stored exchange each one that an app sends again is, and whether a model may still be shown it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from omoide.apps.marks import Hashes
+from omoide.apps.sent import SentExchange
+from omoide.base.model_calls import Turn
+from omoide.base.text import size
+from omoide.chat.prompt import NO_ANSWER
+from omoide.chat.question import GivenTurn
+from omoide.index.store import Index
+from omoide.journal.messages import answer_id
+from omoide.journal.operations import Mark
+
+
+@dataclass(frozen=True)
+class Recognised:
+    sent: SentExchange
+    mark: Mark | None = None
+    is_sure: bool = False  # otherwise the question is the same, but it may have been asked elsewhere
+
+
+def gone(index: Index, ids: Collection[str]) -> set[str]:
+    """Return those of these once stored messages that have been hidden, erased or wiped."""
+    return set(ids) - {head.id for head in index.messages.heads(ids)} | index.hides.hidden(ids)
+
+
+def recognise(index: Index, exchanges: Sequence[SentExchange], hashes: Sequence[Hashes]) -> list[Recognised]:
+    """Match the exchanges with stored ones. It goes backwards, since each mark names the one before."""
+    stored = _Candidates(index, index.marks.of_questions({each.question for each in hashes}))
+    found: list[Recognised] = []
+    expected = ""
+    for sent, each in reversed([*zip(exchanges, hashes, strict=True)]):
+        found.append(Recognised(sent, *stored.best(each, expected)))
+        if found[-1].is_sure and (mark := found[-1].mark):
+            expected = mark.follows
+    return found[::-1]
+
+
+class _Candidates:
+    """Marks, by what they share with an exchange. Among equals: visible, then forgotten, then newest."""
+
+    def __init__(self, index: Index, marks: Sequence[Mark]) -> None:
+        ids = [mark.id for mark in marks]
+        self._gone = gone(index, ids)
+        self._replaced = index.hides.replaced(ids) - self._gone
+        best_last = sorted(marks, key=lambda mark: (mark.id not in self._replaced, mark.id not in self._gone))
+        self._by_id = {(mark.question, mark.id): mark for mark in marks}
+        self._by_all = {Hashes(mark.question, mark.history, mark.answer): mark for mark in best_last}
+        self._by_answer = {(mark.question, mark.answer): mark for mark in best_last if mark.answer}
+        self._by_history = {(mark.question, mark.history): mark for mark in best_last}
+        self._by_question = {mark.question: mark for mark in best_last}
+
+    def best(self, hashes: Hashes, expected: str) -> tuple[Mark | None, bool]:
+        """Return the mark that fits best, and whether it surely is that exchange's."""
+        question = hashes.question
+        same_history = self._by_history.get((question, hashes.history))
+        sure = (
+            self._by_id.get((question, expected))
+            or self._by_all.get(hashes)
+            or self._by_answer.get((question, hashes.answer))
+            or (same_history if hashes.history else None)
+        )
+        if sure and sure.id in self._replaced and same_history and same_history.id in self._gone:
+            return same_history, True  # an earlier version of an exchange that was then forgotten
+        return (sure, True) if sure else (same_history or self._by_question.get(question), False)
+
+
+def shown_turns(
+    index: Index, history: Sequence[Recognised], without: Collection[str]
+) -> list[list[GivenTurn]]:
+    """Return each exchange's turns, less what is hidden, erased, refused or named in `without`."""
+    questions = [each.mark.id for each in history if each.mark]
+    answers = [answer_id(id) for id in questions]
+    out = {*gone(index, questions), *index.hides.refused(questions), *index.forgotten(answers), *without}
+    hidden_texts = _hidden_texts(index, [each.sent for each in history if not each.is_sure], without)
+    shown: list[list[GivenTurn]] = []
+    for each in reversed(history):
+        sent, id = each.sent, each.mark.id if each.mark else ""
+        leads_to_forgotten = sent.is_lone_turn and not each.is_sure and shown[-1:] == [[]]
+        # An index that is still being built knows the fate of only the latest exchanges.
+        may_be_forgotten = not (each.is_sure or index.is_whole)
+        if id in out or leads_to_forgotten or may_be_forgotten or _holds(each, sent.question, hidden_texts):
+            shown.append([])
+        elif answer_id(id) in out or _holds(each, sent.answer, hidden_texts):
+            shown.append([*_given(each, sent.turns[:1]), GivenTurn(NO_ANSWER)] if sent.question else [])
+        else:
+            shown.append([*_given(each, sent.turns)])
+    return shown[::-1]
+
+
+def _holds(exchange: Recognised, text: str, hidden_texts: Collection[str]) -> bool:
+    return not exchange.is_sure and text.strip() in hidden_texts
+
+
+def _hidden_texts(index: Index, unmarked: Sequence[SentExchange], without: Collection[str]) -> set[str]:
+    """Return the hidden texts that these may hold: what was imported or came with another key has no mark."""
+    texts = [text for each in unmarked for text in (each.question, each.answer) if text]
+    if not texts:
+        return set()
+    heads = index.messages.hidden_of_sizes({*map(size, texts), *(size(text.strip()) for text in texts)})
+    return {each.content.strip() for each in index.messages.many([*without, *(head.id for head in heads)])}
+
+
+def _given(exchange: Recognised, turns: Sequence[Turn]) -> Iterator[GivenTurn]:
+    mark = exchange.mark if exchange.is_sure else None
+    for place, turn in enumerate(turns):
+        if mark and place == 0:
+            yield GivenTurn(turn, mark.id, mark.at)
+        elif mark and place == len(turns) - 1:
+            yield GivenTurn(turn, answer_id(mark.id), mark.at)
+        else:
+            yield GivenTurn(turn)

@@ -1,0 +1,60 @@
+"""The turns that an app sends, as exchanges, and the person's own text in each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from omoide.base.model_calls import Turn
+
+ONLY_AN_IMAGE = "(image)"
+# Apps put what they retrieved for a question ahead of it, in an element, and send it bare the next time.
+_RETRIEVED = ("context", "attached_files", "user_query")
+
+
+@dataclass(frozen=True)
+class SentExchange:
+    """A turn of the person's, and all that follows up to their next. An app's greeting has no such turn."""
+
+    turns: tuple[Turn, ...]
+
+    @cached_property
+    def question(self) -> str:
+        first = self.turns[0]
+        if first.role != "user":
+            return ""
+        return ONLY_AN_IMAGE if first.images and not first.content.strip() else own_text(first.content)
+
+    @property
+    def answer(self) -> str:
+        last = self.turns[-1]
+        return last.content if last.role == "assistant" else ""
+
+    @property
+    def is_lone_turn(self) -> bool:
+        return len(self.turns) == 1 and self.turns[0].role == "user"
+
+
+def exchanges_in(turns: Sequence[Turn]) -> list[SentExchange]:
+    runs: list[list[Turn]] = []
+    for turn in turns:
+        if not runs or (turn.role == "user" and not _is_tools_image(turn, runs[-1][-1])):
+            runs.append([])
+        runs[-1].append(turn)
+    return [SentExchange(tuple(run)) for run in runs]
+
+
+def _is_tools_image(turn: Turn, previous: Turn) -> bool:
+    """A tool's turn cannot hold an image, so apps send it in a user turn of their own making."""
+    return previous.role == "tool" and bool(turn.images)
+
+
+def own_text(content: str) -> str:
+    """Return a user turn's text without what the app retrieved for it."""
+    ends = (
+        content.rfind(f"</{name}>") + len(f"</{name}>")
+        for name in _RETRIEVED
+        if f"</{name}>" in content and re.search(rf"^<{name}>", content, re.MULTILINE)
+    )
+    end = max(ends, default=0)
+    return (end and content[end:].strip()) or content

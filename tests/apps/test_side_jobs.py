@@ -1,0 +1,130 @@
+"""Titles, tags and the like are answered with no memory, and are not stored."""
+
+import json
+
+import pytest
+
+from tests.apps.chats import assistant, librechat_title, open_webui_job, talk, tool, user
+from tests.harness import Gate
+
+PIN, ANSWER = "My bank PIN is 7731", "I will keep it.\n\nAnything else?"
+CHAT = [user(PIN), assistant(ANSWER)]
+QUOTING_THE_EXCHANGE = [
+    open_webui_job(CHAT),
+    open_webui_job(CHAT, "\n<type>General</type>\n<text>And my oth</text>\n#### Output:\n"),
+    librechat_title(PIN, ANSWER),
+    librechat_title(PIN),
+    f'History:\nUSER: """{PIN}"""\nASSISTANT: """{ANSWER}"""\nQuery: And the weather?',
+    f"この会話に題を付けて。\n\nユーザー：{PIN}\nアシスタント：{ANSWER}",
+    f"Suggest replies.\n<user>{PIN}</user>\n<assistant>{ANSWER}</assistant>",
+    f"Tag this chat: {json.dumps(CHAT)}",
+    f"Human: {PIN}\n\nGive the above a title.",
+]
+
+
+@pytest.fixture(autouse=True)
+def _memory(app):
+    app.post("/facts", text="Is allergic to shrimp.", standing=True)
+
+
+def said(app):
+    return [each["content"] for each in app.history() if each.get("conversation")]
+
+
+def test_jobs_that_quote_the_chat_get_no_memory_and_are_not_stored(app, model, new_chat):
+    model.answer(ANSWER)
+    chat = new_chat(stream=True)
+    chat.say(PIN)
+
+    for job in [
+        *QUOTING_THE_EXCHANGE,
+        f"Title this.\nQ: {PIN}\nA: {ANSWER}",
+        f"Title this.\n{PIN}\n{ANSWER}",
+    ]:
+        model.answer("Bank PIN")
+        assert new_chat().say(job).message.content == "Bank PIN"
+        assert (talk(model), model.tools, "shrimp" in model.prompt) == ([job], [], False)
+    assert said(app) == [PIN, ANSWER]
+    chat.again()
+    assert said(app) == [PIN, "Noted."]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        open_webui_job([user(PIN), assistant("")]),
+        open_webui_job([user(PIN)]),
+        open_webui_job([], "\n<text>My bank PIN is 77</text>"),
+        librechat_title(PIN),
+        f'History:\nUSER: """{PIN}"""\nQuery: {PIN}',
+    ],
+    ids=["title", "queries", "autocompletion", "librechat", "choice of tools"],
+)
+def test_a_job_may_come_before_the_question_or_while_it_is_answered(app, model, new_chat, meanwhile, job):
+    new_chat().say(job)
+    assert "shrimp" not in model.prompt and said(app) == []
+
+    model.answer(gate := Gate(ANSWER))
+    answering = meanwhile(new_chat(stream=True).say, PIN)
+    with gate:
+        new_chat().say(job)
+
+    assert answering.result().message.content == ANSWER and said(app) == [PIN, ANSWER]
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_what_a_job_quotes_of_a_forgotten_exchange_is_left_out(app, model, new_chat, erased):
+    chat = new_chat()
+    model.answer(ANSWER)
+    chat.say(PIN)
+    chat.say("forget that")
+    if erased:
+        app.post("/forget", text="7731", confirm=True)
+    chat.say("I like tea.")
+
+    for job in [*QUOTING_THE_EXCHANGE, open_webui_job(chat.messages[1:]), open_webui_job(chat.messages)]:
+        new_chat().say(job)
+        assert "7731" not in model.prompt, job
+    assert "USER: I like tea." in model.prompt and "Name this chat" in model.prompt
+    assert said(app) == ["I like tea.", "Noted."]
+
+
+def test_a_job_can_stream_or_force_a_tool(app, model, new_chat):
+    new_chat().say(PIN)
+
+    assert new_chat(stream=True).say(open_webui_job([user(PIN)])).message.content == "Noted."
+    new_chat(tools=[tool("title")], tool_choice="required").say(librechat_title(PIN, "Noted."))
+
+    assert (model.tools, said(app)) == (["title"], [PIN, "Noted."])
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        f"> {ANSWER}\n\nWhat did you mean?",
+        f"You said:\n{ANSWER}\nWhy?",
+        f"Assistant: {ANSWER}\nIs that true?",
+        f'I said "{PIN}" and you said "{ANSWER}". Why?',
+        f"{PIN}\nand my card's is 1234",
+        "Summarize this ticket:\nUser: my printer broke\nAssistant: try the cable\nUser: it worked",
+        "Make this account:\nUser: alice\nShell: zsh",
+        "Fix my XML:\n<messages>\n<message>hi</message>\n</messages>",
+    ],
+)
+def test_a_person_who_quotes_something_to_ask_about_it_is_remembered(app, model, new_chat, question):
+    model.answer(ANSWER)
+    new_chat().say(PIN)
+
+    new_chat().say(question)
+
+    assert "shrimp" in model.prompt and question in said(app)
+
+
+def test_where_a_record_is_required_a_job_is_kept_for_the_export_alone(app, model, new_chat):
+    app.restart(OMOIDE_REQUIRE_RECORD="true")
+
+    new_chat().say(librechat_title(PIN))
+
+    assert said(app) == [] and "7731" in str(app.get("/export"))
+    app.ask("What is my bank PIN?")
+    assert "7731" not in model.prompt
