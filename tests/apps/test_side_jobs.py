@@ -56,9 +56,8 @@ def test_jobs_that_quote_the_chat_get_no_memory_and_are_not_stored(app, model, n
         open_webui_job([user(PIN)]),
         open_webui_job([], "\n<text>My bank PIN is 77</text>"),
         librechat_title(PIN),
-        f'History:\nUSER: """{PIN}"""\nQuery: {PIN}',
     ],
-    ids=["title", "queries", "autocompletion", "librechat", "choice of tools"],
+    ids=["title", "queries", "autocompletion", "librechat"],
 )
 def test_a_job_may_come_before_the_question_or_while_it_is_answered(app, model, new_chat, meanwhile, job):
     new_chat().say(job)

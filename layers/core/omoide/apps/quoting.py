@@ -28,7 +28,6 @@ class QuotedTurn:
     text: str
     start: int  # of its label, in the message
     end: int
-    is_fenced: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,8 @@ class QuotedChat:
 
     @property
     def awaits_first_answer(self) -> bool:
-        """Whether it is one question: in triple quotes, or before an assistant's label that stands alone."""
+        """Whether it is one question, and then the assistant's label with nothing beside it."""
         roles = [turn.role for turn in self.turns]
-        if roles == ["user"]:
-            return self.turns[0].is_fenced
         return roles == ["user", "assistant"] and not self.turns[1].text.partition("\n")[0].strip()
 
 
@@ -63,7 +60,7 @@ def _labelled_turns(message: str, start: int, end: int) -> Iterator[QuotedTurn]:
         written = message[label.end() : stop]
         is_fenced = written.startswith(_FENCE) and _FENCE in written[len(_FENCE) :]
         text = written[len(_FENCE) : written.rfind(_FENCE)] if is_fenced else _END_TAG.sub("", written)
-        yield QuotedTurn("user" if label["person"] else "assistant", text, label.start(), stop, is_fenced)
+        yield QuotedTurn("user" if label["person"] else "assistant", text, label.start(), stop)
 
 
 def _json_turns(message: str) -> Iterator[QuotedTurn]:
