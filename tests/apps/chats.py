@@ -1,4 +1,4 @@
-"""A chat as an app keeps it, and messages laid out as Open WebUI and LibreChat send them, in our own words."""
+"""A chat as an app keeps it, and messages laid out like those of Open WebUI and LibreChat."""
 
 from openai.lib.streaming.chat import ChatCompletionStreamState
 

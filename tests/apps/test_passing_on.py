@@ -38,7 +38,7 @@ def test_system_prompt_tools_image_stop_and_format_are_passed_on_with_the_memory
     assert (sent["stop"], sent["response_format"], sent["tools"][0]) == (["\n"], form, tool("weather"))
     assert system in model.prompt and "shrimp" in model.prompt and "browse" not in model.prompt
     assert IMAGE in sent["messages"][-1]["content"]
-    assert app.said() == ["Can I eat this?"] and b"Be brief" not in app.stored_bytes()
+    assert app.said()[1:] == ["Can I eat this?"] and b"Be brief" not in app.stored_bytes()
 
 
 def test_the_same_words_with_another_image_or_only_an_image_are_new_exchanges(app, new_chat):

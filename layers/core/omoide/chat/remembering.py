@@ -45,6 +45,10 @@ def stated_in_chat(index: Index, given: Fields, turns: Sequence[Message], questi
     fact = replace(offer.as_fact(sources), at=question.at)
     if offer.instruction and not fact.instruction:
         raise given.error("quote", _NOT_THEIR_REQUEST)
-    if old and old.instruction and (fact.review or not is_own_request(offer.quote, sources[0].content)):
+    if (
+        old
+        and old.instruction
+        and (fact.review or sources[0].with_document or not is_own_request(offer.quote, sources[0].content))
+    ):
         raise given.error("quote", _NOT_THEIR_REQUEST)
     return Statement(fact, (old.id,) if old else ())
