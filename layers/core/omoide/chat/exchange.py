@@ -157,7 +157,7 @@ class Exchange:
                 return []
             self.check_fresh(index, seen)
             operations, receipts = changes.decide(index, self.answer_id)
-            answer = replace(written, receipts=(*self.earlier_receipts, *receipts))
+            answer = replace(written, receipts=tuple(dict.fromkeys((*self.earlier_receipts, *receipts))))
             return (
                 [*self._storing_answer(answer, is_final=not app_calls), *operations]
                 if recorded
