@@ -2,6 +2,7 @@
 
 import atexit
 import threading
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cache
@@ -10,7 +11,7 @@ from omoide.adapters.models.draft import Draft, Stream, final_reply
 from omoide.adapters.models.turns import chatml
 from omoide.base.errors import ContextTooLongError, ModelUnavailableError
 from omoide.base.model_calls import ModelReply, ModelRequest
-from omoide.ports import Deadline
+from omoide.ports import Deadline, Record
 from omoide_clients.embedded_network import Network, StoppedError
 from omoide_clients.embedded_notes import write_notes
 
@@ -45,23 +46,44 @@ class EmbeddedModel:
         return None
 
     def stream(self, request: ModelRequest, deadline: Deadline) -> Stream:
-        return Draft(request, self._name, streamed=True).relay(self._write, deadline)
+        return self._run(self._answer, Draft(request, self._name, streamed=True), deadline)
 
     def complete(self, request: ModelRequest, deadline: Deadline) -> ModelReply:
-        return final_reply(Draft(request, self._name, streamed=False).relay(self._write, deadline))
+        return final_reply(self._run(self._answer, Draft(request, self._name, streamed=False), deadline))
 
-    def _write(self, draft: Draft) -> None:
-        with self._changed:
-            self._writers = [*filter(threading.Thread.is_alive, self._writers), threading.current_thread()]
-        while not draft.finished:
-            draft.check_wanted()
-            if self._closed:
-                raise ModelUnavailableError("The embedded model has been closed.")
-            with suppress(StoppedError):
-                if draft.request.schema is None:
-                    self._answer(draft)
-                else:
-                    self._take_notes(draft)
+    def take_notes(self, said: Mapping[int, str], facts: Mapping[int, str], deadline: Deadline) -> Record:
+        notes: Record = {}
+
+        def write(draft: Draft) -> None:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._questions)
+            with self._busy:
+                network = self._load()
+                network.must_stop = lambda: self._closed or draft.abandoned or bool(self._questions)
+                notes.update(write_notes(said, facts, network))
+                draft.write("Done.")  # a draft keeps the time, and must not end blank
+                draft.finished = True
+
+        final_reply(self._run(write, Draft(ModelRequest((), 0), self._name, streamed=False), deadline))
+        return notes
+
+    def _run(self, write: Callable[[Draft], None], draft: Draft, deadline: Deadline) -> Stream:
+        """Write in another thread, and start again whenever that has had to give way."""
+
+        def write_until_finished(draft: Draft) -> None:
+            with self._changed:
+                self._writers = [
+                    *filter(threading.Thread.is_alive, self._writers),
+                    threading.current_thread(),
+                ]
+            while not draft.finished:
+                draft.check_wanted()
+                if self._closed:
+                    raise ModelUnavailableError("The embedded model has been closed.")
+                with suppress(StoppedError):
+                    write(draft)
+
+        return draft.relay(write_until_finished, deadline)
 
     def _answer(self, draft: Draft) -> None:
         prompt = chatml(draft.request)
@@ -75,15 +97,6 @@ class EmbeddedModel:
             with self._changed:
                 self._questions.discard(draft)
                 self._changed.notify_all()
-
-    def _take_notes(self, draft: Draft) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._questions)
-        with self._busy:
-            network = self._load()
-            network.must_stop = lambda: self._closed or draft.abandoned or bool(self._questions)
-            draft.write(write_notes(draft.request, network))
-            draft.finished = True
 
     def _load(self) -> Network:
         if self._network is None:

@@ -1,17 +1,16 @@
 """Notes from a model too small for the summarizer's instructions.
 
 Given those, it copies the conversation and makes every fact end today. It does better at continuing a list
-of examples, so it is asked about one sentence at a time, and the JSON is put together here.
+of examples, so it is asked about one sentence at a time, and the notes are put together here.
 """
 
-import json
 import re
+from collections.abc import Mapping
 from itertools import islice
-from typing import Any
 
 from omoide.adapters.models.turns import defused
-from omoide.base.model_calls import ModelRequest
 from omoide.base.text import one_line, size
+from omoide.ports import Record
 from omoide_clients.embedded_network import Network
 
 _NOTES = """\
@@ -55,34 +54,30 @@ _SENTENCE_BYTES = 400
 _NOTE_TOKENS = 80
 
 
-def write_notes(request: ModelRequest, network: Network) -> str:
-    """Return notes on a batch of messages. A compaction, which has none, is told to change nothing."""
-    material = json.loads(request.turns[-1].content)
-    reply: dict[str, list[Any]] = {name: [] for name in (request.schema or {})["properties"]}
-    statements = _statements(material.get("messages", []))
-    for sentence, sources in islice(statements.items(), _SENTENCES):
+def write_notes(said: Mapping[int, str], known: Mapping[int, str], network: Network) -> Record:
+    """Return notes as `NoteTaker.take_notes` does."""
+    lines, facts = [], []
+    for sentence, sources in islice(_statements(said).items(), _SENTENCES):
         if notes := _notes(sentence, network):
             secret = bool(_SECRET.search(sentence))
-            reply["add_lines"].append({"text": f"- user: {sentence}", "secret": secret, "sources": sources})
-            for note in notes:
-                reply["facts"].append({"quote": sentence, "secret": secret, **_fact(note, material["facts"])})
-    return json.dumps(reply, ensure_ascii=False)
+            lines.append({"text": f"- user: {sentence}", "secret": secret, "sources": sources})
+            facts += [{"quote": sentence, "secret": secret, **_fact(note, known)} for note in notes]
+    return {"add_lines": lines, "facts": facts}
 
 
-def _statements(messages: list[dict[str, Any]]) -> dict[str, list[int]]:
+def _statements(said: Mapping[int, str]) -> dict[str, list[int]]:
     """Return the person's sentences that are no questions, each with the numbers of its messages."""
     statements: dict[str, list[int]] = {}
-    for message in messages:
-        sentences = _SENTENCE_END.split(message["text"]) if message["from"] == "user" else []
-        for sentence in map(one_line, sentences):
+    for number, text in said.items():
+        for sentence in map(one_line, _SENTENCE_END.split(text)):
             if 0 < size(sentence) <= _SENTENCE_BYTES and not _QUESTION.search(sentence):
-                statements.setdefault(sentence, []).append(message["number"])
+                statements.setdefault(sentence, []).append(number)
     return statements
 
 
-def _fact(note: str, known: list[dict[str, Any]]) -> dict[str, Any]:
+def _fact(note: str, known: Mapping[int, str]) -> Record:
     slot = _slot(note)
-    replaces = [old["number"] for old in known if slot and _slot(old["text"]) == slot]
+    replaces = [number for number, text in known.items() if slot and _slot(text) == slot]
     return {"text": note, "standing": slot == "home" or bool(_STANDING.search(note)), "replaces": replaces}
 
 

@@ -91,3 +91,4 @@ def test_unlinking_with_a_revoked_token_says_where_erased_text_is_left(app, gith
 
     assert (gist["state"], github.gist.id in gist["error"]) == ("unlinked", True)
     assert TOKEN.encode() not in app.stored_bytes()
+    assert (app.get("/memory")["gist"], app.delete("/gist")["gist"]["error"]) == (gist, None)

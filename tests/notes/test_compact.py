@@ -2,6 +2,7 @@
 
 from tests.harness import Gate, fact, material
 from tests.notes.scripting import adding, line, number_of, summarize
+from tests.standins.model import Failure
 
 
 def same(keep, *rest):
@@ -78,8 +79,9 @@ def test_notes_that_nobody_has_judged_are_judged_for_secrets_once(app, model):
     assert len(model.folds) == 1
 
 
-def test_a_reply_that_judges_nothing_leaves_that_for_the_next_night(app, model):
+def test_notes_that_the_provider_refuses_wait_to_be_judged(app, model):
     app.post("/facts", text="My PIN is 4821")
+    model.fold(Failure(400, "invalid_prompt"))
     assert app.post("/compact") == {"done": True}
     model.default_fold = find_pins
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness import fact
-from tests.notes.scripting import replacing, summarize
+from tests.harness import fact, material
+from tests.notes.scripting import KEY, adding, line, replacing, summarize
 
 
 def only_fact(app):
@@ -24,6 +24,16 @@ def test_a_correction_keeps_the_id_the_dates_and_the_marks(app):
     versions = app.get(f"/facts/{before['id']}")["versions"]
     assert [each["text"] for each in versions] == ["Away in Olso", "Away in Oslo"]
     assert versions[0]["at"] == before["at"] < versions[1]["at"]
+
+
+def test_the_summarizer_is_shown_a_correction_that_a_line_of_its_own_may_contradict(app, model):
+    app.learn("I live in Kyoto", summary="- user: lives in Kyoto")
+    app.put(f"/facts/{only_fact(app)['id']}", text="I live in Kobe")
+    app.put(f"/facts/{app.post('/facts', text='I sky')['id']}", text="I ski")
+
+    assert summarize(app, adding(line("- user: lives in Kobe", 1, replaces=[1]))) == ["- user: lives in Kobe"]
+    [shown] = material(model.folds[-1])["messages"]
+    assert (shown["text"], shown["correction"]) == ("I live in Kobe", True)
 
 
 def test_an_earlier_wording_leaves_recall_and_an_erase_takes_every_version(app):
@@ -54,6 +64,14 @@ def test_adding_a_known_fact_only_marks_it(app):
     first = app.post("/facts", text="I ski.")
 
     assert app.post("/facts", text="i ski", secret=True) == first | {"secret": True} == only_fact(app)
+
+
+def test_a_second_key_is_not_taken_for_the_first_though_both_are_masked_alike(app):
+    texts = [f"My key is {KEY}{n}" for n in range(3)]
+    app.post("/facts", text=texts[0])
+    app.put(f"/facts/{app.post('/facts', text=texts[1])['id']}", text=texts[2])
+
+    assert app.said() == [texts[0], texts[2]]
 
 
 def test_marking_a_fact_while_its_replacement_is_hidden_does_not_spoil_the_restore(app):

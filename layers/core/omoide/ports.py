@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.journal.entries import Entry, Memory, Step
@@ -135,6 +135,17 @@ class Model(Protocol):
 
     def retirement(self, deadline: Deadline) -> date | None:
         """Return the day that the configured model shuts down, where its provider says."""
+
+
+@runtime_checkable
+class NoteTaker(Protocol):
+    """A model too small for the summarizer's instructions, which takes notes in a way of its own."""
+
+    def take_notes(self, said: Mapping[int, str], facts: Mapping[int, str], deadline: Deadline) -> Record:
+        """Return the summarizer's `add_lines` and `facts`, given the person's messages and known facts.
+
+        Both come by their numbers. A failure is a ModelError.
+        """
 
 
 class Embedder(Protocol):

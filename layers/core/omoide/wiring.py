@@ -11,7 +11,7 @@ from omoide.adapters.models import chat_model, embedder
 from omoide.base.errors import SettingsError
 from omoide.base.settings import Settings
 from omoide.memory.services import Host, Services
-from omoide.ports import Deadline, Events, GitHub, Model
+from omoide.ports import Deadline, Events, GitHub, Model, NoteTaker
 
 _KEY_SECONDS = 300  # how long a changed model key takes to reach a warm function
 _AWS = Host(
@@ -73,6 +73,7 @@ def _services(
     return Services(
         settings,
         model=model or chat_model(settings, key),
+        note_taker=model if isinstance(model, NoteTaker) else None,
         embedder=embedder(settings, key),
         github=partial(_github, settings.github_url),
         **stores,

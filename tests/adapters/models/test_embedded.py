@@ -1,6 +1,5 @@
 """The embedded model's wiring, on its smallest sibling. Most of it needs the "embedded" extra."""
 
-import json
 import subprocess
 import sys
 import threading
@@ -10,16 +9,15 @@ from importlib.util import find_spec
 import pytest
 
 from omoide.base.errors import ContextTooLongError, SettingsError
-from omoide.base.model_calls import ModelRequest, Turn
+from omoide.ports import Deadline
 from omoide_clients.embedded import EmbeddedModel
 from omoide_clients.embedded_network import Network
-from omoide_clients.embedded_notes import write_notes
+from omoide_clients.local import Laptop
 from tests.adapters.models.calling import ask, next_text, stream
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = "What is the capital of France?"
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason='needs the "embedded" extra')
-BEES = {"facts": [], "messages": [{"number": 1, "from": "user", "text": "I keep bees. I have two hives."}]}
 
 
 class ScriptedNetwork:
@@ -46,15 +44,12 @@ def test_missing_extra_says_what_to_do(monkeypatch):
 
 
 @pytest.fixture
-def embedded_notes(model):
-    def notes(body):
-        request = ModelRequest((Turn("user", body["messages"][-1]["content"]),), 2000, schema=schema_of(body))
-        return write_notes(request, ScriptedNetwork())
-
-    def schema_of(body):
-        return body["response_format"]["json_schema"]["schema"]
-
-    model.fold(notes)
+def embedded_notes(app):
+    embedded = EmbeddedModel()
+    embedded._network = ScriptedNetwork()
+    app.laptop.services.note_taker = Laptop(
+        app.laptop.services.settings, app.home, embedded
+    ).services.note_taker
 
 
 def test_notes_are_put_together_from_the_persons_statements(app, embedded_notes):
@@ -75,11 +70,10 @@ def test_notes_are_put_together_from_the_persons_statements(app, embedded_notes)
 
 def test_small_talk_is_summarized_as_nothing(app, model, embedded_notes):
     app.ask("Hi!")
+    app.post("/facts", text="I ski.")
 
-    app.post("/summarize")
-    app.post("/summarize")
-
-    assert (app.get("/memory")["facts"], len(model.folds)) == ([], 1)
+    assert (app.post("/summarize"), app.post("/compact")) == ({"summary": "", "pending": 0}, {"done": True})
+    assert (app.facts(), model.folds) == (["I ski."], [])
 
 
 @needs_torch
@@ -111,13 +105,12 @@ def test_notes_give_way_to_a_question_and_are_written_after_it(chat, monkeypatch
     monkeypatch.setattr(Network, "continuation", lambda *given: writing.set() or continuation(*given))
 
     with ThreadPoolExecutor() as pool:
-        schema = {"properties": {"add_lines": {}, "facts": {}}}
-        notes = pool.submit(ask, chat, json.dumps(BEES), 600, max_tokens=2000, schema=schema)
+        notes = pool.submit(chat.take_notes, {1: "I keep bees. I have two hives."}, {}, Deadline(600))
         assert writing.wait(120)
         assert "Paris" in ask(chat, QUESTION, seconds=120).text
         assert not notes.done()
 
-    assert json.loads(notes.result().text)["add_lines"][0]["text"].startswith("- user: I ")
+    assert notes.result()["add_lines"][0]["text"].startswith("- user: I ")
 
 
 @needs_torch

@@ -45,14 +45,12 @@ class Changes:
 
     def with_typos_fixed(self) -> Self:
         """Return the changes with a line that was typed again, to fix it, as reworded rather than removed."""
-        removed, lines = list(self.removed), []
-        for old, line in self.lines:
-            if old is None:
-                old = next(
-                    (each for each in removed[:_MOST_COMPARED] if _is_fixed_by(each.text, line.text)), None
-                )
-                removed = [each for each in removed if each is not old]
-            lines.append((old, line))
+        removed, lines = list(self.removed), list(self.lines)
+        added = [(position, line) for position, (old, line) in enumerate(lines) if old is None]
+        for position, line in added[:_MOST_COMPARED]:
+            if fixed := [old for old in removed[:_MOST_COMPARED] if _is_fixed_by(old.text, line.text)]:
+                removed.remove(fixed[0])
+                lines[position] = (fixed[0], line)
         return replace(self, lines=lines, removed=removed)
 
 

@@ -19,7 +19,6 @@ from omoide.memory.commits import commit, current
 from omoide.memory.services import Services
 from omoide.notes.fact_changes import FactChanges, Marks, typed_note
 from omoide.notes.line_changes import LineChanges, Typed
-from omoide.notes.rows import sets_the_order
 
 _HIDES_AT_ONCE = 200
 _RECORD_BYTES = 500  # what a fact and its note weigh without their text
@@ -150,12 +149,11 @@ class Merge:
                 wanted.append(Typed(each.line.text, each.note, each.line.secret or None))
                 if each.old:
                     removed.add(each.old.id)
-        kept_marks = [each.line.mark for each in outcomes if isinstance(each, Kept)]
-        marks_now = [line.mark for line in comparison.written]
-        in_order = comparison.is_continued or sets_the_order(self.save.written_marks, kept_marks, marks_now)
         if not self.save.file.header:  # a script's lines go at the end
             wanted = [each for each in wanted if isinstance(each, Typed)]
-        return LineChanges(list(dict.fromkeys(wanted)), removed, in_order, self.save.now).operations(index)
+        return LineChanges(
+            list(dict.fromkeys(wanted)), removed, comparison.sets_the_order, self.save.now
+        ).operations(index)
 
 
 def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:

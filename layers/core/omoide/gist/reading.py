@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 from omoide.base.text import one_line
 from omoide.gist.files import OF_FACTS, FileLine, Header, Kind, line_mark
 from omoide.journal.entries import Memory
+from omoide.journal.facts import MAX_FACT_BYTES
 from omoide.journal.summary import ends_in_colon, is_heading, lines_of, wording
 
 _DASHES = r"(?:--|[—–]-?|-[—–])"  # a phone's keyboard makes a dash of two hyphens
@@ -134,7 +135,11 @@ def _goes_on(above: _Part, part: _Part, written: Collection[str]) -> bool:
     """Say whether a part continues the list item above, as Markdown would have it."""
     if part.has_bullet or is_heading(part.text) or ends_in_colon(above.text) or (above.tag and part.tag):
         return False
-    if not above.has_bullet or (part.text and line_mark(part.text) in written):
+    if (
+        len(above.text) > MAX_FACT_BYTES
+        or not above.has_bullet
+        or (part.text and line_mark(part.text) in written)
+    ):
         return False
     is_mid_sentence = part.text[:1].islower() and not above.text.endswith((".", "!", "?"))
     return part.indented or (not above.tag and (bool(part.tag and part.tag.id) or is_mid_sentence))

@@ -1,16 +1,14 @@
 """A user's gists at GitHub: each change to them, with what must be recorded before or after it."""
 
 import secrets
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from omoide.accounts.users import Account, user_id
 from omoide.base.errors import GistError, GistMissingError, GistTokenError
 from omoide.gist.state import Link, OwnGist
-from omoide.index.store import Index
 from omoide.journal.entries import Memory
-from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.ports import Deadline, GitHub
 
@@ -36,11 +34,8 @@ def failure_recorded(link: Link, services: Services) -> Iterator[None]:
     link.save(services)
 
 
-def memories_of(account: Account, services: Services) -> Generator[tuple[Memory, Index], None, None]:
-    for persona in account.personas:
-        memory = Memory(account.user, persona)
-        with current(memory, services) as index:
-            yield memory, index
+def memories_of(account: Account) -> list[Memory]:
+    return [Memory(account.user, persona) for persona in account.personas]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from omoide.gist.files import Kind, file_names, files_for
 from omoide.gist.reading import File
 from omoide.gist.remote import Files, Remote, memories_of
 from omoide.gist.secrets import withheld
+from omoide.memory.commits import current
 
 _KINDS: tuple[Kind, Kind] = ("summary", "facts")
 
@@ -21,10 +22,14 @@ class Rendering:
 def render(remote: Remote, existing: Files) -> Rendering:
     """Return every persona's files, but for those that say the same as the existing ones."""
     rendering, write = Rendering(), secrets.token_hex(6)
-    for memory, index in memories_of(remote.account, remote.services):
-        rendering.notes[memory.persona], rendering.entries[memory.persona] = index.last.notes, index.number
-        summary, facts = index.lines.visible(), index.facts.current()
-        wanted = files_for(memory, index.last.notes, write, summary, facts, withheld(index))
+    for memory in memories_of(remote.account):
+        with current(memory, remote.services) as index:
+            rendering.notes[memory.persona], rendering.entries[memory.persona] = (
+                index.last.notes,
+                index.number,
+            )
+            summary, facts = index.lines.visible(), index.facts.current()
+            wanted = files_for(memory, index.last.notes, write, summary, facts, withheld(index))
         for name, kind in zip(file_names(memory.persona), _KINDS, strict=True):
             there = File.parse(existing.get(name, ""), kind, memory)
             if not there.says_the_same_as(File.parse(wanted[name], kind, memory)):

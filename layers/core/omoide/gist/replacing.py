@@ -1,7 +1,5 @@
 """Moving to a gist with no history. Each step is recorded, so that any can be interrupted."""
 
-from contextlib import closing
-
 from omoide.accounts.users import Account
 from omoide.base.errors import GistMissingError
 from omoide.gist.erased_texts import discard_erased_texts
@@ -10,6 +8,7 @@ from omoide.gist.pull import merge_new_revisions
 from omoide.gist.remote import Files, Remote, memories_of
 from omoide.gist.rendering import render
 from omoide.gist.state import Link, OwnGist
+from omoide.memory.commits import current
 from omoide.memory.services import Services
 
 
@@ -18,8 +17,11 @@ def must_be_replaced(link: Link, account: Account, services: Services) -> bool:
     has_erased_persona = not link.written.keys() <= account.personas.keys()
     if has_erased_persona or any(gist.to_replace for gist in link.gists):
         return True
-    with closing(memories_of(account, services)) as memories:
-        return any(link.predates_erase(memory.persona, index) for memory, index in memories)
+    for memory in memories_of(account):
+        with current(memory, services) as index:
+            if link.predates_erase(memory.persona, index):
+                return True
+    return False
 
 
 def start_new_gist(remote: Remote) -> None:

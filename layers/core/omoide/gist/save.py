@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from omoide.gist.changes import Changes, with_ids
+from omoide.gist.changes import Changes, is_typed, with_ids
 from omoide.gist.files import FileLine
 from omoide.gist.reading import File
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
-from omoide.notes.rows import marks_in
+from omoide.notes.rows import marks_in, sets_the_order
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,16 @@ class Comparison:
             return Changes.between(base, self._saved).with_typos_fixed()
         return Changes.between(self.written, self._saved)
 
+    @property
+    def sets_the_order(self) -> bool:
+        base = [line.mark for line in self._previous] if self.is_continued else self._save.written_marks
+        kept = [line.mark for old, line in self.changes.lines if not is_typed(old, line)]
+        now = self.current_lines if self.is_continued else self.written
+        return sets_the_order(base, kept, [line.mark for line in now])
+
     @cached_property
     def is_continued(self) -> bool:
-        """Whether it was made from the previous save, and not in another tab from the same written file."""
+        """Whether it was made from the revision before, and not in another tab from the same written file."""
         if not self._save.file.header or self._save.file.header != self._save.previous.header:
             return False
         own, removed = self._since_written(self._saved)

@@ -1,6 +1,6 @@
 """Which notes stay out of the Gist, and whether its history holds one that should have."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from omoide.forgetting.telling import codes
 from omoide.gist.files import FileLine, file_names
@@ -25,23 +25,26 @@ def withheld(index: Index) -> set[str]:
 
 def _secret_among(notes: Sequence[Note], index: Index) -> list[Note]:
     """Return the notes that are marked secret, and those that would give away one that is."""
-    facts = index.facts.secret()
-    marked: list[Note] = [*facts, *(line for line in index.lines.everything() if line.secret)]
+    marked: list[Note] = [*index.facts.secret(), *(line for line in index.lines.everything() if line.secret)]
     if not marked:
         return []
-    secret_codes = {code for note in marked for code in codes(note.text)}
-    secret_words = [(set(fact.sources), subject_words(fact.text)) for fact in facts]
+    secret_codes = {code for secret in marked for code in codes(secret.text)}
+    secret_words = [(secret, subject_words(secret.text)) for secret in marked]
 
     def gives_one_away(note: Note) -> bool:
-        if not secret_codes.isdisjoint(codes(note.text)):
-            return True
-        words = subject_words(note.text) if isinstance(note, Line) else set()
-        return any(
-            retells(words, told) or (not sources.isdisjoint(note.sources) and are_alike(words, told))
-            for sources, told in secret_words
+        words = subject_words(note.text)
+        return not secret_codes.isdisjoint(codes(note.text)) or any(
+            retells(words, told) or (are_alike(words, told) and _is_line_about(note, secret))
+            for secret, told in secret_words
         )
 
     return [note for note in notes if note.secret or gives_one_away(note)]
+
+
+def _is_line_about(note: Note, secret: Note) -> bool:
+    """Say whether the note is a summary line drawn from the message that a secret fact came from."""
+    is_line_and_fact = isinstance(note, Line) and isinstance(secret, Fact)
+    return is_line_and_fact and not set(note.sources).isdisjoint(secret.sources)
 
 
 def shows_a_secret(files: Mapping[str, str], memory: Memory, index: Index) -> bool:
@@ -58,11 +61,9 @@ def shows_a_secret(files: Mapping[str, str], memory: Memory, index: Index) -> bo
 def history_has_hidden_notes(gist: OwnGist, persona: str, index: Index) -> bool:
     """Say whether a note that is hidden now, or that ended before it was marked secret, was written there."""
     notes: list[Note] = [*index.facts.out_of_sight(), *index.lines.everything()]
-    hidden = index.hides.hidden(note.id for note in notes if not note.secret)
-    ids: Collection[str] = hidden | {
-        fact.id
-        for fact in index.facts.secret()
-        if not index.facts.current_among([fact.id])
-        if any(not version.secret for version, _ in index.facts.earlier_versions(fact.id))
-    }
+    ids = index.hides.hidden(note.id for note in notes if not note.secret)
+    for fact in index.facts.secret():
+        was_in_the_open = any(not version.secret for version, _ in index.facts.earlier_versions(fact.id))
+        if was_in_the_open and not index.facts.current_among([fact.id]):
+            ids.add(fact.id)
     return any(gist.may_have_been_written(persona, *span) for span in index.listings.spans(ids))

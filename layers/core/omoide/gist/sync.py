@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 
-from omoide.accounts.users import Account, user_id
-from omoide.base.errors import GistMissingError, GistPublicError, GistTokenError
-from omoide.gist.erased_texts import discard_erased_texts
+from omoide.accounts.users import Account
+from omoide.base.errors import GistMissingError, GistPublicError
 from omoide.gist.pull import pull
 from omoide.gist.remote import Files, Remote, failure_recorded, github_for, memories_of
 from omoide.gist.rendering import Rendering, render
 from omoide.gist.replacing import delete_replaced_gists, finish_erasing, must_be_replaced, start_new_gist
 from omoide.gist.secrets import history_has_hidden_notes, shows_a_secret
 from omoide.gist.state import Link
+from omoide.gist.unlinking import unlink_when_erased
+from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 
@@ -27,10 +28,11 @@ def sync_gist(account: Account, link: Link, deadline: Deadline, services: Servic
         remote = Remote(account, link, github_for(link.user, deadline, services), services)
         if link.unlinking:
             finish_erasing(remote)
+            link.behind = False
         else:
             bring_into_step(remote, asked=asked)
-    if link.unlinking and link.error_code in (None, GistTokenError.code):
-        forget_link(link, link.places, services)
+    if link.unlinking:
+        unlink_when_erased(link, services)
 
 
 def bring_into_step(remote: Remote, *, asked: bool, must_write: bool = False) -> None:
@@ -89,17 +91,12 @@ def _write(remote: Remote, rendering: Rendering) -> None:
 
 def _note_exposure(remote: Remote, files: Files) -> None:
     """Record whether a secret or something hidden is in a gist's history, given the files last read."""
-    link, has_hidden = remote.link, False
-    for memory, index in memories_of(remote.account, remote.services):
-        if files and shows_a_secret(files, memory, index):
-            link.gists[-1].has_shown_secret = True
-        has_hidden |= any(history_has_hidden_notes(gist, memory.persona, index) for gist in link.gists)
-    link.exposed = has_hidden or any(gist.has_shown_secret for gist in link.gists)
-
-
-def forget_link(link: Link, left_behind: list[str], services: Services) -> None:
-    """Drop the token and all that is known of the link, but for the gists that stay out of reach."""
-    vars(link).update(vars(Link(link.user, copies=[*link.copies, *left_behind])))
-    link.save(services)
-    services.tokens.delete(user_id(link.user))
-    discard_erased_texts(link.user, {}, services)
+    link, hidden_in = remote.link, []
+    for memory in memories_of(remote.account):
+        with current(memory, remote.services) as index:
+            if files and shows_a_secret(files, memory, index):
+                link.gists[-1].has_shown_secret = True
+            hidden_in += [
+                gist for gist in link.gists if history_has_hidden_notes(gist, memory.persona, index)
+            ]
+    link.exposed = bool(hidden_in) or any(gist.has_shown_secret for gist in link.gists)

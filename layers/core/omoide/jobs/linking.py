@@ -10,7 +10,6 @@ from omoide.accounts.personas import Persona
 from omoide.accounts.users import Account, account_of, save_persona, user_id
 from omoide.base.errors import (
     ConflictError,
-    GistError,
     GistMissingError,
     GistPublicError,
     GistTokenError,
@@ -22,7 +21,8 @@ from omoide.gist.pull import copy_in
 from omoide.gist.remote import Remote, failure_recorded
 from omoide.gist.replacing import must_be_replaced, start_new_gist
 from omoide.gist.state import Link
-from omoide.gist.sync import bring_into_step, forget_link, sync_gist
+from omoide.gist.sync import bring_into_step, sync_gist
+from omoide.gist.unlinking import forget_link, unlink_when_erased
 from omoide.jobs.sync import sync
 from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.memory.commits import user_lease
@@ -122,18 +122,11 @@ def unlink_gist(account: Account, deadline: Deadline, services: Services) -> Lin
     """
     sync(account.user, [], deadline.within(deadline.left / 2), services, asked=True)
     with _exclusive(account.user, deadline, services) as (account, link):
-        if not link.linked or not (link.gists[1:] or must_be_replaced(link, account, services)):
+        if link.gists[1:] or (link.gists and must_be_replaced(link, account, services)):
+            link.behind = True
+            unlink_when_erased(link, services)
+        else:
             forget_link(link, link.places, services)
-            return link
-        if link.error_code == GistTokenError.code:
-            message = (
-                f"GitHub refused the token, so erased text is left in {', '.join(link.places)}. Delete it."
-            )
-            forget_link(link, link.places, services)
-            return replace(link, error={"code": GistTokenError.code, "message": message})
-        message = "Erased text is still in the gist. omoide keeps the token until it has deleted that gist."
-        link.unlinking, link.behind, link.error = True, True, {"code": GistError.code, "message": message}
-        link.save(services)
         return link
 
 

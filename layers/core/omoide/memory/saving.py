@@ -75,7 +75,7 @@ def save_if_due(memory: Memory, index: StoredIndex, deadline: Deadline, services
     with _whole(index):
         while any(blob_name(memory, name) not in stored for name in index.segments.sent()):
             index.reopen_whole()  # another process has saved since, or a segment has been lost
-        has_erased = index.last.erase > index.last.scrub
+        has_erased = not index.is_scrubbed  # or a dropped line whose time is up
         is_due = index.unsaved >= index.worth_saving or blob_name(memory, HEAD_NAME) not in stored
     return _save(memory, index, deadline, services) if has_erased or is_due else True
 

@@ -8,7 +8,19 @@ from datetime import UTC, datetime
 from omoide.base.errors import OmoideError
 from omoide.base.settings import Settings
 from omoide.memory.cache import IndexCache
-from omoide.ports import Blobs, Deadline, Embedder, Events, GitHub, Journal, Leases, Model, Records, Snapshots
+from omoide.ports import (
+    Blobs,
+    Deadline,
+    Embedder,
+    Events,
+    GitHub,
+    Journal,
+    Leases,
+    Model,
+    NoteTaker,
+    Records,
+    Snapshots,
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Services:
     model: Model
     embedder: Embedder | None
     github: Callable[[str, Deadline], GitHub]  # by token
+    note_taker: NoteTaker | None = None  # in place of the model, for summarizing
     host: Host = field(default_factory=Host)
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     sleep: Callable[[float], None] = time.sleep

@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta
 
 from omoide.accounts.usage import call_model
 from omoide.accounts.users import Account
+from omoide.base.errors import ModelRefusedError
 from omoide.base.text import batches, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -35,40 +36,32 @@ def compact(account: Account, memory: Memory, deadline: Deadline, services: Serv
     while change_notes(memory, lambda index: [*_ending(index, now), *_pruning(index, now)], services):
         pass
     room = min(_TO_JUDGE_BYTES, room_for_material(INSTRUCTIONS, services.settings) // 4)
-    shown: set[str] = set()  # so that a model which does not do as asked is not asked again tonight
+    shown: set[str] = set()  # so that what a model refuses or fails to shorten is not sent again tonight
     calls = 0
     while deadline.left:
         with current(memory, services) as index:
             seen = index.number
-            duplicates, checked = _possible_duplicates(index)
-            to_judge = _not_judged(index, shown, room) if calls < _CALLS_TO_JUDGE else []
-            tidying = _tidying(index, [*duplicates, *to_judge], shown)
-        if not tidying.facts and not tidying.summary:
+            tidying = _next_tidying(index, shown, room if calls < _CALLS_TO_JUDGE else 0)
+        if services.note_taker or not (tidying.facts or tidying.summary):  # a note taker can do none of it
             finish("compact", memory, seen, None, services)
             return True
-        if _tidy(account, memory, tidying, seen, checked, deadline, services):
+        if _tidy(account, memory, tidying, seen, deadline, services):
             shown |= {fact.id for fact in tidying.facts} | {line.id for line in tidying.summary}
         calls += 1
     return False
 
 
 def _tidy(
-    account: Account,
-    memory: Memory,
-    tidying: Tidying,
-    seen: int,
-    checked: int,
-    deadline: Deadline,
-    services: Services,
+    account: Account, memory: Memory, tidying: Tidying, seen: int, deadline: Deadline, services: Services
 ) -> bool:
-    """Call the model, and return whether its changes were stored: not if the notes changed meanwhile."""
+    """Call the model, and return whether that counted: not if the notes changed meanwhile."""
     request = notes_request(INSTRUCTIONS, tidying.material(), SCHEMA, services.settings)
-    notes = read_reply(call_model(account, memory.persona, "compact", request, deadline, services), SCHEMA)
-
-    def decide(index: Index) -> list[op.Operation]:
-        return [*tidying.operations(notes, index, account.now(services)), op.Compacted(checked)]
-
-    return store_unless_stale(memory, decide, seen, services)
+    try:
+        reply = call_model(account, memory.persona, "compact", request, deadline, services)
+    except ModelRefusedError:
+        return store_unless_stale(memory, lambda _: [op.Compacted(tidying.checked)], seen, services)
+    notes, now = read_reply(reply, SCHEMA), account.now(services)
+    return store_unless_stale(memory, lambda index: tidying.operations(notes, index, now), seen, services)
 
 
 def _ending(index: Index, now: datetime) -> list[op.Operation]:
@@ -111,12 +104,13 @@ def _not_judged(index: Index, shown: Collection[str], room: int) -> list[Fact | 
     return next(batches(waiting, lambda note: size(note.text) + ITEM_BYTES, room))
 
 
-def _tidying(index: Index, notes: Collection[Fact | Line], shown: Collection[str]) -> Tidying:
-    """Return the work on these notes, and on the model's lines if they have grown long."""
+def _next_tidying(index: Index, shown: Collection[str], room_to_judge: int) -> Tidying:
+    """Return the work for one call: look-alikes, notes to judge, and a model's lines if they are long."""
+    duplicates, checked = _possible_duplicates(index)
+    to_judge = _not_judged(index, shown, room_to_judge) if room_to_judge else []
     lines = index.lines.visible()
     by_model = model_lines.by_model(lines)
-    is_long = model_lines.weight_of(by_model) > model_lines.TIDY_BYTES
-    shorten = is_long and not shown
-    wanted = {*notes, *by_model} if shorten else set(notes)
-    facts = [note for note in dict.fromkeys(notes) if isinstance(note, Fact)]
-    return Tidying(facts, [line for line in lines if line in wanted], shorten)
+    shorten = not shown and model_lines.weight_of(by_model) > model_lines.TIDY_BYTES
+    wanted = {*to_judge, *by_model} if shorten else set(to_judge)
+    facts = dict.fromkeys([*duplicates, *(note for note in to_judge if isinstance(note, Fact))])
+    return Tidying(list(facts), [line for line in lines if line in wanted], shorten, checked)

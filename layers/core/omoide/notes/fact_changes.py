@@ -31,6 +31,10 @@ def fact_text(text: str) -> str:
     return clip(masked(one_line(text)), MAX_FACT_BYTES)
 
 
+def _has_credential(note: Message) -> bool:
+    return masked(note.content) != note.content
+
+
 def merged(kept: Fact, same: Fact) -> Fact:
     """Return a fact that has been said again: it keeps its first date, and gains the sources and marks."""
     quoting = kept if kept.quote else same
@@ -44,6 +48,7 @@ def merged(kept: Fact, same: Fact) -> Fact:
         instruction=kept.instruction or same.instruction,
         secret=same.secret or kept.secret,
         review=kept.review and same.review,
+        batch=kept.batch if kept.batch == same.batch else "",  # it no longer goes with its import
         quote=quoting.quote,
         quoted=quoting.quoted,
     )
@@ -58,6 +63,7 @@ class FactChanges:
         self._changed_wordings: dict[str, str] = {}
         self._notes: list[Message] = []
         self._outdated_notes: list[str] = []
+        self._corrections: list[str] = []  # notes to summarize, since a model's line may say the old thing
 
     def operations(self) -> list[op.Operation]:
         operations: list[op.Operation] = []
@@ -67,12 +73,15 @@ class FactChanges:
             operations.append(op.PutFacts(tuple(self._changed.values())))
         if self._outdated_notes:
             operations.append(op.Replace(tuple(self._outdated_notes)))
+        if self._corrections:
+            operations.append(op.SetStage("new", tuple(self._corrections)))
         return operations
 
     def state(self, note: Message, marks: Marks, *, review: bool = False) -> Fact:
         """Add a typed fact, or mark the current one that says the same."""
         text = fact_text(note.content)
-        if twin := next((fact for fact in self._with_wording(text) if not fact.ended), None):
+        twin = next((fact for fact in self._with_wording(text) if not fact.ended), None)
+        if twin and not _has_credential(note):  # two keys are masked alike
             return twin if review else self.mark(twin.id, marks)
         self._notes.append(note)
         return self._put(Fact(fact_id(), text, note.at, sources=(note.id,), review=review, **marks))
@@ -84,10 +93,12 @@ class FactChanges:
     def reword(self, id: str, note: Message, marks: Marks) -> Fact:
         """Make a new version of a fact. It keeps its dates; the last one's typed note leaves recall."""
         old, text = self._stored(id), fact_text(note.content)
-        if text != old.text:
+        if text != old.text or _has_credential(note):
             self._notes.append(note)
             sources = self._index.messages.heads(old.sources)
             self._outdated_notes += [source.id for source in sources if source.origin == "note"]
+            if self._index.lines.any_by_model_from(old.sources):
+                self._corrections.append(note.id)
             self._put(replace(old, text=text, sources=(*old.sources, note.id), secret=old.secret or None))
         return self.mark(id, marks)
 

@@ -82,7 +82,6 @@ class Offer:
             instruction=bool(instruction),
             secret=self.secret,
             review=is_doubtful or not in_chat,
-            batch=first.batch if all(source.batch == first.batch for source in sources) else "",
         )
 
     def _as_instruction(self, in_chat: Sequence[Message]) -> str:

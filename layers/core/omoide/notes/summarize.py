@@ -87,6 +87,9 @@ def _summarize_batch(
 def _take_notes(
     account: Account, memory: Memory, batch: Batch, deadline: Deadline, services: Services
 ) -> Fields:
+    if services.note_taker:
+        facts = {number: fact.text for number, fact in enumerate(batch.facts, 1)}
+        return Fields(services.note_taker.take_notes(batch.said_by_person(), facts, deadline))
     purpose: Purpose = "backlog" if batch.messages[0].origin == "import" else "fold"
     request = notes_request(INSTRUCTIONS, batch.material(), SCHEMA, services.settings)
     return read_reply(call_model(account, memory.persona, purpose, request, deadline, services), SCHEMA)

@@ -52,6 +52,7 @@ class Tidying:
     facts: Sequence[Fact]
     summary: Sequence[Line]
     shorten: bool
+    checked: int  # the entry up to which the facts have been looked through for duplicates
 
     def material(self) -> dict[str, Any]:
         return {
@@ -76,6 +77,7 @@ class Tidying:
             *changes.operations(),
             *_marking([line for line in judged.values() if line not in dropped]),
             *model_lines.editing(index, added, dropped),
+            op.Compacted(self.checked),
         ]
 
     def _duplicates(self, notes: Fields) -> Iterator[tuple[Fact, Fact]]:
@@ -89,12 +91,10 @@ class Tidying:
                     yield from ((kept, fact) for fact in same if may_be_duplicates(kept, fact))
 
 
-def _verdicts(notes_shown: Sequence[_Note], reply: Fields, name: str) -> list[tuple[_Note, bool]]:
-    """Return whether each note that had not been judged is secret. A reply without the list judges none."""
-    if not isinstance(reply.values.get(name), list):
-        return []
-    secret = chosen(notes_shown, reply, name)
-    return [(note, note in secret) for note in notes_shown if note.secret is None]
+def _verdicts(shown: Sequence[_Note], reply: Fields, name: str) -> list[tuple[_Note, bool]]:
+    """Return each note that had not been judged, with whether the reply names it as secret."""
+    secret = chosen(shown, reply, name)
+    return [(note, note in secret) for note in shown if note.secret is None]
 
 
 def _marking(lines: Sequence[Line]) -> list[op.Operation]:
