@@ -6,7 +6,6 @@ python -m benchmarks.moving_in 100000
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +16,6 @@ from benchmarks.talk import questions, replies
 
 _MESSAGES_PER_CONVERSATION = 10
 _SECONDS_APART = 600
-_OMOIDE = (sys.executable, "-m", "omoide_clients")
 
 
 def conversations(count):
@@ -47,20 +45,12 @@ def write_chatgpt_export(path, count):
         file.write(b"]")
 
 
-def variables(home):
-    return {
-        "OMOIDE_HOME": str(home),
-        "OPENAI_BASE_URL": "http://127.0.0.1:9/v1",
-    }  # nothing here calls a model
-
-
 def measure(label, home, *arguments):
     """Run the command, and print its peak memory and processor time. Linux counts the memory in KB."""
-    command = [*_OMOIDE, *map(str, arguments)]
+    variables = {"OMOIDE_HOME": str(home), "OPENAI_BASE_URL": "http://127.0.0.1:9/v1"}  # no model is called
+    command = [sys.executable, "-m", "omoide_clients", *map(str, arguments)]
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    _, status, used = os.wait4(
-        os.posix_spawn(sys.executable, command, variables(home), file_actions=quiet), 0
-    )
+    _, status, used = os.wait4(os.posix_spawn(sys.executable, command, variables, file_actions=quiet), 0)
     if status:
         sys.exit(f"{label} failed.")
     print(f"{label}: {used.ru_maxrss // 1024} MB, {used.ru_utime + used.ru_stime:.0f} s", flush=True)
@@ -76,15 +66,6 @@ def main():
         measure("Read ChatGPT's zip", folder / "a", "import", "--dry-run", folder / "chatgpt.zip")
         measure("Import it", folder / "a", "import", folder / "chatgpt.zip")
         measure("Export", folder / "a", "export", folder / "all.jsonl")
-        listed = subprocess.check_output([*_OMOIDE, "imports"], env=variables(folder / "a"), text=True)
-        measure(
-            "Take the import back",
-            folder / "a",
-            "imports",
-            "undo",
-            "--yes",
-            listed.splitlines()[1].split()[0],
-        )
         measure("Import the export", folder / "b", "import", folder / "all.jsonl")
 
 
