@@ -87,6 +87,16 @@ def test_what_one_round_hid_is_in_no_later_round_and_no_stored_reply(app, model)
     assert "sertraline" not in str(app.history()) + app.prompt_for("What do I take?")
 
 
+def test_a_search_for_something_else_outlasts_a_hide_in_the_same_answer(app, model):
+    app.ask("The shed's padlock is green.", conversation="earlier")
+    app.ask("I earn 52k.", conversation="now")
+    model.answer(Calls(("recall", {"query": "shed padlock"})), HIDE_LAST, "Green.")
+
+    app.ask("Forget that, and what colour was it?", conversation="now")
+
+    assert "shed padlock" in str(model.asks[-1]) and "green" in model.tool_results[0]
+
+
 def test_a_message_can_ask_to_be_forgotten_itself(app, model):
     model.answer(Calls(("hide", {"this_message": True})), "Try a calm talk.")
 

@@ -54,7 +54,7 @@ class Rounds:
         hidden, turns = self._changes.hidden, []
         for each in self._rounds:
             said = each.reply.as_turn()
-            turns.append(self._without_words(said) if hidden else said)
+            turns.append(self._without_words(each) if hidden else said)
             for call, result in zip(said.calls, each.results, strict=True):
                 if hidden and "remembered" in result:
                     result = {"remembered": True}
@@ -74,10 +74,16 @@ class Rounds:
         with current(lookups.memory, lookups.services) as index:
             return change(index, given)
 
-    def _without_words(self, turn: Turn) -> Turn:
-        """Return the model's turn without its own text and queries, which may repeat what it then hid."""
+    def _without_words(self, done: _Round) -> Turn:
+        """Return the model's turn without its text, or any arguments that may repeat what it then hid."""
         calls = (
-            call if self._names.get(call.name) == "hide" else replace(call, arguments="{}")
-            for call in turn.calls
+            call if self._is_about_other_things(call, result) else replace(call, arguments="{}")
+            for call, result in zip(done.reply.calls, done.results, strict=True)
         )
-        return replace(turn, content="", calls=tuple(calls))
+        return replace(done.reply.as_turn(), content="", calls=tuple(calls))
+
+    def _is_about_other_things(self, call: ToolCall, result: dict[str, Any]) -> bool:
+        if self._names.get(call.name) == "hide":  # it holds only ids
+            return True
+        found = ids_in(result)
+        return bool(found) and self._changes.hidden.isdisjoint(found)
