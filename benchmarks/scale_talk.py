@@ -11,7 +11,7 @@ from omoide.journal import operations as op
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, message_id
 
-_STOP_WORDS = ["the", "and", "to", "of", "a", "in", "you", "your", "for", "is", "that", "it", "with", "this", "can", "on", "be", "as", "or", "are", "my", "have"]
+_STOP_WORDS = "the and to of a in you your for is that it with this can on be as or are my have"
 # This many give as many terms to index as real chats with a model do: about 75 a message.
 _STOP_WORDS_PER_WORD = 1.45
 _BETWEEN_EXCHANGES = timedelta(minutes=26)
@@ -38,7 +38,9 @@ class Talk:
             while len(text) < wanted - 35:
                 *words, last = next(said)
                 if not self.dense:
-                    words += chance.choices(_STOP_WORDS, k=round(_STOP_WORDS_PER_WORD * (len(words) + 1)))
+                    words += chance.choices(
+                        _STOP_WORDS.split(), k=round(_STOP_WORDS_PER_WORD * (len(words) + 1))
+                    )
                     chance.shuffle(words)
                 text += " ".join([*words, last]).capitalize() + chance.choice([" ", " ", " ", "\n\n"])
             yield text.strip()

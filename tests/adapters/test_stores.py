@@ -1,6 +1,7 @@
 """One contract for the laptop's adapters and for AWS's, and a conversation over each."""
 
 import json
+import threading
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
@@ -11,11 +12,14 @@ from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.adapters.aws import Aws
 from omoide.base.errors import NumberTakenError, SettingsError, StoreUnavailableError
+from omoide.index import sizes
 from omoide.journal import operations as op
 from omoide.journal.entries import FORMAT, Entry, Memory
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
+from omoide.memory.cache import IndexCache
 from tests.harness import Client
+from tests.storage.files import LAMP, day
 
 MEMORY, NOW = Memory("demo"), datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -40,7 +44,34 @@ def test_entries_come_back_whole_and_in_order(services):
     assert list(services.journal.read(MEMORY, 0)) == entries
     assert list(services.journal.read(MEMORY, 9)) == entries[9:]
     assert services.journal.get(MEMORY, 12) == entries[11]
+    assert list(services.journal.read_backwards(MEMORY)) == entries[::-1]
     assert list(services.journal.read(Memory("demo", "other"), 0)) == []
+
+
+def test_entries_and_messages_are_read_by_number_however_many(services):
+    entries = [said(number) for number in range(1, 111)]
+    for entry in entries:
+        services.journal.append(MEMORY, entry)
+
+    found = services.journal.get_all(MEMORY, range(2, 111))
+    assert sorted(found, key=lambda entry: entry.number) == entries[1:]
+    assert [each.id for each in services.journal.messages(MEMORY, [3, 4], {"m4", "m9"})] == ["m4"]
+    assert list(services.journal.get_all(MEMORY, [])) == []
+
+
+def test_keys_that_dynamodb_leaves_unprocessed_are_asked_for_again(aws, monkeypatch):
+    for number in (1, 2, 3):
+        aws.journal.append(MEMORY, said(number))
+
+    def one_at_a_time(cloud, service, operation, RequestItems, call=Aws.call):  # noqa: N803
+        [(table, wanted)] = RequestItems.items()
+        first, *rest = wanted["Keys"]
+        reply = call(cloud, service, operation, RequestItems={table: wanted | {"Keys": [first]}})
+        return reply | {"UnprocessedKeys": {table: wanted | {"Keys": rest}} if rest else {}}
+
+    monkeypatch.setattr(Aws, "call", one_at_a_time)
+
+    assert list(aws.journal.get_all(MEMORY, [1, 2, 3])) == [said(1), said(2), said(3)]
 
 
 def test_a_number_is_taken_once(services):
@@ -117,6 +148,15 @@ def test_blobs_are_replaced_and_deleted(services, kind):
     assert blobs.get("name") is None
 
 
+def test_snapshots_are_listed_by_prefix_and_read_together(services):
+    for name in ("a", "a.head", "b.head"):
+        services.snapshots.put(name, name.encode())
+
+    assert services.snapshots.names("a") == ["a", "a.head"]
+    assert services.snapshots.names("c") == []
+    assert list(services.snapshots.get_all(["b.head", "gone", "a"])) == [b"b.head", None, b"a"]
+
+
 def test_a_dead_holders_lease_lapses(aws):
     with aws.leases.hold("a", -1), aws.leases.hold("a", 60) as taken_over:
         assert taken_over
@@ -142,6 +182,33 @@ def test_a_warm_ask_makes_two_round_trips_before_the_model(app, aws, model, monk
     model.answer(lambda _: " ".join(trips))
 
     assert client.ask("Hello", timezone="Asia/Tokyo")["answer"] == "update_item put_item"
+
+
+def test_a_cold_ask_reads_its_segments_together_and_its_quotes_in_one_batch(app, aws, model, monkeypatch):
+    monkeypatch.setattr(sizes, "SEAL_AT", 2000)
+    monkeypatch.setattr(sizes, "KEPT_IN_HEAD", 1000)
+    monkeypatch.setattr(sizes, "LEAST_WORTH_SAVING", 1)
+    monkeypatch.setattr(sizes, "FULL_SEGMENT", dict.fromkeys(sizes.FULL_SEGMENT, 0))
+    client = Client(app.url, add_key(open_account("demo", aws), "", aws)["key"])
+    for start in (0, 15):
+        client.post("/import", messages=[day(number) for number in range(start, start + 15)])
+        client.sync()
+    aws.indexes = IndexCache()
+    trips, call, both = [], Aws.call, threading.Barrier(2, timeout=10)
+
+    def traced(*args, **given):
+        trips.append(args[2])
+        if "search" in given.get("Key", ""):
+            both.wait()
+        return call(*args, **given)
+
+    monkeypatch.setattr(Aws, "call", traced)
+    model.answer(lambda _: " ".join(trips))
+
+    answer = client.ask("What was the Zorvath gift?")["answer"]
+
+    assert answer == "update_item get_object query get_object get_object put_item batch_get_item"
+    assert LAMP in model.prompt
 
 
 def test_a_write_whose_answer_was_lost_is_stored_once(app):

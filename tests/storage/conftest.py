@@ -1,6 +1,7 @@
 import pytest
 
 from omoide.index import sizes
+from tests.storage.files import day, stored_files
 
 
 @pytest.fixture
@@ -24,3 +25,13 @@ def long_journal(tiny, monkeypatch):
     monkeypatch.setattr(sizes, "MOST_REPLAYED", 15_000)
     monkeypatch.setattr(sizes, "REPLAYED_IF_PARTIAL", 4000)
     monkeypatch.setattr(sizes, "SAVED_PER_STEP", 8000)
+
+
+@pytest.fixture
+def diary(app, tiny):
+    """A saved memory of several segments. The fourth of its sixty messages tells of a lamp."""
+    for start in range(0, 60, 15):
+        app.post("/import", messages=[day(n) for n in range(start, start + 15)])
+        app.sync()
+    app.settle()
+    assert len(stored_files(app, "search")) > 2

@@ -68,7 +68,7 @@ class Messages(Timeline, Stages):
         Others come too, among them those that hold it within a word: all with `partial`, or else the newest.
         """
         whole, within = self._segments.retrying(lambda: self._wording.may_hold(text))
-        sealed = whole + (within if partial else within[-MOST_READ_TO_COUNT:])
+        sealed = whole + (within if partial else within[::-1][:MOST_READ_TO_COUNT])
         if len(sealed if partial else whole) > MOST_READ:
             raise TooLargeError(
                 f"Over {MOST_READ:,} messages have those words. Add a rarer one, or erase everything.",
