@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ import requests
 from tzlocal import get_localzone_name
 
 from omoide.adapters.bearer import Bearer
-from omoide.base.errors import OmoideError, SettingsError
+from omoide.base.errors import IndexBuildingError, OmoideError, SettingsError
 from omoide.base.settings import Settings
 from omoide_clients import DEFAULT_PORT, model_choice
 from omoide_clients.embedded import embedded_model
@@ -116,9 +117,18 @@ class Connection:
     def _local(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:
         """Whoever can open the files needs no key. With one, the terminal acts as that key's user."""
         event = gateway_event(method, target, {"Authorization": f"Bearer {self.key}"}, body)
-        with self.laptop.respond(event, "" if self.key else "me") as response:
-            content = response.body.decode() if isinstance(response.body, bytes) else response.body
-            yield response.status, response.headers, [content] if isinstance(content, str) else content
+        for may_wait in (True, False):
+            with self.laptop.respond(event, "" if self.key else "me") as response:
+                content = response.body.decode() if isinstance(response.body, bytes) else response.body
+                if not (may_wait and response.status == 503 and IndexBuildingError.code in content):
+                    yield (
+                        response.status,
+                        response.headers,
+                        [content] if isinstance(content, str) else content,
+                    )
+                    return
+            print("Rebuilding the index, which takes a minute for each 100,000 messages…", file=sys.stderr)
+            self.laptop.wait_for_indexes()
 
     @contextmanager
     def _remote(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:

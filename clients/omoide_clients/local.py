@@ -63,6 +63,13 @@ class Laptop:
         while busy := [function for function in only or self._queues if not self._queues[function].empty()]:
             self._work(busy[0])
 
+    def wait_for_indexes(self) -> None:
+        """Return once memory_sync, which builds them, has nothing left to do."""
+        if self._started:
+            self._queues[memory_sync.handler].join()
+        else:
+            self.drain(memory_sync.handler)
+
     def catch_up(self, *, leave_recent: bool) -> None:
         """Do what the schedules would have done by now. See `sweep_summaries` for `leave_recent`."""
         self.send({"task": "sweep", "leave_recent": leave_recent})

@@ -6,7 +6,7 @@ Powertools' resolver keeps the current event on its class, so the local server's
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from omoide.accounts.keys import signed_in
 from omoide.accounts.users import Scope, open_account
-from omoide.base.errors import OmoideError, WrongUserError
+from omoide.base.errors import IndexBuildingError, OmoideError, WrongUserError
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
@@ -25,6 +25,7 @@ from omoide_functions.web import Request, Response, server_sent_event
 
 STREAM_SECONDS = 300
 _Action = TypeVar("_Action", bound=Callable[..., Any])
+_INDEX_WAIT_SECONDS = 12
 _TASK_SECONDS = 100  # background work stops in good time for a Lambda timeout of 120 s
 
 
@@ -137,13 +138,27 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
 
 def _run(route: Route, request: Request, parts: list[str], session: ExitStack) -> Response:
     """Call the route's action, and run a stream as far as its first piece."""
-    result = route.action(request, *parts)
+    result = _once_indexed(route, request, parts)
     if not isinstance(result, Response):
         return Response.json(result)
     if not isinstance(pieces := result.body, Generator):
         return result
     session.callback(_close, pieces, request, route)
     return replace(result, body=_with_error_event(next(pieces, ""), pieces, request, route))
+
+
+def _once_indexed(route: Route, request: Request, parts: list[str]) -> Any:
+    """Return what the action does, waiting a while for an index that is being built.
+
+    A question never waits, and the terminal, which needs no key, does its own waiting.
+    """
+    for _ in range(_INDEX_WAIT_SECONDS if route.access == "key" and request.key else 0):
+        with suppress(IndexBuildingError):
+            return route.action(request, *parts)
+        if request.deadline.left < _INDEX_WAIT_SECONDS:
+            break
+        request.services.sleep(1)
+    return route.action(request, *parts)
 
 
 def _with_error_event(first: str, rest: Iterator[str], request: Request, route: Route) -> Generator[str]:

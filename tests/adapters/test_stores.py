@@ -205,9 +205,9 @@ def test_a_cold_ask_reads_its_segments_together_and_its_quotes_in_one_batch(app,
     monkeypatch.setattr(Aws, "call", traced)
     model.answer(lambda _: " ".join(trips))
 
-    answer = client.ask("What was the Zorvath gift?")["answer"]
+    answer = client.ask("What was the Zorvathquik gift?")["answer"]
 
-    assert answer == "update_item get_object query get_object get_object put_item batch_get_item"
+    assert answer == "update_item get_object query get_object get_object put_item batch_get_item get_parameter"
     assert LAMP in model.prompt
 
 

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-LAMP = "The gift is a **Zorvath** lamp."
+LAMP = "The gift is a **Zorvathquik** lamp."
 
 
 def day(number):

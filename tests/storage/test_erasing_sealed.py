@@ -18,18 +18,18 @@ def holders(app, word):
     """Return the kinds of file that hold the word. FTS5 may store it without its first letters."""
     files = [path for path in app.home.rglob("*") if path.is_file()]
     found = [
-        path.suffix for path in files if word[2:].lower().encode() in readable(path.read_bytes()).lower()
+        path.suffix for path in files if word[-6:].lower().encode() in readable(path.read_bytes()).lower()
     ]
     return {suffix.split("_")[0].split("-")[0] for suffix in found}
 
 
 def test_a_sealed_message_leaves_the_journal_and_every_segment(app, diary):
-    assert holders(app, "Zorvath") == {".db", ".search", ".wording"}
+    assert holders(app, "Zorvathquik") == {".db", ".search", ".wording"}
     untouched = set(stored_files(app))
 
-    assert app.post("/forget", text="zorvath lamp", confirm=True)["done"]
+    assert app.post("/forget", text="zorvathquik lamp", confirm=True)["done"]
 
-    assert holders(app, "Zorvath") == set()
+    assert holders(app, "Zorvathquik") == set()
     assert len(untouched - set(stored_files(app))) == 2
     app.restart()
     assert len(app.said()) == 59
@@ -50,13 +50,13 @@ def test_what_a_crashed_save_left_goes_too(app, diary):
         put(name, value)
 
     snapshots.put = crash_at_the_head
-    app.post("/import", messages=[day(60) | {"content": "Ask Quilvern."}, *map(day, range(61, 72))])
+    app.post("/import", messages=[day(60) | {"content": "Ask Quilvernokt."}, *map(day, range(61, 72))])
     assert app.call("POST", "/sync").status_code == 503
-    assert ".search" in holders(app, "Quilvern")
+    assert ".search" in holders(app, "Quilvernokt")
     app.restart()
 
-    assert app.post("/forget", text="Quilvern", confirm=True)["done"]
-    assert holders(app, "Quilvern") == set()
+    assert app.post("/forget", text="Quilvernokt", confirm=True)["done"]
+    assert holders(app, "Quilvernokt") == set()
 
 
 def test_a_full_disk_is_left_with_no_draft_and_no_erased_text(app, diary, monkeypatch):
@@ -65,22 +65,22 @@ def test_a_full_disk_is_left_with_no_draft_and_no_erased_text(app, diary, monkey
 
     with monkeypatch.context() as disk:
         disk.setattr(os, "fsync", no_room)
-        assert app.post("/forget", text="Zorvath", confirm=True)["done"]
+        assert app.post("/forget", text="Zorvathquik", confirm=True)["done"]
 
     assert not list(app.home.rglob("*.draft"))
-    assert holders(app, "Zorvath") == set()
+    assert holders(app, "Zorvathquik") == set()
     assert app.post("/forget", text="Day 7")["count"]["messages"] == 1
 
 
 def test_a_process_goes_on_after_another_has_replaced_its_segments(app, diary):
     services = app.laptop.services
     warm, services.indexes = services.indexes, IndexCache()
-    app.post("/forget", text="Zorvath", confirm=True)
+    app.post("/forget", text="Zorvathquik", confirm=True)
     services.indexes = warm
 
-    assert "Zorvath" not in app.prompt_for("What was the gift?")
+    assert "Zorvathquik" not in app.prompt_for("What was the gift?")
     assert app.post("/forget", text="Day 4", confirm=True)["count"]["messages"] == 1
-    assert holders(app, "Zorvath") == set()
+    assert holders(app, "Zorvathquik") == set()
     assert len(app.said()) == 58
 
 
@@ -130,7 +130,7 @@ def test_a_text_is_found_in_a_segment_where_search_terms_would_miss_it(app, tiny
 
 def test_partial_matches_in_segments_are_counted_and_can_be_taken(app, diary):
     assert app.post("/forget", text="orvat")["partial"] == 1
-    assert app.post("/forget", text="orvath lam", partial=True)["count"]["messages"] == 1
+    assert app.post("/forget", text="athquik lam", partial=True)["count"]["messages"] == 1
 
 
 def test_words_too_common_to_check_are_refused_and_nothing_is_missed(app, diary, monkeypatch):

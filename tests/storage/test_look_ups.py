@@ -108,7 +108,7 @@ def small_and_large():
 def test_a_look_up_does_no_more_work_in_a_memory_three_times_as_large(small_and_large, look_up):
     def instructions(index):
         counted = []
-        index._db.set_progress_handler(lambda: counted.append(1), 10)
+        index._db.set_progress_handler(lambda: bool(counted.append(1)), 10)
         ON_THE_ASK_PATH[look_up](index)
         index._db.set_progress_handler(None)
         return len(counted)

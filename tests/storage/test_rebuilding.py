@@ -8,11 +8,12 @@ from omoide.journal.entries import Memory
 from omoide.journal.operations import PutFacts
 from omoide.memory import saving
 from omoide.memory.commits import commit
-from omoide_functions import memory_sync
+from omoide_clients import cli
+from omoide_functions import function, memory_sync
 from tests.standins.model import Calls
 from tests.storage.files import LAMP, day, stored_files
 
-QUESTION = "What was the Zorvath gift?"
+QUESTION = "What was the Zorvathquik gift?"
 
 
 @pytest.fixture
@@ -121,11 +122,11 @@ def test_a_lost_or_damaged_file_is_made_again(app, diary, long_journal, kind, ha
     file.unlink() if harm == "deleted" else file.write_bytes(file.read_bytes()[:-9])
     app.restart()
 
-    assert app.call("POST", "/forget", {"text": "Zorvath"}).status_code == 503
+    assert app.call("POST", "/forget", {"text": "Zorvathquik"}).status_code == 503
     app.settle()
 
     app.restart()
-    assert app.post("/forget", text="Zorvath")["count"]["messages"] == 1
+    assert app.post("/forget", text="Zorvathquik")["count"]["messages"] == 1
 
 
 def test_the_snapshot_of_an_earlier_release_is_deleted(app, unindexed):
@@ -146,6 +147,23 @@ def test_a_command_that_ends_at_once_still_builds_the_index(app, unindexed):
     app.restart()
 
     assert app.ask(QUESTION)["indexing"] is False
+
+
+def test_a_request_waits_a_while_for_the_build(app, unindexed):
+    app.laptop.services.sleep = lambda _seconds: app.settle()
+
+    assert len(app.said()) == 60
+
+
+def test_a_command_that_needs_the_whole_memory_builds_it_first(app, unindexed, monkeypatch, capsys):
+    for name, value in (app.variables | {"OMOIDE_HOME": str(app.home), "OMOIDE_KEY": app.key}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(function, "_INDEX_WAIT_SECONDS", 0)
+
+    assert cli.main(["export"]) == 0
+
+    printed = capsys.readouterr()
+    assert (LAMP in printed.out, "Rebuilding" in printed.err) == (True, True)
 
 
 def test_a_user_can_be_erased_while_the_index_is_built(app, unindexed):

@@ -23,6 +23,11 @@ CONVERSATIONS = ["", "a", "b", "c", "d"]
 ALWAYS = (0, 2**40)
 
 
+def own_word(id):
+    """Return a word of one message alone. FTS5 stores its end whole, though not always its start."""
+    return "".join(random.Random(id).choices("bcdfghjkmpqvwxz", k=16))
+
+
 class History:
     """Makes random operations on the messages that it has made."""
 
@@ -65,7 +70,7 @@ class History:
         return Message(
             f"m{number}",
             role,
-            " ".join([f"only{number}here", *chance.choices(WORDS, k=chance.randint(1, 12))]),
+            " ".join([own_word(f"m{number}"), *chance.choices(WORDS, k=chance.randint(1, 12))]),
             START + timedelta(minutes=chance.randrange(5000)),
             origin=chance.choice(["chat", "import"]) if conversation else "note",
             name=chance.choice(["", "", "Aiko", "Ben"]),
@@ -142,7 +147,7 @@ def test_two_processes_that_save_and_restart_at_random_agree_with_a_plain_replay
         if chance.random() < 0.25:
             assert scrub(MEMORY, Deadline(60), services)
             stored = app.stored_bytes()
-            assert not [id for id in history.erased if f"only{id[1:]}here".encode() in stored]
+            assert not [id for id in history.erased if own_word(id)[-8:].encode() in stored]
         if chance.random() < 0.15:
             processes[chance.randrange(2)] = IndexCache()
         if step % 15 == 0:

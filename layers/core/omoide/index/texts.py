@@ -2,7 +2,7 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import apsw
@@ -32,19 +32,20 @@ class Texts(Tables):
 
     def of(self, heads: Sequence[Head]) -> list[Message]:
         """Return the messages in the same order, less any that another process has just erased."""
-        rows = self._rows(f"select content, rest from texts where seq {IN}", json_list(h.seq for h in heads))
-        found = [load(Message, json.loads(rest) | {"content": content}) for content, rest in rows]
-        by_id = {message.id: message for message in found}
-        by_id |= self._sealed([head for head in heads if head.id not in by_id])
-        return [_placed(by_id[head.id], head) for head in heads if head.id in by_id]
-
-    def _sealed(self, heads: Sequence[Head]) -> dict[str, Message]:
         found = {head.id: self._cache[head.id] for head in heads if head.id in self._cache}
-        if unread := [head for head in heads if head.id not in found]:
-            read = self._read({head.entry for head in unread}, {head.id for head in unread})
-            found |= {message.id: message for message in read}
+        for read in (self._from_head, self._from_journal):
+            if unread := {head.id: head for head in heads if head.id not in found}:
+                found |= {each.id: _placed(each, unread[each.id]) for each in read(unread)}
         self._keep(found.values())
-        return found
+        return [found[head.id] for head in heads if head.id in found]
+
+    def _from_head(self, heads: Mapping[str, Head]) -> Iterator[Message]:
+        seqs = json_list(head.seq for head in heads.values())
+        for content, rest in self._rows(f"select content, rest from texts where seq {IN}", seqs):
+            yield load(Message, json.loads(rest) | {"content": content})
+
+    def _from_journal(self, heads: Mapping[str, Head]) -> Iterator[Message]:
+        return self._read({head.entry for head in heads.values()}, heads.keys())
 
     def _keep(self, messages: Iterable[Message]) -> None:
         for message in messages:

@@ -7,6 +7,7 @@ import hashlib
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
 
@@ -23,6 +24,7 @@ from omoide.memory.services import Services
 HEAD_NAME = "head"
 # Records, by memory, of the head that a reader could not use. Only memory_sync can replace it.
 UNUSABLE = "unusable heads"
+_ASK_AGAIN_AFTER = timedelta(minutes=1)
 _SAVED_PER_BYTE = 3  # the bytes of head that may be uploaded for each byte of entries
 
 
@@ -48,6 +50,7 @@ class StoredIndex(Index):
         )
         self._memory, self._services = memory, services
         self.is_open = False
+        self._asked: datetime | None = None
         self.note_saved(None, 0)
 
     def note_saved(self, head: bytes | None, replayed: int) -> None:
@@ -112,8 +115,12 @@ class StoredIndex(Index):
         self.is_open = True
 
     def ask_for_saving(self) -> None:
-        with suppress(StoreUnavailableError):  # the next reader asks again
-            self._services.events.publish("MemoryChanged", self._memory, self.number)
+        """Tell memory_sync, unless that has just been done."""
+        now = self._services.now()
+        if not self._asked or now - self._asked > _ASK_AGAIN_AFTER:
+            with suppress(StoreUnavailableError):  # the next reader asks again
+                self._services.events.publish("MemoryChanged", self._memory, self.number)
+                self._asked = now
 
     def _open(self, stored: bytes | None, *, is_usable: bool = True) -> None:
         self.is_open = False
@@ -125,7 +132,7 @@ class StoredIndex(Index):
             self._open(latest, is_usable=latest != stored)
             return
         self.note_saved(stored, 0)
-        self.is_open = True
+        self.is_open, self._asked = True, None
         is_unusable = stored is not None and head is None
         if is_unusable:
             self._services.records.update(UNUSABLE, self._memory.key, {"head": self.head_id})
