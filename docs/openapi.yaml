@@ -967,6 +967,7 @@ components:
         instruction: {type: boolean, description: The assistant is told to follow it}
         secret: &secret {type: boolean, description: The Gist shows only a placeholder}
         review: {type: boolean, description: "It came from an import or an app, and has not been marked yet"}
+        said: {type: array, description: Only for a single fact; the latest messages that it was drawn from, items: {type: object}}
         versions:
           type: array
           description: Only for a single fact; each wording that it has had, oldest first

@@ -208,6 +208,14 @@ def test_a_script_that_writes_back_what_it_read_adds_only_its_own_line(app, gith
     assert app.summary().splitlines() == [*LINES, "Skis."]
 
 
+def test_a_fact_typed_again_with_other_marks_stays_one_fact(app, github, linked):
+    marked = github.gist.files[FACTS].replace(" -->\n- I live", " until 2099-01-01 -->\n- I live")
+    github.save({FACTS: f"{marked}- {CAT.lower()} <!-- until 2098-01-01 -->"})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN]
+
+
 def test_more_lines_than_fit_one_entry_are_all_taken_in(app, github, linked):
     lines = [f"Plant {n} needs water" for n in range(700)]
     github.save({name: text + "\n".join(lines) for name, text in github.gist.files.items()})

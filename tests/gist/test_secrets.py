@@ -5,7 +5,9 @@ import re
 import pytest
 
 from tests.gist.editing import (
+    CAT,
     TEA,
+    TOWN,
     append,
     assert_in_step,
     everything_at,
@@ -105,6 +107,14 @@ def test_what_is_in_the_history_is_reported_until_the_gist_is_replaced(app, gith
 
     assert (new["state"], new["exposed"], new["url"] != old["url"]) == ("synced", False, True)
     assert words not in everything_at(github) and github.gist.files["shopping.txt"] == "eggs"
+
+
+def test_a_line_that_was_typed_and_deleted_between_two_syncs_is_reported(app, github, linked):
+    base = github.gist.files
+    append(github, FACTS, TEA)
+    github.save(base)
+
+    assert (app.sync()["exposed"], app.facts()) == (True, [CAT, TOWN])
 
 
 def test_what_was_hidden_before_it_was_written_or_has_been_restored_is_not_reported(app, github, linked):

@@ -16,7 +16,7 @@ Purpose = Literal["ask", "fold", "backlog", "compact"]
 
 
 def reserve(account: Account, purpose: Purpose, services: Services) -> None:
-    """Count a call, unless one is prepaid. Folding an import leaves half of the day's calls for talking."""
+    """Count a call, unless one is prepaid. Summarizing an import leaves half of the day's calls for talk."""
     limit = services.settings.daily_limit // (2 if purpose == "backlog" else 1)
     if not account.prepaid:
         counter = calls_today(services)

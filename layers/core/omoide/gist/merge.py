@@ -12,7 +12,7 @@ from omoide.gist.erased_texts import ErasedTexts
 from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
 from omoide.gist.save import Comparison, Save
 from omoide.gist.secrets import withheld
-from omoide.gist.sorting import Kept, Outcome, SetAside, Sorter, Written
+from omoide.gist.triage import Kept, Outcome, SetAside, Triage, Written
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.memory.commits import commit, current
@@ -31,21 +31,24 @@ class Merge:
     save: Save
     services: Services
 
-    def run(self) -> None:
+    def run(self) -> list[int]:
+        """Return the numbers of the entries that store what was typed."""
         self._restore_what_was_put_back()
         self._commit_all(self._hiding_what_was_removed)
-        self._commit_all(self._storing_what_was_typed)
+        return self._commit_all(self._storing_what_was_typed)
 
-    def _commit_all(self, step: Step) -> None:
-        """Commit a step's operations, an entry at a time, until it has no more."""
+    def _commit_all(self, step: Step) -> list[int]:
+        """Commit a step's operations, an entry at a time, until it has no more. Return their numbers."""
 
         def decide(index: Index) -> Sequence[op.Operation]:
             # Once a whole memory is erased, so is all that an older gist holds of it.
             is_wiped = self.save.born is not None and index.last.wipe > self.save.born
             return [] if is_wiped else step(index, Comparison(self.save, index))
 
-        while commit(self.save.memory, decide, self.services):
-            pass
+        numbers = []
+        while entry := commit(self.save.memory, decide, self.services):
+            numbers.append(entry.number)
+        return numbers
 
     @property
     def _hide_id(self) -> str:
@@ -81,7 +84,7 @@ class Merge:
             born = self.save.born
             return born is not None and index.last.erase > born and erased_texts().are_in(text)
 
-        outcomes = list(Sorter(self.save, index, comparison, is_erased).outcomes())
+        outcomes = list(Triage(self.save, index, comparison, is_erased).outcomes())
         if operations := self._setting_aside(index, outcomes):
             return operations
         if self.save.file.kind == "facts":
@@ -91,14 +94,14 @@ class Merge:
     def _setting_aside(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
         for each in outcomes:
             if isinstance(each, SetAside) and not index.knows(each.note):
-                hides = [
-                    op.Hide(hide.id, (each.note,)) for hide in index.hides.acts_hiding([each.hidden_with])
-                ]
-                return [op.AddMessages((typed_note(each.note, each.line.text, self.save.now),)), *hides]
+                note = typed_note(each.note, each.line.text, self.save.now)
+                hides = index.hides.acts_hiding([each.hidden_with])
+                return [op.AddMessages((note,)), *(op.Hide(hide.id, (note.id,)) for hide in hides)]
         return []
 
     def _changing_facts(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
-        retagged = [each for each in outcomes if isinstance(each, Kept) and self._marks(each.old, each.line)]
+        kept = {each.old.id: each for each in outcomes if isinstance(each, Kept)}
+        retagged = [each for each in kept.values() if self._marks(each.old, each.line)]
         written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.note)]
         changed: list[Kept | Written] = [*retagged, *written]
         for batch in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
@@ -116,9 +119,8 @@ class Merge:
             if current_old:
                 changes.mark(current_old.id, self._marks(current_old, line))
         elif current_old:
-            changes.reword(
-                current_old.id, typed_note(outcome.note, line.text, now), self._marks(current_old, line)
-            )
+            note = typed_note(outcome.note, line.text, now)
+            changes.reword(current_old.id, note, self._marks(current_old, line))
         else:
             is_from_elsewhere = self.save.born is None
             day = line.day if is_from_elsewhere else None
@@ -128,9 +130,8 @@ class Merge:
 
     def _marks(self, old: FileLine, line: FileLine) -> Marks:
         """Return what was changed in a line's tag. Without the header, or the tag, there is no telling."""
-        return (
-            _differing_marks(old, line) if self.save.file.header and line != FileLine(line.text) else Marks()
-        )
+        has_tag = line != FileLine(line.text)
+        return _differing_marks(old, line) if self.save.file.header and has_tag else Marks()
 
     def _marking_lines(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
         ids = (n.old.id for n in outcomes if isinstance(n, Kept) and "secret" in self._marks(n.old, n.line))
@@ -151,9 +152,8 @@ class Merge:
                     removed.add(each.old.id)
         if not self.save.file.header:  # a script's lines go at the end
             wanted = [each for each in wanted if isinstance(each, Typed)]
-        return LineChanges(
-            list(dict.fromkeys(wanted)), removed, comparison.sets_the_order, self.save.now
-        ).operations(index)
+        changes = LineChanges(list(dict.fromkeys(wanted)), removed, comparison.sets_the_order, self.save.now)
+        return changes.operations(index)
 
 
 def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:

@@ -67,4 +67,6 @@ def _merge_files(remote: Remote, files: Files, previous: Files, revision: str, g
             save = Save(memory, replace(file, header=None), before, revision, now)
             if gist:
                 save = replace(save, file=file, is_alone=len(changed) == 1, born=gist.born.get(persona, 0))
-            Merge(save, remote.services).run()
+            entries = Merge(save, remote.services).run()
+            if gist and entries:  # what its owner typed is in its history too
+                gist.note_write({persona: entries[-1]})

@@ -20,6 +20,7 @@ _OVERHEAD = 200  # the bytes of an entry, or of a message, that holds nothing
 _ID_BYTES = 16
 
 # The work that an entry can be marked due for, in the order that it is done.
+# "fold" is the stored word for summarizing.
 Step = Literal["sync", "fold", "compact"]
 
 

@@ -29,7 +29,8 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
         nonlocal stated
         changes = FactChanges(index)
         if not id:
-            stated = changes.state(note, marks).id
+            known = changes.known_as(note)  # so that a retry adds nothing
+            stated = (changes.mark(known.id, marks) if known else changes.state(note, marks)).id
         elif _visible_fact(index, id).ended and text:
             raise ConflictError(
                 "That fact has already ended. Correct the current one, or add a new one.", reason="fact_ended"

@@ -78,13 +78,18 @@ class FactChanges:
         return operations
 
     def state(self, note: Message, marks: Marks, *, review: bool = False) -> Fact:
-        """Add a typed fact, or mark the current one that says the same."""
-        text = fact_text(note.content)
-        twin = next((fact for fact in self._with_wording(text) if not fact.ended), None)
-        if twin and not _has_credential(note):  # two keys are masked alike
-            return twin if review else self.mark(twin.id, marks)
+        """Add a typed fact; or, if a current one says the same, give that the note and the marks."""
         self._notes.append(note)
+        if twin := self.known_as(note):
+            twin = self._put(replace(self._stored(twin.id), sources=(*twin.sources, note.id)))
+            return twin if review else self.mark(twin.id, marks)
+        text = fact_text(note.content)
         return self._put(Fact(fact_id(), text, note.at, sources=(note.id,), review=review, **marks))
+
+    def known_as(self, note: Message) -> Fact | None:
+        """Return the current fact that says what the note does. Two keys are masked alike, but differ."""
+        twins = [] if _has_credential(note) else self._with_wording(fact_text(note.content))
+        return next((fact for fact in twins if not fact.ended), None)
 
     def mark(self, id: str, marks: Marks) -> Fact:
         """Set the person's marks on a fact, which shows that they have looked at it."""

@@ -59,9 +59,8 @@ class Offer:
         """Return the messages that hold the quote: as whole words if any does, since "no" is in "note"."""
         holding = [message for message in said if self.is_quoted_from(message.content)]
         quote = comparable(self.quote)
-        return [
-            message for message in holding if quote and match(quote, message.content) == "whole"
-        ] or holding
+        whole = [message for message in holding if quote and match(quote, message.content) == "whole"]
+        return whole or holding
 
     def as_fact(self, sources: Sequence[Message]) -> Fact:
         """Return the fact, given the messages that state it."""

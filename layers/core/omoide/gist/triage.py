@@ -48,7 +48,7 @@ class SetAside:
 Outcome = Kept | Written | SetAside
 
 
-class Sorter:
+class Triage:
     def __init__(
         self, save: Save, index: Index, comparison: Comparison, is_erased: Callable[[str], bool]
     ) -> None:
@@ -111,11 +111,9 @@ class Sorter:
             if rewords_it or (not self._save.file.header and retells(words, its_words)):
                 return SetAside(line, note, hidden.id)
         if old and old.id in self._withheld:  # its author could not see what they wrote over
-            return (
-                SetAside(line, note)
-                if PLACEHOLDER in line.text
-                else Written(replace(line, secret=True), note)
-            )
+            if PLACEHOLDER in line.text:
+                return SetAside(line, note)
+            return Written(replace(line, secret=True), note)
         return Written(line, note, old)
 
     def _earlier_marks(self, id: str) -> set[str]:
