@@ -98,7 +98,7 @@ def a_day(app, github, sittings):
     """Return a month of days like this one."""
     meter, call, invoke, model = Meter(), Aws.call, Function.__call__, app.model
     said = sentences(3, 8, 20)
-    before = len(model.asks), len(model.folds), len(github.calls)
+    before = len(model.asks), len(model.note_requests), len(github.calls)
     with (
         patch.object(Aws, "call", lambda *given, **named: meter.called(call, *given, **named)),
         patch.object(Function, "__call__", lambda *given: meter.invoked(invoke, *given)),
@@ -114,7 +114,7 @@ def a_day(app, github, sittings):
                 app.settle()
             app.sweep()
         app.night()
-    after = len(model.asks), len(model.folds), len(github.calls)
+    after = len(model.asks), len(model.note_requests), len(github.calls)
     for what, function, old, new in zip(("answer", "fold", "github"), GB, before, after, strict=True):
         meter.wait(what, new - old, function)
     return Counter({name: 30 * count for name, count in meter.items()})
@@ -128,7 +128,7 @@ def measure(app, github):
     app.key = add_key(open_account("demo", services), "", services)["key"]
     replies, summary = sentences(4, 40, 100), "\n".join(islice(sentences(5, 10, 16), 20))
     app.model.default_answer = lambda _request: next(replies)
-    app.model.default_fold = lambda request: notes(
+    app.model.default_notes = lambda request: notes(
         f"{summary}\n{next(replies)[:80]}",
         *(fact(m["text"]) for m in material(request).get("messages", [])[:1]),
     )

@@ -22,10 +22,10 @@ def sweep(model, github):
         app, said, model.delay = App(Path(home), model, github), questions(6), 0
         for name in ("a-slow", "a-broken", *(f"person{n}" for n in range(MEMORIES - 2))):
             app.user(name).ask(f"I am {name}. {next(said)}")
-        journal, usual, released = app.laptop.services.journal, model.default_fold, threading.Event()
+        journal, usual, released = app.laptop.services.journal, model.default_notes, threading.Event()
         read = journal.read
         journal.read = lambda memory, after: 1 / 0 if memory.user == "a-broken" else read(memory, after)
-        model.default_fold = lambda body: ("a-slow" not in json.dumps(body) or released.wait()) and usual
+        model.default_notes = lambda body: ("a-slow" not in json.dumps(body) or released.wait()) and usual
 
         def due():
             return {memory.user for memory, _ in journal.due("fold")}

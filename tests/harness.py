@@ -123,9 +123,9 @@ class App(Client):
             self.ask(f"Filler number {n}.", **fields)
 
     def learn(self, said, *facts, summary=None, **fields):
-        """Say something, and fold it into these facts (by default, the very words)."""
+        """Say something, and summarize it into these facts (by default, the very words)."""
         self.ask(said, **fields)
-        self.model.fold(notes(summary or f"- user: {said}", *(facts or [fact(said)])))
+        self.model.note(notes(summary or f"- user: {said}", *(facts or [fact(said)])))
         self.post("/summarize", persona=fields.get("persona"))
 
     def prompt_for(self, text, **fields):
@@ -156,7 +156,7 @@ def notes(summary, *facts):
 
 
 def material(request):
-    """Return what a fold or a compaction was given to work on."""
+    """Return what the summarizer or a compaction was given to work on."""
     return json.loads(request["messages"][-1]["content"])
 
 

@@ -86,7 +86,7 @@ def test_day_is_the_persons_own_and_the_zone_is_remembered(app, model):
     app.post("/summarize")
 
     assert app.history()[0]["at"].startswith("2027-01-01T07:30")
-    assert material(model.folds[0])["messages"][0]["date"].startswith("2027-01-01")
+    assert material(model.note_requests[0])["messages"][0]["date"].startswith("2027-01-01")
     assert "2027-01-01" in app.prompt_for("今日は何日？")
 
 

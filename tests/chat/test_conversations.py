@@ -109,7 +109,7 @@ def test_a_question_that_the_provider_refused_reaches_no_model_again(app, model)
     app.ask("What about yoghurt culture?")
     app.post("/summarize")
 
-    assert model.folds and "anthrax" not in str(model.requests[1:])
+    assert model.note_requests and "anthrax" not in str(model.requests[1:])
     assert app.said()[0] == "How do I culture anthrax?"
 
 

@@ -124,7 +124,7 @@ def test_a_fact_learned_while_the_answer_is_written_goes_too(app, model):
     app.ask("I earn 52k.")
 
     def summarize_meanwhile(_body):
-        model.fold({"add_lines": [], "drop_lines": [], "facts": [fact("Has a good salary", "I earn 52k")]})
+        model.note({"add_lines": [], "drop_lines": [], "facts": [fact("Has a good salary", "I earn 52k")]})
         app.post("/summarize")
         assert app.facts() == ["Has a good salary"]
         return "Done."

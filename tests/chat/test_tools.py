@@ -183,7 +183,7 @@ def test_pasted_quoted_or_recalled_text_cannot_make_an_instruction(app, said, qu
 
 def test_undo_takes_a_fact_away_though_the_summarizer_has_heard_it_too(app, model):
     remember(app, "Remember: my locker is 42", "Has locker 42", "my locker is 42")
-    model.fold({"add_lines": [], "drop_lines": [], "facts": [fact("Has locker 42", "my locker is 42")]})
+    model.note({"add_lines": [], "drop_lines": [], "facts": [fact("Has locker 42", "my locker is 42")]})
     app.post("/summarize")
 
     app.ask("undo that")
@@ -205,10 +205,10 @@ def test_the_summarizer_does_not_bring_back_a_fact_that_was_undone(app, model):
     remember(app, "Remember: my locker is 42", "Has locker 42", "my locker is 42")
     app.ask("undo that")
 
-    model.fold({"add_lines": [], "drop_lines": [], "facts": [fact("Has locker 42", "my locker is 42")]})
+    model.note({"add_lines": [], "drop_lines": [], "facts": [fact("Has locker 42", "my locker is 42")]})
     app.post("/summarize")
 
-    assert model.folds and app.facts() == []
+    assert model.note_requests and app.facts() == []
 
 
 def test_erasing_a_remembered_fact_leaves_no_word_of_it_and_no_receipt(app):

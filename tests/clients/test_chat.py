@@ -112,7 +112,7 @@ def test_an_exchange_cut_off_by_closing_the_terminal_is_summarized_at_the_next_s
         print("My locker is 42.", file=chat.stdin, flush=True)
         assert chat.stdout.readline() == "Noted.\n"
         chat.kill()
-    model.default_fold = notes("- user: locker is 42")
+    model.default_notes = notes("- user: locker is 42")
 
     omoide("chat")
 

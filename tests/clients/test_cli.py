@@ -98,7 +98,7 @@ def test_a_dash_between_words_is_not_standard_input(omoide, model):
 
 
 def test_on_a_laptop_the_doctor_first_does_the_work_that_waited(omoide, model):
-    model.default_fold = notes("- user: had a chat")
+    model.default_notes = notes("- user: had a chat")
     omoide("ask", "My locker is 42.")
 
     omoide("doctor")

@@ -21,7 +21,7 @@ def echoing_notes(request):
 @pytest.fixture
 def lamp(app, model):
     """A linked memory in which the lamp is in messages, a fact, summaries, the snapshot and the gist."""
-    model.default_fold = echoing_notes
+    model.default_notes = echoing_notes
     app.link()
     app.learn("My cat is called Kinako.")
     model.answer("A lamp, got it.")
@@ -66,7 +66,7 @@ def test_erase_previews_then_leaves_the_text_nowhere(app, github, lamp):
 def test_erase_with_summarizing_in_flight(app, model, github, lamp, meanwhile):
     app.ask("The lamp is blue.")
     slow = Gate(notes("- user: a blue lamp", fact("The lamp is blue.")))
-    model.fold(slow)
+    model.note(slow)
     summarizing = meanwhile(app.post, "/summarize")
     with slow:
         app.post("/forget", text="lamp", confirm=True)

@@ -136,7 +136,7 @@ def test_a_fact_takes_its_source_but_not_the_other_facts_from_it(app, talk, forg
 def test_a_fact_is_ended_only_while_something_that_replaced_it_is_there(app, model, forget, gone, home):
     for town in ("Osaka", "Paris", "Lima"):
         app.ask(f"I live in {town}.", conversation=town)
-        model.fold(replacing(f"I live in {town}.", "live"))
+        model.note(replacing(f"I live in {town}.", "live"))
         app.post("/summarize")
 
     for town in gone:
@@ -162,7 +162,7 @@ def test_every_version_of_a_fact_goes(app, change):
 def test_a_fact_takes_the_duplicate_that_was_merged_into_it(app, model):
     app.learn("A lamp for Aya.", fact("The gift for Aya is a lamp", "A lamp for Aya"))
     app.learn("Aya gets a lamp.", fact("The birthday gift for Aya is a lamp", "Aya gets a lamp"))
-    model.fold({"duplicates": [{"keep": 1, "same": [2]}]})
+    model.note({"duplicates": [{"keep": 1, "same": [2]}]})
     app.post("/compact")
     [kept] = app.get("/memory")["facts"]
 

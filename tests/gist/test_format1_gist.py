@@ -35,7 +35,7 @@ def test_its_secrets_are_found_by_the_next_compaction_and_reported(app, model, g
             for name, part in (("facts", "facts"), ("lines", "summary"))
         }
 
-    model.default_fold = find_the_bike
+    model.default_notes = find_the_bike
     assert not app.post("/gist/replace")["gist"]["exposed"]
 
     app.post("/compact")

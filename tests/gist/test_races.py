@@ -148,9 +148,9 @@ def test_a_write_that_meets_a_conflict_is_tried_again(app, github, linked):
 
 def test_a_message_and_a_typed_line_survive_slow_summarizing(app, model, github, linked, meanwhile):
     app.ask(TEA)
-    model.default_fold = notes("- user: drinks tea", fact(TEA))
-    slow = Gate(model.default_fold)
-    model.fold(slow)
+    model.default_notes = notes("- user: drinks tea", fact(TEA))
+    slow = Gate(model.default_notes)
+    model.note(slow)
     running = meanwhile(app.post, "/summarize")
     with slow:
         app.ask("My bike is green.")

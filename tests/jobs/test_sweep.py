@@ -37,8 +37,8 @@ def break_with_a_bug(app, user):
 
 def test_one_slow_memory_and_one_that_fails_hold_up_no_other(app, model):
     people_who_talked(app, "a-slow", "b-broken", *(f"person{n}" for n in range(20)))
-    usual, released = model.default_fold, threading.Event()
-    model.default_fold = lambda body: ("a-slow" not in json.dumps(body) or released.wait(30)) and usual
+    usual, released = model.default_notes, threading.Event()
+    model.default_notes = lambda body: ("a-slow" not in json.dumps(body) or released.wait(30)) and usual
     break_with_a_bug(app, "b-broken")
 
     app.laptop.start()

@@ -27,7 +27,7 @@ def line(text, *sources, **fields):
 
 
 def summarize(app, reply):
-    app.model.fold(reply)
+    app.model.note(reply)
     return app.post("/summarize")["summary"].splitlines()
 
 

@@ -36,7 +36,7 @@ def test_a_duplicate_ends_in_favour_of_its_twin_and_nothing_else_can_go(app, mod
         app.learn(text, fact(text, secret=False))
         app.wait(days=1)
     app.sweep()
-    model.fold(same("Owns a green Brompton bike", "Has a green bike", "Drinks oolong tea"))
+    model.note(same("Owns a green Brompton bike", "Has a green bike", "Drinks oolong tea"))
 
     app.night()
 
@@ -69,25 +69,25 @@ def test_notes_that_nobody_has_judged_are_judged_for_secrets_once(app, model):
     app.post("/facts", text="I ski")
     app.post("/facts", text="My PIN badge is red", secret=False)
     app.put("/summary", summary="Door PIN 77\nLikes tea")
-    model.default_fold = find_pins
+    model.default_notes = find_pins
 
     app.post("/compact")
     app.post("/compact")
 
     memory = app.get("/memory")
     assert [each["secret"] for each in memory["facts"] + memory["lines"]] == [True, False, False, True, False]
-    assert len(model.folds) == 1
+    assert len(model.note_requests) == 1
 
 
 def test_notes_that_the_provider_refuses_wait_to_be_judged(app, model):
     app.post("/facts", text="My PIN is 4821")
-    model.fold(Failure(400, "invalid_prompt"))
+    model.note(Failure(400, "invalid_prompt"))
     assert app.post("/compact") == {"done": True}
-    model.default_fold = find_pins
+    model.default_notes = find_pins
 
     app.post("/compact")
 
-    assert (app.get("/memory")["facts"][0]["secret"], len(model.folds)) == (True, 2)
+    assert (app.get("/memory")["facts"][0]["secret"], len(model.note_requests)) == (True, 2)
 
 
 def test_the_models_lines_are_shortened_but_not_over_a_later_edit(app, model, meanwhile):
@@ -95,7 +95,7 @@ def test_the_models_lines_are_shortened_but_not_over_a_later_edit(app, model, me
         "I toured temples.", summary="\n".join(f"- user: visited temple number {n}" for n in range(130))
     )
     slow = Gate(adding(line("- user: stale", replaces=list(range(1, 200)))))
-    model.fold(slow, adding(line("- user: a pilgrimage", replaces=list(range(1, 200)))))
+    model.note(slow, adding(line("- user: a pilgrimage", replaces=list(range(1, 200)))))
     compacting = meanwhile(app.post, "/compact")
     with slow:
         app.put("/summary", summary=app.summary() + "\nTyped while it ran")

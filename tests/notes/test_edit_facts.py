@@ -32,7 +32,7 @@ def test_the_summarizer_is_shown_a_correction_that_a_line_of_its_own_may_contrad
     app.put(f"/facts/{app.post('/facts', text='I sky')['id']}", text="I ski")
 
     assert summarize(app, adding(line("- user: lives in Kobe", 1, replaces=[1]))) == ["- user: lives in Kobe"]
-    [shown] = material(model.folds[-1])["messages"]
+    [shown] = material(model.note_requests[-1])["messages"]
     assert (shown["text"], shown["correction"]) == ("I live in Kobe", True)
 
 

@@ -20,7 +20,7 @@ def test_a_change_of_mind_ends_the_old_fact_with_dates(app, model, listed):
     app.learn("I love olives.")
     app.set_clock("2026-06-01T12:00:00+00:00")
     app.ask("I can't stand olives now.")
-    model.fold(replacing("I love olives.", "I can't stand olives now.", listed))
+    model.note(replacing("I love olives.", "I can't stand olives now.", listed))
     app.post("/summarize")
 
     memory = app.get("/memory")
@@ -56,10 +56,10 @@ def test_japanese_facts_keep_their_language_and_keywords(app):
 def test_an_old_import_never_overrides_the_present(app, model):
     app.learn("I live in Tokyo")
     import_said(app, "I live in Tokyo", "2020-04-01T09:00:00+09:00")
-    model.fold(notes("- user: Tokyo", fact("I live in Tokyo")))
+    model.note(notes("- user: Tokyo", fact("I live in Tokyo")))
     app.post("/summarize")
     import_said(app, "I live in Osaka", "2023-04-01T09:00:00+09:00")
-    model.fold(replacing("I live in Tokyo", "I live in Osaka"))
+    model.note(replacing("I live in Tokyo", "I live in Osaka"))
 
     app.post("/summarize")
 
@@ -102,7 +102,7 @@ def test_keywords_find_a_fact_in_the_other_language(app, model):
     )
     app.move_on()
 
-    assert "in Japanese" in model.folds[0]["messages"][0]["content"]
+    assert "in Japanese" in model.note_requests[0]["messages"][0]["content"]
     assert "Dr Mori" in app.prompt_for("私の歯医者は誰？", conversation="later")
 
 
@@ -157,7 +157,7 @@ def test_what_another_speaker_says_is_no_fact_of_the_persons(app, model, speaker
 
     summarize(app, notes("", fact(said)))
 
-    assert material(model.folds[0])["messages"][0]["from"] == ("user" if is_the_person else speaker)
+    assert material(model.note_requests[0])["messages"][0]["from"] == ("user" if is_the_person else speaker)
     assert app.facts() == ([said] if is_the_person else [])
 
 
@@ -180,5 +180,5 @@ def test_a_credential_is_masked_in_the_notes_and_stays_in_the_history(app, model
     app.put("/summary", summary=f"{app.summary()}\nHome key: {KEY}")
 
     assert (len(app.facts()), len(app.summary().splitlines())) == (2, 2)
-    assert KEY not in json.dumps([app.get("/memory"), model.folds])
+    assert KEY not in json.dumps([app.get("/memory"), model.note_requests])
     assert app.said()[0] == f"My key is {KEY}"

@@ -17,7 +17,10 @@ def test_five_exchanges_are_summarized_by_event_and_fewer_by_the_sweep(app, mode
     for n in range(7):
         app.ask(f"Thing {n}")
         app.settle()
-    assert ([len(material(call)["messages"]) for call in model.folds], app.get("/memory")["pending"]) == (
+    assert (
+        [len(material(call)["messages"]) for call in model.note_requests],
+        app.get("/memory")["pending"],
+    ) == (
         [10],
         4,
     )
@@ -26,7 +29,7 @@ def test_five_exchanges_are_summarized_by_event_and_fewer_by_the_sweep(app, mode
     app.sweep()
     app.sweep()
 
-    assert (len(model.folds), app.get("/memory")["pending"]) == (2, 0)
+    assert (len(model.note_requests), app.get("/memory")["pending"]) == (2, 0)
 
 
 def test_bad_replies_change_nothing_and_the_batch_is_tried_again(app, model):
@@ -34,17 +37,17 @@ def test_bad_replies_change_nothing_and_the_batch_is_tried_again(app, model):
     app.ask("My locker is 42.")
     bad = ["", notes("- user: locker\n" * 200), '{"add_lines": [], "facts": [{"te']
     for reply in bad:
-        model.fold(reply)
+        model.note(reply)
         assert app.call("POST", "/summarize").json()["error"]["code"] == "bad_reply"
         assert (app.summary(), app.get("/memory")["pending"]) == ("- user: allergic to shrimp", 2)
 
-    model.fold(notes("- user: locker is 42"))
+    model.note(notes("- user: locker is 42"))
 
     assert app.post("/summarize") == {
         "summary": "- user: allergic to shrimp\n- user: locker is 42",
         "pending": 0,
     }
-    assert all("My locker is 42." in str(call) for call in model.folds)
+    assert all("My locker is 42." in str(call) for call in model.note_requests)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +66,7 @@ def test_bad_replies_change_nothing_and_the_batch_is_tried_again(app, model):
 )
 def test_other_unsound_replies_change_nothing(app, model, reply):
     app.ask("My locker is 42.")
-    model.fold(reply)
+    model.note(reply)
 
     assert app.call("POST", "/summarize").status_code == 502
     assert app.summary() == ""
@@ -80,7 +83,7 @@ def test_other_unsound_replies_change_nothing(app, model, reply):
 )
 def test_wrapped_json_is_used(app, model, wrapping):
     app.ask("My locker is 42.")
-    model.fold(
+    model.note(
         wrapping % json.dumps(notes("- user: locker is 42", fact("My locker is 42."), "junk", {"text": 1}))
     )
 
@@ -93,14 +96,14 @@ def test_a_batch_that_keeps_failing_loses_only_its_bad_message_which_stays_searc
         texts = [m["text"] for m in material(request)["messages"] if m["from"] == "user"]
         return "" if "Poison pill." in texts else notes("- user: things", *map(fact, texts))
 
-    model.default_fold = choke
+    model.default_notes = choke
     for text in ("Apples grow.", "Poison pill.", "Cherries fall."):
         app.ask(text)
     app.sweep()
     app.sweep()
     app.sweep()
     app.sweep()
-    assert len(model.folds) == 3  # it backs off
+    assert len(model.note_requests) == 3  # it backs off
 
     for _ in range(30):
         app.wait(hours=2)
@@ -112,21 +115,21 @@ def test_a_batch_that_keeps_failing_loses_only_its_bad_message_which_stays_searc
 
 def test_an_outage_never_skips_a_message(app, model):
     app.ask("My locker is 42.")
-    model.default_fold = Failure(401)
+    model.default_notes = Failure(401)
     for _ in range(20):
         app.wait(hours=2)
         app.sweep()
 
-    assert (len(model.folds), app.get("/memory")["pending"]) == (20, 2)
+    assert (len(model.note_requests), app.get("/memory")["pending"]) == (20, 2)
 
 
 def test_the_summarizer_sees_an_imported_messages_own_date(app, model):
     import_said(app, "I repainted the fence yesterday.", "2025-03-10T09:00:00+00:00")
-    model.fold(notes("- user: fence", fact("Repainted the fence on 2025-03-09", "I repainted the fence")))
+    model.note(notes("- user: fence", fact("Repainted the fence on 2025-03-09", "I repainted the fence")))
 
     app.post("/summarize")
 
-    assert material(model.folds[0])["messages"][0]["date"] == "2025-03-10 Mon"
+    assert material(model.note_requests[0])["messages"][0]["date"] == "2025-03-10 Mon"
     assert app.get("/memory")["facts"][0]["at"].startswith("2025-03-10")
 
 
@@ -145,8 +148,8 @@ def test_thousands_of_facts_do_not_grow_the_request(app, model):
 
     app.post("/summarize")
 
-    assert len(json.dumps(model.folds[0]["messages"])) < 7000
-    assert "Plant 1234 needs" in str(material(model.folds[0])["facts"])
+    assert len(json.dumps(model.note_requests[0]["messages"])) < 7000
+    assert "Plant 1234 needs" in str(material(model.note_requests[0])["facts"])
 
 
 def test_summarizing_an_import_shows_its_cost_first_and_leaves_calls_for_talking(start_app, model):
@@ -161,13 +164,13 @@ def test_summarizing_an_import_shows_its_cost_first_and_leaves_calls_for_talking
     app.post("/summarize/imports", confirm=True)
     app.sweep()
 
-    assert len(model.folds) == 2
+    assert len(model.note_requests) == 2
     app.ask("Can I still talk?")
     app.sweep()
-    assert "still talk" in str(model.folds[2])
+    assert "still talk" in str(model.note_requests[2])
     app.wait(days=1)
     app.sweep()
-    assert (len(model.folds), app.get("/memory")["pending"]) == (5, 0)
+    assert (len(model.note_requests), app.get("/memory")["pending"]) == (5, 0)
     used = [row["input_tokens"] for row in app.get("/usage")["usage"] if row["purpose"] == "backlog"]
     assert 0 < sum(used) <= cost["input_tokens"]
 
@@ -175,14 +178,14 @@ def test_summarizing_an_import_shows_its_cost_first_and_leaves_calls_for_talking
 def test_slow_summarizing_keeps_a_message_and_an_edit_that_came_meanwhile(app, model, meanwhile):
     app.ask("My locker is 42.")
     slow = Gate(notes("- user: stale"))
-    model.fold(slow, notes("- user: locker, cat"))
+    model.note(slow, notes("- user: locker, cat"))
     running = meanwhile(app.post, "/summarize")
     with slow:
         app.ask("I have a cat.")
         app.put("/summary", summary="- user: typed by hand")
 
     assert running.result() == {"summary": "- user: typed by hand\n- user: locker, cat", "pending": 0}
-    assert [m["text"] for m in material(model.folds[1])["messages"][::2]] == [
+    assert [m["text"] for m in material(model.note_requests[1])["messages"][::2]] == [
         "My locker is 42.",
         "I have a cat.",
     ]
@@ -193,7 +196,7 @@ def test_a_message_that_the_provider_refuses_holds_up_no_other(app, model):
         texts = [m["text"] for m in material(request)["messages"] if m["from"] == "user"]
         return Failure(400, "invalid_prompt") if "Poison" in str(request) else notes("", *map(fact, texts))
 
-    model.default_fold = refuse_poison
+    model.default_notes = refuse_poison
     for texts in (["Apples grow.", "Poison pill."], ["Cherries fall.", "Dates dry."]):
         for text in texts:
             app.ask(text)
@@ -210,7 +213,7 @@ def test_hidden_replaced_and_refused_messages_are_not_shown(app, model):
 
     app.post("/summarize")
 
-    assert ("Wanted." in str(model.folds), "Unwanted" in str(model.folds)) == (True, False)
+    assert ("Wanted." in str(model.note_requests), "Unwanted" in str(model.note_requests)) == (True, False)
 
 
 def test_it_sees_the_exchange_before_and_the_end_of_a_long_reply(app, model):
@@ -223,7 +226,7 @@ def test_it_sees_the_exchange_before_and_the_end_of_a_long_reply(app, model):
 
     app.post("/summarize")
 
-    first, _, last = map(material, model.folds)
+    first, _, last = map(material, model.note_requests)
     assert first["messages"][1]["text"].endswith("2. Kinako") and len(first["messages"][1]["text"]) < 2000
     assert [each["text"][-9:] for each in last["before"]] == ["e my cat.", "2. Kinako"]
 
@@ -236,7 +239,7 @@ def test_it_sees_every_standing_fact_so_one_in_other_words_can_end(app, model):
 
     summarize(app, replacing("Works at Acme", "Just joined Globex!"))
 
-    assert [each["text"] for each in material(model.folds[0])["facts"]] == standing
+    assert [each["text"] for each in material(model.note_requests[0])["facts"]] == standing
     assert app.facts() == [*standing[1:], "Just joined Globex!"]
 
 
@@ -249,7 +252,7 @@ def test_a_request_fits_a_small_context_however_large_the_notes(start_app, model
 
     assert app.post("/summarize")["pending"] == 0
 
-    [request] = model.folds
+    [request] = model.note_requests
     assert (
         len("".join(turn["content"] for turn in request["messages"])) / 4
         + request.get("max_tokens", request.get("max_completion_tokens"))

@@ -44,7 +44,7 @@ def test_data_keys_gist_and_parameters_outlive_an_upgrade(stack, release, model,
     siri = Client(me.url, me.post("/keys", label="siri")["key"])
     me.put("/personas/tutor", prompt="You teach French.")
     me.ask(SHRIMP)
-    model.fold(NOTES_OF_FORMAT_1)
+    model.note(NOTES_OF_FORMAT_1)
     me.post("/summarize")
     me.ask("My passport is X77120034.")
     me.post("/import", messages=diary(250))  # enough for a snapshot

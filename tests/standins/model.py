@@ -34,7 +34,7 @@ class StandInModel(StandIn):
         self.requests = []  # the bodies of the chat requests, refused ones too, as Chat Completions has them
         self.embedded = []
         self.default_answer = "Noted."
-        self.default_fold = {"add_lines": [], "drop_lines": [], "facts": []}
+        self.default_notes = {"add_lines": [], "drop_lines": [], "facts": []}
         self.delay = 0
         self.embed = hashed_words
         self.models = {"gpt-6-luna": None, "gpt-4o-mini": "2027-01-14"}  # with their shutdown dates
@@ -43,14 +43,14 @@ class StandInModel(StandIn):
         self.cached_tokens = 0
         self.cut_off = threading.Event()  # set when a stream ends early, as when the client leaves
         self._answers = deque()
-        self._folds = deque()
+        self._notes = deque()
 
     @property
     def asks(self):
         return [body for body in self.requests if not _is_for_notes(body)]
 
     @property
-    def folds(self):
+    def note_requests(self):
         return [body for body in self.requests if _is_for_notes(body)]
 
     @property
@@ -74,8 +74,12 @@ class StandInModel(StandIn):
     def answer(self, *replies):
         self._answers.extend(replies)
 
-    def fold(self, *replies):
-        self._folds.extend(replies)
+    def note(self, *replies):
+        """Script the next replies to the summarizer, or to a compaction."""
+        self._notes.extend(replies)
+
+    fold, folds = note, note_requests
+    default_fold = property(None, lambda self, reply: setattr(self, "default_notes", reply))
 
     def handle(self, request):
         key = request.headers.get("api-key") or request.headers.get("Authorization", "")[len("Bearer ") :]
@@ -125,11 +129,11 @@ class StandInModel(StandIn):
             raise
 
     def _next_reply(self, body):
-        folding = _is_for_notes(body)
+        for_notes = _is_for_notes(body)
         try:
-            reply = (self._folds if folding else self._answers).popleft()
+            reply = (self._notes if for_notes else self._answers).popleft()
         except IndexError:
-            reply = self.default_fold if folding else self.default_answer
+            reply = self.default_notes if for_notes else self.default_answer
         time.sleep(self.delay)
         while callable(reply):
             reply = reply(body)

@@ -19,7 +19,7 @@ def test_all_that_it_brought_goes_and_nothing_else(omoide, load, server, model):
     server.learn("My locker is 4471.")
     before = export_pages(server)
     undo = load("conversations.json", CHATS).err.split("`omoide ")[-1].split("`")[0].split()
-    model.fold(notes("- user: keeps bees", fact("Keeps bees.", "I keep bees.")))
+    model.note(notes("- user: keeps bees", fact("Keeps bees.", "I keep bees.")))
     server.post("/summarize/imports", confirm=True)
     server.sweep()
     assert "Keeps bees." in server.facts()

@@ -73,7 +73,7 @@ def test_small_talk_is_summarized_as_nothing(app, model, embedded_notes):
     app.post("/facts", text="I ski.")
 
     assert (app.post("/summarize"), app.post("/compact")) == ({"summary": "", "pending": 0}, {"done": True})
-    assert (app.facts(), model.folds) == (["I ski."], [])
+    assert (app.facts(), model.note_requests) == (["I ski."], [])
 
 
 @needs_torch

@@ -25,7 +25,7 @@ from tests.standins.model import Failure, text_of
 
 
 def refuse(model, name, failure):
-    model.default_answer = model.default_fold = lambda body: failure if name in body else "Fine."
+    model.default_answer = model.default_notes = lambda body: failure if name in body else "Fine."
 
 
 def test_ollama_is_not_sent_what_it_would_silently_cut(model):
@@ -147,13 +147,13 @@ def test_rejection_for_another_reason_teaches_nothing(model):
 
 
 def test_schema_is_enforced_or_else_asked_for_in_words(model):
-    model.fold({"summary": "a"}, Failure(400, param="response_format"), {"summary": "b"})
+    model.note({"summary": "a"}, Failure(400, param="response_format"), {"summary": "b"})
     chat = connect(model)
 
     assert [json.loads(ask(chat, schema=SCHEMA).text)["summary"] for _ in "ab"] == ["a", "b"]
-    assert model.folds[0]["response_format"]["json_schema"]["schema"] == SCHEMA
-    assert model.folds[2]["response_format"] == {"type": "json_object"}
-    assert json.dumps(SCHEMA) in model.folds[2]["messages"][0]["content"]
+    assert model.note_requests[0]["response_format"]["json_schema"]["schema"] == SCHEMA
+    assert model.note_requests[2]["response_format"] == {"type": "json_object"}
+    assert json.dumps(SCHEMA) in model.note_requests[2]["messages"][0]["content"]
 
 
 def test_turns_alternate_and_lose_nothing(model):
