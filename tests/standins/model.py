@@ -79,7 +79,9 @@ class StandInModel(StandIn):
         self._notes.extend(replies)
 
     fold, folds = note, note_requests
-    default_fold = property(None, lambda self, reply: setattr(self, "default_notes", reply))
+    default_fold = property(
+        lambda self: self.default_notes, lambda self, to: setattr(self, "default_notes", to)
+    )
 
     def handle(self, request):
         key = request.headers.get("api-key") or request.headers.get("Authorization", "")[len("Bearer ") :]
