@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import apsw
 
 from omoide.index import postings
-from omoide.index.heads import Head, Heads
+from omoide.index.heads import Head, Heads, seq_of_passage
 from omoide.index.segments import Segments
 from omoide.index.tables import IN, json_list
 
@@ -23,8 +23,8 @@ class Clues(Heads):
         """Return the clues that at most so many of the person's messages hold, besides these."""
         uses, left_out = dict.fromkeys(clues, 0), json_list(head.seq for head in self.heads(besides))
         for place in self._segments.searched:
-            holders = f"""select distinct seq from {place}.person_words(clue.value) as words
-                          cross join {place}.passages on number = words.rowid where seq not {IN} limit ?"""
+            holders = f"""select distinct {seq_of_passage(place, "words.rowid")} as holder
+                          from {place}.person_words(clue.value) as words where holder not {IN} limit ?"""
             sql = f"select (select count(*) from ({holders})) from json_each(?) as clue"
             counts = self._column(sql, left_out, most + 1, _queries(uses))
             totals = {clue: uses[clue] + count for clue, count in zip(uses, counts, strict=True)}
@@ -38,10 +38,12 @@ class Clues(Heads):
             ids[seq]
             for place in (self._segments.searched if ids else ())
             for seq in self._column(
-                f"""select distinct seq from json_each(?) cross join {place}.other_words(value) as words
-                    cross join {place}.passages on number = words.rowid where seq {IN}""",
-                *(_queries(clues), json_list(ids)),
+                f"""select {seq_of_passage(place, "number")} from (
+                        select distinct words.rowid as number
+                        from json_each(?) cross join {place}.other_words(value) as words)""",
+                _queries(clues),
             )
+            if seq in ids
         }
 
 

@@ -11,6 +11,11 @@ OLDEST_FIRST = "order by time, seq"
 NEWEST_FIRST = "order by time desc, seq desc"
 
 
+def seq_of_passage(place: str, number: str) -> str:
+    """Return the SQL for the seq of the message that has a passage, in the head or in a segment."""
+    return f"(select seq from {place}.heads where passage <= {number} order by passage desc limit 1)"
+
+
 class Head(NamedTuple):
     id: str
     role: Role

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 
 import apsw
 
-_LEVEL = 3  # the default takes twice as long, to save 3%
-
 
 def image_of(db: apsw.Connection, name: str, word_tables: Iterable[str]) -> bytes:
     """Return one of the connection's databases with no remnant of a deleted row."""
@@ -18,7 +16,7 @@ def image_of(db: apsw.Connection, name: str, word_tables: Iterable[str]) -> byte
 
 
 def compressed(image: bytes) -> bytes:
-    return zlib.compress(image, _LEVEL)
+    return zlib.compress(image)
 
 
 def uncompressed(stored: bytes | None, size: int = zlib.DEF_BUF_SIZE) -> bytes | None:

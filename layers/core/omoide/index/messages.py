@@ -88,10 +88,10 @@ class Messages(Timeline, Stages):
         for seq, message in by_seq.items():
             placed = self._placed(message)
             self._rows(
-                "insert into main.heads values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "insert into main.heads values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(seq, message.id, entries[message.id], message.at.timestamp(), message.role, message.origin),
                 *(placed.conversation, placed.reply_to, message.key, message.batch, message.name),
-                *(size(message.content), passages[seq]),
+                *(size(message.content), *passages[seq]),
             )
             self._texts.add(seq, message)
         for stage in UNFINISHED:

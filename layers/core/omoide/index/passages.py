@@ -4,26 +4,31 @@ import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import apsw
 
 from omoide.index import postings
+from omoide.index.heads import seq_of_passage
 from omoide.index.hides import USABLE
-from omoide.index.segments import Segments
+from omoide.index.segments import HEAD, Segments
 from omoide.index.tables import IN, Tables, json_list
 from omoide.index.totals import Total, Totals
 from omoide.journal.messages import Message
+from omoide.journal.records import dumps
 from omoide.language.passages import passages_of
 
 SCHEMA = """
 -- The terms of the head's passages, from which a segment is filled.
-create table passage_terms(number integer primary key, seq int, by_person int, terms text);
-create trigger terms_go_with_passage after delete on passages
-    begin delete from passage_terms where number = old.number; end;
+create table passage_terms(seq int, number int, by_person int, terms text, primary key(seq, number));
+create trigger terms_go_with_head after delete on heads
+    begin delete from passage_terms where seq = old.seq; end;
 create table speakers(name text primary key, messages int) without rowid;
 """
 _WORDS: dict[bool, Total] = {True: "person_words", False: "other_words"}  # a table, and the total of its rows
+
+_LAST = "passage + json_array_length(passages) - 1"  # the number of a message's last
+_SPANS_KEPT = 200
 
 Period = tuple[float, float]  # in Unix time: its start, and the moment after its end
 
@@ -50,6 +55,7 @@ class Passages(Tables):
     def __init__(self, db: apsw.Connection, segments: Segments) -> None:
         super().__init__(db)
         self._segments, self._totals = segments, Totals(db)
+        self._spans: dict[tuple[str, Period], tuple[int | None, int | None]] = {}
 
     def holding(
         self,
@@ -63,12 +69,37 @@ class Passages(Tables):
     ) -> list[int]:
         """Return the numbers of the passages with these terms, the last stored first. Some may be hidden."""
         places = self._segments.searched[::-1] if oldest_first else self._segments.searched
-        parts = [_holding(place, by_person, period is not None, oldest_first) for place in places]
+        query, order = postings.every(all_of, any_of), "asc" if oldest_first else "desc"
+        if period:
+            found: list[int] = []
+            for place in places:
+                found += self._in_period(place, _WORDS[by_person], query, period, order, limit - len(found))
+            return found
         # SQLite runs the parts in turn, and stops at the limit.
-        sql = f"select json_group_array(number) from ({' union all '.join(parts)} limit ?2)"
-        found = self._value(sql, postings.every(all_of, any_of), limit, *(period or ()))
-        numbers: list[int] = json.loads(found)
-        return numbers
+        each = f"select rowid as number from {{}}.{_WORDS[by_person]}(?1) order by 1 {order} limit ?2"
+        parts = " union all ".join(f"select * from ({each.format(place)})" for place in places)
+        return list(
+            json.loads(self._value(f"select json_group_array(number) from ({parts} limit ?2)", query, limit))
+        )
+
+    def _in_period(
+        self, place: str, table: str, query: str, period: Period, order: str, limit: int
+    ) -> list[int]:
+        """Only the span of the period's passages is searched. A segment's is worked out once."""
+        if place == HEAD or (place, period) not in self._spans:
+            if len(self._spans) > _SPANS_KEPT:
+                self._spans.clear()
+            span = f"select min(passage), max({_LAST}) from {place}.heads where time >= ? and time < ?"
+            [self._spans[place, period]] = self._rows(span, *period)
+        first, last = self._spans[place, period]
+        if first is None or limit == 0:
+            return []
+        return self._column(
+            f"""select words.rowid from {place}.{table}(?) as words
+                cross join {place}.heads on seq = {seq_of_passage(place, "words.rowid")}
+                where words.rowid between ? and ? and time >= ? and time < ? order by 1 {order} limit ?""",
+            *(query, first, last, *period, limit),
+        )
 
     def count(self, *, by_person: bool) -> int:
         return self._totals.get(_WORDS[by_person])
@@ -76,25 +107,23 @@ class Passages(Tables):
     @property
     def last(self) -> int:
         """The highest number."""
-        highest = (
-            self._value(f"select max(number) from {place}.passages") for place in self._segments.searched
-        )
+        sql = f"select {_LAST} from {{}}.heads order by seq desc limit 1"
+        highest = (self._value(sql.format(place)) for place in self._segments.searched)
         return int(next(filter(None, highest), 0))
 
     def traits(self, numbers: Iterable[int]) -> list[Traits]:
         """Return, in no order, the traits of those passages that a model may be shown."""
-        return [
-            Traits._make(row)
-            for place, some in self._by_place(numbers)
-            for row in self._rows(
-                f"""select number, id, conversation, time, role = 'user', speaker, start, passages.size,
-                           heads.size, term_count, marks
-                    from (select value as wanted from json_each(?))
-                    cross join {place}.passages on number = wanted cross join {place}.heads using (seq)
-                    where {USABLE}""",
-                json_list(some),
-            )
-        ]
+        wanted, found = set(numbers), []
+        columns = "id, conversation, time, role = 'user', speaker, size, passage, passages"
+        for id, talk, time, by_person, speaker, whole, first, passages in self._of(wanted, columns, USABLE):
+            start = 0
+            for number, (size, terms, marks) in enumerate(json.loads(passages), first):
+                if number in wanted:
+                    found.append(
+                        Traits(number, id, talk, time, by_person, speaker, start, size, whole, terms, marks)
+                    )
+                start += size
+        return found
 
     def said_in(self, period: Period, limit: int) -> list[int]:
         """Return the first passage of each message of a period, or of an even sample of about `limit`."""
@@ -115,52 +144,42 @@ class Passages(Tables):
     def seqs_holding(self, terms: Collection[str]) -> list[int]:
         """Return the messages with a passage that holds all of these terms, hidden or not."""
         numbers = [number for side in _WORDS for number in self.holding(terms, by_person=side, limit=-1)]
-        return [
-            seq
-            for place, some in self._by_place(numbers)
-            for seq in self._column(f"select seq from {place}.passages where number {IN}", json_list(some))
-        ]
+        return [seq for (seq,) in self._of(numbers, "seq")]
 
-    def _by_place(self, numbers: Iterable[int]) -> Iterator[tuple[str, list[int]]]:
-        """Yield the head or a segment, with those of the numbers that fall in it."""
+    def _of(self, numbers: Iterable[int], columns: str, condition: str = "true") -> Iterator[Any]:
+        """Yield these columns of the messages with these passages, asking each place only for its own."""
         left = sorted(numbers)
         for place in self._segments.searched:
-            lowest = self._value(f"select min(number) from {place}.passages") if left else None
+            lowest = self._value(f"select min(passage) from {place}.heads") if left else None
             if lowest and (some := left[bisect_left(left, lowest) :]):
                 del left[-len(some) :]
-                yield place, some
+                seqs = f"select {seq_of_passage(place, 'value')} from json_each(?)"
+                sql = f"select {columns} from {place}.heads where seq in ({seqs}) and {condition}"
+                yield from self._rows(sql, json_list(some))
 
-    def add(self, messages: Mapping[int, Message]) -> dict[int, int]:
-        """Index new messages, given by seq, and return the number of each one's first passage."""
-        number, first, rows, terms = self._totals.get("last_passage"), dict[int, int](), [], []
+    def add(self, messages: Mapping[int, Message]) -> dict[int, tuple[int, str]]:
+        """Index new messages, given by seq. Return each one's `passage` and `passages`, for its head."""
+        first, for_heads, terms = self._totals.get("last_passage") + 1, {}, list[tuple[int, int, bool, str]]()
         for seq, message in messages.items():
-            first[seq], by_person = number + 1, message.role == "user"
-            for passage in passages_of(message.content, by_person=by_person):
-                number += 1
-                rows.append((number, seq, passage.start, passage.size, len(passage.terms), passage.marks))
-                terms.append((number, seq, by_person, " ".join(passage.terms)))
-        self._db.executemany("insert into main.passages values (?, ?, ?, ?, ?, ?)", rows)
+            by_person, number = message.role == "user", first + len(terms)
+            passages = list(passages_of(message.content, by_person=by_person))
+            for_heads[seq] = (number, dumps([(each.size, len(each.terms), each.marks) for each in passages]))
+            terms += [(seq, n, by_person, " ".join(each.terms)) for n, each in enumerate(passages, number)]
         self._db.executemany("insert into passage_terms values (?, ?, ?, ?)", terms)
         for side, table in _WORDS.items():
-            words = [(number, text) for number, _, by_person, text in terms if by_person == side]
+            words = [(number, text) for _, number, by_person, text in terms if by_person == side]
             self._db.executemany(f"insert into main.{table}(rowid, terms) values (?, ?)", words)
             self._totals.add(table, len(words))
-        self._totals.add("last_passage", len(rows))
+        self._totals.add("last_passage", len(terms))
         self._add_to_speakers(Counter(message.name for message in messages.values() if message.name).items())
-        return first
+        return for_heads
 
     def discount(self, seqs: Sequence[int]) -> None:
         """Take messages that are about to be erased out of the totals."""
-        listed = json_list(seqs)
-        for place in self._segments.searched if seqs else ():
-            for by_person, count in self._rows(
-                f"""select role = 'user', count(*) from {place}.passages cross join {place}.heads using (seq)
-                    where seq {IN} group by 1""",
-                listed,
-            ):
-                self._totals.add(_WORDS[by_person], -count)
-        spoken = f"select speaker, -count(*) from messages where speaker != '' and seq {IN} group by 1"
-        self._add_to_speakers(self._rows(spoken, listed))
+        sql = f"select role = 'user', json_array_length(passages), speaker from messages where seq {IN}"
+        for by_person, count, speaker in self._rows(sql, json_list(seqs)):
+            self._totals.add(_WORDS[by_person], -count)
+            self._add_to_speakers([(speaker, -1)] if speaker else [])
         self._rows("delete from speakers where messages = 0")
 
     def discount_all(self) -> None:
@@ -171,15 +190,3 @@ class Passages(Tables):
     def _add_to_speakers(self, changes: Iterable[tuple[str, int]]) -> None:
         sql = "insert into speakers values (?1, ?2) on conflict do update set messages = messages + ?2"
         self._db.executemany(sql, changes)
-
-
-def _holding(place: str, by_person: bool, in_period: bool, oldest_first: bool) -> str:
-    """Return the query for one place. Its parameters are the terms, the limit, and the period's two ends."""
-    source = f"{place}.{_WORDS[by_person]}(?1) as words"
-    if in_period:
-        within = "time >= ?3 and time < ?4"
-        source = f"""(select 1 from {place}.heads where {within} limit 1) cross join {source}
-                     cross join {place}.passages on number = words.rowid cross join {place}.heads using (seq)
-                     where {within}"""
-    order = "asc" if oldest_first else "desc"
-    return f"select * from (select words.rowid as number from {source} order by 1 {order} limit ?2)"

@@ -19,35 +19,33 @@ class Kind:
     indexes: str = ""  # made on loading: stored, they would add a fifth to the download
 
 
+_NUMBERS = "select passage + each.key from {segment}.heads, json_each(passages) as each where {which}"
 SEARCH = Kind(
     "search",
+    # `passage` is the number of a message's first, and `passages` lists each one's size, terms and marks.
     # The person's words are kept apart, so that long replies neither bury them nor make them look common.
     schema=f"""
         create table {{segment}}.heads(
             seq integer primary key, id text, entry int, time real, role text, origin text,
-            conversation text, reply_to text, key text, batch text, speaker text, size int, passage int);
-        create table {{segment}}.passages(
-            number integer primary key, seq int, start int, size int, term_count int, marks int);
+            conversation text, reply_to text, key text, batch text, speaker text, size int,
+            passage int, passages text);
         create virtual table {{segment}}.person_words using {postings.TABLE};
         create virtual table {{segment}}.other_words using {postings.TABLE};""",
     copy_from_head="""
         insert into {segment}.heads select * from main.heads where {which};
-        insert into {segment}.passages select * from main.passages where {which};
         insert into {segment}.person_words(rowid, terms)
-            select number, terms from passage_terms where by_person and {which} order by number;
+            select number, terms from passage_terms where by_person and {which} order by seq, number;
         insert into {segment}.other_words(rowid, terms)
-            select number, terms from passage_terms where not by_person and {which} order by number;""",
-    delete="""
-        delete from {segment}.person_words
-            where rowid in (select number from {segment}.passages where {which});
-        delete from {segment}.other_words
-            where rowid in (select number from {segment}.passages where {which});
-        delete from {segment}.passages where {which};
-        delete from {segment}.heads where {which};""",
+            select number, terms from passage_terms where not by_person and {which} order by seq, number;""",
+    delete=f"""
+        delete from {{segment}}.person_words where rowid in ({_NUMBERS} and role = 'user');
+        delete from {{segment}}.other_words where rowid in ({_NUMBERS} and role != 'user');
+        delete from {{segment}}.heads where {{which}};""",
     seqs="select seq from {segment}.heads",
     word_tables=("person_words", "other_words"),
     indexes="""
         create unique index {segment}.by_id on heads(id);
+        create index {segment}.by_passage on heads(passage);
         create index {segment}.by_time on heads(time);
         create index {segment}.by_conversation on heads(conversation, time);
         create index {segment}.by_key on heads(key) where role = 'user' and origin = 'chat';

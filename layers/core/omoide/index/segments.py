@@ -23,6 +23,7 @@ create table erased_seqs(seq integer primary key);
 HEAD = "main"  # which has the same tables as a search segment, and so is searched like one
 Fetch = Callable[[Sequence[str]], Iterator[bytes | None]]
 _ERASED = "seq in erased_seqs"
+_PAGES_CACHED = 100  # the whole segment is in memory anyway
 _Found = TypeVar("_Found")
 
 
@@ -189,6 +190,7 @@ class Segments(Tables):
             kind = KINDS[segment.kind]
             with self._db:
                 self._run(kind.indexes + (kind.delete if segment.stale else ""), segment.name, _ERASED)
+            self._db.pragma("cache_size", _PAGES_CACHED, schema=segment.name)
 
     def _detach(self, *names: str) -> None:
         for name in names:

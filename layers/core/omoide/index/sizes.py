@@ -5,7 +5,7 @@ SEAL_AT = 2_000_000
 KEPT_IN_HEAD = 200_000
 SEAL_VECTORS_AT = 500_000
 # A segment takes no more once it is this large, uncompressed. Every search visits every search segment.
-FULL_SEGMENT = {"search": 12_000_000, "wording": 8_000_000, "vectors": 4_000_000}
+FULL_SEGMENT = {"search": 12_000_000, "wording": 5_000_000, "vectors": 4_000_000}
 VECTORS_SEARCHED = 40_000_000  # the newest 100,000 or so
 TEXTS_CACHED = 2_000_000
 
@@ -14,4 +14,4 @@ LEAST_WORTH_SAVING = 64_000
 MOST_UNSAVED = 2_000_000
 MOST_REPLAYED = 6_000_000  # by a request; a longer replay is left to the background
 REPLAYED_IF_PARTIAL = 1_000_000
-SAVED_PER_STEP = 12_000_000  # of a build
+SAVED_PER_STEP = 6_000_000  # of a build
