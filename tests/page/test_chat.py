@@ -196,3 +196,22 @@ def test_on_a_touch_screen_return_makes_a_new_line(app, visit):
     page.get_by_role("link", name="Eggs").tap()
     expect(said(page).first).to_be_in_viewport()
     expect(page.get_by_role("link", name="Settings")).to_be_hidden()
+
+
+def test_stop_works_before_the_first_word_and_in_a_private_chat(app, model, visit):
+    page = visit()
+    thinking = Gate()
+    model.answer(Slow(lambda: thinking(None)), Stall("Once upon"))
+    say(page, "A story")
+    with thinking:
+        press(page, "Stop")
+        expect(page.get_by_role("alert")).to_have_text("Not answered You stopped it.")
+
+    page.get_by_role("link", name="Private chat").click()
+    expect(page.get_by_text("nothing said here is stored")).to_be_visible()
+    say(page, "A secret story")
+    expect(said(page).last).to_have_text("Once upon")
+    press(page, "Stop")
+
+    expect(button(page, "Continue")).to_be_visible()
+    assert [message["content"] for message in app.history()] == ["A story"]

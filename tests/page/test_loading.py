@@ -7,6 +7,7 @@ from pathlib import Path
 import requests
 from playwright.sync_api import expect
 
+from omoide.base import errors
 from tests.page.steps import card, dialog, go, press, said, say, submit
 from tests.standins.github import TOKEN
 from tests.standins.server import Response, StandIn
@@ -58,6 +59,12 @@ def test_english_and_japanese_have_the_same_texts():
     assert used and not used - japanese.keys()
     assert not [text for text in japanese.keys() - used if f'"{text}"' not in from_the_server]
     assert all({*re.findall(r"\{\d\}", en)} == {*re.findall(r"\{\d\}", ja)} for en, ja in japanese.items())
+
+
+def test_every_kind_of_failure_has_words_of_the_pages_own():
+    worded = set(re.findall(r"^  (\w+):", (PAGE / "words/errors.js").read_text("utf-8"), re.MULTILINE))
+    codes = {kind.code for kind in vars(errors).values() if hasattr(kind, "code")}
+    assert codes - worded == {"internal_error", "wrong_method"}  # which only a bug can bring
 
 
 def test_the_page_works_under_any_prefix_and_keeps_secrets_out_of_urls(app, browse):

@@ -1,6 +1,7 @@
 """Moving about a long history, without the view jumping."""
 
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -88,3 +89,15 @@ def test_a_fact_shows_its_quote_and_versions_and_leads_to_its_message(app, visit
     expect(dialog(page).locator(".row", has_text="Lives in Osaka")).to_be_visible()
     dialog(page).get_by_role("button", name="These days").click()
     expect(page.locator("article[aria-current]")).to_have_text("These days I live in Osaka.")
+
+
+def test_every_conversation_can_be_reached_and_an_old_one_has_its_title(app, visit):
+    for n in range(60):
+        imported(app, [f"Topic {n}"], f"c{n}", start=datetime(2025, 3, 1, tzinfo=UTC) + timedelta(days=n))
+    page = visit("chat/c0")
+    listed = page.get_by_role("navigation", name="Conversations")
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Topic 0")
+    press(listed, "Show more")
+
+    expect(listed.get_by_role("link")).to_have_text([f"Topic {n}" for n in reversed(range(60))])

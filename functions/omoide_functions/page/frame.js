@@ -29,18 +29,30 @@ function setDrawer(drawerOpen) {
 
 export function frame() {
   if (state.session.status !== "in") return [signInView(), dialogsView()];
-  const { title, buttons, body } = ({ memory: memoryView, settings: settingsView }[state.route.view] ?? chatView)();
+  const { title, buttons, body } = (
+    { memory: memoryView, settings: settingsView }[state.route.view] ?? chatView
+  )();
   const close = () => setDrawer(false);
   return [
     sidebar(close),
     state.drawerOpen && h("div.scrim", { onclick: close }),
-    h("main", { inert: state.drawerOpen },
-      h("header.bar",
+    h(
+      "main",
+      { inert: state.drawerOpen },
+      h(
+        "header.bar",
         isNarrow.matches && iconButton("menu", t("Menu"), () => setDrawer(true)),
-        h("div.title", h("h1", title), isNarrow.matches && state.session.personas.length > 1 && h("small", state.persona.title)),
-        buttons),
-      state.session.linkRefused && h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),
-      h("div.view", { key: `${state.session.user} ${state.persona.id}` }, body)),
+        h(
+          "div.title",
+          h("h1", title),
+          isNarrow.matches && state.session.personas.length > 1 && h("small", state.persona.title),
+        ),
+        buttons,
+      ),
+      state.session.linkRefused &&
+        h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),
+      h("div.view", { key: `${state.session.user} ${state.persona.id}` }, body),
+    ),
     dialogsView(),
   ];
 }
@@ -51,17 +63,35 @@ function sidebar(close) {
   const item = (hash, name, label, isCurrent) =>
     h("a.item", { href: hash, "aria-current": isCurrent && "page" }, icon(name), label);
   const onclick = ({ target }) => target.closest("a") && close();
-  return h("aside", { "data-open": state.drawerOpen, inert: isNarrow.matches && !state.drawerOpen, onclick },
-    h("div.brand", h("div.ring"), h("div", h("b", "omoide"), h("small", t("Signed in as {0}", user))),
-      isNarrow.matches && iconButton("close", t("Close"), close)),
-    personas.length > 1 && h("select", { "aria-label": t("Persona"), onchange: ({ target }) => choosePersona(target.value) },
-      personas.map((persona) =>
-        h("option", { key: persona.id, value: persona.name, selected: persona.id === state.persona.id }, persona.title))),
-    h("nav",
+  return h(
+    "aside",
+    { "data-open": state.drawerOpen, inert: isNarrow.matches && !state.drawerOpen, onclick },
+    h(
+      "div.brand",
+      h("div.ring"),
+      h("div", h("b", "omoide"), h("small", t("Signed in as {0}", user))),
+      isNarrow.matches && iconButton("close", t("Close"), close),
+    ),
+    personas.length > 1 &&
+      h(
+        "select",
+        { "aria-label": t("Persona"), onchange: ({ target }) => choosePersona(target.value) },
+        personas.map((persona) =>
+          h(
+            "option",
+            { key: persona.id, value: persona.name, selected: persona.id === state.persona.id },
+            persona.title,
+          ),
+        ),
+      ),
+    h(
+      "nav",
       item("#chat", "new", t("New chat"), view === "chat" && !part),
       item("#private", "private", t("Private chat"), view === "private"),
       item("#memory/search", "search", t("Search"), view === "memory" && part === "search"),
-      item("#memory", "memory", t("Memory"), view === "memory" && part !== "search")),
+      item("#memory", "memory", t("Memory"), view === "memory" && part !== "search"),
+    ),
     h("nav.conversations", { "aria-label": t("Conversations") }, conversationList()),
-    h("nav", item("#settings", "settings", t("Settings"), view === "settings")));
+    h("nav", item("#settings", "settings", t("Settings"), view === "settings")),
+  );
 }

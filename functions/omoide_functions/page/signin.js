@@ -27,10 +27,17 @@ function signInForm() {
   return [
     h("h1", t("Sign in with a link")),
     h("p", t("On a device that is signed in, open Settings, then Devices, and scan its QR code.")),
-    h("form", { onsubmit },
-      field(t("Or paste the link here"), h("input", { name: "link", required: true, autocomplete: "off", autocapitalize: "none" })),
-      h("button.primary", t("Sign in"))),
-    state.session.linkRefused && h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),
+    h(
+      "form",
+      { onsubmit },
+      field(
+        t("Or paste the link here"),
+        h("input", { name: "link", required: true, autocomplete: "off", autocapitalize: "none" }),
+      ),
+      h("button.primary", t("Sign in")),
+    ),
+    state.session.linkRefused &&
+      h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),
     hint(t("Whoever runs this omoide can make a link with:"), " ", h("code", "omoide signin")),
     languageChoice(),
   ];

@@ -1,11 +1,11 @@
 // The box that a message is written in.
 import { Problem } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { changeDraft, draftAt, PRIVATE } from "../core/drafts.js";
+import { changeDraft, draftAt, isWaiting, PRIVATE } from "../core/drafts.js";
 import { filePicker, iconButton, isConverting, toast } from "../parts/controls.js";
 import { explain } from "../words/errors.js";
 import { t } from "../words/words.js";
-import { isWaiting, send, stop } from "./sending.js";
+import { send, stop } from "./sending.js";
 
 const MAX_BYTES = 100_000;
 const TOO_LONG = { code: "too_large", reason: "too_many_bytes", field: "text", limit: MAX_BYTES };
@@ -76,17 +76,31 @@ export function composer(place) {
     rows: 1,
     value: draft.text,
     "aria-label": t("Message"),
-    placeholder: place.conversation === PRIVATE ? t("Ask without being remembered") : t("Tell me something, or ask"),
+    placeholder:
+      place.conversation === PRIVATE ? t("Ask without being remembered") : t("Tell me something, or ask"),
     oninput: ({ target }) => changeDraft(place, () => ({ text: target.value })),
     onkeydown,
     ondraw: (node, { isNew }) => isNew && hasMouse.matches && node.focus(), // a phone would raise its keyboard
   });
-  return h("div.composer", { ondrop },
-    draft.files.length > 0 && h("ul.files", draft.files.map((file, position) => fileChip(place, file, position))),
-    h("div.box",
-      filePicker((open) => iconButton("attach", t("Attach a text file"), open), (files) => attach(place, files), { multiple: true }),
+  return h(
+    "div.composer",
+    { ondrop },
+    draft.files.length > 0 &&
+      h(
+        "ul.files",
+        draft.files.map((file, position) => fileChip(place, file, position)),
+      ),
+    h(
+      "div.box",
+      filePicker(
+        (open) => iconButton("attach", t("Attach a text file"), open),
+        (files) => attach(place, files),
+        { multiple: true },
+      ),
       h("div.growing", { "data-text": draft.text.slice(0, 2000) }, box),
       waiting
         ? iconButton("stop", t("Stop"), () => stop(place, waiting), "primary.weighty")
-        : iconButton("send", t("Send"), submit, isBlank ? "primary.idle" : "primary")));
+        : iconButton("send", t("Send"), submit, isBlank ? "primary.idle" : "primary"),
+    ),
+  );
 }

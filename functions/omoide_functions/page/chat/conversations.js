@@ -1,7 +1,7 @@
 // The list of conversations, and renaming, hiding and erasing one.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
-import { draftAt, dropDraft, placeOf, placesOfPersona } from "../core/drafts.js";
+import { draftAt, dropDraft, isWaiting, placeOf, placesOfPersona } from "../core/drafts.js";
 import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
 import { state } from "../core/state.js";
@@ -10,11 +10,11 @@ import { openDialog, openMenu } from "../parts/dialogs.js";
 import { erase, hide } from "../parts/forgetting.js";
 import { badge, loaded, moreButton } from "../parts/layout.js";
 import { date, t } from "../words/words.js";
-import { isWaiting } from "./sending.js";
 
+const PAGE = 50;
 const DAY_MS = 86_400_000;
 
-export const conversations = () => read("conversations", {}, { list: "conversations" });
+export const conversations = () => read("conversations", { limit: PAGE }, { list: "conversations" });
 export const titleOf = ({ title }) => title || t("Untitled");
 
 function rename({ id, title }) {
@@ -33,11 +33,13 @@ export function conversationMenuButton(conversation) {
     dropDraft(placeOf(conversation.id));
     if (state.route.view === "chat" && state.route.part === conversation.id) go("#chat", { replace: true });
   }
-  return iconButton("more", t("Options for “{0}”", titleOf(conversation)), () => openMenu(titleOf(conversation), [
-    ["edit", t("Rename"), () => rename(conversation)],
-    ["hide", t("Hide"), () => hide(target).then(leave)],
-    ["erase", t("Erase"), () => erase(target, leave)],
-  ]));
+  return iconButton("more", t("Options for “{0}”", titleOf(conversation)), () =>
+    openMenu(titleOf(conversation), [
+      ["edit", t("Rename"), () => rename(conversation)],
+      ["hide", t("Hide"), () => hide(target).then(leave)],
+      ["erase", t("Erase"), () => erase(target, leave)],
+    ]),
+  );
 }
 
 function period({ at }) {
@@ -50,24 +52,39 @@ function period({ at }) {
 function unsentConversations(known) {
   return placesOfPersona()
     .filter((place) => !known.some(({ id }) => id === place.conversation))
-    .flatMap((place) => draftAt(place).unsent.slice(0, 1)
-      .map(({ text, at }) => ({ id: place.conversation, title: text.slice(0, 80), at, isUnsent: true })));
+    .flatMap((place) =>
+      draftAt(place)
+        .unsent.slice(0, 1)
+        .map(({ text, at }) => ({ id: place.conversation, title: text.slice(0, 80), at, isUnsent: true })),
+    );
 }
 
 function conversationRow(conversation) {
   const isCurrent = state.route.view === "chat" && state.route.part === conversation.id;
-  const hasFailed = draftAt(placeOf(conversation.id)).unsent.some((question) => !isWaiting(question) && !question.storedAs);
-  return h("li", { key: conversation.id },
-    h("a.item", { href: href("chat", conversation.id), "aria-current": isCurrent && "page" },
-      h("span", titleOf(conversation)), hasFailed && badge(t("Not sent"), "bad")),
-    !conversation.isUnsent && conversationMenuButton(conversation));
+  const hasFailed = draftAt(placeOf(conversation.id)).unsent.some(
+    (question) => !isWaiting(question) && !question.storedAs,
+  );
+  return h(
+    "li",
+    { key: conversation.id },
+    h(
+      "a.item",
+      { href: href("chat", conversation.id), "aria-current": isCurrent && "page" },
+      h("span", titleOf(conversation)),
+      hasFailed && badge(t("Not sent"), "bad"),
+    ),
+    !conversation.isUnsent && conversationMenuButton(conversation),
+  );
 }
 
 export function conversationList() {
   const query = conversations();
   const periods = Map.groupBy([...unsentConversations(query.items), ...query.items], period);
   return [
-    [...periods].map(([name, group]) => [h("h2", { key: name }, name), h("ul", { key: name }, group.map(conversationRow))]),
+    [...periods].map(([name, group]) => [
+      h("h2", { key: name }, name),
+      h("ul", { key: name }, group.map(conversationRow)),
+    ]),
     loaded(query, () => moreButton(query)),
   ];
 }

@@ -1,31 +1,45 @@
 // How questions and answers look, and what can be done with each.
-import { write } from "../core/changes.js";
 import { h, memo } from "../core/dom.js";
-import { PRIVATE } from "../core/drafts.js";
-import { href } from "../core/router.js";
+import { isWaiting, PRIVATE } from "../core/drafts.js";
 import { state } from "../core/state.js";
-import { showFact } from "../memory/fact.js";
-import { bound, button, copy, field, iconButton, toast } from "../parts/controls.js";
+import { bound, button, copy, field, iconButton } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
 import { erase, hide } from "../parts/forgetting.js";
 import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
 import { date, language, speaker, t } from "../words/words.js";
-import { discard, isWaiting, send, sendAgain } from "./sending.js";
+import { discard, send, sendAgain } from "./sending.js";
+import { receiptView, sourcesView } from "./sources.js";
 
 const LONG_QUESTION = 1200; // characters; a pasted document is folded away
 
-const article = (message, ...children) => h(`article.${message.role}`,
-  { key: message.id, "aria-label": speaker(message), "aria-current": message.id === state.route.message },
-  message.name && h("b.speaker", message.name), children);
+const article = (message, ...children) =>
+  h(
+    `article.${message.role}`,
+    { key: message.id, "aria-label": speaker(message), "aria-current": message.id === state.route.message },
+    message.name && h("b.speaker", message.name),
+    children,
+  );
 
-const bubble = (text) => h("div.bubble", text.length <= LONG_QUESTION
-  ? h("p.said", text)
-  : h("details", h("summary", h("p.said", `${text.slice(0, LONG_QUESTION / 4)}…`), h("span.link", t("Show all"))), h("p.said", text)));
+const bubble = (text) =>
+  h(
+    "div.bubble",
+    text.length <= LONG_QUESTION
+      ? h("p.said", text)
+      : h(
+          "details",
+          h("summary", h("p.said", `${text.slice(0, LONG_QUESTION / 4)}…`), h("span.link", t("Show all"))),
+          h("p.said", text),
+        ),
+  );
 
 const failure = (label, error, ...buttons) =>
-  h("div.failure", h("p", { role: error && "alert" }, badge(label, "bad"), " ", error && explain(error)), actions(buttons));
+  h(
+    "div.failure",
+    h("p", { role: error && "alert" }, badge(label, "bad"), " ", error && explain(error)),
+    actions(buttons),
+  );
 
 function edit(text, hint, sendEdited) {
   openDialog({
@@ -40,7 +54,10 @@ function edit(text, hint, sendEdited) {
 
 function moreButton({ conversation }, message) {
   const target = { ids: [message.id] };
-  const choices = [["hide", t("Hide"), () => hide(target)], ["erase", t("Erase"), () => erase(target)]];
+  const choices = [
+    ["hide", t("Hide"), () => hide(target)],
+    ["erase", t("Erase"), () => erase(target)],
+  ];
   const title = date(message.at, { dateStyle: "medium", timeStyle: "short" });
   return conversation !== PRIVATE && iconButton("more", t("More"), () => openMenu(title, choices));
 }
@@ -48,58 +65,75 @@ function moreButton({ conversation }, message) {
 /** Draw a message, given those `before` and `after` it. `thread` has its `place`, `isIdle` and `reachesEnd`. */
 export function messageView({ place, isIdle, reachesEnd }, message, before, after) {
   const isLast = reachesEnd && !after;
-  const inputs = [language(), isIdle, isLast, before, after, state.route.message, state.failures.get(message.id)];
-  return memo(message, [...inputs, message.sources, message.receipts?.some(({ undoable }) => undoable)], () => [
-    (!before || date(before.at) !== date(message.at)) && h("p.day", { key: message.id }, when(message.at, { dateStyle: "full" })),
+  const thread = { place, isIdle, isLast };
+  const isUnanswered = message.origin !== "import" && (isLast || after?.role === "user");
+  const question = before?.role === "user" && before;
+  const describe = () => [
+    dayLine(message, before),
     message.role === "user"
-      ? questionView({ place, isIdle, isLast }, message, message.origin !== "import" && (isLast || after?.role === "user"))
-      : answerView({ place, isIdle, isLast }, message, before?.role === "user" && before),
-  ]);
+      ? questionView(thread, message, isUnanswered)
+      : answerView(thread, message, question),
+  ];
+  const ofThePage = [language(), state.route.message, state.failures.get(message.id)];
+  const changedInPlace = [message.sources, message.receipts?.some(({ undoable }) => undoable)]; // in a private chat
+  return memo(message, [isIdle, isLast, before, after, ...ofThePage, ...changedInPlace], describe);
+}
+
+function dayLine({ id, at }, before) {
+  const isFirstOfItsDay = !before || date(before.at) !== date(at);
+  return isFirstOfItsDay && h("p.day", { key: id }, when(at, { dateStyle: "full" }));
 }
 
 function questionView(thread, message, isUnanswered) {
   const { conversation } = thread.place;
   // Asking an earlier question again in its own place would take away all that followed it.
   const retry = () => send(conversation, message.content, thread.isLast ? message.id : undefined);
-  const change = () => edit(message.content, t("This takes the place of the message and all that follows it."),
-    (text) => send(conversation, text, message.id));
-  return article(message, bubble(message.content),
-    isUnanswered && failure(t("Not answered"), state.failures.get(message.id), thread.isIdle && button("plain", t("Try again"), retry)),
-    h("div.tools",
+  const change = () =>
+    edit(message.content, t("This takes the place of the message and all that follows it."), (text) =>
+      send(conversation, text, message.id),
+    );
+  return article(
+    message,
+    bubble(message.content),
+    isUnanswered &&
+      failure(
+        t("Not answered"),
+        state.failures.get(message.id),
+        thread.isIdle && button("plain", t("Try again"), retry),
+      ),
+    h(
+      "div.tools",
       iconButton("copy", t("Copy"), () => copy(message.content)),
       thread.isIdle && iconButton("edit", t("Edit"), change),
-      moreButton(thread.place, message)));
+      moreButton(thread.place, message),
+    ),
+  );
 }
 
 function answerView(thread, message, question) {
   const { content, rendered, cut, receipts = [], sources = [] } = message;
   const { conversation } = thread.place;
   const isLatest = thread.isIdle && thread.isLast;
-  return article(message, markdown(rendered),
+  return article(
+    message,
+    markdown(rendered),
     receipts.map(receiptView),
-    cut && h("div.cut", badge(t("Cut short")),
-      isLatest && button("quiet", t("Continue"), () => send(conversation, t("Please continue.")))),
-    h("div.tools",
+    cut &&
+      h(
+        "div.cut",
+        badge(t("Cut short")),
+        isLatest && button("quiet", t("Continue"), () => send(conversation, t("Please continue."))),
+      ),
+    h(
+      "div.tools",
       iconButton("copy", t("Copy"), () => copy(content)),
-      isLatest && question && iconButton("retry", t("Regenerate"), () => send(conversation, question.content, question.id)),
-      moreButton(thread.place, message)),
-    sources.length > 0 && h("details.sources", h("summary", t("Sources ({0})", sources.length)), h("ul", sources.map(sourceView))));
-}
-
-export function receiptView(receipt) {
-  async function undo() {
-    const { receipt: done } = await write("POST", "undo", { receipt: receipt.id });
-    Object.assign(receipt, { text: done.text, undoable: false }); // for one that no query will bring again
-    toast(t("Undone."));
-  }
-  return h("div.receipt", { key: receipt.id }, h("p.said", receipt.text), receipt.undoable && button("plain.weighty", t("Undo"), undo));
-}
-
-function sourceView(source) {
-  const body = [h("span.about", h("b", speaker(source)), when(source.at)), h("span.said.clamped", source.content)];
-  return h("li", source.kind === "fact"
-    ? button("source", body, () => showFact(source.id))
-    : h("a.source", { href: href("chat", source.conversation, source.id) }, body));
+      isLatest &&
+        question &&
+        iconButton("retry", t("Regenerate"), () => send(conversation, question.content, question.id)),
+      moreButton(thread.place, message),
+    ),
+    sourcesView(sources),
+  );
 }
 
 /** A question that the history does not show yet: with its answer so far, or with why it was not sent. */
@@ -109,14 +143,29 @@ export function unsentView({ place, isIdle }, question) {
     const rendered = state.answers.get(question.id)?.rendered ?? [];
     return [
       article(asked, bubble(question.text), h("div.tools")),
-      article({ id: `to ${question.id}`, role: "assistant" }, markdown(rendered), h("div.tools", dots(t("Thinking")))),
+      article(
+        { id: `to ${question.id}`, role: "assistant" },
+        markdown(rendered),
+        h("div.tools", dots(t("Thinking"))),
+      ),
     ];
   }
-  const change = () => edit(question.text, undefined, (text) => {
-    send(place.conversation, text, question.replaces);
-    discard(place, question);
-  });
-  return article(asked, bubble(question.text), failure(t("Not sent"), question.error,
-    button("quiet.weighty", t("Discard"), () => discard(place, question)),
-    isIdle && [button("quiet", t("Edit"), change), button("plain", t("Try again"), () => sendAgain(place, question))]));
+  const change = () =>
+    edit(question.text, undefined, (text) => {
+      send(place.conversation, text, question.replaces);
+      discard(place, question);
+    });
+  return article(
+    asked,
+    bubble(question.text),
+    failure(
+      t("Not sent"),
+      question.error,
+      button("quiet.weighty", t("Discard"), () => discard(place, question)),
+      isIdle && [
+        button("quiet", t("Edit"), change),
+        button("plain", t("Try again"), () => sendAgain(place, question)),
+      ],
+    ),
+  );
 }

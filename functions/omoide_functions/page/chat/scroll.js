@@ -22,7 +22,8 @@ export function keepingScroll(draw) {
   const target = scroller.querySelector("article[aria-current]");
   const anchor = anchors.find(({ node }) => node.isConnected);
   if (target && !anchor) target.scrollIntoView({ block: "center" });
-  else if (endIsWanted || scroller !== before || (wasAtEnd && !target)) scroller.scrollTop = scroller.scrollHeight;
+  else if (endIsWanted || scroller !== before || (wasAtEnd && !target))
+    scroller.scrollTop = scroller.scrollHeight;
   else if (anchor) holdInPlace(scroller, anchor);
   endIsWanted = false;
 }

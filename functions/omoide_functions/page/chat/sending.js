@@ -1,19 +1,15 @@
 // Asking. A question stays among its conversation's unsent ones until the server is known to have it.
 import { call, events, Problem } from "../core/api.js";
 import { changed } from "../core/changes.js";
-import { changeDraft, draftAt, placeOf, PRIVATE } from "../core/drafts.js";
+import { changeDraft, draftAt, isWaiting, placeOf, PRIVATE } from "../core/drafts.js";
 import { go, href } from "../core/router.js";
 import { state, update, updateSoon } from "../core/state.js";
 import { toast } from "../parts/controls.js";
 import { t } from "../words/words.js";
 import { scrollToEnd } from "./scroll.js";
 
-const LONGEST_ANSWER_MS = 5 * 60_000;
 const STOP_MS = 4000; // how long the server has to end an answer, before the connection is dropped instead
 const newId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
-
-/** Whether an answer to it may be on its way, to this tab or another. */
-export const isWaiting = (question) => !question.error && Date.now() - question.at < LONGEST_ANSWER_MS;
 
 /** Ask in a conversation, or without one in a new one. `replaces` is the id of a question to take the place of. */
 export function send(conversation, text, replaces) {
@@ -35,14 +31,19 @@ export function sendAgain(place, question) {
 /** Wait for the answers that were asked for before a reload, or in another tab. */
 export function resumeUnsent(place) {
   const isUnheard = (question) => isWaiting(question) && !state.answers.has(question.id);
-  if (!document.hidden) draftAt(place).unsent.filter(isUnheard).forEach((question) => ask(place, question));
+  if (!document.hidden)
+    draftAt(place)
+      .unsent.filter(isUnheard)
+      .forEach((question) => ask(place, question));
 }
 
 export const discard = (place, { id }) =>
   changeDraft(place, ({ unsent }) => ({ unsent: unsent.filter((each) => each.id !== id) }));
 
 const amend = (place, { id }, fields) =>
-  changeDraft(place, ({ unsent }) => ({ unsent: unsent.map((each) => (each.id === id ? { ...each, ...fields } : each)) }));
+  changeDraft(place, ({ unsent }) => ({
+    unsent: unsent.map((each) => (each.id === id ? { ...each, ...fields } : each)),
+  }));
 
 export async function stop(place, { id }) {
   const answer = state.answers.get(id);
@@ -65,21 +66,43 @@ async function ask(place, question) {
   update();
 }
 
+/** Fill `answer` in as it arrives. */
 async function receive(place, question, answer) {
-  const where = place.conversation === PRIVATE
-    ? { record: false, history: privateTurnsBefore(question).map(({ role, content }) => ({ role, content })) }
-    : { conversation: place.conversation, replaces: question.replaces };
-  const fields = { ...where, persona: place.persona, text: question.text, request_id: question.id, rendered: true };
-  for await (const [name, data] of events("ask/stream", fields, { signal: answer.connection.signal, user: place.user })) {
+  const where =
+    place.conversation === PRIVATE
+      ? {
+          record: false,
+          history: privateTurnsBefore(question)
+            .filter(({ content }) => content)
+            .map(({ role, content }) => ({ role, content })),
+        }
+      : { conversation: place.conversation, replaces: question.replaces };
+  const fields = {
+    ...where,
+    persona: place.persona,
+    text: question.text,
+    request_id: question.id,
+    rendered: true,
+  };
+  for await (const [name, data] of events("ask/stream", fields, {
+    signal: answer.connection.signal,
+    user: place.user,
+  })) {
     if (name === "error") throw new Problem(data.error);
-    if (name === "start") amend(place, question, { storedAs: (answer.questionId = data.question_id) });
+    if (name === "start") {
+      answer.questionId = data.question_id;
+      amend(place, question, { storedAs: data.question_id });
+    }
     if (data.rendered) answer.rendered = [...answer.rendered.slice(0, data.keep ?? 0), ...data.rendered];
     answer.content += data.text ?? "";
     updateSoon();
     if (name === "done") {
-      if (data.indexing) toast(t("The memory is being put in order, so this answer could not draw on all of it."));
-      Object.assign(answer, { content: answer.content || data.answer, sources: data.sources, receipts: data.receipts, cut: data.more });
-      return data.answer ? undefined : { code: "stopped" };
+      if (data.indexing)
+        toast(t("The memory is being put in order, so this answer could not draw on all of it."));
+      const { sources, receipts, more: cut } = data;
+      Object.assign(answer, { sources, receipts, cut });
+      if (!data.answer) throw new Problem({ code: "stopped" }); // before its first word
+      return;
     }
   }
   throw new Problem({ code: "unreachable" });
@@ -97,6 +120,7 @@ async function finishStored(place, question, answer, error) {
   return discard(place, question);
 }
 
+/** Return the question's id in the history, if it got there and the history can be read. */
 async function storedId({ user, persona, conversation }, question, answer) {
   const fields = { persona, conversation, order: "newest", limit: 1 };
   const { messages } = await call("GET", "history", fields, { user }).catch(() => ({}));
@@ -106,12 +130,18 @@ async function storedId({ user, persona, conversation }, question, answer) {
 }
 
 function privateTurnsBefore({ replaces }) {
-  const { messages } = state.privateChat;
-  return replaces ? messages.slice(0, messages.findIndex(({ id }) => id === replaces)) : messages;
+  const messages = state.privateChat.messages;
+  return replaces
+    ? messages.slice(
+        0,
+        messages.findIndex(({ id }) => id === replaces),
+      )
+    : messages;
 }
 
 async function finishPrivate(place, question, { content, rendered, sources, receipts, cut }, error) {
-  if (error && !content) {
+  const wasCutOff = content && ["stopped", "unreachable"].includes(error?.code);
+  if (error && !wasCutOff) {
     amend(place, question, { error });
     return;
   }
@@ -119,7 +149,16 @@ async function finishPrivate(place, question, { content, rendered, sources, rece
   state.privateChat.messages = [
     ...privateTurnsBefore(question),
     { id: question.id, role: "user", content: question.text, at },
-    { id: newId(), role: "assistant", content, rendered, sources, receipts, cut: cut || Boolean(error), at },
+    {
+      id: newId(),
+      role: "assistant",
+      content,
+      rendered,
+      sources,
+      receipts,
+      cut: Boolean(cut || wasCutOff),
+      at,
+    },
   ];
   discard(place, question);
   if (receipts?.length) await changed();

@@ -1,6 +1,6 @@
 // A conversation: a stored one, a new one or a private one.
 import { h } from "../core/dom.js";
-import { draftAt, placeOf, PRIVATE } from "../core/drafts.js";
+import { draftAt, isWaiting, placeOf, PRIVATE } from "../core/drafts.js";
 import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
 import { aboutOneMemory, state, update } from "../core/state.js";
@@ -11,9 +11,10 @@ import { loaded, moreButton } from "../parts/layout.js";
 import { t } from "../words/words.js";
 import { composer } from "./composer.js";
 import { conversationMenuButton, conversations, titleOf } from "./conversations.js";
-import { messageView, receiptView, unsentView } from "./messages.js";
+import { messageView, unsentView } from "./messages.js";
 import { isAtEnd, scrollToEnd } from "./scroll.js";
-import { isWaiting, resumeUnsent } from "./sending.js";
+import { resumeUnsent } from "./sending.js";
+import { receiptView } from "./sources.js";
 
 const PAGE = 30;
 const HOUR_MS = 3_600_000;
@@ -23,7 +24,11 @@ export function chatView() {
   if (!view) return resumeLatest();
   if (view === "private") return privateChat();
   if (part) return storedChat(part);
-  const body = welcome(h("div.ring"), t("What shall I remember?"), t("Tell me anything. Ask about it later, from any device."));
+  const body = welcome(
+    h("div.ring"),
+    t("What shall I remember?"),
+    t("Tell me anything. Ask about it later, from any device."),
+  );
   return { title: t("New chat"), body: [h("div.scroller", body), composer(placeOf(undefined))] };
 }
 
@@ -31,9 +36,19 @@ export function chatView() {
 function resumeLatest() {
   const query = conversations();
   const [latest] = query.items;
-  const isRecent = latest && Date.now() - Date.parse(latest.at) < HOUR_MS && !draftAt(placeOf(undefined)).text;
+  const isRecent =
+    latest && Date.now() - Date.parse(latest.at) < HOUR_MS && !draftAt(placeOf(undefined)).text;
   if (query.value) go(href("chat", isRecent && latest.id), { replace: true });
-  return { title: "omoide", body: h("div.scroller", h("div.cards", loaded(query, () => []))) };
+  return {
+    title: "omoide",
+    body: h(
+      "div.scroller",
+      h(
+        "div.cards",
+        loaded(query, () => []),
+      ),
+    ),
+  };
 }
 
 const welcome = (picture, title, text) => h("div.welcome", picture, h("h2", title), h("p", text));
@@ -42,14 +57,23 @@ function privateChat() {
   const place = placeOf(PRIVATE);
   const { messages } = state.privateChat;
   const isEmpty = !messages.length && !draftAt(place).unsent.length;
-  const end = () => askFirst(t("End this private chat?"), t("It is stored nowhere, so it cannot be brought back."),
-    t("End"), () => update({ privateChat: aboutOneMemory().privateChat }));
-  const about = t("I can draw on what I remember, but nothing said here is stored. It goes when you close this tab.");
+  const end = () =>
+    askFirst(
+      t("End this private chat?"),
+      t("It is stored nowhere, so it cannot be brought back."),
+      t("End"),
+      () => update({ privateChat: aboutOneMemory().privateChat }),
+    );
+  const about = t(
+    "I can draw on what I remember, but nothing said here is stored. It goes when you close this tab.",
+  );
   return {
     title: t("Private chat"),
     buttons: !isEmpty && button("quiet", t("End"), end),
     body: [
-      isEmpty ? h("div.scroller", welcome(icon("private"), t("Private chat"), about)) : scroller("private", threadView(place, messages)),
+      isEmpty
+        ? h("div.scroller", welcome(icon("private"), t("Private chat"), about))
+        : scroller("private", threadView(place, messages)),
       composer(place),
     ],
   };
@@ -59,11 +83,20 @@ function storedChat(conversation) {
   const place = placeOf(conversation);
   resumeUnsent(place);
   const { message: around } = state.route;
-  const about = conversations().items.find(({ id }) => id === conversation)
-    ?? read("conversations", { conversation }).value?.conversations[0];
-  const { query, messages, earlier, later } = around ? messagesAround(conversation, around) : latestMessages(conversation);
-  const status = loaded(query, () => !messages.length && !draftAt(place).unsent.length && !state.receipts.get(conversation)?.length
-    && welcome(undefined, t("Nothing here"), t("This conversation is empty, hidden or erased.")));
+  const about =
+    conversations().items.find(({ id }) => id === conversation) ??
+    read("conversations", { conversation }).value?.conversations[0];
+  const { query, messages, earlier, later } = around
+    ? messagesAround(conversation, around)
+    : latestMessages(conversation);
+  const status = loaded(
+    query,
+    () =>
+      !messages.length &&
+      !draftAt(place).unsent.length &&
+      !state.receipts.get(conversation)?.length &&
+      welcome(undefined, t("Nothing here"), t("This conversation is empty, hidden or erased.")),
+  );
   return {
     title: about ? titleOf(about) : t("New chat"),
     buttons: [
@@ -71,13 +104,19 @@ function storedChat(conversation) {
       about && conversationMenuButton(about),
     ],
     body: [
-      scroller(`${conversation} ${around}`, [earlier, threadView(place, messages, { reachesEnd: !later }), later, status]),
+      scroller(`${conversation} ${around}`, [
+        earlier,
+        threadView(place, messages, { reachesEnd: !later }),
+        later,
+        status,
+      ]),
       composer(place),
     ],
   };
 }
 
-const readHistory = (fields) => read("history", { ...fields, limit: PAGE, rendered: true }, { list: "messages" });
+const readHistory = (fields) =>
+  read("history", { ...fields, limit: PAGE, rendered: true }, { list: "messages" });
 
 function latestMessages(conversation) {
   const query = readHistory({ conversation, order: "newest" });
@@ -104,9 +143,12 @@ function scroller(key, children) {
     if (state.route.message) go(href("chat", state.route.part));
     update();
   };
-  return h("div.scroller.thread", { key, onscroll },
+  return h(
+    "div.scroller.thread",
+    { key, onscroll },
     h("div.column", { role: "log", "aria-label": t("Chat"), "aria-busy": state.answers.size > 0 }, children),
-    h("div.to-end", iconButton("down", t("Go to the end"), toEnd, "plain")));
+    h("div.to-end", iconButton("down", t("Go to the end"), toEnd, "plain")),
+  );
 }
 
 /** Return the stored messages without those that an unsent question stands for, or is about to replace. */
@@ -121,13 +163,19 @@ function withoutSuperseded(messages, unsent) {
 
 function threadView(place, stored, { reachesEnd = true } = {}) {
   const { unsent } = draftAt(place);
-  const messages = withoutSuperseded(stored.filter(({ origin }) => origin !== "note"), unsent);
+  const messages = withoutSuperseded(
+    stored.filter(({ origin }) => origin !== "note"),
+    unsent,
+  );
   const thread = { place, isIdle: !unsent.some(isWaiting), reachesEnd };
   const isStored = (question) => messages.some(({ id }) => id === question.storedAs);
   const inHistory = new Set(messages.flatMap(({ receipts = [] }) => receipts.map(({ id }) => id)));
   return [
     messages.map((message, n) => messageView(thread, message, messages[n - 1], messages[n + 1])),
-    state.receipts.get(place.conversation)?.filter(({ id }) => !inHistory.has(id)).map(receiptView),
+    state.receipts
+      .get(place.conversation)
+      ?.filter(({ id }) => !inHistory.has(id))
+      .map(receiptView),
     unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question)),
   ];
 }

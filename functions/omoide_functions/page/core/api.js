@@ -23,8 +23,9 @@ const unreachable = () => {
 /** Return a successful reply, with its body unread. `user` is whom the cookie must belong to. */
 export async function request(method, path, fields = {}, { signal, user = state.session.user } = {}) {
   const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
-  const given = Object.entries({ persona: state.persona?.name, timezone, ...fields })
-    .filter(([, value]) => value !== undefined && value !== null);
+  const given = Object.entries({ persona: state.persona?.name, timezone, ...fields }).filter(
+    ([, value]) => value !== undefined && value !== null,
+  );
   const inQuery = method === "GET" || method === "DELETE";
   const reply = await fetch(inQuery ? `${path}?${new URLSearchParams(given)}` : path, {
     method,

@@ -35,7 +35,7 @@ export function takeFirstLook() {
 /** Return whether the memory has changed since the last look. If the server cannot tell us, it has not. */
 async function checkForChanges() {
   const id = state.persona?.id;
-  const now = id && await call("GET", "changes").catch(() => undefined);
+  const now = id && (await call("GET", "changes").catch(() => undefined));
   if (!now || id !== state.persona?.id) return false;
   const before = state.changes;
   update({ changes: now });
@@ -52,7 +52,9 @@ async function clearDrafts({ forgotten, wiped }) {
   if (wiped > seen?.wiped) placesOfPersona().forEach(dropDraft);
   if (forgotten > seen?.forgotten && placesOfPersona().length) {
     const { hides } = await call("GET", "hidden");
-    hides.filter(({ at }) => Date.parse(at) > seen.at - CLOCK_ERROR_MS).forEach((hide) => cutForgottenFromDrafts(hide));
+    hides
+      .filter(({ at }) => Date.parse(at) > seen.at - CLOCK_ERROR_MS)
+      .forEach((hide) => cutForgottenFromDrafts(hide));
   }
 }
 
@@ -60,7 +62,9 @@ async function clearDrafts({ forgotten, wiped }) {
 async function clearTab() {
   for (const message of state.privateChat.messages) message.sources = [];
   state.receipts.clear();
-  update({ dialogs: state.dialogs.filter((dialog) => dialog.isBusy || dialog.isEdited || dialog.showsNoMemory) });
+  update({
+    dialogs: state.dialogs.filter((dialog) => dialog.isBusy || dialog.isEdited || dialog.showsNoMemory),
+  });
   await Promise.all([state.search, state.filter].map(clearUnlessFound));
 }
 
@@ -85,5 +89,8 @@ export function watchForChanges() {
   addEventListener("storage", () => update());
   addEventListener("online", catchUp);
   document.addEventListener("visibilitychange", whenVisible(catchUp));
-  setInterval(whenVisible(async () => (await checkForChanges()) && catchUp()), POLL_MS);
+  setInterval(
+    whenVisible(async () => (await checkForChanges()) && catchUp()),
+    POLL_MS,
+  );
 }

@@ -25,7 +25,8 @@ const memos = new WeakMap();
 /** Return what `describe` last returned for this object, if the inputs are the same. `patch` then skips it. */
 export function memo(object, inputs, describe) {
   const last = memos.get(object);
-  if (!last || inputs.some((input, n) => input !== last.inputs[n])) memos.set(object, { inputs, described: describe() });
+  if (!last || inputs.some((input, n) => input !== last.inputs[n]))
+    memos.set(object, { inputs, described: describe() });
   return memos.get(object).described;
 }
 
@@ -52,11 +53,13 @@ export function patch(parent, children) {
 /** Name each child by its selector, its key, and how many such siblings come before it. */
 function identified(children) {
   const counts = new Map();
-  return new Map(children.map((child) => {
-    const kind = child instanceof Description ? `${child.selector} ${child.props.key}` : "#text";
-    counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    return [`${kind} ${counts.get(kind)}`, child];
-  }));
+  return new Map(
+    children.map((child) => {
+      const kind = child instanceof Description ? `${child.selector} ${child.props.key}` : "#text";
+      counts.set(kind, (counts.get(kind) ?? 0) + 1);
+      return [`${kind} ${counts.get(kind)}`, child];
+    }),
+  );
 }
 
 function create(child) {

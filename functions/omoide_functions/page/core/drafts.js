@@ -4,17 +4,23 @@ import { state, update } from "./state.js";
 
 export const PRIVATE = Symbol("private chat");
 const PREFIX = "draft ";
+const LONGEST_ANSWER_MS = 5 * 60_000;
 const NOTHING = { text: "", files: [], unsent: [] };
 
 /** Return whose draft this is. A persona that is made again has a new id, so it inherits nothing. */
-export const placeOf = (conversation) =>
-  ({ user: state.session.user, persona: state.persona.name, personaId: state.persona.id, conversation });
+export const placeOf = (conversation) => ({
+  user: state.session.user,
+  persona: state.persona.name,
+  personaId: state.persona.id,
+  conversation,
+});
 
 const keyOf = ({ user, persona, personaId, conversation }) =>
   PREFIX + JSON.stringify({ user, persona, personaId, conversation });
 
 export function draftAt(place) {
-  const draft = place.conversation === PRIVATE ? state.privateChat.kept : JSON.parse(localStorage.getItem(keyOf(place)));
+  const draft =
+    place.conversation === PRIVATE ? state.privateChat.kept : JSON.parse(localStorage.getItem(keyOf(place)));
   return draft ?? NOTHING;
 }
 
@@ -31,15 +37,22 @@ export function changeDraft(place, change) {
 export const dropDraft = (place) => changeDraft(place, () => NOTHING);
 
 export const allPlaces = () =>
-  Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)).map((key) => JSON.parse(key.slice(PREFIX.length)));
+  Object.keys(localStorage)
+    .filter((key) => key.startsWith(PREFIX))
+    .map((key) => JSON.parse(key.slice(PREFIX.length)));
 
 export const placesOfPersona = () =>
   allPlaces().filter(({ user, personaId }) => user === state.session.user && personaId === state.persona.id);
 
-/** Drop the questions that failed only after they were stored. The history has them, unless they were erased. */
+/** Whether an answer to it may be on its way, to this tab or another. */
+export const isWaiting = (question) => !question.error && Date.now() - question.at < LONGEST_ANSWER_MS;
+
+/** Drop the questions that got no answer, but were stored. The history has them, unless they were erased. */
 export function dropStoredQuestions() {
   for (const place of placesOfPersona()) {
-    changeDraft(place, ({ unsent }) => ({ unsent: unsent.filter(({ storedAs, error }) => !(storedAs && error)) }));
+    changeDraft(place, ({ unsent }) => ({
+      unsent: unsent.filter((question) => !question.storedAs || isWaiting(question)),
+    }));
   }
 }
 
@@ -48,9 +61,16 @@ export function cutFromDrafts(texts) {
   const escaped = (text) => text.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
   const letter = "[\\p{Script=Latin}\\p{N}]"; // Japanese has no spaces to tell a word's ends by
   const patterns = texts.map((text) => new RegExp(`(?<!${letter})${escaped(text)}(?!${letter})`, "giu"));
-  const cut = (item) => ({ ...item, text: patterns.reduce((text, pattern) => text.replace(pattern, ""), item.text) });
+  const cut = (item) => ({
+    ...item,
+    text: patterns.reduce((text, pattern) => text.replace(pattern, ""), item.text),
+  });
   const cutEach = (items) => items.map(cut).filter(({ text }) => text.trim());
   for (const place of placesOfPersona()) {
-    changeDraft(place, (draft) => ({ ...cut(draft), files: cutEach(draft.files), unsent: cutEach(draft.unsent) }));
+    changeDraft(place, (draft) => ({
+      ...cut(draft),
+      files: cutEach(draft.files),
+      unsent: cutEach(draft.unsent),
+    }));
   }
 }

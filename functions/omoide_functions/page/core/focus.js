@@ -4,7 +4,10 @@
 export function placeOfFocus() {
   const place = [];
   for (let node = document.activeElement; node && node !== document.body; node = node.parentElement) {
-    place.push(node, ...(node.matches("li, article") ? [node.nextElementSibling, node.previousElementSibling] : []));
+    place.push(
+      node,
+      ...(node.matches("li, article") ? [node.nextElementSibling, node.previousElementSibling] : []),
+    );
   }
   return place.filter(Boolean);
 }

@@ -34,7 +34,8 @@ class Query {
   load() {
     const loading = this.#fetchPages().then(
       (pages) => ({ pages, error: undefined }),
-      (error) => ({ pages: error.code === "not_found" ? [] : this.pages, error }));
+      (error) => ({ pages: error.code === "not_found" ? [] : this.pages, error }),
+    );
     const latest = loading.then((outcome) => {
       if (this.#latest !== latest) return this.#latest;
       Object.assign(this, outcome);

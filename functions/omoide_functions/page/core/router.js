@@ -7,7 +7,10 @@ const VIEWS = ["", "chat", "private", "memory", "settings"];
 export const href = (...parts) => `#${parts.filter(Boolean).map(encodeURIComponent).join("/")}`;
 
 function parsed(hash) {
-  const [view, part, message] = hash.slice(1).split("/").map((each) => new URLSearchParams(`=${each}`).get(""));
+  const [view, part, message] = hash
+    .slice(1)
+    .split("/")
+    .map((each) => new URLSearchParams(`=${each}`).get(""));
   return { hash, view, part, message };
 }
 

@@ -11,10 +11,13 @@ let latest;
 
 /** Ask the server who the cookie belongs to, and become that user. */
 export function loadSession() {
-  const fetched = Promise.all(["account", "personas"].map((path) => call("GET", path, { persona: null }, AS_ANYONE)));
+  const fetched = Promise.all(
+    ["account", "personas"].map((path) => call("GET", path, { persona: null }, AS_ANYONE)),
+  );
   const loading = fetched.then(
     ([{ user }, { personas }]) => (loading === latest ? enter(user, personas.map(withUniqueId)) : latest),
-    (error) => (loading === latest ? fail(error) : latest));
+    (error) => (loading === latest ? fail(error) : latest),
+  );
   latest = loading;
   return loading;
 }
@@ -25,7 +28,9 @@ const withUniqueId = (persona) => ({ ...persona, id: `${persona.name} ${persona.
 
 function enter(user, personas) {
   const isOurs = (place) => place.user === user && personas.some(({ id }) => id === place.personaId);
-  allPlaces().filter((place) => !isOurs(place)).forEach(dropDraft);
+  allPlaces()
+    .filter((place) => !isOurs(place))
+    .forEach(dropDraft);
   const name = sessionStorage.getItem("persona") ?? localStorage.getItem("persona");
   const persona = personas.find((each) => each.name === name) ?? personas[0];
   if (state.persona && (user !== state.session.user || persona.id !== state.persona.id)) leaveMemory();
@@ -55,7 +60,10 @@ export function choosePersona(name) {
 
 export async function signIn(code) {
   const device = DEVICES.find((name) => navigator.userAgent.includes(name)); // so that a lost one's key can be told
-  const refusal = await call("POST", "session", { code, device }, AS_ANYONE).then(() => undefined, (error) => error);
+  const refusal = await call("POST", "session", { code, device }, AS_ANYONE).then(
+    () => undefined,
+    (error) => error,
+  );
   if (refusal && refusal.status !== 401 && state.session.status !== "in") {
     return update({ session: { status: "failed", error: refusal, code } }); // the code may still be good
   }

@@ -22,27 +22,52 @@ const about = (fact) => [
 
 const quote = (fact) => fact.quote && fact.quote !== fact.text && h("q", fact.quote);
 
-export const factRow = (fact) => row(fact.id,
-  button("source", [h("span", fact.text), quote(fact)], () => showFact(fact.id)),
-  about(fact),
-  !fact.ended && iconButton("edit", t("Correct"), () => editFact(fact)), forgettingButtons(fact));
+export const factRow = (fact) =>
+  row(
+    fact.id,
+    button("source", [h("span", fact.text), quote(fact)], () => showFact(fact.id)),
+    about(fact),
+    !fact.ended && iconButton("edit", t("Correct"), () => editFact(fact)),
+    forgettingButtons(fact),
+  );
 
 export function showFact(id) {
   const details = (dialog, fact) => [
     h("p.said.count", fact.text),
     h("div.about", about(fact)),
     fact.quote && [h("h3", t("From your words")), h("p.said", h("q", fact.quote))],
-    fact.said.length > 0 && h("ul.sources", fact.said.map((message) => h("li",
-      button("source", [h("span.about", h("b", speaker(message)), whenExactly(message.at)), h("span.said.clamped", message.content)], () => {
-        closeDialog(dialog);
-        go(href("chat", message.conversation, message.id));
-      })))),
+    fact.said.length > 0 &&
+      h(
+        "ul.sources",
+        fact.said.map((message) =>
+          h(
+            "li",
+            button(
+              "source",
+              [
+                h("span.about", h("b", speaker(message)), whenExactly(message.at)),
+                h("span.said.clamped", message.content),
+              ],
+              () => {
+                closeDialog(dialog);
+                go(href("chat", message.conversation, message.id));
+              },
+            ),
+          ),
+        ),
+      ),
     fact.versions.length > 1 && [
       h("h3", t("Versions")),
-      h("ul.rows", fact.versions.map((version, n) => row(n, version.text, whenExactly(version.at)))),
+      h(
+        "ul.rows",
+        fact.versions.map((version, n) => row(n, version.text, whenExactly(version.at))),
+      ),
     ],
   ];
-  openDialog({ title: t("Fact"), body: (dialog) => loaded(read(pathOf(id)), (fact) => details(dialog, fact)) });
+  openDialog({
+    title: t("Fact"),
+    body: (dialog) => loaded(read(pathOf(id)), (fact) => details(dialog, fact)),
+  });
 }
 
 /** Correct a fact, or without an `id` add one. */
@@ -54,7 +79,8 @@ export function editFact({ id, text = "", standing = false, instruction = false,
     body: ({ values }) => [
       field(t("Text"), h("textarea", { rows: 3, ...bound(values, "text") })),
       checkbox(values, "instruction", t("Instruction"), t("The assistant is told to follow it.")),
-      !values.instruction && checkbox(values, "standing", t("Standing"), t("It is kept in mind in every answer.")),
+      !values.instruction &&
+        checkbox(values, "standing", t("Standing"), t("It is kept in mind in every answer.")),
       checkbox(values, "secret", t("Secret"), t("It stays out of the Gist.")),
     ],
     canSubmit: ({ values }) => Boolean(values.text.trim()),

@@ -15,7 +15,10 @@ function showAll({ id }) {
   function body() {
     const query = read("hidden", { hide: id });
     return loaded(query, () => [
-      h("ul.rows", query.pages.flatMap(thingsOf).map((item) => thing(item, eraseButton({ ids: [item.id] })))),
+      h(
+        "ul.rows",
+        query.pages.flatMap(thingsOf).map((item) => thing(item, eraseButton({ ids: [item.id] }))),
+      ),
       moreButton(query),
     ]);
   }
@@ -32,20 +35,28 @@ async function eraseAll({ id }) {
   await erase({ ids });
 }
 
-const hideRow = (hide) => row(hide.id,
-  [...new Set(thingsOf(hide).map((item) => item.text ?? item.content))].slice(0, FIRST_THINGS).map((text) => h("p.clamped", text)),
-  [whenExactly(hide.at), h("span", counted(hide.count))],
-  button("quiet", t("Show all"), () => showAll(hide)),
-  button("quiet.weighty", t("Restore"), () => restore({ hide: hide.id })),
-  iconButton("erase", t("Erase"), () => eraseAll(hide), "quiet.danger.weighty"));
+const hideRow = (hide) =>
+  row(
+    hide.id,
+    [...new Set(thingsOf(hide).map((item) => item.text ?? item.content))]
+      .slice(0, FIRST_THINGS)
+      .map((text) => h("p.clamped", text)),
+    [whenExactly(hide.at), h("span", counted(hide.count))],
+    button("quiet", t("Show all"), () => showAll(hide)),
+    button("quiet.weighty", t("Restore"), () => restore({ hide: hide.id })),
+    iconButton("erase", t("Erase"), () => eraseAll(hide), "quiet.danger.weighty"),
+  );
 
 export function hiddenTab() {
   const query = read("hidden", {}, { list: "hides" });
-  return card(t("Hidden"), undefined,
+  return card(
+    t("Hidden"),
+    undefined,
     hint(t("The assistant does not see these until you restore them.")),
     loaded(query, () => [
       h("ul.rows", query.items.map(hideRow)),
       !query.items.length && hint(t("Nothing is hidden.")),
       moreButton(query),
-    ]));
+    ]),
+  );
 }

@@ -25,33 +25,53 @@ function highlighted({ content, excerpt = content.slice(0, 2 * CONTEXT_CHARACTER
 const neighbour = (message) =>
   message && h("span.context", `${speaker(message)}: ${message.content.slice(0, CONTEXT_CHARACTERS)}`);
 
-const messageRow = (message) => row(message.id,
-  h("a.source", { href: href("chat", message.conversation, message.id) },
-    neighbour(message.before), h("span.hit", highlighted(message)), neighbour(message.after)),
-  [h("b", speaker(message)), whenExactly(message.at), message.title && h("span.place", message.title)],
-  forgettingButtons(message));
+const messageRow = (message) =>
+  row(
+    message.id,
+    h(
+      "a.source",
+      { href: href("chat", message.conversation, message.id) },
+      neighbour(message.before),
+      h("span.hit", highlighted(message)),
+      neighbour(message.after),
+    ),
+    [h("b", speaker(message)), whenExactly(message.at), message.title && h("span.place", message.title)],
+    forgettingButtons(message),
+  );
 
 function results(q, from) {
   const query = read("search", { q, from, limit: PAGE }, { list: "results" });
   return loaded(query, ({ total, total_is_exact: isExact, facts }) => [
     facts.length > 0 && card(t("Facts"), undefined, longList("found", facts, factRow)),
-    card(t("Messages"), h("p.hint", { role: "status" }, isExact ? t("Found: {0}", total) : t("Found: {0} or more", total)),
-      h("ul.rows", query.items.map(messageRow)), moreButton(query)),
-    card(t("Everything that says “{0}”", q), undefined,
+    card(
+      t("Messages"),
+      h("p.hint", { role: "status" }, isExact ? t("Found: {0}", total) : t("Found: {0} or more", total)),
+      h("ul.rows", query.items.map(messageRow)),
+      moreButton(query),
+    ),
+    card(
+      t("Everything that says “{0}”", q),
+      undefined,
       hint(t("Of any date, with what was drawn from it. You see the list first.")),
       actions(
         button("plain.weighty", t("Hide all"), () => hideAfterPreview({ text: q })),
-        button("plain.danger.weighty", t("Erase all"), () => erase({ text: q })))),
+        button("plain.danger.weighty", t("Erase all"), () => erase({ text: q })),
+      ),
+    ),
   ]);
 }
 
 function historyFrom(from) {
   const query = read("history", { from, limit: PAGE }, { list: "messages" });
-  return card(t("Messages"), undefined, loaded(query, () => [
-    h("ul.rows", query.items.map(messageRow)),
-    !query.items.length && hint(t("Nothing was said from that day on.")),
-    moreButton(query),
-  ]));
+  return card(
+    t("Messages"),
+    undefined,
+    loaded(query, () => [
+      h("ul.rows", query.items.map(messageRow)),
+      !query.items.length && hint(t("Nothing was said from that day on.")),
+      moreButton(query),
+    ]),
+  );
 }
 
 export function searchTab() {
@@ -63,10 +83,16 @@ export function searchTab() {
   }
   const from = search.from >= "1900" ? `${search.from}T00:00` : undefined; // a year is typed a digit at a time
   return [
-    h("form.card.search", { role: "search", onsubmit },
-      field(t("Words to find"), h("input", { type: "search", enterkeyhint: "search", ...bound(search, "typed") })),
+    h(
+      "form.card.search",
+      { role: "search", onsubmit },
+      field(
+        t("Words to find"),
+        h("input", { type: "search", enterkeyhint: "search", ...bound(search, "typed") }),
+      ),
       field(t("Jump to a date"), h("input", { type: "date", max: "2999-12-31", ...bound(search, "from") })),
-      h("button.primary", t("Search"))),
+      h("button.primary", t("Search")),
+    ),
     search.q ? results(search.q, from) : from && historyFrom(from),
   ];
 }

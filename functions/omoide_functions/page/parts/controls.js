@@ -10,23 +10,32 @@ let lastTap;
 
 // The second tap of a double tap lands on whatever has moved under the finger, such as the next row's Hide or
 // a dialog's Erase. A button of the class "weighty" takes no such tap. A key press has no `detail`.
-addEventListener("click", (tap) => {
-  const before = lastTap;
-  if (!tap.detail) return;
-  lastTap = tap;
-  const isSecond = before && tap.timeStamp - before.timeStamp < DOUBLE_TAP.milliseconds
-    && Math.hypot(tap.clientX - before.clientX, tap.clientY - before.clientY) < DOUBLE_TAP.pixels;
-  if (isSecond && [tap, before].some(({ target }) => target.closest(".weighty"))) {
-    tap.preventDefault();
-    tap.stopPropagation();
-  }
-}, { capture: true });
+addEventListener(
+  "click",
+  (tap) => {
+    const before = lastTap;
+    if (!tap.detail) return;
+    lastTap = tap;
+    const isSecond =
+      before &&
+      tap.timeStamp - before.timeStamp < DOUBLE_TAP.milliseconds &&
+      Math.hypot(tap.clientX - before.clientX, tap.clientY - before.clientY) < DOUBLE_TAP.pixels;
+    if (isSecond && [tap, before].some(({ target }) => target.closest(".weighty"))) {
+      tap.preventDefault();
+      tap.stopPropagation();
+    }
+  },
+  { capture: true },
+);
 
 /** Say something for a moment. `undo` adds a button. */
 export function toast(text, undo) {
   const shown = { text, undo };
   update({ toast: shown });
-  setTimeout(() => state.toast === shown && update({ toast: undefined }), (undo ? 9000 : 3000) + 60 * text.length);
+  setTimeout(
+    () => state.toast === shown && update({ toast: undefined }),
+    (undo ? 9000 : 3000) + 60 * text.length,
+  );
 }
 
 export function toastView() {
@@ -59,7 +68,11 @@ export async function copy(text) {
 }
 
 export const copyable = (text, label) =>
-  h("div.copyable", h("code", text), iconButton("copy", t("Copy {0}", label), () => copy(text)));
+  h(
+    "div.copyable",
+    h("code", text),
+    iconButton("copy", t("Copy {0}", label), () => copy(text)),
+  );
 
 /** Return the props that tie a control to `values[name]`. */
 export function bound(values, name, property = "value") {
@@ -74,8 +87,11 @@ export const field = (label, control, hint) =>
   h("div.field", h("label", h("span", label), control), hint && h("p.hint", hint));
 
 export const checkbox = (values, name, label, hint) =>
-  h("label.check", h("input", { type: "checkbox", ...bound(values, name, "checked") }),
-    h("span", label, hint && h("small", hint)));
+  h(
+    "label.check",
+    h("input", { type: "checkbox", ...bound(values, name, "checked") }),
+    h("span", label, hint && h("small", hint)),
+  );
 
 /** A button that asks for files, and gives them to `action`. */
 export function filePicker(drawButton, action, props) {

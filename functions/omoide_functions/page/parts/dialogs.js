@@ -34,7 +34,14 @@ export const askFirst = (title, text, label, action) =>
 export function openMenu(title, choices) {
   const choice = (dialog, [name, label, action]) =>
     h("button.choice.weighty", { type: "button", onclick: () => submit(dialog, action) }, icon(name), label);
-  openDialog({ title, body: (dialog) => h("div.menu", choices.map((each) => choice(dialog, each))) });
+  openDialog({
+    title,
+    body: (dialog) =>
+      h(
+        "div.menu",
+        choices.map((each) => choice(dialog, each)),
+      ),
+  });
 }
 
 export const hasOpenDialog = () => state.dialogs.length > 0;
@@ -51,7 +58,10 @@ export function dismissDialog() {
   const dialog = state.dialogs.at(-1);
   if (dialog.isBusy) return;
   if (!dialog.isEdited) closeDialog(dialog);
-  else askFirst(t("Discard what you typed?"), t("It has not been saved."), t("Discard"), () => closeDialog(dialog));
+  else
+    askFirst(t("Discard what you typed?"), t("It has not been saved."), t("Discard"), () =>
+      closeDialog(dialog),
+    );
 }
 
 addEventListener("beforeunload", (event) => {
@@ -84,7 +94,10 @@ function show(node, { isNew }) {
   if (node.open) return;
   node.showModal();
   // Enter alone never confirms a dialog that has nothing to type in.
-  if (isNew) (node.querySelector("input:not([type=checkbox]), textarea, .choice") ?? node.querySelector(".cancel")).focus();
+  if (isNew)
+    (
+      node.querySelector("input:not([type=checkbox]), textarea, .choice") ?? node.querySelector(".cancel")
+    ).focus();
 }
 
 function dialogView(dialog) {
@@ -98,17 +111,32 @@ function dialogView(dialog) {
     event.preventDefault();
     dismissDialog();
   };
-  return h("dialog", { key, "aria-label": title, ondraw: show, oncancel, onclose: () => update() },
-    h("form", { onsubmit, novalidate: true, "aria-busy": isBusy },
+  return h(
+    "dialog",
+    { key, "aria-label": title, ondraw: show, oncancel, onclose: () => update() },
+    h(
+      "form",
+      { onsubmit, novalidate: true, "aria-busy": isBusy },
       h("h2", title),
       h("div.body", body(dialog)),
       error && problem(error),
-      h("div.actions",
-        h("button.plain.cancel", { type: "button", disabled: isBusy, onclick: dismissDialog },
-          action ? t("Cancel") : t("Close")),
-        action && h(isDangerous ? "button.primary.danger.weighty" : "button.primary",
-          { "aria-busy": isBusy, "aria-disabled": !canSubmit }, label))),
-    dialog === state.dialogs.at(-1) && toastView()); // nothing outside a modal dialog is seen or announced
+      h(
+        "div.actions",
+        h(
+          "button.plain.cancel",
+          { type: "button", disabled: isBusy, onclick: dismissDialog },
+          action ? t("Cancel") : t("Close"),
+        ),
+        action &&
+          h(
+            isDangerous ? "button.primary.danger.weighty" : "button.primary",
+            { "aria-busy": isBusy, "aria-disabled": !canSubmit },
+            label,
+          ),
+      ),
+    ),
+    dialog === state.dialogs.at(-1) && toastView(),
+  ); // nothing outside a modal dialog is seen or announced
 }
 
 export const dialogsView = () => [state.dialogs.map(dialogView), !hasOpenDialog() && toastView()];

@@ -17,11 +17,16 @@ export const forgettingButtons = ({ id }) => [
   eraseButton({ ids: [id] }),
 ];
 
-export const eraseButton = (target) => iconButton("erase", t("Erase"), () => erase(target), "quiet.danger.weighty");
+export const eraseButton = (target) =>
+  iconButton("erase", t("Erase"), () => erase(target), "quiet.danger.weighty");
 
 export async function restore(target) {
   const { count } = await write("POST", "restore", target);
-  toast(count.messages || count.facts ? t("Restored. {0}", counted(count)) : t("It is still hidden by another hide."));
+  toast(
+    count.messages || count.facts
+      ? t("Restored. {0}", counted(count))
+      : t("It is still hidden by another hide."),
+  );
 }
 
 /** Hide at once, and offer to undo it. */
@@ -32,31 +37,33 @@ export async function hide(target) {
   toast(t("Hidden. {0}", counted(gone.count)), gone.hide && (() => restore({ hide: gone.hide })));
 }
 
-export const hideAfterPreview = (target) => confirmPreview({
-  title: t("Hide these?"),
-  warning: t("The assistant will not see them until you restore them."),
-  label: t("Hide"),
-  preview: (more) => call("POST", "hide", { ...target, ...more, confirm: false }),
-  confirm: (more) => hide({ ...target, ...more }),
-});
+export const hideAfterPreview = (target) =>
+  confirmPreview({
+    title: t("Hide these?"),
+    warning: t("The assistant will not see them until you restore them."),
+    label: t("Hide"),
+    preview: (more) => call("POST", "hide", { ...target, ...more, confirm: false }),
+    confirm: (more) => hide({ ...target, ...more }),
+  });
 
 export const erase = (target, afterwards) => eraseAt(t("Erase these?"), "POST", "forget", target, afterwards);
 
 /** Preview the erase at this route. If the person agrees, erase, and say what is left and where. */
-export const eraseAt = (title, method, path, target = {}, afterwards = () => {}) => confirmPreview({
-  title,
-  warning: t("This cannot be undone."),
-  label: t("Erase for good"),
-  isDangerous: true,
-  preview: (more) => call(method, path, { ...target, ...more }),
-  async confirm(more, { preview }) {
-    const gone = await call(method, path, { ...target, ...more, preview, confirm: true });
-    cutForgottenFromDrafts({ messages: [], facts: [], ...gone }, target.text);
-    afterwards();
-    await changed();
-    openDialog({ title: t("Erased"), body: () => outcomeView(gone) });
-  },
-});
+export const eraseAt = (title, method, path, target = {}, afterwards = () => {}) =>
+  confirmPreview({
+    title,
+    warning: t("This cannot be undone."),
+    label: t("Erase for good"),
+    isDangerous: true,
+    preview: (more) => call(method, path, { ...target, ...more }),
+    async confirm(more, { preview }) {
+      const gone = await call(method, path, { ...target, ...more, preview, confirm: true });
+      cutForgottenFromDrafts({ messages: [], facts: [], ...gone }, target.text);
+      afterwards();
+      await changed();
+      openDialog({ title: t("Erased"), body: () => outcomeView(gone) });
+    },
+  });
 
 async function confirmPreview({ preview, confirm, warning, ...options }) {
   let more = {};
@@ -80,29 +87,61 @@ async function confirmPreview({ preview, confirm, warning, ...options }) {
   });
 }
 
-function previewView({ count, messages = [], facts = [], lines = [], partial, ...rest }, warning, takePartialMatches) {
+function previewView(
+  { count, messages = [], facts = [], lines = [], partial, ...rest },
+  warning,
+  takePartialMatches,
+) {
   const listed = [...facts, ...messages];
   const unlisted = count.messages + count.facts - listed.length;
   return [
     h("p.count", counted(count)),
-    h("p", warning, " ", rest.out_of_reach && rest.gist.url && t("Your gist is replaced by a new one, without its history.")),
-    partial > 0 && h("div.notice", h("p", t("Left out, because they match only part of a word: {0}", partial)),
-      button("plain", t("Include them"), takePartialMatches)),
+    h(
+      "p",
+      warning,
+      " ",
+      rest.out_of_reach && rest.gist.url && t("Your gist is replaced by a new one, without its history."),
+    ),
+    partial > 0 &&
+      h(
+        "div.notice",
+        h("p", t("Left out, because they match only part of a word: {0}", partial)),
+        button("plain", t("Include them"), takePartialMatches),
+      ),
     longList("preview", listed, (item) => thing(item)),
     listed.length > 0 && unlisted > 0 && hint(t("And {0} more.", unlisted)),
-    lines.length > 0 && [h("h3", t("From the summary")), h("ul", lines.map((line) => h("li", line.text)))],
+    lines.length > 0 && [
+      h("h3", t("From the summary")),
+      h(
+        "ul",
+        lines.map((line) => h("li", line.text)),
+      ),
+    ],
     outOfReach(rest),
   ];
 }
 
 const outcomeView = (gone) => [
   h("p.count", counted(gone.count)),
-  h("p", gone.done ? t("It has been destroyed.") : t("It is out of use, and is still being destroyed in the background.")),
+  h(
+    "p",
+    gone.done
+      ? t("It has been destroyed.")
+      : t("It is out of use, and is still being destroyed in the background."),
+  ),
   gone.gist?.url && h("p", t("Your gist is now at"), " ", link(gone.gist.url)),
   gone.gist?.code && h("p.problem", explain(gone.gist)),
   outOfReach(gone),
 ];
 
 function outOfReach({ out_of_reach: places }) {
-  return places && [h("h3", t("An erase cannot reach")), h("ul.bullets", places.map((place) => h("li", link(t(place)))))];
+  return (
+    places && [
+      h("h3", t("An erase cannot reach")),
+      h(
+        "ul.bullets",
+        places.map((place) => h("li", link(t(place)))),
+      ),
+    ]
+  );
 }

@@ -17,7 +17,7 @@ export const whenExactly = (at) => when(at, { dateStyle: "medium", timeStyle: "s
 export const dots = (label) => h("div.dots", { role: "img", "aria-label": label }, h("i"), h("i"), h("i"));
 
 export const link = (url, label = url) =>
-  (/^https?:\/\//i.test(url) ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, label) : url);
+  /^https?:\/\//i.test(url) ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, label) : url;
 
 export const card = (title, extra, ...children) =>
   h("section.card", { key: title, "aria-label": title }, h("div.heading", h("h2", title), extra), children);
@@ -27,7 +27,12 @@ export const row = (key, body, about, ...buttons) =>
   h("li.row", { key }, h("div.said", body), h("div.about", about), actions(buttons));
 
 export const problem = (error, retry) =>
-  h("div.problem", { role: "alert" }, h("p", explain(error)), retry && button("plain", t("Try again"), retry));
+  h(
+    "div.problem",
+    { role: "alert" },
+    h("p", explain(error)),
+    retry && button("plain", t("Try again"), retry),
+  );
 
 /** Draw a query's value, once there is one. If it could not be brought up to date, say so. */
 export function loaded(query, draw) {
@@ -51,7 +56,11 @@ export function longList(name, items, draw) {
 /** A view with tabs, given as { name: [title, draw] }. The first is the default. */
 export function tabbed(view, tabs) {
   const current = Object.hasOwn(tabs, state.route.part) ? state.route.part : Object.keys(tabs)[0];
-  const tab = ([name, [title]]) => h("a", { href: href(view, name), "aria-current": name === current && "page" }, title);
+  const tab = ([name, [title]]) =>
+    h("a", { href: href(view, name), "aria-current": name === current && "page" }, title);
   const [, draw] = tabs[current];
-  return [h("nav.tabs", Object.entries(tabs).map(tab)), h("div.scroller", { key: current }, h("div.cards", draw()))];
+  return [
+    h("nav.tabs", Object.entries(tabs).map(tab)),
+    h("div.scroller", { key: current }, h("div.cards", draw())),
+  ];
 }

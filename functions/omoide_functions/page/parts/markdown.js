@@ -10,9 +10,19 @@ function describe(node) {
   if (tag === "a") return h("a", { ...props, target: "_blank", rel: "noreferrer" }, inner);
   if (tag === "table") return h("div.table", { tabindex: 0 }, h("table", inner));
   if (tag !== "pre") return h(tag, props, inner);
-  return h("div.code",
-    h("div.caption", h("span", props.title), iconButton("copy", t("Copy code"), () => copy(children.join("")))),
-    h("pre", { tabindex: 0 }, h("code", inner)));
+  return h(
+    "div.code",
+    h(
+      "div.caption",
+      h("span", props.title),
+      iconButton("copy", t("Copy code"), () => copy(children.join(""))),
+    ),
+    h("pre", { tabindex: 0 }, h("code", inner)),
+  );
 }
 
-export const markdown = (blocks) => h("div.markdown", blocks.map((block) => memo(block, [language()], () => describe(block))));
+export const markdown = (blocks) =>
+  h(
+    "div.markdown",
+    blocks.map((block) => memo(block, [language()], () => describe(block))),
+  );

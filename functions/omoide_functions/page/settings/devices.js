@@ -10,13 +10,20 @@ import { date, t } from "../words/words.js";
 
 const address = (path = "") => new URL(`./${path}`, location.href).href.replace(/\/$/, "");
 const isOnlyHere = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
-const onlyHereNotice = () => isOnlyHere
-  && h("p.notice", t("This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it first."));
+const onlyHereNotice = () =>
+  isOnlyHere &&
+  h(
+    "p.notice",
+    t("This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it first."),
+  );
 
 function qrCode(rows) {
   const squares = rows.flatMap((cells, y) => cells.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : "")));
-  return h("svg.qr", { viewBox: `0 0 ${rows.length} ${rows.length}`, role: "img", "aria-label": t("QR code") },
-    h("path", { d: squares.join("") }));
+  return h(
+    "svg.qr",
+    { viewBox: `0 0 ${rows.length} ${rows.length}`, role: "img", "aria-label": t("QR code") },
+    h("path", { d: squares.join("") }),
+  );
 }
 
 async function showSignInLink() {
@@ -27,7 +34,13 @@ async function showSignInLink() {
     title: t("Sign another device in"),
     body: () => [
       qrCode(rows),
-      h("p", t("Scan this with its camera, or open the link there. It works once, within {0} minutes.", seconds / 60)),
+      h(
+        "p",
+        t(
+          "Scan this with its camera, or open the link there. It works once, within {0} minutes.",
+          seconds / 60,
+        ),
+      ),
       copyable(url, t("Link")),
       onlyHereNotice(),
     ],
@@ -40,11 +53,19 @@ function addKey(label = "") {
     values: { label, isFull: false },
     body: ({ values }) => [
       field(t("What will use it"), h("input", { placeholder: "Siri", ...bound(values, "label") })),
-      checkbox(values, "isFull", t("Full access"), t("It can also erase, export, and manage keys. Siri and chat apps do not need this.")),
+      checkbox(
+        values,
+        "isFull",
+        t("Full access"),
+        t("It can also erase, export, and manage keys. Siri and chat apps do not need this."),
+      ),
     ],
     label: t("Add"),
     async action(values) {
-      const { key } = await write("POST", "keys", { label: values.label, scope: values.isFull ? "full" : "chat" });
+      const { key } = await write("POST", "keys", {
+        label: values.label,
+        scope: values.isFull ? "full" : "chat",
+      });
       openDialog({
         title: t("Your new key"),
         body: () => [h("p", t("Copy it now. It is shown only once.")), copyable(key, t("Key"))],
@@ -56,41 +77,89 @@ function addKey(label = "") {
 
 function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
   const name = label.replace(/^browser\b/, t("Browser")) || t("Unnamed");
-  const revoke = () => askFirst(t("Revoke “{0}”?", name), t("Whatever uses this key stops working at once."), t("Revoke"),
-    () => write("DELETE", `keys/${encodeURIComponent(id)}`));
-  return row(id, h("b", name), [
-    current && badge(t("This device"), "good"),
-    badge(scope === "chat" ? t("Chat only") : t("Full access")),
-    h("span", t("Added: {0}", date(created))),
-    h("span", lastUsed ? t("Last used: {0}", date(lastUsed, { dateStyle: "medium", timeStyle: "short" })) : t("Never used")),
-  ], !current && button("quiet.danger.weighty", t("Revoke"), revoke));
+  const revoke = () =>
+    askFirst(t("Revoke “{0}”?", name), t("Whatever uses this key stops working at once."), t("Revoke"), () =>
+      write("DELETE", `keys/${encodeURIComponent(id)}`),
+    );
+  return row(
+    id,
+    h("b", name),
+    [
+      current && badge(t("This device"), "good"),
+      badge(scope === "chat" ? t("Chat only") : t("Full access")),
+      h("span", t("Added: {0}", date(created))),
+      h(
+        "span",
+        lastUsed
+          ? t("Last used: {0}", date(lastUsed, { dateStyle: "medium", timeStyle: "short" }))
+          : t("Never used"),
+      ),
+    ],
+    !current && button("quiet.danger.weighty", t("Revoke"), revoke),
+  );
 }
 
 const guide = (title, ...children) => h("details.card", h("summary", title), onlyHereNotice(), children);
 
-const siriGuide = () => guide(t("Talk through Siri"),
-  h("p", t("Add a key. Then, in the Shortcuts app, make a shortcut of these actions, and say its name to Siri.")),
-  h("ol.steps",
-    h("li", t("Dictate Text.")),
-    h("li", t("Get Contents of URL, with this address and the method POST."), copyable(address("ask"), t("Address"))),
-    h("li", t("In that action, add the header Authorization. Its value is the word Bearer, a space, and your key.")),
-    h("li", t("Give it a JSON body of three text fields: text is Dictated Text, voice is true, and timezone is {0}.",
-      Intl.DateTimeFormat().resolvedOptions().timeZone)),
-    h("li", t("Get Dictionary Value for speech, in Contents of URL.")),
-    h("li", t("Speak Text, with Dictionary Value."))),
-  actions(button("plain", t("Add a key for Siri"), () => addKey("Siri"))));
+const siriGuide = () =>
+  guide(
+    t("Talk through Siri"),
+    h(
+      "p",
+      t("Add a key. Then, in the Shortcuts app, make a shortcut of these actions, and say its name to Siri."),
+    ),
+    h(
+      "ol.steps",
+      h("li", t("Dictate Text.")),
+      h(
+        "li",
+        t("Get Contents of URL, with this address and the method POST."),
+        copyable(address("ask"), t("Address")),
+      ),
+      h(
+        "li",
+        t(
+          "In that action, add the header Authorization. Its value is the word Bearer, a space, and your key.",
+        ),
+      ),
+      h(
+        "li",
+        t(
+          "Give it a JSON body of three text fields: text is Dictated Text, voice is true, and timezone is {0}.",
+          Intl.DateTimeFormat().resolvedOptions().timeZone,
+        ),
+      ),
+      h("li", t("Get Dictionary Value for speech, in Contents of URL.")),
+      h("li", t("Speak Text, with Dictionary Value.")),
+    ),
+    actions(button("plain", t("Add a key for Siri"), () => addKey("Siri"))),
+  );
 
-const appsGuide = () => guide(t("Use it from other apps"),
-  h("p", t("In an app that speaks OpenAI's API, give this base URL and a key. The model is a persona's name.")),
-  copyable(address(), t("Address")),
-  h("p", t("In an app that takes MCP servers, add this address, with the header Authorization: Bearer and a key.")),
-  copyable(address("mcp"), t("Address")));
+const appsGuide = () =>
+  guide(
+    t("Use it from other apps"),
+    h(
+      "p",
+      t("In an app that speaks OpenAI's API, give this base URL and a key. The model is a persona's name."),
+    ),
+    copyable(address(), t("Address")),
+    h(
+      "p",
+      t(
+        "In an app that takes MCP servers, add this address, with the header Authorization: Bearer and a key.",
+      ),
+    ),
+    copyable(address("mcp"), t("Address")),
+  );
 
 export const devicesTab = () => [
   card(t("Sign another device in"), button("plain", t("Show QR code"), showSignInLink)),
-  card(t("Keys"), button("plain", t("Add"), () => addKey()),
+  card(
+    t("Keys"),
+    button("plain", t("Add"), () => addKey()),
     hint(t("Each device and app has a key of its own. Revoke one that is lost.")),
-    loaded(read("keys"), ({ keys }) => h("ul.rows", keys.toReversed().map(keyRow)))),
+    loaded(read("keys"), ({ keys }) => h("ul.rows", keys.toReversed().map(keyRow))),
+  ),
   siriGuide(),
   appsGuide(),
 ];

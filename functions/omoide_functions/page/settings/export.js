@@ -41,12 +41,28 @@ async function exportCsv({ name }) {
 
 export function exportCard() {
   const { persona } = state;
-  const eraseAll = () => eraseAt(t("Erase all that “{0}” remembers?", persona.title), "DELETE", "memory", { persona: persona.name });
+  const eraseAll = () =>
+    eraseAt(t("Erase all that “{0}” remembers?", persona.title), "DELETE", "memory", {
+      persona: persona.name,
+    });
   return [
-    card(t("Export"), undefined,
-      hint(t("An export has every persona and its whole memory, hidden things too, and can be imported again. The CSV has this persona's messages, for a spreadsheet.")),
-      actions(button("plain", t("Export everything"), exportEverything), button("plain", t("Download CSV"), () => exportCsv(persona)))),
-    card(t("Start afresh"), button("plain.danger.weighty", t("Erase this memory"), eraseAll),
-      h("p.hint", t("Erases all that “{0}” remembers. You see how much first.", persona.title))),
+    card(
+      t("Export"),
+      undefined,
+      hint(
+        t(
+          "An export has every persona and its whole memory, hidden things too, and can be imported again. The CSV has this persona's messages, for a spreadsheet.",
+        ),
+      ),
+      actions(
+        button("plain", t("Export everything"), exportEverything),
+        button("plain", t("Download CSV"), () => exportCsv(persona)),
+      ),
+    ),
+    card(
+      t("Start afresh"),
+      button("plain.danger.weighty", t("Erase this memory"), eraseAll),
+      h("p.hint", t("Erases all that “{0}” remembers. You see how much first.", persona.title)),
+    ),
   ];
 }

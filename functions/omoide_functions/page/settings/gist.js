@@ -15,10 +15,20 @@ function askForToken(isLinked) {
     title: t("Link a gist"),
     values: { token: "", from: "" },
     body: ({ values }) => [
-      field(t("GitHub token"), h("input", { type: "password", autocomplete: "off", ...bound(values, "token") }),
-        link(NEW_TOKEN, t("Make one that can write gists"))),
-      !isLinked && field(t("Gist to copy from (optional)"),
-        h("input", { autocapitalize: "none", placeholder: "https://gist.github.com/…", ...bound(values, "from") })),
+      field(
+        t("GitHub token"),
+        h("input", { type: "password", autocomplete: "off", ...bound(values, "token") }),
+        link(NEW_TOKEN, t("Make one that can write gists")),
+      ),
+      !isLinked &&
+        field(
+          t("Gist to copy from (optional)"),
+          h("input", {
+            autocapitalize: "none",
+            placeholder: "https://gist.github.com/…",
+            ...bound(values, "from"),
+          }),
+        ),
     ],
     canSubmit: ({ values }) => Boolean(values.token.trim()),
     label: t("Link a gist"),
@@ -26,11 +36,21 @@ function askForToken(isLinked) {
   });
 }
 
-const replace = () => askFirst(t("Replace the gist?"),
-  t("A new secret gist takes its place, at a new address and without its history."), t("Replace"), () => write("POST", "gist/replace"));
+const replace = () =>
+  askFirst(
+    t("Replace the gist?"),
+    t("A new secret gist takes its place, at a new address and without its history."),
+    t("Replace"),
+    () => write("POST", "gist/replace"),
+  );
 
-const unlink = () => askFirst(t("Unlink the gist?"),
-  t("The gist stays on GitHub, where an erase can no longer reach it."), t("Unlink"), () => write("DELETE", "gist"));
+const unlink = () =>
+  askFirst(
+    t("Unlink the gist?"),
+    t("The gist stays on GitHub, where an erase can no longer reach it."),
+    t("Unlink"),
+    () => write("DELETE", "gist"),
+  );
 
 function stateBadge({ state, code }) {
   const faults = {
@@ -40,13 +60,20 @@ function stateBadge({ state, code }) {
     github_unavailable: t("GitHub is not answering"),
   };
   if (state !== "unlinked" && faults[code]) return badge(faults[code], "bad");
-  return { synced: badge(t("Synced"), "good"), pending: badge(t("Waiting to sync")), unlinked: badge(t("Not linked")) }[state];
+  return {
+    synced: badge(t("Synced"), "good"),
+    pending: badge(t("Waiting to sync")),
+    unlinked: badge(t("Not linked")),
+  }[state];
 }
 
 function gistBody({ state, url, code, exposed }) {
   if (state === "unlinked") {
     return [
-      code && [h("p.notice", t("Text that you erased is still to be deleted from the gist that was linked.")), problem({ code })],
+      code && [
+        h("p.notice", t("Text that you erased is still to be deleted from the gist that was linked.")),
+        problem({ code }),
+      ],
       actions(button("plain", t("Link a gist"), () => askForToken(false))),
     ];
   }
@@ -54,19 +81,33 @@ function gistBody({ state, url, code, exposed }) {
   return [
     url && h("p", link(url)),
     code && problem({ code }),
-    exposed && h("p.notice", t("A secret, or something that you hid, can still be read in this gist's history. Replace the gist to be rid of it.")),
+    exposed &&
+      h(
+        "p.notice",
+        t(
+          "A secret, or something that you hid, can still be read in this gist's history. Replace the gist to be rid of it.",
+        ),
+      ),
     actions(
       code === "token_refused" && button("primary", t("Enter a new token"), () => askForToken(true)),
       needsReplacing && button("primary", t("Replace the gist"), replace),
       button("plain", t("Sync now"), () => write("POST", "sync")),
-      button("plain.danger.weighty", t("Unlink"), unlink)),
+      button("plain.danger.weighty", t("Unlink"), unlink),
+    ),
   ];
 }
 
 export function gistCard() {
   const memory = read("memory");
   if (memory.value?.gist.state === "pending" && !memory.value.gist.code) memory.loadSoon(SYNC_POLL_MS);
-  return card("Gist", h("span", { role: "status" }, memory.value && stateBadge(memory.value.gist)),
-    hint(t("Keeps the summaries and facts in a secret gist that you can edit. Anyone with its URL can read it, and its history.")),
-    loaded(memory, ({ gist }) => gistBody(gist)));
+  return card(
+    "Gist",
+    h("span", { role: "status" }, memory.value && stateBadge(memory.value.gist)),
+    hint(
+      t(
+        "Keeps the summaries and facts in a secret gist that you can edit. Anyone with its URL can read it, and its history.",
+      ),
+    ),
+    loaded(memory, ({ gist }) => gistBody(gist)),
+  );
 }

@@ -10,44 +10,73 @@ import { actions, card, hint, loaded, problem, row, whenExactly } from "../parts
 import { counted, date, number, t } from "../words/words.js";
 import { readUpload, sendFile } from "./upload.js";
 
-const sourceName = (source) => ({
-  chatgpt: "ChatGPT", claude: "Claude", gemini: "Gemini", csv: "CSV", omoide: "omoide", text: t("Plain text"),
-})[source] ?? t("A list of messages");
+const sourceName = (source) =>
+  ({
+    chatgpt: "ChatGPT",
+    claude: "Claude",
+    gemini: "Gemini",
+    csv: "CSV",
+    omoide: "omoide",
+    text: t("Plain text"),
+  })[source] ?? t("A list of messages");
 
-const skippedName = (reason) => ({
-  do_not_remember: t("Chats marked not to be remembered"),
-  unreadable: t("Records that could not be read"),
-  other_versions: t("Other versions of edited messages"),
-  media: t("Pictures, sound and other files"),
-  tools: t("Tool calls"),
-  system: t("System messages"),
-  other_activity: t("Other activity"),
-  outdated_memories: t("Saved memories that were later changed"),
-  empty: t("Empty messages"),
-  project_files: t("Project files"),
-})[reason] ?? t("Other things");
+const skippedName = (reason) =>
+  ({
+    do_not_remember: t("Chats marked not to be remembered"),
+    unreadable: t("Records that could not be read"),
+    other_versions: t("Other versions of edited messages"),
+    media: t("Pictures, sound and other files"),
+    tools: t("Tool calls"),
+    system: t("System messages"),
+    other_activity: t("Other activity"),
+    outdated_memories: t("Saved memories that were later changed"),
+    empty: t("Empty messages"),
+    project_files: t("Project files"),
+  })[reason] ?? t("Other things");
 
 const progress = (label, value, cancel) => [
   h("label.progress", label, h("progress", { max: 1, value })),
   actions(button("plain", t("Cancel"), cancel)),
 ];
 
-const totals = (counts) => h("dl.totals", counts.map(([name, count]) => h("div", h("dt", name), h("dd", number(count)))));
-const chooseFile = () => filePicker((open) => button("plain", t("Choose a file"), open), ([file]) => sendFile(file));
+const totals = (counts) =>
+  h(
+    "dl.totals",
+    counts.map(([name, count]) => h("div", h("dt", name), h("dd", number(count)))),
+  );
+const chooseFile = () =>
+  filePicker(
+    (open) => button("plain", t("Choose a file"), open),
+    ([file]) => sendFile(file),
+  );
 
 function previewView(upload, discard) {
-  const { source, conversations, messages, facts, lines, personas, from, to, skipped, unreadable } = upload.found;
-  const counts = [[t("Conversations"), conversations], [t("Messages"), messages], [t("Facts"), facts], [t("Summary lines"), lines]];
+  const { source, conversations, messages, facts, lines, personas, from, to, skipped, unreadable } =
+    upload.found;
+  const counts = [
+    [t("Conversations"), conversations],
+    [t("Messages"), messages],
+    [t("Facts"), facts],
+    [t("Summary lines"), lines],
+  ];
   return [
     h("p", h("b", sourceName(source)), from && h("small", `${date(from)} – ${date(to)}`)),
     totals(counts.filter(([, count]) => count)),
     hint(t("It goes into: {0}", (personas.length ? personas : [upload.persona]).join(", "))),
     skipped.length > 0 && [
       h("h3", t("Left out")),
-      h("ul.bullets", skipped.map(({ reason, count }) => h("li", `${skippedName(reason)}: ${number(count)}`)),
-        unreadable.filter(({ title }) => title).map(({ title }) => h("li", t("Could not be read: {0}", title)))),
+      h(
+        "ul.bullets",
+        skipped.map(({ reason, count }) => h("li", `${skippedName(reason)}: ${number(count)}`)),
+        unreadable
+          .filter(({ title }) => title)
+          .map(({ title }) => h("li", t("Could not be read: {0}", title))),
+      ),
     ],
-    actions(button("primary", t("Import"), () => write("POST", `uploads/${upload.id}/import`)), button("plain", t("Cancel"), discard)),
+    actions(
+      button("primary", t("Import"), () => write("POST", `uploads/${upload.id}/import`)),
+      button("plain", t("Cancel"), discard),
+    ),
   ];
 }
 
@@ -55,7 +84,8 @@ function askForDate(file) {
   openDialog({
     title: t("Give a date"),
     values: { date: "" },
-    body: ({ values }) => field(t("When these were said"), h("input", { type: "date", ...bound(values, "date") })),
+    body: ({ values }) =>
+      field(t("When these were said"), h("input", { type: "date", ...bound(values, "date") })),
     canSubmit: ({ values }) => Boolean(values.date),
     label: t("Continue"),
     action: (values) => sendFile(file, values),
@@ -73,34 +103,49 @@ const remedies = (file) => ({
 function uploadView(upload) {
   const discard = () => write("DELETE", `uploads/${upload.id}`);
   const file = state.upload?.file;
-  if (state.upload?.isSending) return progress(t("Sending {0}", file.name), state.upload.progress, () => update({ upload: undefined }));
+  if (state.upload?.isSending)
+    return progress(t("Sending {0}", file.name), state.upload.progress, () => update({ upload: undefined }));
   switch (upload?.state) {
-    case "reading": return progress(t("Reading the file"), upload.progress, discard);
-    case "ready": return previewView(upload, discard);
-    case "importing": return progress(t("Importing. You can close this page."), upload.progress, discard);
-    case "done": return [h("p.count", { role: "status" }, t("Imported: {0}", upload.imported)), actions(chooseFile())];
-    case "uploading": return [hint(t("The last file was not sent whole. Choose it again.")), actions(chooseFile())];
-    case "failed": return [
-      problem(upload.error),
-      actions(file && remedies(file)[upload.error.reason], chooseFile()),
-    ];
-    default: return actions(chooseFile());
+    case "reading":
+      return progress(t("Reading the file"), upload.progress, discard);
+    case "ready":
+      return previewView(upload, discard);
+    case "importing":
+      return progress(t("Importing. You can close this page."), upload.progress, discard);
+    case "done":
+      return [h("p.count", { role: "status" }, t("Imported: {0}", upload.imported)), actions(chooseFile())];
+    case "uploading":
+      return [hint(t("The last file was not sent whole. Choose it again.")), actions(chooseFile())];
+    case "failed":
+      return [problem(upload.error), actions(file && remedies(file)[upload.error.reason], chooseFile())];
+    default:
+      return actions(chooseFile());
   }
 }
 
 async function takeBack({ id }) {
   const path = `imports/${encodeURIComponent(id)}`;
   const { count } = await call("DELETE", path);
-  askFirst(t("Take this import back?"), `${t("This cannot be undone.")} ${counted(count)}`, t("Erase for good"), async () => {
-    let gone;
-    do gone = await call("DELETE", path, { confirm: true });
-    while (!gone.done);
-    await changed();
-  });
+  askFirst(
+    t("Take this import back?"),
+    `${t("This cannot be undone.")} ${counted(count)}`,
+    t("Erase for good"),
+    async () => {
+      let gone;
+      do gone = await call("DELETE", path, { confirm: true });
+      while (!gone.done);
+      await changed();
+    },
+  );
 }
 
-const importRow = (done) => row(done.id, h("b", sourceName(done.source)), [whenExactly(done.at), h("span", counted(done))],
-  button("quiet.danger.weighty", t("Take back"), () => takeBack(done)));
+const importRow = (done) =>
+  row(
+    done.id,
+    h("b", sourceName(done.source)),
+    [whenExactly(done.at), h("span", counted(done))],
+    button("quiet.danger.weighty", t("Take back"), () => takeBack(done)),
+  );
 
 async function offerSummarizing() {
   const { messages, calls, input_tokens: tokens, days } = await call("POST", "summarize/imports");
@@ -108,8 +153,18 @@ async function offerSummarizing() {
   return openDialog({
     title: t("Draw facts from imports"),
     body: () => [
-      h("p", t("Imported messages can already be recalled. This also reads them for facts and the summary, in the background, at a cost.")),
-      totals([[t("Messages"), messages], [t("Model calls"), calls], [t("Input tokens"), tokens], [t("Days"), days]]),
+      h(
+        "p",
+        t(
+          "Imported messages can already be recalled. This also reads them for facts and the summary, in the background, at a cost.",
+        ),
+      ),
+      totals([
+        [t("Messages"), messages],
+        [t("Model calls"), calls],
+        [t("Input tokens"), tokens],
+        [t("Days"), days],
+      ]),
     ],
     label: t("Start"),
     action: () => write("POST", "summarize/imports", { confirm: true }),
@@ -118,9 +173,16 @@ async function offerSummarizing() {
 
 export function importCard() {
   const imports = read("imports").value?.imports ?? [];
-  return card(t("Import"), undefined,
-    hint(t("Bring your history from ChatGPT, Claude or Gemini: choose the zip as it came. You see what it holds first, and the file is deleted once it has been read.")),
+  return card(
+    t("Import"),
+    undefined,
+    hint(
+      t(
+        "Bring your history from ChatGPT, Claude or Gemini: choose the zip as it came. You see what it holds first, and the file is deleted once it has been read.",
+      ),
+    ),
     loaded(readUpload(), ({ uploads }) => uploadView(uploads[0])),
     h("ul.rows", imports.map(importRow)),
-    imports.length > 0 && actions(button("plain", t("Draw facts from imports"), offerSummarizing)));
+    imports.length > 0 && actions(button("plain", t("Draw facts from imports"), offerSummarizing)),
+  );
 }

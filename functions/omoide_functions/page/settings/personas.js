@@ -14,14 +14,27 @@ function edit(old = {}) {
   const { title = "", prompt = "", model = "", temperature = "" } = old;
   const body = ({ values }) => [
     !old.name && field(t("Name"), h("input", bound(values, "title"))),
-    field(t("Character"), h("textarea", { rows: 6, ...bound(values, "prompt") }), t("Who it is, and how it speaks.")),
+    field(
+      t("Character"),
+      h("textarea", { rows: 6, ...bound(values, "prompt") }),
+      t("Who it is, and how it speaks."),
+    ),
     field(t("Model (optional)"), h("input", { autocapitalize: "none", ...bound(values, "model") })),
-    field(t("Temperature (optional)"), h("input", { inputmode: "decimal", ...bound(values, "temperature") }),
-      t("From 0, the most predictable, to 2.")),
+    field(
+      t("Temperature (optional)"),
+      h("input", { inputmode: "decimal", ...bound(values, "temperature") }),
+      t("From 0, the most predictable, to 2."),
+    ),
   ];
   async function action(values) {
     // A PUT replaces, and not every field is shown. `base` makes it fail if another device got there first.
-    const fields = { ...old, ...values, model: values.model.trim(), base: old.version ?? "new", persona: null };
+    const fields = {
+      ...old,
+      ...values,
+      model: values.model.trim(),
+      base: old.version ?? "new",
+      persona: null,
+    };
     await write("PUT", pathOf(old.name ?? values.title), fields).catch(async (error) => {
       if (error.status === 409) await changed();
       throw error;
@@ -38,13 +51,23 @@ function edit(old = {}) {
 }
 
 function personaRow(persona) {
-  const remove = () => eraseAt(t("Delete “{0}” and its memory?", persona.title), "DELETE", pathOf(persona.name), { persona: null });
-  return row(persona.id,
+  const remove = () =>
+    eraseAt(t("Delete “{0}” and its memory?", persona.title), "DELETE", pathOf(persona.name), {
+      persona: null,
+    });
+  return row(
+    persona.id,
     [h("b", persona.title), h("p.hint.clamped", persona.prompt)],
     persona.id === state.persona.id && badge(t("In use"), "good"),
     iconButton("edit", t("Edit"), () => edit(persona)),
-    persona.name !== "default" && iconButton("erase", t("Delete"), remove, "quiet.danger.weighty"));
+    persona.name !== "default" && iconButton("erase", t("Delete"), remove, "quiet.danger.weighty"),
+  );
 }
 
-export const personasCard = () => card(t("Personas"), button("plain", t("Add"), () => edit()),
-  hint(t("Each persona has a memory of its own.")), h("ul.rows", state.session.personas.map(personaRow)));
+export const personasCard = () =>
+  card(
+    t("Personas"),
+    button("plain", t("Add"), () => edit()),
+    hint(t("Each persona has a memory of its own.")),
+    h("ul.rows", state.session.personas.map(personaRow)),
+  );

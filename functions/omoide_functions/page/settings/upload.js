@@ -7,12 +7,13 @@ import { state, update } from "../core/state.js";
 const POLL_MS = 1000;
 const TRIES = 3; // for each piece: a phone's connection comes and goes
 
-const base64 = (blob) => new Promise((resolve, reject) => {
-  const reader = new FileReader();
-  reader.onload = () => resolve(reader.result.split(",").at(-1));
-  reader.onerror = () => reject(reader.error);
-  reader.readAsDataURL(blob);
-});
+const base64 = (blob) =>
+  new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",").at(-1));
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
 
 async function sendPiece(path, data, tries = TRIES) {
   try {
@@ -29,7 +30,11 @@ export async function sendFile(file, dates) {
   const sending = { file, progress: 0, isSending: true };
   update({ upload: sending });
   try {
-    const { id, pieces, piece_bytes: size } = await call("POST", "uploads", { name: file.name, size: file.size, ...dates });
+    const {
+      id,
+      pieces,
+      piece_bytes: size,
+    } = await call("POST", "uploads", { name: file.name, size: file.size, ...dates });
     for (let n = 0; n < pieces && state.upload === sending; n += 1) {
       await sendPiece(`uploads/${id}/pieces/${n}`, await base64(file.slice(n * size, (n + 1) * size)));
       sending.progress = (n + 1) / pieces;

@@ -18,15 +18,25 @@ function chart(days) {
   const x = (n) => `${(100 * n) / DAYS}%`;
   const bar = (kind, n, from, tokens) =>
     h(`rect.${kind}`, { x: x(n + 0.15), width: x(0.7), y: y(from + tokens), height: y(top - tokens) });
-  return h("div.chart", h("svg", { role: "img", "aria-label": t("Tokens by day. The table below has the figures.") },
-    [0, top / 2, top].map((tokens) => [
-      h("line", { x2: "100%", y1: y(tokens), y2: y(tokens) }),
-      h("text", { x: -8, y: y(tokens), dy: 4, "text-anchor": "end" }, number(tokens, { notation: "compact" })),
-    ]),
-    days.map(({ day, counts: [input, output] }, n) => [
-      input + output > 0 && [bar("input", n, 0, input), bar("output", n, input, output)],
-      n % 7 === 1 && h("text", { x: x(n + 0.5), y: "100%", dy: 20, "text-anchor": "middle" }, dayName(day)),
-    ])));
+  return h(
+    "div.chart",
+    h(
+      "svg",
+      { role: "img", "aria-label": t("Tokens by day. The table below has the figures.") },
+      [0, top / 2, top].map((tokens) => [
+        h("line", { x2: "100%", y1: y(tokens), y2: y(tokens) }),
+        h(
+          "text",
+          { x: -8, y: y(tokens), dy: 4, "text-anchor": "end" },
+          number(tokens, { notation: "compact" }),
+        ),
+      ]),
+      days.map(({ day, counts: [input, output] }, n) => [
+        input + output > 0 && [bar("input", n, 0, input), bar("output", n, input, output)],
+        n % 7 === 1 && h("text", { x: x(n + 0.5), y: "100%", dy: 20, "text-anchor": "middle" }, dayName(day)),
+      ]),
+    ),
+  );
 }
 
 export function usageTab() {
@@ -43,12 +53,43 @@ function usageCards(rows, timezone) {
   });
   const names = [t("Input tokens"), t("Output tokens"), t("Model calls")];
   return [
-    card(t("Last {0} days, all personas", DAYS), undefined,
-      h("dl.totals", sums(rows).map((sum, n) => h("div", h(`dt.${KINDS[n]}`, names[n]), h("dd", number(sum))))),
-      chart(days)),
-    card(t("By day"), undefined, !rows.length ? hint(t("Nothing here")) : h("table",
-      h("thead", h("tr", [t("Day"), ...names].map((name) => h("th", { scope: "col" }, name)))),
-      h("tbody", days.filter(({ counts }) => counts.some(Boolean)).reverse().map(({ day, counts }) =>
-        h("tr", h("th", { scope: "row" }, dayName(day)), counts.map((count) => h("td", number(count)))))))),
+    card(
+      t("Last {0} days, all personas", DAYS),
+      undefined,
+      h(
+        "dl.totals",
+        sums(rows).map((sum, n) => h("div", h(`dt.${KINDS[n]}`, names[n]), h("dd", number(sum)))),
+      ),
+      chart(days),
+    ),
+    card(
+      t("By day"),
+      undefined,
+      !rows.length
+        ? hint(t("Nothing here"))
+        : h(
+            "table",
+            h(
+              "thead",
+              h(
+                "tr",
+                [t("Day"), ...names].map((name) => h("th", { scope: "col" }, name)),
+              ),
+            ),
+            h(
+              "tbody",
+              days
+                .filter(({ counts }) => counts.some(Boolean))
+                .reverse()
+                .map(({ day, counts }) =>
+                  h(
+                    "tr",
+                    h("th", { scope: "row" }, dayName(day)),
+                    counts.map((count) => h("td", number(count))),
+                  ),
+                ),
+            ),
+          ),
+    ),
   ];
 }

@@ -2,22 +2,23 @@
 // fields, bytes and commands.
 import { t } from "./words.js";
 
-const fieldName = (field) => ({
-  text: t("The text"),
-  q: t("The search"),
-  summary: t("The summary"),
-  title: t("The title"),
-  name: t("The name"),
-  label: t("The name"),
-  prompt: t("The character"),
-  model: t("The model's name"),
-  temperature: t("The temperature"),
-  token: t("The token"),
-  from: t("The gist's address"),
-  date: t("The date"),
-  history: t("This private chat"),
-  size: t("The file"),
-})[field] ?? t("What was sent");
+const fieldName = (field) =>
+  ({
+    text: t("The text"),
+    q: t("The search"),
+    summary: t("The summary"),
+    title: t("The title"),
+    name: t("The name"),
+    label: t("The name"),
+    prompt: t("The character"),
+    model: t("The model's name"),
+    temperature: t("The temperature"),
+    token: t("The token"),
+    from: t("The gist's address"),
+    date: t("The date"),
+    history: t("This private chat"),
+    size: t("The file"),
+  })[field] ?? t("What was sent");
 
 const BYTES_IN_A_KANJI = 3;
 const roughly = (count) => Number(count.toPrecision(2));
@@ -27,15 +28,21 @@ const byReason = ({ field, limit = 0 }) => ({
   not_a_number: t("{0} must be a number.", fieldName(field)),
   too_low: t("{0} must be at least {1}.", fieldName(field), limit),
   too_high: t("{0} must be at most {1}.", fieldName(field), limit),
-  too_many_bytes: t("{0} is too long. It can have about {1} letters, or {2} Japanese characters.",
-    fieldName(field), limit, roughly(limit / BYTES_IN_A_KANJI)),
+  too_many_bytes: t(
+    "{0} is too long. It can have about {1} letters, or {2} Japanese characters.",
+    fieldName(field),
+    limit,
+    roughly(limit / BYTES_IN_A_KANJI),
+  ),
   too_many_items: t("{0} is too long.", fieldName(field)),
 
   already_undone: t("That has already been undone."),
   forgotten_meanwhile: t("Something was hidden or erased while this answer was written, so it was not kept."),
   still_answering: t("The answer is still being written. Try again in a moment."),
   fact_ended: t("That fact has ended. Correct the current one, or add a new one."),
-  summary_changed: t("A line that you changed has since been hidden or erased. Close this, and edit the summary again."),
+  summary_changed: t(
+    "A line that you changed has since been hidden or erased. Close this, and edit the summary again.",
+  ),
   no_gist: t("GitHub has no gist at that address."),
   no_summary: t("That gist has several files, and none of them is a summary."),
   sync_running: t("The gist is being synced. Try again in a minute."),
@@ -46,7 +53,11 @@ const byReason = ({ field, limit = 0 }) => ({
   link_expired: t("That link has expired or has been used."),
   no_such_key: t("That key has already been revoked."),
   too_many_keys: t("You can have {0} keys. Revoke one first.", limit),
-  bad_persona_name: t("A name has up to {0} characters, starts with a letter or a digit, and has none of these: {1}", limit, '/ \\ : * ? " < > | # %'),
+  bad_persona_name: t(
+    "A name has up to {0} characters, starts with a letter or a digit, and has none of these: {1}",
+    limit,
+    '/ \\ : * ? " < > | # %',
+  ),
   no_such_persona: t("That persona has been deleted."),
   persona_erased: t("That persona has been deleted."),
   persona_exists: t("That name is taken."),
@@ -57,7 +68,9 @@ const byReason = ({ field, limit = 0 }) => ({
   table: t("This table has no columns for the speaker and the message."),
   takeout_html: t("This Takeout is in HTML. Export it again, and choose JSON for My Activity."),
   takeout_without_gemini: t("This Takeout has no Gemini chats. Export My Activity, with Gemini Apps chosen."),
-  claude_manifest: t("This file only lists download links. Download the conversations, memories and projects zips, and import those."),
+  claude_manifest: t(
+    "This file only lists download links. Download the conversations, memories and projects zips, and import those.",
+  ),
   unknown_file: t("This is not a history that omoide can read."),
   not_utf8: t("This is not a text file in UTF-8. Save it as UTF-8, and try again."),
   not_json: t("This file's JSON is damaged or cut short."),
@@ -82,30 +95,40 @@ const byCode = ({ field }) => ({
   too_large: t("That is too much to take at once."),
   unauthorized: t("You are signed out. Sign in again, and then try again."),
   wrong_user: t("Someone else has signed in to this browser."),
-  forbidden: field === "record" ? t("This omoide keeps a record of every exchange, so it has no private chat.") : t("That is not allowed on this omoide."),
+  forbidden:
+    field === "record"
+      ? t("This omoide keeps a record of every exchange, so it has no private chat.")
+      : t("That is not allowed on this omoide."),
   not_found: t("It is no longer there. It may have been hidden or erased."),
   conflict: t("Something changed meanwhile. Look again, and then try again."),
   daily_limit: t("You have reached today's limit of model calls."),
   bad_settings: t("This omoide is not set up correctly. Tell whoever runs it."),
   store_unavailable: t("The memory cannot be reached right now. Try again in a moment."),
   index_building: t("The memory is being put in order. Try again in a few minutes."),
-  model_error: t("The model's provider refused omoide's key or its choice of model, or the credit has run out. Tell whoever runs this omoide."),
+  model_error: t(
+    "The model's provider refused omoide's key or its choice of model, or the credit has run out. Tell whoever runs this omoide.",
+  ),
   model_unavailable: t("The model is busy or down. Try again in a moment."),
   model_timeout: t("The model took too long."),
   bad_reply: t("The model gave no usable answer."),
   model_refused: t("The model declined to answer this."),
   context_too_long: t("This is too long for the model. Shorten it, or start a new chat."),
   github_unavailable: t("GitHub is not answering. omoide keeps trying."),
-  token_refused: t("GitHub refused the token. It may have been revoked, or it may not be allowed to write gists."),
+  token_refused: t(
+    "GitHub refused the token. It may have been revoked, or it may not be allowed to write gists.",
+  ),
   gist_missing: t("The gist has been deleted. Replace it with a new one."),
-  gist_public: t("The gist has been made public, so omoide has stopped writing to it. Replace it with a secret one."),
+  gist_public: t(
+    "The gist has been made public, so omoide has stopped writing to it. Replace it with a secret one.",
+  ),
 });
 
 /** Return what to tell the person about a failure. */
 export function explain(error) {
   const known = byReason(error)[error.reason] ?? byCode(error)[error.code];
   if (known) return known;
-  if ([429, 502, 503, 504].includes(error.status)) return t("The server is busy or down. Try again in a moment.");
+  if ([429, 502, 503, 504].includes(error.status))
+    return t("The server is busy or down. Try again in a moment.");
   if (!error.code && !error.status) reportError(error); // a bug in the page
   return t("Something went wrong. Try again, and tell whoever runs this omoide if it goes on.");
 }

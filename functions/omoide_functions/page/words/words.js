@@ -7,13 +7,16 @@ import { SETTINGS } from "./japanese/settings.js";
 
 const JAPANESE = { ...CHAT, ...COMMON, ...ERRORS, ...MEMORY, ...SETTINGS };
 
-export const language = () => localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
+export const language = () =>
+  localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 const locale = () => (navigator.language.startsWith(language()) ? navigator.language : language());
 
 /** Translate a text, and put the values in place of {0}, {1} and so on. */
 export function t(text, ...values) {
   const translated = (language() === "ja" && JAPANESE[text]) || text;
-  return translated.replace(/\{(\d)\}/g, (_, n) => (typeof values[n] === "number" ? number(values[n]) : values[n]));
+  return translated.replace(/\{(\d)\}/g, (_, n) =>
+    typeof values[n] === "number" ? number(values[n]) : values[n],
+  );
 }
 
 export const number = (value, options) => value.toLocaleString(locale(), options);
