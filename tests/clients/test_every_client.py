@@ -11,7 +11,7 @@ QUESTION = "Where is the spare key?"
 
 
 def from_memory(request):
-    return "Under the flowerpot." if SAID in request["messages"][0]["content"] else "I don't know."
+    return "Under the flowerpot." if SAID in str(request["messages"]) else "I don't know."
 
 
 def test_what_siri_is_told_every_other_client_knows(app, model, browse, meanwhile, tmp_path, monkeypatch):  # noqa: F811
@@ -38,4 +38,4 @@ def test_what_siri_is_told_every_other_client_knows(app, model, browse, meanwhil
     page.get_by_role("textbox", name="Message").fill(QUESTION)
     page.keyboard.press("Enter")
     expect(page.get_by_role("log")).to_contain_text("Under the flowerpot.")
-    expect(page.get_by_role("log").locator("details")).to_contain_text(SAID)
+    expect(page.get_by_role("log").locator("details").last).to_contain_text(SAID)

@@ -34,6 +34,10 @@ function sourceView(source) {
   );
 }
 
-export const sourcesView = (sources) =>
-  sources.length > 0 &&
-  h("details.sources", h("summary", t("Sources ({0})", sources.length)), h("ul", sources.map(sourceView)));
+export function sourcesView(sources) {
+  const { facts = [], messages = [] } = Object.groupBy(sources, ({ kind }) =>
+    kind === "fact" ? "facts" : "messages",
+  );
+  const list = h("ul", [...facts, ...messages].map(sourceView));
+  return sources.length > 0 && h("details.sources", h("summary", t("Sources ({0})", sources.length)), list);
+}
