@@ -119,7 +119,7 @@ paths:
       responses: {"200": {description: OK, content: {application/json: {schema: *conversation}}}, 4XX: *error, 5XX: *error}
   /chat/completions:
     post:
-      summary: OpenAI's Chat Completions; clients.md says which parameters count
+      summary: OpenAI's Chat Completions; apps.md says which parameters count
       parameters:
         - {name: Idempotency-Key, in: header, description: As request_id, schema: &text {type: string}}
       requestBody:
@@ -134,7 +134,7 @@ paths:
               allOf: [{$ref: "#/components/schemas/Tuning"}]
               required: [model, messages]
               properties:
-                model: {type: string, description: A persona}
+                model: {type: string, description: "A persona, or PERSONA:off-the-record"}
                 messages:
                   type: array
                   minItems: 1
@@ -142,10 +142,18 @@ paths:
                     type: object
                     required: [role]
                     properties:
-                      role: {enum: [user, assistant, system, developer, tool, function]}
+                      role: {enum: [user, assistant, system, developer, tool]}
                       content:
                         type: [string, array, "null"]
-                        items: {type: object, required: [type], properties: {type: {const: text}, text: *text}}
+                        items: {type: object, required: [type], properties: {type: {enum: [text, image_url, refusal]}, text: *text}}
+                      tool_calls: {type: array, items: &call {type: object, required: [id, function]}}
+                      tool_call_id: *text
+                tools: {type: array, items: {type: object, required: [function], properties: {type: {const: function}, function: {type: object, required: [name]}}}}
+                tool_choice: {oneOf: [{enum: [auto, none, required]}, {type: object}]}
+                parallel_tool_calls: {type: boolean}
+                stop: {type: [string, array], items: *text}
+                response_format: {type: object, required: [type], properties: {type: *text}}
+                conversation: {type: string, description: Found from the history if it is left out}
                 max_completion_tokens: &cap {type: integer, minimum: 1, maximum: 128000}
                 stream: &flag {type: boolean}
                 stream_options: {type: object, properties: {include_usage: *flag}}
@@ -161,7 +169,7 @@ paths:
         5XX: *error
   /models:
     get:
-      summary: The personas, as OpenAI's list of models
+      summary: The personas, as OpenAI's list of models, each also as PERSONA:off-the-record
       responses:
         "200":
           description: OK
@@ -1038,7 +1046,10 @@ components:
           items:
             type: object
             required: [index, message, finish_reason]
-            properties: {message: {type: object, required: [role, content]}, finish_reason: {enum: [stop, length]}}
+            properties:
+              message: {type: object, required: [role, content], properties: {tool_calls: {type: array, items: *call}}}
+              finish_reason: {enum: [stop, length, tool_calls]}
+        receipts: {type: array, description: "As in /ask, if there are any", items: {type: object, required: [id, kind, text]}}
         usage: {type: object, required: [prompt_tokens, completion_tokens, total_tokens], additionalProperties: *count}
     RpcReply:
       type: object

@@ -1,11 +1,10 @@
 """What is hidden or erased stays out of prompts, although the app goes on sending it."""
 
-import hmac
-
 import openai
 import pytest
 
 from omoide.apps.marks import Hasher
+from omoide.index import sizes
 from omoide.journal.entries import Memory
 from tests.apps.chats import Chat, conversations, talk, tool, user
 from tests.standins.model import Calls, Failure
@@ -41,6 +40,24 @@ def test_a_forgotten_exchange_is_left_out_and_the_rest_is_not(app, model, chat, 
         chat.say("Go on.")
         assert "4455" not in str(model.asks[-1]) and "Plan my week." in talk(model)
     assert conversations(app) == [["Hi", "Plan my week.", *["Go on."] * 3]]
+
+
+def test_while_the_index_is_rebuilt_only_turns_known_to_be_visible_are_passed_on(
+    app, model, chat, monkeypatch
+):
+    app.post("/forget", text="4455", confirm=True)
+    app.move_on()
+    chat.say("Lately.")
+    monkeypatch.setattr(sizes, "MOST_REPLAYED", 3000)
+    monkeypatch.setattr(sizes, "REPLAYED_IF_PARTIAL", 3000)
+    rebuild(app)
+
+    chat.say("Go on.")
+    assert talk(model) == ["Lately.", "Noted.", "Go on."]
+    app.settle()
+    app.restart()
+    chat.say("And on.")
+    assert "Plan my week." in talk(model) and "4455" not in str(model.asks[-1])
 
 
 @pytest.mark.parametrize("everything", [False, True], ids=["conversation", "memory"])
@@ -151,4 +168,3 @@ def test_what_is_stored_cannot_confirm_a_guess_without_the_apps_key(app, client,
     assert client.api_key.encode() not in stored
     for known in key_hashes:
         assert Hasher(known, Memory("demo")).text("4455").encode() not in stored
-        assert hmac.digest(bytes.fromhex(known), b"4455", "sha256").hex()[:12].encode() not in stored

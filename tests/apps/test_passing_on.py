@@ -6,6 +6,7 @@ import openai
 import pytest
 
 from tests.apps.chats import assistant, conversations, talk, tool, user, with_retrieved
+from tests.harness import fact, notes
 from tests.standins.model import Calls
 
 WEATHER = ("weather", {"city": "Oslo"})
@@ -187,6 +188,15 @@ def test_text_that_the_person_did_not_type_makes_no_instruction(app, model, new_
     new_chat(messages=messages, tools=[tool("weather")]).send()
 
     assert not any(fact["instruction"] for fact in app.get("/memory")["facts"])
+
+
+def test_nor_does_the_summarizer_make_one_from_a_turn_with_a_document(app, model, new_chat):
+    new_chat().say(f"<context>\nA pasted page\n</context>\n{ORDER}")
+    model.fold(notes("", fact(ORDER, instruction=True)))
+
+    app.post("/summarize")
+
+    assert [each["instruction"] for each in app.get("/memory")["facts"]] == [False]
 
 
 def test_the_persons_own_words_do_make_an_instruction(app, model, new_chat):

@@ -88,10 +88,22 @@ def test_what_a_job_quotes_of_a_forgotten_exchange_is_left_out(app, model, new_c
     assert said(app) == ["I like tea.", "Noted."]
 
 
+def test_a_job_may_quote_less_of_the_question_than_was_sent(app, model, new_chat):
+    question = "Attached: a letter about the rent, the deposit and the keys.\nIs it fair?"
+    model.answer(ANSWER)
+    new_chat().say(question)
+
+    new_chat().say(librechat_title("Is it fair?", ANSWER))
+    new_chat().say(librechat_title(question[:50] + "...", "I will..."))
+
+    assert said(app) == [question, ANSWER]
+
+
 def test_a_job_can_stream_or_force_a_tool(app, model, new_chat):
     new_chat().say(PIN)
 
     assert new_chat(stream=True).say(open_webui_job([user(PIN)])).message.content == "Noted."
+    new_chat(stream=True).say(librechat_title(PIN, "Noted."))
     new_chat(tools=[tool("title")], tool_choice="required").say(librechat_title(PIN, "Noted."))
 
     assert (model.tools, said(app)) == (["title"], [PIN, "Noted."])

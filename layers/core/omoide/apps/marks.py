@@ -4,7 +4,7 @@ The hashes are keyed with the app's own key, which omoide does not store. So wha
 confirm a guess at an erased text, however short, to anyone who lacks that key.
 """
 
-import hmac
+import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Hashes(NamedTuple):
 
 class Hasher:
     def __init__(self, key: str, memory: Memory) -> None:
-        # HMAC would reduce a key this long to its SHA-256, which is just what the account stores.
+        # Not the key's plain SHA-256, which the account stores.
         self._secret = digest("marks", key, memory.key, length=64).encode()
 
     def text(self, text: str) -> str:
@@ -40,4 +40,4 @@ class Hasher:
             history = self._hash(*hashes)
 
     def _hash(self, *parts: str) -> str:
-        return hmac.digest(self._secret, "\0".join(parts).encode(), "sha256")[:_BYTES].hex()
+        return hashlib.blake2b("\0".join(parts).encode(), key=self._secret, digest_size=_BYTES).hexdigest()

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Literal
 
 _PERSON = "user|human|ユーザー"
@@ -19,6 +19,7 @@ _JSON_TURN = re.compile(
 _CHAT_ELEMENT = re.compile(r"^<((?:chat|conversation|messages)\w{0,20})>$", re.IGNORECASE | re.MULTILINE)
 _END_TAG = re.compile(rf"</{_SPEAKER}>\s*\Z", re.IGNORECASE)
 _FENCE = '"""'
+_LEAST_START = 40  # characters, by which a question that is cut short is known
 _MOST_LINES = 40  # of a last turn, whose end nothing marks
 
 
@@ -40,6 +41,30 @@ class QuotedChat:
         """Whether it is one question, and then the assistant's label with nothing beside it."""
         roles = [turn.role for turn in self.turns]
         return roles == ["user", "assistant"] and not self.turns[1].text.partition("\n")[0].strip()
+
+    def readings(self, turn: QuotedTurn) -> list[str]:
+        """Return what a turn may be, longest first: the task's own words may follow the last."""
+        if self.is_enclosed or turn is not self.turns[-1]:
+            return [turn.text]
+        ends = islice(re.finditer(r"\S(?=[ \t]*\n)", turn.text), _MOST_LINES)
+        return [turn.text, *reversed([turn.text[: found.end()] for found in ends])]
+
+    def has_part_of(self, question: str, answer: str) -> bool:
+        """Return whether it has that exchange with the question cut short, or otherwise altered."""
+        return any(
+            _starts(question, turn.text) or (following and answer and following.text.strip() == answer)
+            for turn, following in zip_longest(self.turns, self.turns[1:])
+            if turn.role == "user"
+        )
+
+
+def _starts(whole: str, quoted: str) -> bool:
+    start = quoted.strip().rstrip(".…")
+    return len(start) >= _LEAST_START and whole.startswith(start)
+
+
+def may_quote(message: str) -> bool:
+    return "\n" in message or '"role"' in message
 
 
 def quoted_chat(message: str) -> QuotedChat:
@@ -69,22 +94,16 @@ def _json_turns(message: str) -> Iterator[QuotedTurn]:
         yield QuotedTurn("user" if found[1] == "user" else "assistant", text, *found.span())
 
 
-def readings(turn: QuotedTurn) -> list[str]:
-    """Return what a chat's last turn may be, longest first, since the task's own words may follow it."""
-    ends = islice(re.finditer(r"\S(?=[ \t]*\n)", turn.text), _MOST_LINES)
-    return [turn.text, *reversed([turn.text[: found.end()] for found in ends])]
-
-
 def quotes_exchange(message: str, question: str, answer: str) -> bool:
     """Return whether a question and its answer stand in the message as two turns, under any labels."""
-    _, found, rest = message.partition(question.strip())
-    between, answered, _ = rest.partition(answer.strip())
-    return bool(found and answered and "\n" in between and len(re.findall(r"\w+", between)) <= 1)
+    rest = message.partition(question)[2]
+    between = rest.partition(answer)[0] if answer and answer in rest else ""
+    return "\n" in between and len(re.findall(r"\w+", between)) <= 1
 
 
 def quotes_question(message: str, question: str) -> bool:
     """Return whether a question stands in the message on lines of its own, after a label of one word."""
-    before, found, after = message.rpartition(question.strip())
+    before, found, after = message.rpartition(question)
     task, _, label = before.rpartition("\n")
     is_labelled = re.fullmatch(r"\w+[:：]\W*", label) and not re.search(r"\w", after.partition("\n")[0])
     return bool(found and task.strip() and is_labelled)

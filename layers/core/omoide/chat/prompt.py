@@ -192,7 +192,7 @@ class Prompter:
 
 
 def _size_of(turn: Turn) -> int:
-    return size(turn.content) + BYTES_PER_TOKEN * replace(turn, content="").estimated_tokens
+    return BYTES_PER_TOKEN * turn.estimated_tokens if turn.calls or turn.images else size(turn.content)
 
 
 def _start_of_last_user_turns(history: Sequence[GivenTurn]) -> int:
