@@ -87,7 +87,6 @@ Resources:
       OpenApiVersion: 3.0.1  # without it, SAM adds a second stage, which is not throttled
       EndpointConfiguration: {Type: REGIONAL}
       Auth: {ApiKeyRequired: false}  # the functions check omoide's own keys
-      BinaryMediaTypes: [image~1*]  # the page's icons; */* would break the preflights
       # A browser sends no cookie where any origin is allowed, so this admits only pages that hold a key.
       Cors:
         AllowOrigin: "'*'"

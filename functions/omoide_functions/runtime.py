@@ -40,7 +40,7 @@ def _answer(api: HTTPConnection, id: str, event: dict[str, Any]) -> None:
         api.send(chunk(_prelude(response)))
         if isinstance(response.body, Generator):
             send_pieces(response.body, api.sock)
-        elif body := response.whole():
+        elif body := response.text().encode():
             api.send(chunk(body))
     api.send(LAST_CHUNK)  # only once all is stored and counted, as Lambda may freeze the process after it
     api.getresponse().read()

@@ -1,7 +1,6 @@
 """One HTTP request and its response, as API Gateway's proxy events carry them."""
 
 import base64
-import hashlib
 import json
 import re
 from collections.abc import Generator, Mapping
@@ -13,7 +12,7 @@ from typing import Any
 from omoide.accounts.users import Account
 from omoide.base import errors
 from omoide.base.fields import Fields, parse_json
-from omoide.base.text import is_japanese
+from omoide.base.text import digest, is_japanese
 from omoide.journal.entries import Memory
 from omoide.language.speech import spoken_error
 from omoide.memory.services import Services
@@ -56,7 +55,7 @@ class Response:
     `error` event. An empty piece sends nothing: it is the chance to notice that the client has left.
     """
 
-    body: str | bytes | Generator[str]
+    body: str | Generator[str]
     status: int = 200
     content_type: str = "application/json"
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -74,23 +73,20 @@ class Response:
 
     def cacheable(self, request: "Request", seconds: int = 0) -> "Response":
         """Return this response for any cache to keep that long, or a 304 if the client already has it."""
-        etag = f'"{hashlib.sha256(self.whole()).hexdigest()[:32]}"'
+        etag = f'"{digest(self.text(), length=32)}"'
         kept = self.with_headers({"ETag": etag, "Cache-Control": f"public, max-age={seconds}"})
         return (
-            replace(kept, body=b"", status=304) if etag in request.headers.get("if-none-match", "") else kept
+            replace(kept, body="", status=304) if etag in request.headers.get("if-none-match", "") else kept
         )
 
-    def whole(self) -> bytes:
-        """Return the body's bytes, waiting for the end of a stream."""
-        if isinstance(self.body, Generator):
-            return "".join(self.body).encode()
-        return self.body.encode() if isinstance(self.body, str) else self.body
+    def text(self) -> str:
+        """Return the whole body, waiting for the end of a stream."""
+        return self.body if isinstance(self.body, str) else "".join(self.body)
 
     @property
     def all_headers(self) -> dict[str, str]:
-        charset = "" if isinstance(self.body, bytes) else "; charset=utf-8"
         return {
-            "Content-Type": self.content_type + charset,
+            "Content-Type": f"{self.content_type}; charset=utf-8",
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
             **self.headers,
@@ -98,13 +94,11 @@ class Response:
 
     def as_event(self) -> dict[str, Any]:
         """Return what an ordinary invocation gives API Gateway."""
-        is_binary = isinstance(self.body, bytes)
-        body = base64.b64encode(self.whole()) if is_binary else self.whole()
         return {
             "statusCode": self.status,
             "headers": self.all_headers,
-            "body": body.decode(),
-            "isBase64Encoded": is_binary,
+            "body": self.text(),
+            "isBase64Encoded": False,
         }
 
 
@@ -121,8 +115,8 @@ class Request:
         self.query: Mapping[str, str] = event.get("queryStringParameters") or {}
 
     @cached_property
-    def data(self) -> bytes:
-        """The body's bytes."""
+    def body(self) -> Any:
+        """The body, read as JSON."""
         raw = self.event.get("body") or ""
         data = (
             base64.b64decode(raw) if self.event.get("isBase64Encoded") else raw.encode(errors="surrogatepass")
@@ -130,12 +124,7 @@ class Request:
         if len(data) > MAX_BODY_BYTES:
             message = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
             raise errors.TooLargeError(message, limit=MAX_BODY_BYTES, reason="too_many_bytes")
-        return data
-
-    @cached_property
-    def body(self) -> Any:
-        """The body, read as JSON."""
-        return parse_json(self.data, "The body") if self.data.strip() else {}
+        return parse_json(data, "The body") if data.strip() else {}
 
     @cached_property
     def given(self) -> Fields:

@@ -1,4 +1,4 @@
-"""Streamed, binary and cacheable responses, through the local server, on routes made for the test."""
+"""Streamed and cacheable responses, through the local server, on routes made for the test."""
 
 import json
 import threading
@@ -92,14 +92,13 @@ def test_bug_inside_a_stream_is_an_error_event_that_quotes_nothing(serve, capsys
     assert "PIN" not in error + capsys.readouterr().err
 
 
-def test_binary_body_is_sent_once_to_a_client_that_keeps_it(serve):
-    call = serve(lambda request: Response(request.data, 200, "image/png").cacheable(request, 60))
-    first = call(data=b"\x89PNG\xff")
-    assert (first.content, first.headers["Content-Type"]) == (b"\x89PNG\xff", "image/png")
-    assert first.headers["Cache-Control"] == "public, max-age=60"
+def test_cacheable_body_is_sent_once_to_a_client_that_keeps_it(serve):
+    call = serve(lambda request: Response.json(request.body).cacheable(request, 60))
+    first = call(data="1")
+    assert (first.text, first.headers["Cache-Control"]) == ("1", "public, max-age=60")
     kept = {"If-None-Match": first.headers["ETag"]}
-    assert call(data=b"\x89PNG\xff", headers=kept).status_code == 304
-    assert call(data=b"changed", headers=kept).content == b"changed"
+    assert call(data="1", headers=kept).status_code == 304
+    assert call(data="2", headers=kept).text == "2"
 
 
 def test_error_names_its_field_limit_and_reason(app):

@@ -114,3 +114,10 @@ def test_the_gateways_own_errors_can_be_spoken_and_read_by_another_sites_page():
         body = json.loads(text.replace("$context.error.messageString", '"Too Many Requests"'))
         assert {*body["error"]} == {"code", "message"}
         assert re.search(r"[ぁ-ん].*[a-z]", body["speech"])
+
+
+def test_the_gateway_lets_another_sites_page_send_a_key_but_no_cookie():
+    cors = TEMPLATE["Resources"]["Api"]["Properties"]["Cors"]
+
+    assert (cors["AllowOrigin"], "AllowCredentials" in cors) == ("'*'", False)
+    assert "authorization" in cors["AllowHeaders"]  # which "*" does not cover

@@ -27,6 +27,7 @@ from tests.stack.tools import LOOPBACK_ONLY, ROOT, TOOLS, environment, run
 
 DEPLOY = (sys.executable, "-m", "scripts.deploy")
 MODEL_KEY = "sk-standin-model-key"
+_STREAMING = "/response-streaming-invocations"
 _RAM = "/dev/shm" if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**32 else None
 
 
@@ -37,6 +38,10 @@ def eventually(check, seconds=90):
         assert time.monotonic() < ends, "It did not happen."
         time.sleep(0.2)
     return result
+
+
+def _api_id(url):
+    return urlsplit(url).netloc.partition(".")[0]
 
 
 class Cloud:
@@ -56,7 +61,23 @@ class Cloud:
 
     def reach(self, url):
         """Return where an API that has this address on AWS answers here."""
-        return f"{self.url}/_aws/execute-api/{urlsplit(url).netloc.partition('.')[0]}/v1"
+        return f"{self.url}/_aws/execute-api/{_api_id(url)}/v1"
+
+    def buffer_streams(self, url):
+        """Have the API invoke its streaming function in the ordinary way, the only one that ministack knows."""
+        gateway, api = self.client("apigateway"), _api_id(url)
+        for resource in gateway.get_resources(restApiId=api, limit=500)["items"]:
+            if "POST" in resource.get("resourceMethods", {}):
+                method = {"restApiId": api, "resourceId": resource["id"], "httpMethod": "POST"}
+                uri = gateway.get_integration(**method)["uri"]
+                if uri.endswith(_STREAMING):
+                    change = {
+                        "op": "replace",
+                        "path": "/uri",
+                        "value": uri.replace(_STREAMING, "/invocations"),
+                    }
+                    gateway.update_integration(**method, patchOperations=[change])
+        gateway.create_deployment(restApiId=api, stageName="v1")
 
     def is_listening(self):
         with socket.socket() as caller:
@@ -113,6 +134,7 @@ class Stack:
         [found] = self.cloud.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"]
         self.outputs = {each["OutputKey"]: each["OutputValue"] for each in found["Outputs"]}
         self.url = self.cloud.reach(self.outputs["Url"])
+        self.cloud.buffer_streams(self.outputs["Url"])
         return printed
 
     def user(self, name):

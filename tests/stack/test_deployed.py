@@ -3,26 +3,28 @@
 import json
 import re
 import ssl
+import threading
 
 import pytest
 from openai import DefaultHttpxClient, OpenAI
 
-from tests.harness import Client, Gate, fact, notes
+from tests.harness import Client, fact, notes
 from tests.stack.ministack import MODEL_KEY, eventually
 from tests.standins.github import SUMMARY, TOKEN
+from tests.standins.model import Slow
 
 
 @pytest.fixture
 def model(stack):
-    """Folds are scripted by what they are about, because earlier tests' may still be running."""
-    usual = stack.model.default_fold
+    """Notes are scripted by what they are about, because earlier tests' may still be running."""
+    usual = stack.model.default_notes
 
-    def fold_when(words, reply):
-        stack.model.default_fold = lambda request: reply if words in json.dumps(request) else usual
+    def note_when(words, reply):
+        stack.model.default_notes = lambda request: reply if words in json.dumps(request) else usual
 
-    stack.model.fold_when = fold_when
+    stack.model.note_when = note_when
     yield stack.model
-    stack.model.default_fold = usual
+    stack.model.default_notes = usual
 
 
 def link(stack, person):
@@ -34,7 +36,7 @@ def old_messages(*texts):
 
 
 def test_talk_reaches_the_gist_through_both_events(stack, person, model):
-    model.fold_when("Sendai", notes("- user: moved to Sendai", fact("I moved to Sendai.")))
+    model.note_when("Sendai", notes("- user: moved to Sendai", fact("I moved to Sendai.")))
     gist = link(stack, person)
     person.ask("I moved to Sendai.")
     for n in range(4):
@@ -46,7 +48,7 @@ def test_talk_reaches_the_gist_through_both_events(stack, person, model):
 
 
 def test_the_sweeps_summarize_a_part_batch_and_take_in_a_hand_edit(stack, person, model):
-    model.fold_when("cello", notes("- user: plays the cello"))
+    model.note_when("cello", notes("- user: plays the cello"))
     person.ask("I play the cello.")
     stack.run_schedule("fold")
     eventually(lambda: person.summary() == "- user: plays the cello")
@@ -58,7 +60,7 @@ def test_the_sweeps_summarize_a_part_batch_and_take_in_a_hand_edit(stack, person
 
 
 def test_the_nightly_compaction_merges_duplicates(stack, person, model):
-    model.fold_when("kayak", {"summary": "", "duplicates": [{"keep": 1, "same": [2]}]})
+    model.note_when("kayak", {"summary": "", "duplicates": [{"keep": 1, "same": [2]}]})
     for text in ("Owns a yellow kayak.", "Owns a yellow kayak, still."):
         person.post("/facts", text=text)
 
@@ -73,7 +75,7 @@ def test_the_nightly_compaction_merges_duplicates(stack, person, model):
 
 
 def test_an_erase_leaves_nothing_in_the_table_the_snapshots_or_the_gist(stack, person, model):
-    model.fold_when("zeppelin", notes("- user: bought a zeppelin", fact("The gift is a zeppelin.")))
+    model.note_when("zeppelin", notes("- user: bought a zeppelin", fact("The gift is a zeppelin.")))
     link(stack, person)
     person.ask("The gift is a zeppelin.")
     person.post("/summarize")
@@ -125,14 +127,26 @@ def test_two_devices_at_once_lose_nothing(person, meanwhile):
     assert len(person.history()) == 40
 
 
-def test_a_request_repeated_while_it_runs_is_stored_once(person, model, meanwhile):
-    model.answer(gate := Gate("The first answer."), "The second answer.")
-    first = meanwhile(person.ask, "Is it raining?", request_id="once")
-    with gate:
-        second = person.ask("Is it raining?", request_id="once")
+def test_a_request_repeated_while_it_runs_is_answered_and_stored_once(person, model, meanwhile):
+    model.answer(Slow("It ", 3, "is."))
+    before = len(model.asks)
 
-    assert first.result()["answer"] == second["answer"]
-    assert [message["content"] for message in person.history()] == ["Is it raining?", second["answer"]]
+    replies = [meanwhile(person.ask, "Is it raining?", request_id="once") for _ in range(2)]
+
+    assert [reply.result()["answer"] for reply in replies] == ["It is."] * 2
+    assert [message["content"] for message in person.history()] == ["Is it raining?", "It is."]
+    assert len(model.asks) == before + 1
+
+
+def test_one_function_stops_the_answer_that_another_is_writing(person, model, meanwhile):
+    model.answer(Slow("The first half.", (written := threading.Event()).set, threading.Event()))
+    streamed = meanwhile(person.call, "POST", "/ask/stream", {"text": "Tell me all.", "request_id": "long"})
+    assert written.wait(60)
+
+    person.post("/ask/stop", request_id="long")
+
+    assert "event: done" in streamed.result().text
+    assert person.history()[-1]["content"] == "The first half."
 
 
 def test_a_burst_cannot_pass_the_daily_limit(stack, person, meanwhile):
@@ -182,20 +196,6 @@ def test_what_siri_heard_is_found_from_the_page_an_openai_client_and_mcp(stack, 
     call = {"name": "recall", "arguments": {"query": "parking"}}
     assert "B7" in json.dumps(person.post("/mcp", jsonrpc="2.0", id=1, method="tools/call", params=call))
     assert {person.call(method, "/mcp").status_code for method in ("GET", "DELETE")} == {405}
-
-
-def test_the_gateway_lets_another_sites_page_send_a_key_but_no_cookie(person):
-    asking = {
-        "Authorization": None,
-        "Origin": "https://chat.example",
-        "Access-Control-Request-Method": "POST",
-    }
-
-    allowed = person.call("OPTIONS", "/chat/completions", headers=asking).headers
-
-    assert allowed["Access-Control-Allow-Origin"] == "*"
-    assert "authorization" in allowed["Access-Control-Allow-Headers"]
-    assert "Access-Control-Allow-Credentials" not in allowed
 
 
 def test_the_doctor_finds_the_stack_well(person):
