@@ -20,6 +20,7 @@ from omoide.base.text import BYTES_PER_TOKEN, size
 from omoide.journal.entries import Memory
 from omoide.language.passages import spans
 from omoide.language.terms import terms
+from omoide.notes import model_lines
 from omoide.ports import Deadline
 from omoide.recall.embedding import embed_pending
 from tests.harness import App
@@ -29,7 +30,7 @@ from tests.standins.model import StandInModel
 BUDGET = Settings().prompt_tokens * BYTES_PER_TOKEN
 # No weight was chosen on these.
 HELD_OUT = {*(f"beam-100k-{n}" for n in (3, 9, 15, 19)), "beam-500k-22", "locomo-43", "locomo-49", "ja-2"}
-STANDING_FACTS, SUMMARY_BYTES = 20, 2400
+STANDING_FACTS = 20
 
 
 def plain_bm25(messages, questions):
@@ -86,7 +87,9 @@ def first_requests(app, questions):
 def fill_notes(app):
     """Write a summary as long as a model may, and standing facts. They answer no question."""
     line = "- Zorblat {:03} quenches vorpal mimsy borogoves, gimbling wabeward.\n"
-    app.put("/summary", summary="".join(map(line.format, range(SUMMARY_BYTES // size(line.format(0))))))
+    app.put(
+        "/summary", summary="".join(map(line.format, range(model_lines.MAX_BYTES // size(line.format(0)))))
+    )
     for n in range(STANDING_FACTS):
         app.post(
             "/facts",
