@@ -80,7 +80,7 @@ def first_requests(app, questions):
     for n, question in enumerate(questions):
         app.ask(question, record=False, conversation=f"question {n}")
         *context, asked = (text for _, text in app.model.turns)
-        assert asked == question and sum(map(size, context)) <= BUDGET and not app.model.folds
+        assert asked == question and sum(map(size, context)) <= BUDGET and not app.model.note_requests
         yield "\n".join(context)
 
 

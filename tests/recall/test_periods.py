@@ -11,6 +11,7 @@ from tests.recall.history import given, later, quoted, recalled, talk
     ("question", "day"),
     [
         ("What did I say yesterday?", "2026-05-19"),
+        ("What was it last night?", "2026-05-19"),
         ("一昨日は何を話した？", "2026-05-18"),
         ("What did we discuss two days ago?", "2026-05-18"),
         ("先週何を話したっけ", "2026-05-12"),
@@ -74,3 +75,10 @@ def test_what_happened_on_a_day_is_found_in_the_next_days_talk(app):
     later(app)
 
     assert recalled(app, "Which activity did I try on March 16?") == ["Went bowling last night."]
+
+
+def test_question_about_this_morning_is_no_greeting(app):
+    given(app, "A bit dizzy.", at="2026-05-20T00:30:00+00:00")
+    later(app)
+
+    assert "A bit dizzy." in recalled(app, "How did I feel this morning?")

@@ -138,7 +138,9 @@ def test_fact_is_found_from_the_other_language_by_its_keywords(app):
     ]
 
 
-@pytest.mark.parametrize("text", ["Thanks, that's great!", "Good morning", "ありがとうございます"])
+@pytest.mark.parametrize(
+    "text", ["Thanks, that's great!", "Good morning", "Great, I think that helps", "ありがとうございます"]
+)
 def test_small_talk_recalls_nothing(app, text):
     given(app, *(f"Thanks, great. Good morning, {n}. ありがとうございます" for n in range(50)))
 

@@ -26,7 +26,12 @@ _ABOUT_THE_ASSISTANT = re.compile(
     r"(?i)\byou (?:\w+ )?(?:said|say|t[eo]l|sugg|recomm|advi|g[ia]ve|wr[io]te|expla|predict)|\byour\b"
     "|あなた|てくれた|てもらった|おすすめ|勧め|提案"
 )
-_ABOUT_THE_PERSON = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|私|僕|俺|自分|わたし|うち|っけ")
+_ABOUT_THE_PERSON = re.compile(
+    r"(?i)\b(?:i|my|we|our|(?:about|for|remind|told) me)\b|私|僕|俺|自分|わたし|うち|っけ"
+)
+_ABOUT_THE_PAST = re.compile(r"(?i)\b(?:did|had|has|was|were|again)\b|[でま]した|だった|たの")
+_ASKS_FOR_A_FACT = re.compile(r"(?i)\b(?:what|when|where|who|which|why|did|was)\b|何|誰|いつ|どこ|っけ")
+_CHATTY = content_words("think guess know feel look need help hope mean appreciate today day lot well bit")
 # People say each other's names, not their own, so a speaker's name in the text points the wrong way.
 _SPEAKER_NAME_WEIGHT = 0.1
 
@@ -39,12 +44,14 @@ class Query:
     about_assistant: bool
     related: Sequence[Sequence[Word]] = ()  # groups of words that may stand for one of the question's
     only_what_was_said: bool = False  # at some time, on no particular subject
+    about_the_past: bool = False
     speakers: frozenset[str] = frozenset()  # those of an imported chat whom the question names
 
     @property
     def is_personal(self) -> bool:
-        """Whether it is about somebody or some time, and so likely about the past."""
-        return self.about_person or self.about_assistant or bool(self.speakers or self.periods)
+        """Whether it is about somebody or some time, so that memory is likely to hold its answer."""
+        about_somebody = self.about_person or self.about_assistant or bool(self.speakers)
+        return about_somebody or self.about_the_past or bool(self.periods)
 
 
 def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
@@ -65,8 +72,15 @@ def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
         wanted = _borrowed(earlier, 1) | wanted
     elif len(topical) <= _SHORT_QUESTION_WORDS:
         wanted = _borrowed(earlier, 0.6 / (1 + len(topical))) | wanted
-    only_what_was_said = bool(periods) and dates.terms_besides_dates(text) <= aside
-    return Query(wanted, periods, about_person, about_assistant, related_words(text), only_what_was_said)
+    return Query(
+        wanted,
+        periods,
+        about_person,
+        about_assistant,
+        related=related_words(text),
+        only_what_was_said=bool(periods) and dates.terms_besides_dates(text) <= aside,
+        about_the_past=bool(_ABOUT_THE_PAST.search(text)),
+    )
 
 
 def search_words(text: str) -> list[Word]:
@@ -88,9 +102,9 @@ def with_speakers(query: Query, speakers: Iterable[str]) -> Query:
 
 
 def _is_small_talk(text: str) -> bool:
-    """Say whether the text holds a greeting, thanks or the like, and no other word."""
+    """Say whether the text holds a greeting, thanks or the like, and no word that names a subject."""
     rest, found = re.subn(lexicon.SMALL_TALK, " ", text)
-    return bool(found) and not content_words(dates.without_relative_days(rest))
+    return bool(found) and content_words(rest) <= _CHATTY and not _ASKS_FOR_A_FACT.search(rest)
 
 
 def _borrowed(earlier: Sequence[Message], share: float) -> dict[str, float]:

@@ -1,7 +1,7 @@
-"""Which passages to quote for a question, best first. docs/recall.md tells how, and how it was tuned."""
+"""Which passages to quote for a question, best first. docs/recall.md tells how."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from omoide.index.passages import Passages, Period, Traits
@@ -37,32 +37,20 @@ def ranked(
     query = with_speakers(query, passages.speakers())
     dated = _said_in_likeliest(passages, query)
     sides = look_up(passages, query, list(dated))
-    of_person, of_others = map(totals, sides)
 
     candidates = _Candidates(passages, query, shown)
-    candidates.add(chain(_best_hits(of_person), _best_hits(of_others), closeness, *dated.values()))
-    own = {number: side[number] for side in (of_person, of_others) for number in candidates.among(side)}
-    for_neighbours = _best(candidates.weighed(own))[:_HITS_WITH_NEIGHBOURS]
-    candidates.add(near for number in for_neighbours for near in within_reach(candidates.traits[number]))
+    candidates.add(chain(closeness, *dated.values()))
+    best_hit = _add_hits_and_neighbours(candidates, [totals(found) for found in sides])
 
     rare_word = rarity(1, passages.last)
-    best_match = max([rare_word, *own.values()])
+    best_match = max(rare_word, best_hit)
     of_the_period = candidates.among(chain(*dated.values()))
     scores = Counter(relevance(candidates.traits, terms_of(candidates.traits, chain(*sides))))
     scores.update({n: _MEANING * best_match * closeness[n] for n in candidates.among(closeness)})
     scores.update(dict.fromkeys(of_the_period, _DATED * best_match))
 
-    worth = candidates.weighed(scores)
-    least = _LEAST_OF_THE_BEST * max(worth.values(), default=0)
     weak = rare_word * (_WEAK if query.is_personal else _WEAK_IF_IMPERSONAL)
-    likeness = {number: (candidates.traits[number].size, score) for number, score in worth.items()}
-    kept = [
-        candidates.traits[number]
-        for place, number in enumerate(_with_repeats_faded(worth, likeness, _REPEATS))
-        if number in of_the_period
-        or (worth[number] >= least and (scores[number] >= weak or place < _PLACES_FOR_WEAK))
-    ]
-    return _dated_in_turn(kept, query.periods)
+    return _dated_in_turn(_strong_enough(candidates, scores, weak, of_the_period), query.periods)
 
 
 class _Candidates:
@@ -84,6 +72,30 @@ class _Candidates:
 
     def weighed(self, scores: Mapping[int, float]) -> dict[int, float]:
         return {number: score * self._promise[number] for number, score in scores.items()}
+
+
+def _add_hits_and_neighbours(candidates: _Candidates, sides: Sequence[Mapping[int, float]]) -> float:
+    """Consider each side's best hits, and the neighbours of the most promising. Return the best score."""
+    candidates.add(chain(*map(_best_hits, sides)))
+    scores = {number: side[number] for side in sides for number in candidates.among(side)}
+    promising = _best(candidates.weighed(scores))[:_HITS_WITH_NEIGHBOURS]
+    candidates.add(near for number in promising for near in within_reach(candidates.traits[number]))
+    return max(scores.values(), default=0)
+
+
+def _strong_enough(
+    candidates: _Candidates, scores: Mapping[int, float], weak: float, always: Collection[int]
+) -> list[Traits]:
+    """Return the candidates by their worth, less those that score too little to take up room."""
+    worth = candidates.weighed(scores)
+    least = _LEAST_OF_THE_BEST * max(worth.values(), default=0)
+    likeness = {number: (candidates.traits[number].size, each) for number, each in worth.items()}
+    kept = []
+    for place, number in enumerate(_with_repeats_faded(worth, likeness, _REPEATS)):
+        has_a_place = scores[number] >= weak or place < _PLACES_FOR_WEAK
+        if number in always or (has_a_place and worth[number] >= least):
+            kept.append(candidates.traits[number])
+    return kept
 
 
 def _said_in_likeliest(passages: Passages, query: Query) -> dict[Period, list[int]]:
