@@ -6,7 +6,7 @@ import pytest
 from omoide.apps.marks import Hasher
 from omoide.index import sizes
 from omoide.journal.entries import Memory
-from tests.apps.chats import Chat, conversations, talk, tool, user
+from tests.apps.chats import Chat, assistant, conversations, talk, tool, user
 from tests.standins.model import Calls, Failure
 
 PIN = "My PIN is 4455."
@@ -30,7 +30,7 @@ def rebuild(app):
 
 
 @pytest.mark.parametrize("route", ["/hide", "/forget"])
-@pytest.mark.parametrize("trimmed", [0, 2])
+@pytest.mark.parametrize("trimmed", [0, 2, 5])
 def test_a_forgotten_exchange_is_left_out_and_the_rest_is_not(app, model, chat, route, trimmed):
     app.post(route, text="4455", confirm=True)
     del chat.messages[:trimmed]
@@ -40,6 +40,15 @@ def test_a_forgotten_exchange_is_left_out_and_the_rest_is_not(app, model, chat, 
         chat.say("Go on.")
         assert "4455" not in str(model.asks[-1]) and "Plan my week." in talk(model)
     assert conversations(app) == [["Hi", "Plan my week.", *["Go on."] * 3]]
+
+
+def test_an_erased_answer_is_left_out_when_it_is_all_that_the_app_has_kept(app, model, chat):
+    app.post("/forget", text="4455", confirm=True)
+    chat.messages = [assistant("Kept 4455.")]
+
+    chat.say("Go on.")
+
+    assert talk(model) == ["Go on."]
 
 
 def test_while_the_index_is_rebuilt_only_turns_known_to_be_visible_are_passed_on(

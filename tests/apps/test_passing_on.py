@@ -192,7 +192,7 @@ def test_text_that_the_person_did_not_type_makes_no_instruction(app, model, new_
 
 def test_nor_does_the_summarizer_make_one_from_a_turn_with_a_document(app, model, new_chat):
     new_chat().say(f"<context>\nA pasted page\n</context>\n{ORDER}")
-    model.fold(notes("", fact(ORDER, instruction=True)))
+    model.note(notes("", fact(ORDER, instruction=True)))
 
     app.post("/summarize")
 

@@ -74,7 +74,7 @@ def test_a_job_may_come_before_the_question_or_while_it_is_answered(app, model, 
 @pytest.mark.parametrize("erased", [False, True])
 def test_what_a_job_quotes_of_a_forgotten_exchange_is_left_out(app, model, new_chat, erased):
     chat = new_chat()
-    model.answer(ANSWER)
+    model.answer("I will keep 7731.")
     chat.say(PIN)
     chat.say("forget that")
     if erased:

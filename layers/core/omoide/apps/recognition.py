@@ -1,7 +1,7 @@
 """Which stored exchange each one that an app sends again is, and whether a model may still be shown it."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from omoide.apps.marks import Hashes
 from omoide.apps.sent import SentExchange
@@ -28,7 +28,10 @@ def gone(index: Index, ids: Collection[str]) -> set[str]:
 
 def recognise(index: Index, exchanges: Sequence[SentExchange], hashes: Sequence[Hashes]) -> list[Recognised]:
     """Match the exchanges with stored ones. It goes backwards, since each mark names the one before."""
-    stored = _Candidates(index, index.marks.of_questions({each.question for each in hashes}))
+    marks = index.marks.of_questions({each.question for each in hashes})
+    if hashes and hashes[0].answer and not hashes[0].question:  # a trim can fall between the two
+        marks += [replace(mark, question="") for mark in index.marks.of_answer(hashes[0].answer)]
+    stored = _Candidates(index, marks)
     found: list[Recognised] = []
     expected = ""
     for sent, each in reversed([*zip(exchanges, hashes, strict=True)]):
@@ -55,6 +58,8 @@ class _Candidates:
     def best(self, hashes: Hashes, expected: str) -> tuple[Mark | None, bool]:
         """Return the mark that fits best, and whether it surely is that exchange's."""
         question = hashes.question
+        if not question and (question, expected) not in self._by_id:  # it may be the app's own greeting
+            return self._by_question.get(question), False
         same_history = self._by_history.get((question, hashes.history))
         sure = (
             self._by_id.get((question, expected))
@@ -106,7 +111,7 @@ def _hidden_texts(index: Index, unmarked: Sequence[SentExchange], without: Colle
 def _given(exchange: Recognised, turns: Sequence[Turn]) -> Iterator[GivenTurn]:
     mark = exchange.mark if exchange.is_sure else None
     for place, turn in enumerate(turns):
-        if mark and place == 0:
+        if mark and place == 0 and turn.role == "user":
             yield GivenTurn(turn, mark.id, mark.at)
         elif mark and place == len(turns) - 1:
             yield GivenTurn(turn, answer_id(mark.id), mark.at)

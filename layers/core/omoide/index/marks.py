@@ -24,6 +24,10 @@ class Marks(Tables):
         rows = self._rows(f"select * from marks where question {IN} order by time", json_list(questions))
         return list(map(_mark, rows))
 
+    def of_answer(self, answer: str) -> list[Mark]:
+        """Return the marks with this hash of an answer, oldest first. It reads every mark."""
+        return list(map(_mark, self._rows("select * from marks where answer = ? order by time", answer)))
+
     def followed(self, ids: Iterable[str]) -> set[str]:
         """Return those of these questions that another has followed. It reads every mark."""
         return set(self._column(f"select follows from marks where follows {IN}", json_list(ids)))
