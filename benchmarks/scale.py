@@ -1,6 +1,6 @@
 """What a lifetime of messages costs to read, hold, save, rebuild and erase. See docs/figures.md.
 
-python -m benchmarks.scale FOLDER [--messages 100000] [--stored-as exchanges|imports] [PART ...]
+python -m benchmarks.scale FOLDER [--messages 100000] [--stored-as exchanges|imports|old-imports] [PART ...]
 
 The first part makes the memory, and FOLDER keeps it for the others, which work on copies.
 """
@@ -61,8 +61,8 @@ class Bench:
 def make(bench):
     shutil.rmtree(bench.home, ignore_errors=True)
     bench.home.mkdir(parents=True)
-    if bench.stored_as == "exchanges":
-        bench.run(function.write_exchanges, bench.home, bench.talk, bench.count)
+    if bench.stored_as != "imports":
+        bench.run(function.write_journal, bench.home, bench.talk, bench.count, bench.stored_as)
         bench.report_peak("a rebuild", *_rebuilt(bench, bench.home))
         return
     file = bench.home.with_suffix(".json")
@@ -158,7 +158,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all")
     parser.add_argument("--messages", type=int, default=100_000)
-    parser.add_argument("--stored-as", choices=["exchanges", "imports"], default="exchanges")
+    parser.add_argument("--stored-as", choices=["exchanges", "imports", "old-imports"], default="exchanges")
     parser.add_argument("--dense", action="store_true", help="text with no stop words, so more to index")
     options = parser.parse_intermixed_args()
     if not set(options.parts) <= set(PARTS):

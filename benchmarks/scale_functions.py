@@ -142,15 +142,14 @@ def command(place, *words):
         assert cli.main(words) == 0, problems.getvalue()
 
 
-def write_exchanges(place, talk, messages):
+def write_journal(place, talk, messages, stored_as):
     """Write the journal directly: asking so many questions would take hours."""
     place.call("GET", "/personas")
+    operations = talk.operations if stored_as == "exchanges" else talk.old_imports
     db, now = apsw.Connection(str(place.home / "omoide.db")), datetime.now(UTC)
-    entries = (
-        Entry(n, f"{n:016x}", now, tuple(each)) for n, each in enumerate(talk.operations(messages // 2), 1)
-    )
+    entries = (Entry(n, f"{n:016x}", now, tuple(each)) for n, each in enumerate(operations(messages // 2), 1))
     rows = ((MEMORY.key, entry.number, entry.dumps()) for entry in entries)
-    while some := list(islice(rows, 10_000)):
+    while some := list(islice(rows, 500)):
         with db:
             db.executemany("insert into entries(memory, number, body) values (?, ?, ?)", some)
 

@@ -2,14 +2,16 @@
 
 import json
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 
 from benchmarks.talk import sentences
+from omoide.base.text import batches
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, message_id
+from omoide.journal.records import dumps
 
 _STOP_WORDS = "the and to of a in you your for is that it with this can on be as or are my have"
 # This many give as many terms to index as real chats with a model do: about 75 a message.
@@ -94,6 +96,12 @@ class Talk:
                     *([] if n % _PER_FACT else [op.PutFacts((fact,))]),
                 ]
                 waiting = []
+
+    def old_imports(self, total):
+        """Yield entries of 200 KB, as the imports of format 1 were."""
+        said = (replace(each, origin="import", shown=()) for both in self.exchanges(total) for each in both)
+        for some in batches(said, lambda message: len(dumps(message)), 200_000):
+            yield [op.AddMessages(tuple(some))]
 
     def write_list(self, file, messages):
         said = (message for exchange in self.exchanges(messages // 2) for message in exchange)

@@ -24,6 +24,7 @@ def long_journal(tiny, monkeypatch):
     """Make a few dozen messages too many for a request to replay."""
     monkeypatch.setattr(sizes, "MOST_REPLAYED", 7000)
     monkeypatch.setattr(sizes, "REPLAYED_IF_PARTIAL", 3000)
+    monkeypatch.setattr(sizes, "APPLIED_AT_ONCE", 3000)
     monkeypatch.setattr(sizes, "SAVED_PER_STEP", 8000)
 
 

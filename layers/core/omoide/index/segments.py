@@ -202,7 +202,9 @@ class Segments(Tables):
     def _gather_messages(self) -> None:
         """Make the view `messages`, of the heads in every place. SQLite queries each by its own indexes."""
         searched = [HEAD, *(segment.name for segment in self.listed(SEARCH))]
-        if searched != self.searched or not self._value("select 1 from temp.sqlite_schema"):
+        if searched != self.searched or not self._value(
+            "select 1 from temp.sqlite_schema where name = 'messages'"
+        ):
             heads = " union all ".join(f"select * from {name}.heads" for name in searched)
             self._rows(f"drop view if exists temp.messages; create temp view messages as {heads}")
             self.searched = searched

@@ -14,4 +14,5 @@ LEAST_WORTH_SAVING = 64_000
 MOST_UNSAVED = 2_000_000
 MOST_REPLAYED = 6_000_000  # by a request; a longer replay is left to the background
 REPLAYED_IF_PARTIAL = 1_000_000
+APPLIED_AT_ONCE = 500_000  # by a build, between looks at the clock
 SAVED_PER_STEP = 6_000_000  # of a build

@@ -78,9 +78,9 @@ class Wording(Tables):
         return set(self._column(f"select rowid from {segment}.pieces(?)", " AND ".join(all_of)))
 
     def _within_words(self, segment: str, part: str) -> set[int]:
+        self._rows("drop table if exists temp.vocabulary")
         self._rows(f"create virtual table temp.vocabulary using fts5vocab({segment}, pieces, row)")
         words = self._column("select term from temp.vocabulary where instr(term, ?)", part)
-        self._rows("drop table temp.vocabulary")
         return set(self._with_any(f"{segment}.pieces", [postings.every([word]) for word in words]))
 
     def _with_any(self, table: str, queries: list[str]) -> list[int]:

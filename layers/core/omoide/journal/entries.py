@@ -82,7 +82,7 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def weight_of(entry: Entry) -> int:
-    """Return about how many bytes an entry takes, and so how long it takes to replay."""
+    """Return how much work an entry is to replay: about its bytes, and more for an erase."""
     return _OVERHEAD + sum(map(_weight, entry.operations))
 
 
@@ -90,6 +90,8 @@ def _weight(operation: Operation) -> int:
     match operation:
         case op.AddMessages(messages):
             return sum(_OVERHEAD + size(each.content) + _ID_BYTES * len(each.shown) for each in messages)
+        case op.Erase(ids):
+            return _OVERHEAD * len(ids)
         case _:
             return len(dumps(operation))
 

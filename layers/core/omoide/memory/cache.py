@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # it needs the services, which hold this cache
     from omoide.memory.opening import StoredIndex
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES = 140_000_000  # so that a lifetime's index can stay while a small one is used
 MAX_INDEXES = 64
 
 

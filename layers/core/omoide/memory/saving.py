@@ -56,14 +56,13 @@ def _build(memory: Memory, deadline: Deadline, services: Services) -> StoredInde
     """Replay the journal in steps, saving each. Requests go on with their partial index meanwhile."""
     index = StoredIndex(memory, services)
     index.resume_building()
-    steps = batches(services.journal.read(memory, index.number), weight_of, sizes.REPLAYED_IF_PARTIAL)
-    for entries in steps:
-        is_late = index.unsaved and deadline.left < _SECONDS_TO_SAVE_A_STEP
+    for entries in batches(services.journal.read(memory, index.number), weight_of, sizes.APPLIED_AT_ONCE):
+        index.apply(entries)
+        is_late = bool(entries) and deadline.left < _SECONDS_TO_SAVE_A_STEP
         if is_late or index.unsaved >= sizes.SAVED_PER_STEP:
             _save(memory, index, deadline, services, is_building=True)
-        if is_late or (index.replayed and deadline.left < _SECONDS_TO_SAVE_A_STEP):
+        if is_late:
             return None
-        index.apply(entries)
     _save(memory, index, deadline, services)
     services.indexes.put(memory.key, index)
     return index
