@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence, Set
 from functools import cached_property
 
 from omoide.forgetting import telling
-from omoide.index.clues import Clue
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
-from omoide.language.terms import terms
+from omoide.language.terms import Clue, terms
 from omoide.language.whole_words import comparable
 
 # A word that the person uses more often than this is one of their usual subjects, and gives nothing away.

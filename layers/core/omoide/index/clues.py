@@ -1,4 +1,4 @@
-"""Looking up thousands of clues at once. A clue is some terms that one passage must hold, all of them."""
+"""Looking up thousands of clues at once."""
 
 from collections.abc import Collection, Iterable
 
@@ -8,8 +8,7 @@ from omoide.index import postings
 from omoide.index.heads import Head, Heads, seq_of_passage
 from omoide.index.segments import Segments
 from omoide.index.tables import IN, json_list
-
-Clue = frozenset[str]
+from omoide.language.terms import Clue
 
 
 class Clues(Heads):

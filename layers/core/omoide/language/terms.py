@@ -12,6 +12,8 @@ from omoide.language import lexicon, spellings
 
 # One word's terms. Where spaces or endings cannot be trusted, they are its overlapping pieces.
 Word = tuple[str, ...]
+# Some terms that one passage must hold, all of them, to repeat something.
+Clue = frozenset[str]
 
 # Patterns are left for `re` to compile on first use: these wide ranges would slow every cold start.
 _ASCII = "[a-z]+(?:'[a-z]+)?|[0-9]+"  # apart, so that "iPhone15" and "iPhone 15" meet
