@@ -46,10 +46,11 @@ def test_a_secret_and_the_line_that_repeats_it_show_only_as_placeholders(app, gi
         lambda text: text.replace("(secret)", "(secret) for the bank"),
         lambda text: text.replace("(secret)", "something else"),
         lambda text: text.replace(" secret -->", " -->"),
+        lambda text: text + line_with(text, "(secret)").replace("(secret)", "(secret) again"),
         untagged,
         lambda text: text.split("\n", 1)[1],
     ],
-    ids=["kept", "added to", "overwritten", "unmarked", "untagged", "headerless"],
+    ids=["kept", "added to", "overwritten", "unmarked", "copied", "untagged", "headerless"],
 )
 def test_no_edit_of_a_placeholder_loses_or_shows_the_secret(app, github, with_pin, edit):
     github.save({name: edit(text) for name, text in github.gist.files.items()})
@@ -57,6 +58,14 @@ def test_no_edit_of_a_placeholder_loses_or_shows_the_secret(app, github, with_pi
     assert app.sync()["state"] == "synced"
     assert PIN in app.facts() and "PIN is 4821" in app.summary()
     assert "(secret)" not in str([app.facts(), app.summary()]) and "PIN" not in everything_at(github)
+
+
+def test_a_line_typed_above_a_placeholder_is_a_line_of_its_own(app, github, with_pin):
+    github.save({SUMMARY: github.gist.files[SUMMARY].replace("(secret)", "- skis\n(secret)")})
+
+    app.sync()
+
+    assert app.summary().splitlines()[2:] == ["- skis", "- user: bank PIN is 4821"]
 
 
 @pytest.mark.parametrize("name", [FACTS, SUMMARY])

@@ -84,6 +84,17 @@ def test_two_tabs_that_save_from_one_base_both_count(app, github, linked, synced
     assert app.summary().splitlines() == [*LINES, "Tab A", "Tab B"]
 
 
+def test_two_tabs_that_began_from_an_unmerged_save_or_delete_the_same_line_both_count(app, github, linked):
+    summary, facts = without(github.gist.files[SUMMARY], "north"), github.gist.files[FACTS] + f"- {TEA}\n"
+    github.save({FACTS: facts})
+    github.save({FACTS: facts + "- I own a kayak.", SUMMARY: summary + "Tab A"})
+    github.save({FACTS: facts + "- I own a canoe.", SUMMARY: summary + "Tab B"})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN, TEA, "I own a kayak.", "I own a canoe."]
+    assert sorted(app.summary().splitlines()) == [LINES[0], "Tab A", "Tab B"]
+
+
 def test_a_tab_that_edits_one_file_does_not_undo_another_tabs_edit_of_the_other(app, github, linked):
     base = github.gist.files
     github.save(base | {FACTS: base[FACTS] + TEA})

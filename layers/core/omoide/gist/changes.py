@@ -36,13 +36,6 @@ class Changes:
         """The lines that are new or reworded."""
         return [line for old, line in self.lines if is_typed(old, line)]
 
-    def types_again(self, earlier: Self) -> bool:
-        """Say whether these include a line that the earlier changes typed, or fix a typo in one."""
-        if {line.mark for line in self.typed} & {line.mark for line in earlier.typed}:
-            return True
-        pairs = product(earlier.typed[:_MOST_COMPARED], self.typed[:_MOST_COMPARED])
-        return any(_is_fixed_by(old.text, new.text) for old, new in pairs)
-
     def with_typos_fixed(self) -> Self:
         """Return the changes with a line that was typed again, to fix it, as reworded rather than removed."""
         removed, lines = list(self.removed), list(self.lines)
@@ -56,6 +49,14 @@ class Changes:
 
 def is_typed(old: FileLine | None, line: FileLine) -> bool:
     return not line.is_placeholder and (old is None or old.mark != line.mark)
+
+
+def types_again(typed: Sequence[FileLine], earlier: Sequence[FileLine]) -> bool:
+    """Say whether the typed lines include one of the earlier ones, or fix a typo in one."""
+    if {line.mark for line in typed} & {line.mark for line in earlier}:
+        return True
+    pairs = product(earlier[:_MOST_COMPARED], typed[:_MOST_COMPARED])
+    return any(_is_fixed_by(old.text, new.text) for old, new in pairs)
 
 
 def with_ids(lines: Sequence[FileLine], notes: Sequence[FileLine]) -> list[FileLine]:

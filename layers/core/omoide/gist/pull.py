@@ -1,5 +1,7 @@
 """Reading the Gist, and merging each of its revisions that is new."""
 
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 from omoide.gist.files import Kind, file_names, persona_of
@@ -39,23 +41,24 @@ def merge_new_revisions(remote: Remote, gist: OwnGist) -> tuple[str, Files]:
         newest_first.append(revision)
         if revision in gist.merged:
             break
-    files: Files = {}
+    latest: deque[Files] = deque([{}, {}, {}], maxlen=3)  # the files of three revisions, newest first
     for revision in reversed(newest_first):
-        previous, files = files, remote.github.get(gist.id, revision).files
+        latest.appendleft(remote.github.get(gist.id, revision).files)
         if revision not in gist.merged:
-            _merge_files(remote, files, previous, revision, gist)
+            _merge_files(remote, latest, revision, gist)
             gist.note_merge(revision)
             if revision != newest_first[0]:  # a crash may repeat one merge, never a run of them
                 remote.save()
-    return newest_first[0], files
+    return newest_first[0], latest[0]
 
 
 def copy_in(remote: Remote, files: Files, origin: str) -> None:
     """Merge files that omoide did not write for these memories. They only add, and their ids mean nothing."""
-    _merge_files(remote, files, {}, origin, None)
+    _merge_files(remote, [files, {}, {}], origin, None)
 
 
-def _merge_files(remote: Remote, files: Files, previous: Files, revision: str, gist: OwnGist | None) -> None:
+def _merge_files(remote: Remote, latest: Sequence[Files], revision: str, gist: OwnGist | None) -> None:
+    files, previous, _ = latest
     now = remote.account.now(remote.services)
     for persona in remote.account.personas:
         memory, (summary, facts) = Memory(remote.account.user, persona), file_names(persona)
@@ -63,8 +66,10 @@ def _merge_files(remote: Remote, files: Files, previous: Files, revision: str, g
         kinds: dict[str, Kind] = {facts: "facts", summary: "summary"}
         changed = [name for name in kinds if name in files and files[name] != previous.get(name)]
         for name in changed:
-            file, before = (File.parse(each.get(name, ""), kinds[name], memory) for each in (files, previous))
-            save = Save(memory, replace(file, header=None), before, revision, now)
+            file, before, before_that = (
+                File.parse(each.get(name, ""), kinds[name], memory) for each in latest
+            )
+            save = Save(memory, replace(file, header=None), before, revision, now, before_that)
             if gist:
                 save = replace(save, file=file, is_alone=len(changed) == 1, born=gist.born.get(persona, 0))
             entries = Merge(save, remote.services).run()

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from omoide.base.text import one_line
-from omoide.gist.files import OF_FACTS, FileLine, Header, Kind, line_mark
+from omoide.gist.files import OF_FACTS, PLACEHOLDER, FileLine, Header, Kind, line_mark
 from omoide.journal.entries import Memory
 from omoide.journal.facts import MAX_FACT_BYTES
 from omoide.journal.summary import ends_in_colon, is_heading, lines_of, wording
@@ -58,7 +58,8 @@ class File:
     def lines(self, written: Collection[str] = ()) -> list[FileLine]:
         """Return the lines that were meant. `written` has the marks of those that omoide wrote."""
         body = _HEADER.sub("", _COMMENT.sub(_mended, self.text.replace("\ufeff", "")))
-        parts = _unwrapped([self._part(line) for line in body.splitlines() if line.strip()], written)
+        parts = [self._part(line) for line in body.splitlines() if line.strip()]
+        parts = _unwrapped(parts, {*written, line_mark(PLACEHOLDER)})
         if self.kind == "facts":
             parts = [part._replace(text=wording(part.text)) for part in _without_headings(parts)]
         return [
@@ -142,7 +143,8 @@ def _goes_on(above: _Part, part: _Part, written: Collection[str]) -> bool:
     ):
         return False
     is_mid_sentence = part.text[:1].islower() and not above.text.endswith((".", "!", "?"))
-    return part.indented or (not above.tag and (bool(part.tag and part.tag.id) or is_mid_sentence))
+    ends_a_fact = part.tag is not None and part.tag.id.startswith("f")  # each was written with a bullet
+    return part.indented or (not above.tag and (ends_a_fact or is_mid_sentence or not part.text))
 
 
 def _joined(parts: Sequence[_Part], space: str) -> _Part:

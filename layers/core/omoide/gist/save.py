@@ -4,13 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
-from omoide.gist.changes import Changes, is_typed, with_ids
+from omoide.gist.changes import Changes, is_typed, types_again, with_ids
 from omoide.gist.files import FileLine
 from omoide.gist.reading import File
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
-from omoide.notes.rows import marks_in, sets_the_order
+from omoide.notes.rows import is_reordered, marks_in, sets_the_order
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Save:
     previous: File  # in the revision before
     revision: str
     now: datetime
+    before_previous: File | None = None  # in the revision before that, if it has been read
     is_alone: bool = True  # the persona's other file is as it was
     born: int | None = None  # the last entry when our gist was made; None for a file from elsewhere
 
@@ -38,15 +40,32 @@ class Save:
         return entry > (self.file.header.entry if self.file.header else 0)
 
 
+class _Work(NamedTuple):
+    """What has been done to a written file."""
+
+    typed: list[FileLine]
+    removed: set[str]  # marks
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.typed and not self.removed
+
+    def beyond(self, done: "_Work") -> "_Work":
+        typed_already = {line.mark for line in done.typed}
+        return _Work(
+            [line for line in self.typed if line.mark not in typed_already], self.removed - done.removed
+        )
+
+
 class Comparison:
     """A save beside its base, for one state of the index."""
 
     def __init__(self, save: Save, index: Index) -> None:
         self._save, self._index = save, index
         self.written = self._as_written()
-        marks = {*save.written_marks, *(line.mark for line in self.written)}
-        self._previous = save.previous.lines(marks)
-        self._saved = save.file.lines(marks)
+        self._marks = {*save.written_marks, *(line.mark for line in self.written)}
+        self._previous = save.previous.lines(self._marks)
+        self._saved = save.file.lines(self._marks)
         if save.born is None:
             self._saved = [replace(line, id="", instruction=False) for line in self._saved]
         self.gone_marks = Counter(save.written_marks) - Counter(line.mark for line in self.written)
@@ -72,22 +91,36 @@ class Comparison:
 
     @cached_property
     def is_continued(self) -> bool:
-        """Whether it was made from the revision before, and not in another tab from the same written file."""
+        """Whether it was made from the revision before, and not in another tab that began where that did.
+
+        GitHub does not say. In doubt it was not, since then nothing that was typed is taken back.
+        """
         if not self._save.file.header or self._save.file.header != self._save.previous.header:
             return False
-        own, removed = self._since_written(self._saved)
-        earlier, removed_earlier = self._since_written(self._previous)
-        if not earlier.typed and not removed_earlier:
+        own, earlier = self._since_written(self._saved), self._since_written(self._previous)
+        if earlier.is_empty:
             return True
-        if not own.typed and not removed:  # it takes all back, unless its tab edited only the other file
-            return self._save.is_alone
-        return own.types_again(earlier) or not removed.isdisjoint(removed_earlier)
+        done = self._done_before_previous()
+        if not earlier.beyond(done).is_empty:
+            own, earlier = own.beyond(done), earlier.beyond(done)
+        if own.is_empty:  # it takes all back, unless its tab did something else
+            order, earlier_order = ([line.mark for line in lines] for lines in (self._saved, self._previous))
+            return self._save.is_alone and not is_reordered(earlier_order, order)
+        if earlier.typed:
+            return types_again(own.typed, earlier.typed)
+        return not own.removed.isdisjoint(earlier.removed)
 
-    def _since_written(self, lines: list[FileLine]) -> tuple[Changes, set[str]]:
-        """Return the changes to the written file, and the marks of the lines that they remove."""
+    def _done_before_previous(self) -> _Work:
+        """Return the work that both tabs may have begun from, which tells nothing."""
+        first = self._save.before_previous
+        if first and first.header == self._save.file.header:
+            return self._since_written(first.lines(self._marks))
+        return _Work([], set())
+
+    def _since_written(self, lines: list[FileLine]) -> _Work:
         changes = Changes.between(self.written, [line for line in lines if not self.gone_marks[line.mark]])
         gone_and_removed = self.gone_marks.keys() - {line.mark for line in lines}
-        return changes, gone_and_removed | {line.mark for line in changes.removed}
+        return _Work(changes.typed, gone_and_removed | {line.mark for line in changes.removed})
 
     @cached_property
     def current_lines(self) -> list[FileLine]:

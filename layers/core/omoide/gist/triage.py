@@ -110,9 +110,10 @@ class Triage:
             rewords_it = hidden.id == line.id and are_alike(words, its_words)
             if rewords_it or (not self._save.file.header and retells(words, its_words)):
                 return SetAside(line, note, hidden.id)
-        if old and old.id in self._withheld:  # its author could not see what they wrote over
-            if PLACEHOLDER in line.text:
-                return SetAside(line, note)
+        was_withheld = old is not None and old.id in self._withheld
+        if PLACEHOLDER in line.text and (was_withheld or line.secret):
+            return SetAside(line, note)
+        if was_withheld:  # its author could not see what they wrote over
             return Written(replace(line, secret=True), note)
         return Written(line, note, old)
 

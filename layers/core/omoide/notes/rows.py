@@ -50,9 +50,9 @@ def pair(base: Sequence[Row], edited: Sequence[Row]) -> dict[int, int]:
 
 def sets_the_order(base: Sequence[str], edited: Sequence[str], now: Sequence[str]) -> bool:
     """Say whether the edit's order of marks counts: it does, unless only someone else has changed it."""
-    return _is_reordered(base, edited) or not _is_reordered(base, now)
+    return is_reordered(base, edited) or not is_reordered(base, now)
 
 
-def _is_reordered(base: Sequence[str], marks: Sequence[str]) -> bool:
+def is_reordered(base: Sequence[str], marks: Sequence[str]) -> bool:
     known, remaining = set(base), iter(base)
     return not all(mark in remaining for mark in marks if mark in known)
