@@ -78,11 +78,6 @@ class StandInModel(StandIn):
         """Script the next replies to the summarizer, or to a compaction."""
         self._notes.extend(replies)
 
-    fold, folds = note, note_requests
-    default_fold = property(
-        lambda self: self.default_notes, lambda self, to: setattr(self, "default_notes", to)
-    )
-
     def handle(self, request):
         key = request.headers.get("api-key") or request.headers.get("Authorization", "")[len("Bearer ") :]
         if self.key and key != self.key:
