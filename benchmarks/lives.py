@@ -31,7 +31,8 @@ class Person:
         self.shown, self.only_looking = [], False
 
     def stream(self, request, deadline):
-        self.shown.append("\n".join(turn.content for turn in request.turns).casefold())
+        turns = request.turns[:-1] if self.only_looking else request.turns  # a probe may name what it seeks
+        self.shown.append("\n".join(turn.content for turn in turns).casefold())
         if self.only_looking:
             yield ModelReply("…", "", 0, 0)
         else:
