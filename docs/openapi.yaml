@@ -272,6 +272,7 @@ paths:
                       description: A Message, with these fields too
                       required: [id, role, content, at, excerpt, highlights, before, after]
                       properties:
+                        title: {type: string, description: Of its conversation}
                         excerpt: *text
                         highlights:
                           type: array
