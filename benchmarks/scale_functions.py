@@ -9,6 +9,7 @@ import os
 import pickle
 import re
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
@@ -92,6 +93,7 @@ def _meter(place):
     services, measured = place.services, place.measured
     journal, snapshots = services.journal, services.snapshots
     run, get, put = journal._db.run, snapshots.get, snapshots.put
+    counting = threading.Lock()
 
     def counted_run(sql, *values):
         rows = run(sql, *values)
@@ -102,8 +104,10 @@ def _meter(place):
         return rows
 
     def counted_get(name):
-        measured.read += len(value := get(name) or b"")
-        return value or None
+        value = get(name)
+        with counting:
+            measured.read += len(value or b"")
+        return value
 
     def counted_put(name, value):
         measured.written += len(value)
@@ -166,7 +170,7 @@ def rebuild(place):
 
 
 def talk_and_save(place, talk, exchanges):
-    for operations in talk.operations(exchanges, seed=5):
+    for operations in talk.operations(exchanges, seed=6):
         commit(MEMORY, lambda _, operations=operations: operations, place.services)
         if isinstance(operations[0], SetStage):  # summarizing, which memory_sync is told of
             rebuild(place)

@@ -14,8 +14,9 @@ from omoide.journal.messages import Message, message_id
 from omoide.journal.records import dumps
 
 _STOP_WORDS = "the and to of a in you your for is that it with this can on be as or are my have"
-# This many give as many terms to index as real chats with a model do: about 75 a message.
-_STOP_WORDS_PER_WORD = 1.45
+# With these, a message has about 75 terms to index. One of that size from BEAM's chats has 73.
+_STOP_WORDS_PER_WORD = 1.35
+_SUBJECT_WORDS, _ON_THE_SUBJECT = 80, 0.45
 _BETWEEN_EXCHANGES = timedelta(minutes=26)
 _PER_CONVERSATION, _PER_SUMMARY, _PER_FACT, _PER_SECRET = 6, 10, 20, 5000  # in exchanges
 _SHOWN = 20  # earlier messages, to each answer
@@ -35,19 +36,17 @@ class Talk:
     def _texts(self, seed, size):
         """Yield texts of half that size to one and a half times it, in paragraphs."""
         chance, said = random.Random(seed), map(str.split, sentences(seed, 4, 10))
-        while True:
-            text, wanted = "", size * chance.uniform(0.5, 1.5)
-            while len(text) < wanted - 35:
-                *words, last = next(said)
-                if not self.dense:
-                    words += chance.choices(
-                        _STOP_WORDS.split(), k=round(_STOP_WORDS_PER_WORD * (len(words) + 1))
-                    )
-                    chance.shuffle(words)
-                text += " ".join([*words, last]).capitalize() + chance.choice([" ", " ", " ", "\n\n"])
-            yield text.strip()
+        subjects = sentences(seed // 2, _SUBJECT_WORDS, _SUBJECT_WORDS)  # questions and replies share them
+        for subject in subjects:
+            for _ in range(_PER_CONVERSATION):
+                text, wanted = "", size * chance.uniform(0.5, 1.5)
+                while len(text) < wanted - 35:
+                    words = [word.rstrip(".") for word in next(said)]
+                    words = words if self.dense else _as_in_talk(words, subject[:-1].split(), chance)
+                    text += " ".join(words).capitalize() + chance.choice([". ", ". ", ". ", ".\n\n"])
+                yield text.strip()
 
-    def exchanges(self, total, seed=1):
+    def exchanges(self, total, seed=2):
         """Yield questions and their answers, which end about now."""
         chance, start = random.Random(seed), datetime.now(UTC) - total * _BETWEEN_EXCHANGES
         texts = zip(count(), self._texts(seed, 200), self.replies(seed + 1))
@@ -75,7 +74,7 @@ class Talk:
                 ),
             )
 
-    def operations(self, total, seed=1):
+    def operations(self, total, seed=2):
         """Yield the operations of each entry that so many exchanges lead to."""
         waiting = []
         for n, (asked, answer) in enumerate(self.exchanges(total, seed), 1):
@@ -110,6 +109,14 @@ class Talk:
                 fields = {"role": each.role, "content": each.content, "conversation": each.conversation}
                 out.write(("," if n else "[") + json.dumps(fields | {"at": each.at.isoformat()}))
             out.write("]")
+
+
+def _as_in_talk(words, subject, chance):
+    """Return a sentence that keeps to the conversation's subject, and has stop words."""
+    words = [chance.choice(subject) if chance.random() < _ON_THE_SUBJECT else word for word in words]
+    words += chance.choices(_STOP_WORDS.split(), k=round(_STOP_WORDS_PER_WORD * len(words)))
+    chance.shuffle(words)
+    return words
 
 
 def _id(seed, exchange, role):

@@ -75,7 +75,6 @@ ON_THE_ASK_PATH = {
     "latest turns": lambda index: index.messages.latest_turns("early", 10),
     "latest elsewhere": lambda index: index.messages.latest_elsewhere("long", 6),
     "latest question": lambda index: [index.messages.latest_question(key) for key in ("k1", "unused")],
-    "replies": lambda index: index.messages.replies_to(["m4"]),
     "neighbours": lambda index: index.messages.neighbours(*index.messages.heads(["m1500"])),
     "page": lambda index: index.messages.page("m1500", 10),
     "conversations": lambda index: index.messages.conversations("", 1),

@@ -11,11 +11,11 @@ import apsw
 from omoide.index import postings
 from omoide.index.heads import seq_of_passage
 from omoide.index.hides import USABLE
+from omoide.index.segment_kinds import LAST_PASSAGE, PASSAGE
 from omoide.index.segments import HEAD, Segments
 from omoide.index.tables import IN, Tables, json_list
 from omoide.index.totals import Total, Totals
 from omoide.journal.messages import Message
-from omoide.journal.records import dumps
 from omoide.language.passages import passages_of
 
 SCHEMA = """
@@ -27,7 +27,6 @@ create table speakers(name text primary key, messages int) without rowid;
 """
 _WORDS: dict[bool, Total] = {True: "person_words", False: "other_words"}  # a table, and the total of its rows
 
-_LAST = "passage + json_array_length(passages) - 1"  # the number of a message's last
 _SPANS_KEPT = 200
 
 Period = tuple[float, float]  # in Unix time: its start, and the moment after its end
@@ -89,7 +88,7 @@ class Passages(Tables):
         if place == HEAD or (place, period) not in self._spans:
             if len(self._spans) > _SPANS_KEPT:
                 self._spans.clear()
-            span = f"select min(passage), max({_LAST}) from {place}.heads where time >= ? and time < ?"
+            span = f"select min(passage), max({LAST_PASSAGE}) from {place}.heads where time >= ? and time < ?"
             [self._spans[place, period]] = self._rows(span, *period)
         first, last = self._spans[place, period]
         if first is None or limit == 0:
@@ -107,7 +106,7 @@ class Passages(Tables):
     @property
     def last(self) -> int:
         """The highest number."""
-        sql = f"select {_LAST} from {{}}.heads order by seq desc limit 1"
+        sql = f"select {LAST_PASSAGE} from {{}}.heads order by seq desc limit 1"
         highest = (self._value(sql.format(place)) for place in self._segments.searched)
         return int(next(filter(None, highest), 0))
 
@@ -117,7 +116,7 @@ class Passages(Tables):
         columns = "id, conversation, time, role = 'user', speaker, size, passage, passages"
         for id, talk, time, by_person, speaker, whole, first, passages in self._of(wanted, columns, USABLE):
             start = 0
-            for number, (size, terms, marks) in enumerate(json.loads(passages), first):
+            for number, (size, terms, marks) in enumerate(PASSAGE.iter_unpack(passages), first):
                 if number in wanted:
                     found.append(
                         Traits(number, id, talk, time, by_person, speaker, start, size, whole, terms, marks)
@@ -157,13 +156,14 @@ class Passages(Tables):
                 sql = f"select {columns} from {place}.heads where seq in ({seqs}) and {condition}"
                 yield from self._rows(sql, json_list(some))
 
-    def add(self, messages: Mapping[int, Message]) -> dict[int, tuple[int, str]]:
+    def add(self, messages: Mapping[int, Message]) -> dict[int, tuple[int, bytes]]:
         """Index new messages, given by seq. Return each one's `passage` and `passages`, for its head."""
         first, for_heads, terms = self._totals.get("last_passage") + 1, {}, list[tuple[int, int, bool, str]]()
         for seq, message in messages.items():
             by_person, number = message.role == "user", first + len(terms)
             passages = list(passages_of(message.content, by_person=by_person))
-            for_heads[seq] = (number, dumps([(each.size, len(each.terms), each.marks) for each in passages]))
+            packed = b"".join(PASSAGE.pack(each.size, len(each.terms), each.marks) for each in passages)
+            for_heads[seq] = (number, packed)
             terms += [(seq, n, by_person, " ".join(each.terms)) for n, each in enumerate(passages, number)]
         self._db.executemany("insert into passage_terms values (?, ?, ?, ?)", terms)
         for side, table in _WORDS.items():
@@ -176,9 +176,9 @@ class Passages(Tables):
 
     def discount(self, seqs: Sequence[int]) -> None:
         """Take messages that are about to be erased out of the totals."""
-        sql = f"select role = 'user', json_array_length(passages), speaker from messages where seq {IN}"
-        for by_person, count, speaker in self._rows(sql, json_list(seqs)):
-            self._totals.add(_WORDS[by_person], -count)
+        sql = f"select role = 'user', length(passages), speaker from messages where seq {IN}"
+        for by_person, size, speaker in self._rows(sql, json_list(seqs)):
+            self._totals.add(_WORDS[by_person], -size // PASSAGE.size)
             self._add_to_speakers([(speaker, -1)] if speaker else [])
         self._rows("delete from speakers where messages = 0")
 

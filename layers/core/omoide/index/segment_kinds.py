@@ -3,6 +3,7 @@
 `{segment}` is a segment's name, and `{which}` a condition on `seq`, a message's place in the order stored.
 """
 
+import struct
 from dataclasses import dataclass
 
 from omoide.index import postings
@@ -19,16 +20,22 @@ class Kind:
     indexes: str = ""  # made on loading: stored, they would add a fifth to the download
 
 
-_NUMBERS = "select passage + each.key from {segment}.heads, json_each(passages) as each where {which}"
+PASSAGE = struct.Struct("<HHB")
+LAST_PASSAGE = f"passage + length(passages) / {PASSAGE.size} - 1"
+_NUMBERS = f"""
+    with recursive numbers(number, last, role) as (
+        select passage, {LAST_PASSAGE}, role from {{segment}}.heads where {{which}} union all
+        select number + 1, last, role from numbers where number < last)
+    select number from numbers"""
 SEARCH = Kind(
     "search",
-    # `passage` is the number of a message's first, and `passages` lists each one's size, terms and marks.
+    # `passage` is the number of a message's first, and `passages` packs each one's size, terms and marks.
     # The person's words are kept apart, so that long replies neither bury them nor make them look common.
     schema=f"""
         create table {{segment}}.heads(
             seq integer primary key, id text, entry int, time real, role text, origin text,
             conversation text, reply_to text, key text, batch text, speaker text, size int,
-            passage int, passages text);
+            passage int, passages blob);
         create virtual table {{segment}}.person_words using {postings.TABLE};
         create virtual table {{segment}}.other_words using {postings.TABLE};""",
     copy_from_head="""
@@ -38,8 +45,8 @@ SEARCH = Kind(
         insert into {segment}.other_words(rowid, terms)
             select number, terms from passage_terms where not by_person and {which} order by seq, number;""",
     delete=f"""
-        delete from {{segment}}.person_words where rowid in ({_NUMBERS} and role = 'user');
-        delete from {{segment}}.other_words where rowid in ({_NUMBERS} and role != 'user');
+        delete from {{segment}}.person_words where rowid in ({_NUMBERS} where role = 'user');
+        delete from {{segment}}.other_words where rowid in ({_NUMBERS} where role != 'user');
         delete from {{segment}}.heads where {{which}};""",
     seqs="select seq from {segment}.heads",
     word_tables=("person_words", "other_words"),
@@ -48,8 +55,7 @@ SEARCH = Kind(
         create index {segment}.by_passage on heads(passage);
         create index {segment}.by_time on heads(time);
         create index {segment}.by_conversation on heads(conversation, time);
-        create index {segment}.by_key on heads(key) where role = 'user' and origin = 'chat';
-        create index {segment}.by_question on heads(reply_to) where reply_to != '';""",
+        create index {segment}.by_key on heads(key) where role = 'user' and origin = 'chat';""",
 )
 
 # Only a hide or an erase needs these. See wording.py.

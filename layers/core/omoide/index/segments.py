@@ -75,7 +75,8 @@ class Segments(Tables):
         """Attach the search segments, fetching them all at once, and let go of any that are gone."""
         listed = self.listed()
         self._detach(*self._attached() - {segment.name for segment in listed})
-        self._attach([segment for segment in listed if segment.kind == SEARCH.name])
+        # The smallest goes last, since each is in memory twice for a moment.
+        self._attach([segment for segment in listed[::-1] if segment.kind == SEARCH.name])
         self._gather_messages()
 
     def close(self) -> None:

@@ -77,6 +77,7 @@ class Timeline(Heads):
         return before.id if before else "", after.id if after else ""
 
     def replies_to(self, ids: Iterable[str]) -> list[Head]:
+        """Return the replies to these questions. It reads every head, so it is not for an ordinary ask."""
         return self._heads(f"reply_to != '' and reply_to {IN}", json_list(ids))
 
     def conversations(self, after: str, limit: int) -> list[tuple[Head, Head]]:
