@@ -60,7 +60,7 @@ HIDE = extended(
         "hide",
         "Forget things, only when the user wants them out of your memory: not when they drop a subject or an "
         "option, or forgot something themselves. Name every message and fact that tells of it and no others; "
-        "recall finds ids. Replies go too.",
+        "recall finds ids. The replies to those messages are hidden with them.",
         {},
     ),
     ids={"type": "array", "items": {"type": "string"}, "description": "Of messages and facts, at most 20."},

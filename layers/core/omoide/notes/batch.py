@@ -46,7 +46,7 @@ they state it again. If they change their mind, give only the last word. For eac
 - "standing": true only if it matters in any conversation, like a name, a home town or an allergy.
 - "instruction": true only if the user tells the assistant how to behave from now on.
 - "secret": as above.
-- "until": the last day that it holds, as YYYY-MM-DD, or null.
+- "until": the last day that a plan or a state holds, as YYYY-MM-DD. Null for what has happened.
 - "replaces": the numbers of the known facts that it contradicts or updates."""
 SCHEMA = object_of(
     add_lines=list_of(object_of(text=TEXT, sources=NUMBERS, replaces=NUMBERS, secret=FLAG)),
