@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Mapping
 from omoide.base.errors import DiskFullError, IndexBuildingError
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.entries import Entry, Memory
+from omoide.journal.entries import Entry, Memory, Step
 from omoide.memory.commits import commit, finish, publish
 from omoide.memory.opening import StoredIndex
 from omoide.memory.saving import discard, save_if_due, whole_index
@@ -46,7 +46,9 @@ def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Ser
         commit(memory, lambda _: [op.Scrubbed(through, blanked)], services)
     if blanked < max(dirty, default=0) or len(dirty) == MOST_BLANKED:
         return False
-    return finish("sync", memory, through, "fold" if to_summarize else "compact", services, deadline)
+    return finish(
+        Step.SYNC, memory, through, Step.SUMMARIZE if to_summarize else Step.COMPACT, services, deadline
+    )
 
 
 def _blank(

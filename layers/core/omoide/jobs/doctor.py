@@ -1,5 +1,6 @@
 """Checks of an installation, each with its remedy."""
 
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -18,10 +19,10 @@ from omoide.notes.backoff import Backoff
 from omoide.ports import Deadline
 
 _NOTICE = timedelta(days=90)
-_OVERDUE: dict[Step, tuple[timedelta, str]] = {
-    "sync": (timedelta(minutes=30), "sync"),
-    "fold": (timedelta(minutes=30), "summarize"),
-    "compact": (timedelta(days=2), "compact"),
+_OVERDUE = {
+    Step.SYNC: timedelta(minutes=30),
+    Step.SUMMARIZE: timedelta(minutes=30),
+    Step.COMPACT: timedelta(days=2),
 }
 
 
@@ -34,7 +35,7 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
             try:
                 call_model(account, persona, "ask", replace(READY_CHECK, model=own), deadline, services)
             except ModelError as error:
-                remedy = f"Change it with `omoide personas set {persona} --model NAME`."
+                remedy = f"Change it with `omoide personas set {shlex.quote(persona)} --model NAME`."
                 raise OmoideError(f"{own}, the model of {persona}, fails. {error} {remedy}") from None
         last_day = None
         with suppress(ModelError):  # a restricted key or a proxy may answer, yet list no models
@@ -58,14 +59,15 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
 
     def work() -> str:
         for memory in memories:
-            for step, (patience, command) in _OVERDUE.items():
+            for step, allowed in _OVERDUE.items():
                 due = next(services.journal.due(step, memory), None)
-                if due and services.journal.get(*due).at < services.now() - patience:
-                    why = Backoff.load(memory, services).error if step == "fold" else ""
-                    remedy = f"Run `omoide {command} --persona {memory.persona}`"
+                if due and services.journal.get(*due).at < services.now() - allowed:
+                    why = Backoff.load(memory, services).error if step == Step.SUMMARIZE else ""
+                    command = step.name.lower()
+                    remedy = f"Run `omoide {command} --persona {shlex.quote(memory.persona)}`"
                     if services.host.has_schedules:
                         remedy += ", and check that the stack's schedules are on"
-                    raise OmoideError(f"The {step} of {memory.persona} is overdue. {why} {remedy}.")
+                    raise OmoideError(f"The {command} step of {memory.persona} is overdue. {why} {remedy}.")
         return "Nothing is overdue."
 
     def gist() -> str:

@@ -22,7 +22,7 @@ from omoide.ports import Deadline
 def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, whole_batches: bool) -> None:
     """Summarize what is new, and hand it to the job that embeds it."""
     with _failure_logged(services):
-        if account := _owner(memory, "fold", services):
+        if account := _owner(memory, Step.SUMMARIZE, services):
             if mark_for_embedding(memory, services):
                 publish("EmbeddingDue", memory, 0, services)
             summarize(account, memory, deadline, services, asked=False, whole_batches=whole_batches)
@@ -37,7 +37,7 @@ def compact_due(memory: Memory, deadline: Deadline, services: Services) -> None:
     """Compact a memory. If time runs out, another event goes on from there."""
     with _failure_logged(services):
         with lease(f"compact {memory.key}", deadline, services, wait=False) as is_ours:
-            account = _owner(memory, "compact", services) if is_ours else None
+            account = _owner(memory, Step.COMPACT, services) if is_ours else None
             unfinished = account and not compact(account, memory, deadline, services)
         if unfinished:
             publish("CompactionDue", memory, 0, services)

@@ -17,7 +17,7 @@ SWEEP_EVERY = timedelta(minutes=5)
 
 def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
     """With `leave_recent`, talk that began since the last sweep was due may still wait to fill a batch."""
-    due = _first_due("fold", services)
+    due = _first_due(Step.SUMMARIZE, services)
     if leave_recent:
         since = services.now() - SWEEP_EVERY
         recent = [memory for memory, first in due.items() if services.journal.get(memory, first).at > since]
@@ -28,7 +28,7 @@ def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
 
 
 def sweep_syncs(services: Services) -> None:
-    changed = [*_first_due("sync", services)]
+    changed = [*_first_due(Step.SYNC, services)]
     services.events.publish_all("MemoryChanged", changed)
     linked = []
     for user, record in services.records.find(LINKS):
@@ -42,7 +42,7 @@ def sweep_syncs(services: Services) -> None:
 
 
 def sweep_compactions(services: Services) -> None:
-    services.events.publish_all("CompactionDue", [*_first_due("compact", services)])
+    services.events.publish_all("CompactionDue", [*_first_due(Step.COMPACT, services)])
 
 
 def _first_due(step: Step, services: Services) -> dict[Memory, int]:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal, Self
+from enum import StrEnum
+from typing import Any, Self
 
 from omoide.base.errors import SettingsError
 from omoide.base.text import digest, size
@@ -19,9 +20,13 @@ DEFAULT_PERSONA = "default"
 _OVERHEAD = 200  # the bytes of an entry, or of a message, that holds nothing
 _ID_BYTES = 16
 
-# The work that an entry can be marked due for, in the order that it is done.
-# "fold" is the stored word for summarizing.
-Step = Literal["sync", "fold", "compact"]
+
+class Step(StrEnum):
+    """The work that an entry can be marked due for, in the order that it is done. The values are stored."""
+
+    SYNC = "sync"
+    SUMMARIZE = "fold"
+    COMPACT = "compact"
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Entry:
         """The first work that the entry leaves to do."""
         if any(isinstance(operation, op.Scrubbed) for operation in self.operations):
             return None
-        return "fold" if all(map(_is_only_talk, self.operations)) else "sync"
+        return Step.SUMMARIZE if all(map(_is_only_talk, self.operations)) else Step.SYNC
 
     def without(self, ids: Container[str]) -> Self:
         return replace(self, operations=tuple(operation.without(ids) for operation in self.operations))

@@ -10,7 +10,7 @@ from omoide.base.errors import ModelRefusedError
 from omoide.base.text import batches, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.entries import Memory
+from omoide.journal.entries import Memory, Step
 from omoide.journal.facts import Fact
 from omoide.journal.summary import Line
 from omoide.language.terms import words
@@ -43,7 +43,7 @@ def compact(account: Account, memory: Memory, deadline: Deadline, services: Serv
             seen = index.number
             tidying = _next_tidying(index, shown, room if calls < _CALLS_TO_JUDGE else 0)
         if services.note_taker or not (tidying.facts or tidying.summary):  # a note taker can do none of it
-            finish("compact", memory, seen, None, services)
+            finish(Step.COMPACT, memory, seen, None, services)
             return True
         if _tidy(account, memory, tidying, seen, deadline, services):
             shown |= {fact.id for fact in tidying.facts} | {line.id for line in tidying.summary}

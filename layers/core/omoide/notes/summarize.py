@@ -9,7 +9,7 @@ from omoide.base.errors import ModelError
 from omoide.base.fields import Fields
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.entries import Memory
+from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import commit, current, finish, lease
 from omoide.memory.services import Services
 from omoide.notes.backoff import Backoff, is_about_the_text
@@ -51,7 +51,7 @@ def summarize(
     with current(memory, services) as index:
         result = {"summary": index.lines.text(), "pending": index.messages.count_waiting()}
     if is_ours and not result["pending"]:
-        finish("fold", memory, through, "compact", services)
+        finish(Step.SUMMARIZE, memory, through, Step.COMPACT, services)
     return result
 
 
