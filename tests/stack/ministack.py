@@ -64,7 +64,7 @@ class Cloud:
         return f"{self.url}/_aws/execute-api/{_api_id(url)}/v1"
 
     def buffer_streams(self, url):
-        """Have the API invoke its streaming function in the ordinary way, the only one that ministack knows."""
+        """Have the API invoke the streaming function in the ordinary way: ministack knows no other."""
         gateway, api = self.client("apigateway"), _api_id(url)
         for resource in gateway.get_resources(restApiId=api, limit=500)["items"]:
             if "POST" in resource.get("resourceMethods", {}):

@@ -19,7 +19,7 @@ def question(sandbox):
 
 
 def read_until(chunks, words):
-    assert any(words in chunk for chunk in chunks)
+    assert any(chunk.startswith(b"event: text") and words in chunk for chunk in chunks)
 
 
 def test_pieces_leave_the_function_as_the_model_writes_them(variables, model, question):
@@ -43,16 +43,16 @@ def test_pieces_leave_the_function_as_the_model_writes_them(variables, model, qu
 
 
 def test_a_caller_that_hangs_up_stops_the_model_and_the_next_is_served(variables, model, question):
-    model.answer(Stall("The first half. "))
+    model.answer(Stall("Halfway"))
     with StreamingRuntime(variables) as function:
         with function.stream(question) as (_, chunks):
-            read_until(chunks, b"first half")
+            read_until(chunks, b"Halfway")
         eventually(model.cut_off.is_set)
 
         with function.stream(question) as (_, chunks):
             assert b"event: done" in b"".join(chunks)
 
-    assert "The first half." in model.prompt
+    assert "Halfway" in model.prompt
 
 
 def test_sam_local_gets_the_answer_in_one_piece(variables, question):
