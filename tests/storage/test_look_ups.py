@@ -39,7 +39,7 @@ def sealed(batches):
     index = Index(Sources(read_messages=lambda _entries, ids: (by_id[id] for id in ids)))
     for number, batch in enumerate(batches, 1):
         index.apply([Entry(number, "w", START, (op.AddMessages(tuple(batch)),))])
-        index.seal()
+        index.sealing.seal()
     return index
 
 
@@ -75,6 +75,9 @@ ON_THE_ASK_PATH = {
     "latest turns": lambda index: index.messages.latest_turns("early", 10),
     "latest elsewhere": lambda index: index.messages.latest_elsewhere("long", 6),
     "latest question": lambda index: [index.messages.latest_question(key) for key in ("k1", "unused")],
+    "recent replies": lambda index: index.messages.replies_to(
+        ["m4"], index.messages.page("", 9, newest_first=True)[-1].time
+    ),
     "neighbours": lambda index: index.messages.neighbours(*index.messages.heads(["m1500"])),
     "page": lambda index: index.messages.page("m1500", 10),
     "conversations": lambda index: index.messages.conversations("", 1),

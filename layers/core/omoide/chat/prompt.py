@@ -175,7 +175,7 @@ class Prompter:
         since = (self.asked.at - PAUSE).timestamp()
         latest = index.messages.latest_questions(self.asked.key, MESSAGES_ELSEWHERE // 2 + 1)
         questions = [head.id for head in latest if head.time >= since and head.id != self.asked.id]
-        replies = [head.id for head in index.messages.replies_to(questions)]
+        replies = [head.id for head in index.messages.replies_to(questions, since)]
         return index.visible(questions + replies) - index.hides.refused(questions)
 
     def _circumstances(self, talk: _Talk, index: Index) -> str:

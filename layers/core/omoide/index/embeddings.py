@@ -101,9 +101,6 @@ class Embeddings(Heads):
     def forget_entries(self) -> None:
         self._rows("delete from vector_entries")
 
-    def are_due_for_sealing(self) -> bool:
-        return bool(self._value("select total(length(code)) >= ? from main.vectors", sizes.SEAL_VECTORS_AT))
-
     @property
     def _model(self) -> str:
         return self._value("select name from embedding_model") or ""

@@ -22,6 +22,7 @@ from omoide.index import (
 )
 from omoide.index.clues import Clues
 from omoide.index.messages import Messages
+from omoide.index.sealing import Sealing
 from omoide.index.segment_kinds import SEARCH, VECTORS
 
 _WITH_TABLES = (
@@ -58,6 +59,7 @@ class Parts:
     def __init__(self, db: apsw.Connection, sources: Sources) -> None:
         self.segments = segments.Segments(db, sources.fetch_segments, sources.reopen)
         self.texts = texts.Texts(db, sources.read_messages)
+        self.sealing = Sealing(db, self.segments, self.texts)
         self.passages = passages.Passages(db, self.segments)
         self.messages = Messages(db, self.segments, self.texts, self.passages)
         self.embeddings = embeddings.Embeddings(db, self.segments)

@@ -3,15 +3,13 @@
 A stored segment never changes. One that gains or loses rows is stored again, under a new name.
 """
 
-import secrets
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import apsw
 
 from omoide.base.errors import StoreUnavailableError
-from omoide.index import sizes
-from omoide.index.images import compressed, image_of, uncompressed
+from omoide.index.images import uncompressed
 from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, Kind
 from omoide.index.tables import IN, Tables, json_list
 
@@ -49,7 +47,7 @@ class Segments(Tables):
     def __init__(self, db: apsw.Connection, fetch: Fetch, reopen: Callable[[], None]) -> None:
         super().__init__(db)
         self._fetch, self._reopen = fetch, reopen
-        self.searched = [HEAD]  # where messages are, the newest first
+        self.searched: list[str] = []  # where messages are, the newest first
         self.unsent: dict[str, bytes] = {}  # packed, but not yet known to be stored
 
     def listed(self, kind: Kind | None = None) -> list[Segment]:
@@ -61,35 +59,30 @@ class Segments(Tables):
         """Return the names of the segments that should be in the store."""
         return [segment.name for segment in self.listed() if segment.name not in self.unsent]
 
-    def to_send(self) -> dict[str, bytes]:
-        """Return the segments that are not stored yet. Nothing that is known to be erased is in them."""
-        for segment in self.stale():
-            if segment.name in self.unsent:
-                self._rewrite(segment)
-        self.unsent = {
-            each.name: self.unsent[each.name] for each in self.listed() if each.name in self.unsent
-        }
-        return dict(self.unsent)
+    def stale(self) -> list[Segment]:
+        return [segment for segment in self.listed() if segment.stale]
 
-    def open(self) -> None:
-        """Attach the search segments, fetching them all at once, and let go of any that are gone."""
+    def follow_list(self) -> None:
+        """Let go of segments that are no longer listed, and attach the search segments, all at once."""
         listed = self.listed()
-        self._detach(*self._attached() - {segment.name for segment in listed})
+        names = {segment.name for segment in listed}
+        self._detach(*self._attached() - names)
+        self.unsent = {name: packed for name, packed in self.unsent.items() if name in names}
         # The smallest goes last, since each is in memory twice for a moment.
-        self._attach([segment for segment in listed[::-1] if segment.kind == SEARCH.name])
+        self.attach([segment for segment in listed[::-1] if segment.kind == SEARCH.name])
         self._gather_messages()
 
     def close(self) -> None:
         self._rows("drop view if exists temp.messages")
         self._detach(*self._attached())
-        self.unsent = {}
+        self.searched, self.unsent = [], {}
 
     def visit(self, segments: Sequence[Segment], *, keep: bool = False) -> Iterator[str]:
         """Yield each segment's name while it is attached. Unless they are kept, one is held at a time."""
         if keep:
-            self._attach(segments)
+            self.attach(segments)
         for segment in segments:
-            self._attach([segment])
+            self.attach([segment])
             yield segment.name
             if not keep:
                 self._detach(segment.name)
@@ -109,16 +102,13 @@ class Segments(Tables):
     def erase(self, seqs: Sequence[int]) -> None:
         """Remove these messages from what is attached, and note which stored segments still hold them."""
         self._rows("replace into erased_seqs select value from json_each(?)", json_list(seqs))
-        self._rows(
-            "update segments set stale = exists (select 1 from erased_seqs where seq between first and last)"
-            " where not stale"
-        )
+        holds_one = "exists (select 1 from json_each(?) where value between first and last)"
+        self._rows(f"update segments set stale = true where {holds_one}", json_list(seqs))
         self.delete_from_head(_ERASED, SEARCH, VECTORS)
         attached = self._attached()
         for segment in self.stale():
             if segment.name in attached:
                 self._run(KINDS[segment.kind].delete, segment.name, _ERASED)
-        self._forget_what_is_gone()
 
     def erase_all(self) -> None:
         self.delete_from_head("true", SEARCH, VECTORS)
@@ -127,56 +117,10 @@ class Segments(Tables):
     def drop(self, *kinds: Kind) -> None:
         """Take all segments of these kinds off the list."""
         self._rows(f"delete from segments where kind {IN}", json_list(kind.name for kind in kinds))
-        self._forget_what_is_gone()
         self._gather_messages()
 
-    def seal(self, kind: Kind, which: str) -> None:
-        """Copy rows of the head into the latest segment of their kind or, if that is full, into a new one."""
-        latest = self._rows("select * from segments where kind = ? order by rowid desc limit 1", kind.name)
-        if latest and (segment := Segment._make(latest[0])).size < sizes.FULL_SEGMENT[kind.name]:
-            self._attach([segment])
-            name = segment.name
-        else:
-            name = _new_name(kind)
-            self._rows(f"attach ':memory:' as {name}")
-            self._run(kind.schema, name)
-            self._rows("insert into segments values (?, ?, 0, 0, 0, false)", name, kind.name)
-        with self._db:
-            self._run(kind.copy_from_head, name, which)
-        self._pack(kind, name)
-
-    def stale(self) -> list[Segment]:
-        return [segment for segment in self.listed() if segment.stale]
-
-    def rewrite_one(self) -> None:
-        for segment in self.stale()[:1]:
-            self._rewrite(segment)
-
-    def _rewrite(self, segment: Segment) -> None:
-        """Pack a stale segment again, without what has been erased."""
-        self._attach([segment])
-        self._pack(KINDS[segment.kind], segment.name)
-
-    def _pack(self, kind: Kind, name: str) -> None:
-        """Put an attached segment, with no remnant of a deleted row, in the place of its stored form."""
-        first, last = self._rows(f"select min(seq), max(seq) from ({kind.seqs.format(segment=name)})")[0]
-        for index in self._column(f"select name from {name}.sqlite_schema where type = 'index'"):
-            self._rows(f"drop index {name}.{index}")
-        image = image_of(self._db, name, kind.word_tables)
-        self._detach(name)
-        self.unsent.pop(name, None)
-        if first is None:
-            self._rows("delete from segments where name = ?", name)
-        else:
-            packed = Segment(_new_name(kind), kind.name, first, last, len(image), stale=False)
-            sql = "update segments set (name, kind, first, last, size, stale) = (?, ?, ?, ?, ?, ?)"
-            self._rows(f"{sql} where name = ?", *packed, name)
-            self.unsent[packed.name] = compressed(image)
-        self._forget_what_is_gone()
-        del image
-        self.open()
-
-    def _attach(self, segments: Sequence[Segment]) -> None:
+    def attach(self, segments: Sequence[Segment]) -> None:
+        """Attach those that are not, less what has been erased since they were stored."""
         attached, unsent = self._attached(), dict(self.unsent)
         wanted = [segment for segment in segments if segment.name not in attached]
         stored = [segment.name for segment in wanted if segment.name not in unsent]
@@ -203,19 +147,14 @@ class Segments(Tables):
     def _gather_messages(self) -> None:
         """Make the view `messages`, of the heads in every place. SQLite queries each by its own indexes."""
         searched = [HEAD, *(segment.name for segment in self.listed(SEARCH))]
-        if searched != self.searched or not self._value(
-            "select 1 from temp.sqlite_schema where name = 'messages'"
-        ):
+        if searched != self.searched:
             heads = " union all ".join(f"select * from {name}.heads" for name in searched)
             self._rows(f"drop view if exists temp.messages; create temp view messages as {heads}")
             self.searched = searched
 
-    def _forget_what_is_gone(self) -> None:
+    def forget_erased_seqs(self) -> None:
+        """Empty `erased_seqs`, unless a segment is still stale."""
         self._rows("delete from erased_seqs where not exists (select 1 from segments where stale)")
 
     def _run(self, sql: str, segment: str, which: str = "") -> None:
         self._rows(sql.format(segment=segment, which=which))
-
-
-def _new_name(kind: Kind) -> str:
-    return f"{kind.name}_{secrets.token_hex(8)}"

@@ -1,4 +1,4 @@
-"""The index of one memory: loading it, applying entries to it, and sealing and packing it."""
+"""The index of one memory: loading it and applying entries to it."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,6 @@ from omoide.index.images import image_of
 from omoide.index.parts import HEAD_WORD_TABLES, Parts, Sources
 from omoide.index.replay import replay
 from omoide.index.saved_head import SavedHead
-from omoide.index.segment_kinds import SEARCH, VECTORS, WORDING
 from omoide.index.segments import HEAD
 from omoide.journal.entries import Entry, weight_of
 
@@ -31,29 +30,19 @@ class Index(Parts):
         self._db.deserialize(HEAD, head.image)
         self.last, self.is_whole = head.last, is_whole
         self.replayed = 0  # the weight of the entries applied since
-        self.segments.open()
+        self.segments.follow_list()
         self._measure()
 
     def apply(self, entries: Sequence[Entry]) -> None:
         with self._db:
             self.last = replay(self, entries, self.last, is_whole=self.is_whole)
         self.replayed += sum(map(weight_of, entries))
-        self.segments.open()
+        self.segments.follow_list()
         self._measure()
 
-    def seal(self) -> None:
-        """If the head has grown large, move its older messages and its vectors into segments."""
-        if last := self.texts.last_to_seal():
-            older = f"seq <= {last}"
-            self.segments.seal(WORDING, older)
-            self.segments.seal(SEARCH, older)
-            with self._db:
-                self.segments.delete_from_head(older, SEARCH)
-        if self.embeddings.are_due_for_sealing():
-            self.segments.seal(VECTORS, "true")
-            self.segments.delete_from_head("true", VECTORS)
-
     def head(self, *, is_building: bool) -> SavedHead:
+        """Return the head as it is to be stored."""
+        self.segments.forget_erased_seqs()
         return SavedHead(image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
 
     def _measure(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from math import inf
 
 from omoide.base.errors import InvalidInputError
 from omoide.index.heads import NEWEST_FIRST, OLDEST_FIRST, Head, Heads
@@ -48,7 +49,7 @@ class Timeline(Heads):
     def latest_elsewhere(self, conversation: str, limit: int) -> list[Head]:
         """Return the last messages of other conversations that a model may be shown."""
         sql = "select time from messages where conversation = ? order by time desc limit 1 offset ?"
-        since = self._value(sql, conversation, _MOST_TURNS_SINCE) or float("-inf")
+        since = self._value(sql, conversation, _MOST_TURNS_SINCE) or -inf
         clause = f"time >= ? and conversation not in ('', ?) and {USABLE} {NEWEST_FIRST} limit ?"
         return self._heads(clause, since, conversation, limit)[::-1]
 
@@ -76,15 +77,15 @@ class Timeline(Heads):
         after = self._first(f"{beside} > (?, ?) {OLDEST_FIRST}", head.conversation, *head.order)
         return before.id if before else "", after.id if after else ""
 
-    def replies_to(self, ids: Iterable[str]) -> list[Head]:
-        """Return the replies to these questions. It reads every head, so it is not for an ordinary ask."""
-        return self._heads(f"reply_to != '' and reply_to {IN}", json_list(ids))
+    def replies_to(self, ids: Iterable[str], since: float = -inf) -> list[Head]:
+        """Return the replies to these questions. It reads every head from that time on."""
+        return self._heads(f"time >= ? and reply_to != '' and reply_to {IN}", since, json_list(ids))
 
     def conversations(self, after: str, limit: int) -> list[tuple[Head, Head]]:
         """Return the first and the last visible message of each conversation, the latest to be used first."""
         found: list[tuple[Head, Head]] = []
         start = self._ends(after) if after else None
-        place, met = start[1].order if start else (float("inf"), 0), ["", after if start else ""]
+        place, met = start[1].order if start else (inf, 0), ["", after if start else ""]
         earlier = f"(time, seq) < (?, ?) and conversation not {IN} and {VISIBLE} {NEWEST_FIRST}"
         while len(found) < limit and (head := self._first(earlier, *place, json_list(met))):
             place = head.order

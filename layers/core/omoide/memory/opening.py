@@ -6,7 +6,7 @@ If those are too many to replay in a request, the index is partial, and memory_s
 import hashlib
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
@@ -93,9 +93,17 @@ class StoredIndex(Index):
         return first
 
     def apply(self, entries: Sequence[Entry]) -> None:
-        was_open, self.is_open = self.is_open, False  # after a failure, it is opened afresh
-        super().apply(entries)
-        self.is_open = was_open
+        with self.changing():
+            super().apply(entries)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Have it opened afresh if the block fails, and so may have left it half changed."""
+        try:
+            yield
+        except BaseException:
+            self.is_open = False
+            raise
 
     def reopen_whole(self) -> None:
         """Open it again, since one of its segments is not to be had."""

@@ -84,14 +84,14 @@ def _save(
 ) -> bool:
     """Return whether there was time to rewrite every segment that holds something erased."""
     with _whole(index):
-        index.segments.retrying(index.seal)
+        index.segments.retrying(index.sealing.seal)
     has_time = True  # for one at least, so that each step gets further
     while True:
         _send_segments(memory, index, services)
         with _whole(index):
             is_clean = not index.segments.stale()
             if has_time and not is_clean:
-                index.segments.retrying(index.segments.rewrite_one)
+                index.segments.retrying(index.sealing.rewrite_one)
             elif not index.segments.unsent:
                 head, replayed = index.head(is_building=is_building), index.replayed
                 names = {HEAD_NAME, *index.segments.sent()}
@@ -108,7 +108,7 @@ def _save(
 def _send_segments(memory: Memory, index: StoredIndex, services: Services) -> None:
     """Upload without the lock, so that the process can go on answering."""
     with _whole(index):
-        unsent = index.segments.to_send()
+        unsent = index.sealing.to_send()
     for name, packed in unsent.items():
         services.snapshots.put(blob_name(memory, name), packed)
         with index.lock:
@@ -127,4 +127,5 @@ def _whole(index: StoredIndex) -> Iterator[None]:
     with index.lock:
         if not (index.is_open and index.is_whole):
             raise IndexBuildingError
-        yield
+        with index.changing():
+            yield
