@@ -12,8 +12,8 @@ from omoide.language.own_words import is_own_request
 from omoide.notes.learning import Offer
 
 _NOT_THEIR_REQUEST = (
-    "must be the user's own request, not pasted or quoted text, and say what the instruction does. "
-    "Ask them to give it in one short line"
+    'must be the user\'s own request, not pasted or quoted text, and "text" must keep its words. '
+    "If both are so already, ask them to give it in a short message of its own"
 )
 
 

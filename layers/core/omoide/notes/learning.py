@@ -12,7 +12,7 @@ from omoide.base.text import clip, one_line
 from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
 from omoide.journal.messages import Message
 from omoide.language.credentials import masked
-from omoide.language.own_words import is_own_request
+from omoide.language.own_words import is_own_request, own_words
 from omoide.language.whole_words import comparable, match
 from omoide.notes.fact_changes import fact_text
 from omoide.notes.likeness import retells, subject_words
@@ -52,8 +52,8 @@ class Offer:
         )
 
     def is_quoted_from(self, text: str) -> bool:
-        quote = letters(masked(self.quote))
-        return bool(quote) and quote in letters(masked(text))
+        quote = letters(comparable(masked(self.quote)))
+        return bool(quote) and quote in letters(comparable(masked(text)))
 
     def sources_among(self, said: Sequence[Message]) -> list[Message]:
         """Return the messages that hold the quote: as whole words if any does, since "no" is in "note"."""
@@ -86,8 +86,9 @@ class Offer:
     def _as_instruction(self, in_chat: Sequence[Message]) -> str:
         """Return it in the person's words, or "". A model's own could come from anything that it has read."""
         typed = (message.content for message in in_chat if not message.with_document)
-        requests = [text for text in typed if is_own_request(self.quote, text)]
+        requests = [subject_words(own_words(text)) for text in typed if is_own_request(self.quote, text)]
         words = subject_words(self.text)
-        if any(retells(subject_words(request), words) for request in requests):
+        if any(retells(request, words) for request in requests):
             return self.text
-        return self.quote if requests and words & subject_words(self.quote) else ""
+        in_quote = words & subject_words(self.quote)
+        return self.quote if any(in_quote & request for request in requests) else ""
