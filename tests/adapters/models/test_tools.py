@@ -44,7 +44,8 @@ def test_tool_round_takes_one_call_by_the_route_that_the_model_needs(model, sett
 
     assert [json.loads(call.arguments) for call in first.calls] == [{"query": "猫の名前は何でしたか"}, {}]
     assert (first.text, first.cut, second.text, second.calls) == ("Looking.", False, "Mochi.", ())
-    assert model.tool_results == ["Found.", "Found."] and model.tools == ["recall"]
+    assert model.tool_results == ["Found.", "Found."]
+    assert model.tools == ([] if settings.get("provider") == "ollama" else ["recall"])  # it has no "none"
     assert routes(model) == [route, route]
 
 

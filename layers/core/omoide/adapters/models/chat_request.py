@@ -32,6 +32,8 @@ class ChatRequest:
     def __init__(self, draft: Draft, choices: Choices, settings: Settings, by_openai: bool) -> None:
         self._draft, self._choices, self._settings, self._by_openai = draft, choices, settings, by_openai
         self._model, self._request = draft.model, draft.request
+        if self._request.tool_choice == "none" and settings.provider == "ollama":  # it ignores tool_choice
+            self._request = replace(self._request, tools=())
         if self._request.tools and not choices.allows_tools(self._request, suspect=not by_openai):
             self._request = without_tools(self._request)
         choices.require_images(self._request)
