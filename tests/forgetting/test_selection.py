@@ -41,6 +41,8 @@ def replacing(text, word):
         ("The gate code is 4500.", "Type **4500**.", "It is 45000 km."),
         ("My passport is X77120034. Can you keep it?", "It is x77120034.", "Passports last ten years."),
         ("電話番号は090-1234-5678。", "０９０１２３４５６７８です。", "市役所は03-1234-1111です。"),
+        ("My card is 4929 1873 5512 0946.", "Type 4929187355120946.", "Type 4929187355120000."),
+        ("電話は 06 12 34 56 78 です。", "0612345678です。", "12時34分です。"),
         ("My salary is 90000 dollars.", "On a salary of 90000, yes.", "The stadium holds 90000."),
         ("I married in 2019.", "You married in 2019.", "That film came out in 2019."),
     ],

@@ -39,6 +39,14 @@ def test_a_secret_and_the_line_that_repeats_it_show_only_as_placeholders(app, gi
     assert "4821" in app.prompt_for("What is my bank PIN?")
 
 
+def test_a_line_that_tells_a_secret_in_other_words_is_withheld_too(app, github, linked):
+    said = "The wifi password is bluefalcon."
+    app.learn(said, fact(said, secret=True), summary="- user: logs in at home with bluefalcon\n- user: skis")
+    app.sync()
+
+    assert "bluefalcon" not in everything_at(github) and "skis" in github.gist.files[SUMMARY]
+
+
 @pytest.mark.parametrize(
     "edit",
     [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
+from omoide.language.spellings import long_numbers
 from omoide.language.terms import Clue, content_words, terms, words
 from omoide.language.whole_words import comparable
 
@@ -85,7 +86,8 @@ def numbers_in_context(text: str) -> Iterator[Clue]:
 
 
 def _codes_as_written(text: str) -> list[str]:
-    tokens = re.findall(_NUMBER, re.sub(_DATE_OR_AMOUNT, " ", comparable(text)))
+    text = re.sub(_DATE_OR_AMOUNT, " ; ", comparable(text))
+    tokens = [*re.findall(_NUMBER, text), *long_numbers(text)]
     return [token for token in tokens if not token.isalpha() and _is_code(token)]
 
 

@@ -11,7 +11,7 @@ from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
 from omoide.journal.summary import Line
 from omoide.language.credentials import masked
-from omoide.notes.likeness import are_alike, retells, subject_words
+from omoide.notes.likeness import retells, subject_words
 
 Note = Fact | Line
 
@@ -34,7 +34,7 @@ def _secret_among(notes: Sequence[Note], index: Index) -> list[Note]:
     def gives_one_away(note: Note) -> bool:
         words = subject_words(note.text)
         return not secret_codes.isdisjoint(codes(note.text)) or any(
-            retells(words, told) or (are_alike(words, told) and _is_line_about(note, secret))
+            retells(words, told) or (bool(words & told) and _is_line_about(note, secret))
             for secret, told in secret_words
         )
 
