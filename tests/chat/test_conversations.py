@@ -79,6 +79,40 @@ def test_an_edit_takes_what_followed_and_the_notes_drawn_only_from_that(app, mod
     assert (app.facts(), app.summary()) == (["I own a kayak."], "- user: I own a kayak.")
 
 
+def test_a_rejected_answer_does_not_live_on_in_a_line_that_also_draws_on_other_messages(app, model):
+    app.ask("I own a boat.")
+    model.answer("Call it Walrus.")
+    app.learn(
+        "Name it.", fact("Owns a boat", "I own a boat"), summary="- user: has a boat; I suggested Walrus"
+    )
+
+    app.ask("Name it.", replaces=app.history()[2]["id"])
+
+    assert "Walrus" not in model.prompt + app.summary()
+    assert app.facts() == ["Owns a boat"]
+
+
+def test_an_imported_conversation_goes_on_with_its_speakers_names(app, model):
+    said = [
+        {"role": "user", "name": "Bob", "content": "I am allergic to peanuts.", "at": "2024-01-01T10:00:00Z"},
+        {"role": "assistant", "content": "Noted.", "at": "2024-01-01T10:01:00Z"},
+    ]
+    app.post("/import", messages=said, conversation="group")
+
+    app.ask("Who is?", conversation="group")
+
+    assert spoken(model) == ['"Bob": I am allergic to peanuts.', "Noted.", "Who is?"]
+
+
+def test_sources_list_what_bears_on_the_question_before_what_was_only_said_lately(app):
+    app.ask("My plumber is Mr Okada.", conversation="house")
+    app.move_on(conversation="other")
+
+    sources = app.ask("Who is my plumber?", conversation="new")["sources"]
+
+    assert (sources[0]["content"], sources[-2]["content"]) == ("My plumber is Mr Okada.", "Filler number 9.")
+
+
 @pytest.mark.parametrize(
     ("fields", "status", "field"),
     [

@@ -24,7 +24,7 @@ def unindexed(app, diary, long_journal):
 
 def test_an_ask_answers_at_once_and_says_so_and_the_index_is_built_behind_it(app, model, unindexed):
     assert app.ask(QUESTION)["indexing"] is True
-    assert "lamp" not in model.prompt
+    assert "lamp" not in model.prompt and "out of reach" in model.prompt
     assert "Day 59" in app.prompt_for("What did I do on day 59?")
 
     app.settle()

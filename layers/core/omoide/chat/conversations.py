@@ -39,13 +39,17 @@ def replaced_question(index: Index, id: str, conversation: str) -> Head:
 
 
 def replacing(index: Index, question: Head) -> op.Replace:
-    """Return the operation that takes out a question, what followed, and notes drawn only from those."""
+    """Return the operation that takes out a question, what followed, and the notes that tell of those.
+
+    A fact, or a line of the person's, stays if it was also said elsewhere.
+    """
     turns = index.messages.in_conversation(question.conversation)
     messages = {turn.id for turn in turns if turn.order >= question.order}
     notes: list[Fact | Line] = [*index.facts.drawn_from(messages), *index.lines.everything()]
     drawn = [note for note in notes if not messages.isdisjoint(note.sources)]
     staying = index.visible(source for note in drawn for source in note.sources) - messages
     going = messages | {note.id for note in drawn if staying.isdisjoint(note.sources)}
+    going |= {note.id for note in drawn if isinstance(note, Line) and note.author == "model"}
     return op.Replace(tuple(sorted(going - index.hides.replaced(going))))
 
 

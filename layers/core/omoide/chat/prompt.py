@@ -12,7 +12,7 @@ from omoide.chat.turns import first_that_fits, in_exchanges, times_said
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
-from omoide.recall.prompt import Item, Section
+from omoide.recall.prompt import Item, Section, speaker
 from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, lasting, related
 
 VOICE_CONVERSATION_TOKENS = 4000
@@ -151,7 +151,7 @@ class Prompter:
         read = {message.id: message for message in index.messages.many([*kept, *others])}
         elsewhere = [read[id] for id in others if id in read]
         earlier = [read[id] for id in kept if id in read]
-        return _Talk(earlier, [Turn(each.role, each.content) for each in earlier], elsewhere, first > 0)
+        return _Talk(earlier, list(map(_as_turn, earlier)), elsewhere, first > 0)
 
     def _given_talk(self, index: Index, history: Sequence[GivenTurn], without: Collection[str]) -> _Talk:
         first = self.budget.first_turn([(each.turn.role, _size_of(each.turn)) for each in history])
@@ -189,6 +189,12 @@ class Prompter:
         if talk.earlier and talk.earlier[-1].cut:
             notes.append(_CUT)
         return " ".join(notes)
+
+
+def _as_turn(message: Message) -> Turn:
+    """Return a stored message as it was said. In an import, several people may share the user's role."""
+    is_named = message.role == "user" and message.name
+    return Turn(message.role, f"{speaker(message)}: {message.content}" if is_named else message.content)
 
 
 def _size_of(turn: Turn) -> int:

@@ -30,7 +30,8 @@ contradicts. Write in the user's language. Reply with one JSON object.
 
 "add_lines": a short line for each new topic that is worth coming back to, saying who said what. Keep the \
 summary to about 20 lines, by rewriting those on the same topic as one. For each:
-- "sources": the numbers of all the messages that it draws on.
+- "sources": the numbers of all the messages that it draws on. Say nothing that only "before" or a line \
+that stays tells you.
 - "replaces": the numbers of the summary's lines that it takes the place of.
 - "secret": true if it holds {SECRET}.
 

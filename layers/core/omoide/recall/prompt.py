@@ -64,7 +64,7 @@ def said_elsewhere(
 
     def write(message: Message) -> str:
         when = f"{message.at.astimezone(zone):%Y-%m-%d %H:%M}"
-        return f"\n[{message.id} {when}] {_speaker(message)}: {in_quotes(message.content)}"
+        return f"\n[{message.id} {when}] {speaker(message)}: {in_quotes(message.content)}"
 
     def shortened(message: Message) -> Message:
         usual = _QUESTION_BYTES if message.role == "user" else _ANSWER_BYTES
@@ -121,7 +121,7 @@ def _summary_line(line: Line) -> str:
     return f"\n- {one_line(masked(line.text)).removeprefix('- ')}"
 
 
-def _speaker(message: Message) -> str:
+def speaker(message: Message) -> str:
     if message.name:
         return in_quotes(clip(message.name, 40))
     return "User" if message.role == "user" else "You"

@@ -39,19 +39,24 @@ def lasting(index: Index, today: date, room: int, without: Collection[str]) -> S
 
 
 def related(index: Index, occasion: Occasion, room: int, without: Collection[str]) -> Section:
-    """Return what was said lately elsewhere, and the facts and quotes that bear on the question."""
+    """Return what was said lately elsewhere, and the facts and quotes that bear on the question.
+
+    What was said lately comes last among the items: it is shown whatever the question is.
+    """
     question = occasion.question
     share = room // 2 if occasion.continued else min(_ELSEWHERE_BYTES, room // 3)
-    shown = prompt.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
+    lately = prompt.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
     facts = [fact for fact in related_facts(index, question, occasion.earlier) if fact.id not in without]
-    shown += prompt.related_facts(facts, question.at.date(), (room - shown.size) // 3)
-    whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in shown.items)]
+    found = prompt.related_facts(facts, question.at.date(), (room - lately.size) // 3)
+    whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in lately.items)]
     quotes = quotes_for(
         index,
         question,
         occasion.earlier,
         shown={question.id, *(message.id for message in whole), *without},
         meaning=occasion.meaning,
-        max_bytes=room - shown.size - len(_BREAK),
+        max_bytes=room - lately.size - found.size - len(_BREAK),
     )
-    return shown + Section(_BREAK + quotes.text, tuple(quotes.messages)) if quotes.text else shown
+    if quotes.text:
+        found += Section(_BREAK + quotes.text, quotes.messages)
+    return Section(lately.text + found.text, found.items + lately.items)
