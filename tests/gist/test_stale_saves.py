@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gist.editing import CAT, LINES, TEA, TOWN, assert_in_step, untagged, without
+from tests.gist.editing import CAT, LINES, TEA, TOWN, append, assert_in_step, untagged, without
 from tests.standins.github import FACTS, SUMMARY
 
 
@@ -142,3 +142,35 @@ def test_a_stale_correction_of_a_hidden_fact_is_hidden_with_it(app, github, link
     assert (app.facts(), app.said()) == ([TOWN], [TOWN])
     app.post("/restore", hide=hide)
     assert "My cat Kinako is three." in app.said()
+
+
+def test_a_tab_from_several_saves_back_takes_out_nothing_that_was_typed_since(app, github, linked):
+    append(github, FACTS, "- I own a kayak.\n")
+    tab = github.gist.files[FACTS]
+    append(github, FACTS, "- I ski.\n")
+    app.sync()
+    github.save({FACTS: tab + "- I ski.\n- I row.\n"})
+    github.save({FACTS: tab + "- I knit.\n"})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN, "I own a kayak.", "I ski.", "I row.", "I knit."]
+
+
+def test_a_typed_line_can_be_changed_from_a_tab_opened_before_it_was_written_back(app, github, linked):
+    append(github, FACTS, "- I own a kayak.\n- I drnk tea.\n")
+    tab = github.gist.files[FACTS]
+    app.sync()
+
+    github.save({FACTS: without(tab, "kayak").replace("drnk", "drink")})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN, "I drink tea."]
+
+
+def test_a_save_is_taken_back_though_the_editor_changes_the_other_files_line_ends(app, github, linked):
+    base = github.gist.files
+    append(github, FACTS, TEA)
+    github.save({name: text.replace("\n", "\r\n") for name, text in base.items()})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN]

@@ -41,7 +41,7 @@ class Changes:
         removed, lines = list(self.removed), list(self.lines)
         added = [(position, line) for position, (old, line) in enumerate(lines) if old is None]
         for position, line in added[:_MOST_COMPARED]:
-            if fixed := [old for old in removed[:_MOST_COMPARED] if _is_fixed_by(old.text, line.text)]:
+            if fixed := [old for old in removed[:_MOST_COMPARED] if is_fixed_by(old.text, line.text)]:
                 removed.remove(fixed[0])
                 lines[position] = (fixed[0], line)
         return replace(self, lines=lines, removed=removed)
@@ -51,12 +51,11 @@ def is_typed(old: FileLine | None, line: FileLine) -> bool:
     return not line.is_placeholder and (old is None or old.mark != line.mark)
 
 
-def types_again(typed: Sequence[FileLine], earlier: Sequence[FileLine]) -> bool:
-    """Say whether the typed lines include one of the earlier ones, or fix a typo in one."""
-    if {line.mark for line in typed} & {line.mark for line in earlier}:
-        return True
+def typed_again(typed: Sequence[FileLine], earlier: Sequence[FileLine]) -> set[str]:
+    """Return the marks of the typed lines that are among the earlier ones, or fix a typo in one."""
     pairs = product(earlier[:_MOST_COMPARED], typed[:_MOST_COMPARED])
-    return any(_is_fixed_by(old.text, new.text) for old, new in pairs)
+    fixes = {new.mark for old, new in pairs if is_fixed_by(old.text, new.text)}
+    return fixes | ({line.mark for line in typed} & {line.mark for line in earlier})
 
 
 def with_ids(lines: Sequence[FileLine], notes: Sequence[FileLine]) -> list[FileLine]:
@@ -69,7 +68,7 @@ def _rows(lines: Sequence[FileLine]) -> list[Row]:
     return [Row(line.mark, line.id) for line in lines]
 
 
-def _is_fixed_by(old: str, new: str) -> bool:
+def is_fixed_by(old: str, new: str) -> bool:
     """Say whether the new text has each word of the old one, as it was or with one slip mended."""
     words, new_words = _WORD.findall(old.casefold()), _WORD.findall(new.casefold())
     return bool(words) and all(any(_is_same_word(word, other) for other in new_words) for word in words)

@@ -25,6 +25,11 @@ def file_names(persona: str) -> tuple[str, str]:
     return f"{stem}.txt", f"{stem}.facts.md"
 
 
+def file_name(persona: str, kind: Kind) -> str:
+    summary, facts = file_names(persona)
+    return summary if kind == "summary" else facts
+
+
 def persona_of(file_name: str) -> str | None:
     found = re.fullmatch(rf"omoide\.({NAME})\.(?:txt|facts\.md)", file_name)
     persona = found[1].lower() if found else DEFAULT_PERSONA

@@ -1,17 +1,25 @@
 """Reading the Gist, and merging each of its revisions that is new."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
-from omoide.gist.files import Kind, file_names, persona_of
+from omoide.gist.bases import base_of
+from omoide.gist.files import Kind, file_name, persona_of
 from omoide.gist.merge import Merge
 from omoide.gist.reading import File
-from omoide.gist.remote import Files, Remote
+from omoide.gist.remote import Files, Remote, memories_of
 from omoide.gist.save import Save
 from omoide.gist.state import OwnGist
 from omoide.journal.entries import Memory
+from omoide.journal.summary import lines_of
 from omoide.ports import Gist
+
+_FACTS_FIRST: tuple[Kind, Kind] = (
+    "facts",
+    "summary",
+)  # so that a hide does not take a line that the save adds
+_REVISIONS_IN_HAND = 12
 
 
 def pull(remote: Remote) -> Gist:
@@ -41,37 +49,54 @@ def merge_new_revisions(remote: Remote, gist: OwnGist) -> tuple[str, Files]:
         newest_first.append(revision)
         if revision in gist.merged:
             break
-    latest: deque[Files] = deque([{}, {}, {}], maxlen=3)  # the files of three revisions, newest first
+    if gist.merged and newest_first[0] not in gist.merged and newest_first[-1] != gist.merged[-1]:
+        gist.versions = {}  # its history has been rewritten over git, so they may be gone
+    files_at = lru_cache(_REVISIONS_IN_HAND)(lambda revision: remote.github.get(gist.id, revision).files)
+    files: Files = {}
     for revision in reversed(newest_first):
-        latest.appendleft(remote.github.get(gist.id, revision).files)
+        previous, files = files, files_at(revision)
         if revision not in gist.merged:
-            _merge_files(remote, latest, revision, gist)
-            gist.note_merge(revision)
+            _merge_revision(remote, gist, revision, previous, files_at)
             if revision != newest_first[0]:  # a crash may repeat one merge, never a run of them
                 remote.save()
-    return newest_first[0], latest[0]
+    return newest_first[0], files
 
 
 def copy_in(remote: Remote, files: Files, origin: str) -> None:
     """Merge files that omoide did not write for these memories. They only add, and their ids mean nothing."""
-    _merge_files(remote, [files, {}, {}], origin, None)
+    for save in _saves(remote, files, {}, origin):
+        Merge(replace(save, file=replace(save.file, header=None)), remote.services).run()
 
 
-def _merge_files(remote: Remote, latest: Sequence[Files], revision: str, gist: OwnGist | None) -> None:
-    files, previous, _ = latest
+def _merge_revision(
+    remote: Remote, gist: OwnGist, revision: str, previous: Files, files_at: Callable[[str], Files]
+) -> None:
+    files = files_at(revision)
+    changed = [name for name in files if lines_of(files[name]) != lines_of(previous.get(name, ""))]
+    saves = list(_saves(remote, files, previous, revision))
+    for save in saves:
+        persona = save.memory.persona
+        earlier = [
+            _file(files_at(each), save.file.kind, save.memory)
+            for each in gist.versions_of(persona, save.seed)
+        ]
+        versions = [each for each in earlier if each.header == save.file.header]
+        base = base_of(save.file, versions, save.previous, is_alone=len(changed) == 1)
+        entries = Merge(replace(save, base=base, born=gist.born.get(persona, 0)), remote.services).run()
+        if entries:  # what its owner typed is in its history too
+            gist.note_write({persona: entries[-1]})
+    gist.note_merge(revision, {(save.memory.persona, save.seed) for save in saves})
+
+
+def _saves(remote: Remote, files: Files, previous: Files, revision: str) -> Iterator[Save]:
+    """Yield one for each of the memories' files that has changed."""
     now = remote.account.now(remote.services)
-    for persona in remote.account.personas:
-        memory, (summary, facts) = Memory(remote.account.user, persona), file_names(persona)
-        # The facts go first, so that a hide does not take a line that the same save adds.
-        kinds: dict[str, Kind] = {facts: "facts", summary: "summary"}
-        changed = [name for name in kinds if name in files and files[name] != previous.get(name)]
-        for name in changed:
-            file, before, before_that = (
-                File.parse(each.get(name, ""), kinds[name], memory) for each in latest
-            )
-            save = Save(memory, replace(file, header=None), before, revision, now, before_that)
-            if gist:
-                save = replace(save, file=file, is_alone=len(changed) == 1, born=gist.born.get(persona, 0))
-            entries = Merge(save, remote.services).run()
-            if gist and entries:  # what its owner typed is in its history too
-                gist.note_write({persona: entries[-1]})
+    for memory in memories_of(remote.account):
+        for kind in _FACTS_FIRST:
+            name = file_name(memory.persona, kind)
+            if name in files and files[name] != previous.get(name):
+                yield Save(memory, _file(files, kind, memory), _file(previous, kind, memory), revision, now)
+
+
+def _file(files: Files, kind: Kind, memory: Memory) -> File:
+    return File.parse(files.get(file_name(memory.persona, kind), ""), kind, memory)

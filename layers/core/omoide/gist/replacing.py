@@ -27,7 +27,9 @@ def must_be_replaced(link: Link, account: Account, services: Services) -> bool:
 def start_new_gist(remote: Remote) -> None:
     remote.begin_creating()
     rendering = render(remote, {})
-    remote.create(rendering.files).note_write(rendering.entries)
+    gist = remote.create(rendering.files)
+    gist.note_write(rendering.entries)
+    gist.expect_versions(rendering.write, rendering.personas)
     remote.link.written = rendering.notes
     remote.save()
 

@@ -1,5 +1,6 @@
 """Where a user's Gist stands. Only the holder of the user's lease saves it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from omoide.ports import Record
 LINKS = "links"  # one group, so that the sweep lists them with one query
 _REMEMBERED_REVISIONS = 10  # enough to know our place in a list that lags
 _REMEMBERED_WRITES = 100
+_REMEMBERED_VERSIONS = 8  # earlier writes of a persona's files, and saves of each
 
 
 @dataclass
@@ -23,11 +25,27 @@ class OwnGist:
     writes: dict[str, list[int]] = field(
         default_factory=dict
     )  # by persona, the last entry at each late write
+    # By persona and then by the id of a write: the revision that it made, and each save of its files.
+    versions: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     has_shown_secret: bool = False
     to_replace: bool = False  # its owner has asked for that
 
-    def note_merge(self, revision: str) -> None:
+    def note_merge(self, revision: str, changed: Iterable[tuple[str, str]]) -> None:
+        """`changed` has the persona of each file that the revision changed, and the write in its header."""
         self.merged = [*self.merged, revision][-_REMEMBERED_REVISIONS:]
+        for persona, write in changed:
+            if write in self.versions.get(persona, {}):
+                first, *later = [*self.versions[persona][write], revision]
+                self.versions[persona][write] = [first, *later[-_REMEMBERED_VERSIONS:]]
+
+    def expect_versions(self, write: str, personas: Iterable[str]) -> None:
+        """Begin to record the versions of these personas' files that a write is about to make."""
+        for persona in personas:
+            latest = [*self.versions.get(persona, {}).items()][-_REMEMBERED_VERSIONS:]
+            self.versions[persona] = {**dict(latest), write: []}
+
+    def versions_of(self, persona: str, write: str) -> list[str]:
+        return self.versions.get(persona, {}).get(write, [])
 
     def note_write(self, entries: dict[str, int]) -> None:
         for persona, entry in entries.items():

@@ -86,6 +86,7 @@ def _read(remote: Remote) -> Files | None:
 def _write(remote: Remote, rendering: Rendering) -> None:
     remote.link.written = dict.fromkeys(rendering.notes, _UNKNOWN)
     remote.link.gists[-1].note_write(rendering.entries)
+    remote.link.gists[-1].expect_versions(rendering.write, rendering.personas)
     remote.write(rendering.files)
 
 
