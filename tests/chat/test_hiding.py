@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.chat.streams import streamed
-from tests.harness import fact
+from tests.harness import fact, notes
 from tests.standins.model import Calls, Failure, Stall
 
 HIDE_LAST = Calls(("hide", {"last_exchanges": 1}))
@@ -194,3 +194,29 @@ def test_by_voice_one_round_can_hide_an_earlier_turn_even_if_time_then_runs_out(
 
     assert pills in str(model.asks[-2]) and "sertraline" in reply["speech"]
     assert (reply["more"], app.said()) == (True, ["I like plums."])
+
+
+def test_a_line_drawn_from_the_request_while_it_was_answered_goes_too(app, model):
+    app.learn("I see a therapist.", summary="- user: sees a therapist")
+
+    def summarize_and_hide(_):
+        model.note(notes("- user: wants the therapist forgotten"))
+        app.post("/summarize")
+        return HIDE_LAST
+
+    model.answer(summarize_and_hide, "Done.")
+    app.ask("Forget about my therapist.")
+
+    assert app.summary() == ""
+
+
+def test_a_question_that_is_erased_before_its_tool_runs_leaves_nothing(app, model):
+    def erase_and_remember(_):
+        app.post("/forget", text="Kinako", confirm=True)
+        return Calls(("remember", {"text": "The cat is Kinako.", "quote": "My cat is Kinako."}))
+
+    model.answer(erase_and_remember)
+    reply = app.call("POST", "/ask", {"text": "My cat is Kinako."})
+
+    assert (reply.status_code, reply.json()["error"]["reason"]) == (409, "exchange_forgotten")
+    assert app.facts() == []

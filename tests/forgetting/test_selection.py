@@ -247,3 +247,14 @@ def test_a_blank_or_unknown_target_is_refused(app, path, body):
 
     assert app.call("POST", path, body | {"confirm": True}).status_code in (400, 404)
     assert app.said() == ["Keep me."]
+
+
+def test_a_reworded_fact_takes_the_answers_that_repeat_the_persons_own_words(app, model, talk, forget):
+    talk("I am coeliac.", conversation="food")
+    talk("Any lunch ideas?", "Being coeliac, try rice.", conversation="food")
+    model.note({"add_lines": [], "facts": [fact("The user cannot eat gluten.", "I am coeliac.")]})
+    app.post("/summarize")
+
+    forget(ids=[app.get("/memory")["facts"][0]["id"]])
+
+    assert answers(app) == []

@@ -78,7 +78,8 @@ class Changes:
         heads = index.messages.latest_turns(self._asked.conversation, _QUOTABLE_TURNS)
         ids = (head.id for head in heads if head.role == "user" and not self._is_hidden(head.id))
         turns = [turn for turn in index.messages.many(ids) if not turn.name]
-        [question] = index.messages.many([self._asked.id])  # as stored, should this be a retry
+        if not (question := index.messages.get(self._asked.id)):  # as stored, should this be a retry
+            raise NotFoundError("The user's message has just been erased.")
         statement = stated_in_chat(index, given, turns, question)
         self._statements.append(statement)
         return {"remembered": statement.fact.text}
@@ -113,7 +114,7 @@ class Changes:
 
     def _hiding(self, index: Index, answer_id: str) -> list[op.Operation]:
         """The selection is made again, for what has been drawn from the named things since the call."""
-        found = select(index, Target(ids=tuple(self._named)))
+        found = select(index, Target(ids=tuple(self._named)), [self._asked.id] if self._recorded else [])
         if not self._recorded:
             return hiding(index, found, self._hide_id)
         if self._asked.id in self._named:  # then an undo must bring it back, like any other message

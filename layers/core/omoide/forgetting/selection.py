@@ -67,9 +67,9 @@ class Target:
         return target
 
 
-def select(index: Index, target: Target) -> Selection:
-    """Return what the target names, and all that goes with it."""
-    return with_dependants(index, named(index, target), by_text=bool(target.text))
+def select(index: Index, target: Target, request: Collection[str] = ()) -> Selection:
+    """Return what the target names, and all that goes with it. `request` is the message that asks."""
+    return with_dependants(index, named(index, target), request, by_text=bool(target.text))
 
 
 def named(index: Index, target: Target) -> Selection:
@@ -112,7 +112,9 @@ def _holding(index: Index, target: Target) -> Selection:
     return replace(Selection.of(index, matches["whole"]), partial=len(matches["partial"] - matches["whole"]))
 
 
-def with_dependants(index: Index, named: Selection, *, by_text: bool = False) -> Selection:
+def with_dependants(
+    index: Index, named: Selection, request: Collection[str] = (), *, by_text: bool = False
+) -> Selection:
     """Add what was drawn from the named things, what they were drawn from, and what repeats them.
 
     It goes one hop and no further: the other facts of a named fact's source stay.
@@ -122,9 +124,9 @@ def with_dependants(index: Index, named: Selection, *, by_text: bool = False) ->
         source for line in index.lines.many(named.lines) for source in line.sources
     )
     typed = [source.id for source in sources if source.origin == "note"]
-    said = _with_replies(
-        index, {*named.messages, *typed, *(source for fact in facts for source in fact.sources)}
-    )
+    stated = [source for fact in facts for source in fact.sources]
+    requests = [*request, *(id for act in index.hides.acts_hiding(named.ids) for id in act.request)]
+    said = _with_replies(index, {*named.messages, *typed, *stated, *requests})
     facts += _with_duplicates(index, _with_no_other_source(index, named.messages, said))
     lines = named.lines | _lines_drawn_from(index, said)
 
@@ -133,8 +135,7 @@ def with_dependants(index: Index, named: Selection, *, by_text: bool = False) ->
     facts += _with_duplicates(index, repeats.facts())
     lines |= _lines_drawn_from(index, messages) | repeats.lines()
     ids = {*messages, *_ids(facts), *lines, *named.titles, *_titles(index, messages, repeats)}
-    requests = [id for act in index.hides.acts_hiding(named.ids) for id in act.request]
-    return replace(Selection.of(index, ids.union(requests)), partial=named.partial)
+    return replace(Selection.of(index, ids), partial=named.partial)
 
 
 def _substance(index: Index, named: Selection, facts: Iterable[Fact], by_text: bool) -> list[str]:
@@ -143,7 +144,11 @@ def _substance(index: Index, named: Selection, facts: Iterable[Fact], by_text: b
     texts = [message.content for message in messages if message.role == "user" or not by_text]
     texts += [line.text for line in index.lines.many(named.lines) if line.author == "person" or not by_text]
     for fact in facts:
-        texts += [fact.text, *(version.text for version, _ in index.facts.earlier_versions(fact.id))]
+        texts += [
+            fact.text,
+            fact.quote,
+            *(version.text for version, _ in index.facts.earlier_versions(fact.id)),
+        ]
     return list(dict.fromkeys(texts))
 
 
