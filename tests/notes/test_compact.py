@@ -106,6 +106,19 @@ def test_the_models_lines_are_shortened_but_not_over_a_later_edit(app, model, me
     assert app.summary() == "Typed while it ran"
 
 
+def test_an_idle_memory_whose_lines_the_model_does_not_shorten_is_not_sent_again(app, model):
+    app.learn("I toured temples.", summary="\n".join(f"- user: visited temple {n}" for n in range(170)))
+    model.default_notes = {"add_lines": []}
+
+    calls = []
+    for _ in range(4):
+        app.sweep()
+        app.night()
+        calls.append(len(model.note_requests))
+
+    assert calls[1] == calls[-1] > 1
+
+
 def test_dropped_lines_are_blanked_after_thirty_days(app):
     def reword(text):
         app.ask("More.")

@@ -51,7 +51,7 @@ class Entry:
     @property
     def first_step(self) -> Step | None:
         """The first work that the entry leaves to do."""
-        if any(isinstance(operation, op.Scrubbed) for operation in self.operations):
+        if all(isinstance(operation, op.Scrubbed | op.Compacted) for operation in self.operations):
             return None
         return Step.SUMMARIZE if all(map(_is_only_talk, self.operations)) else Step.SYNC
 
