@@ -2,32 +2,50 @@
 
 import json
 import random
-import re
 import traceback
+from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, partial
 from types import SimpleNamespace
 from unittest.mock import patch
-from urllib.parse import urlsplit
 
-import requests
 from greenlet import getcurrent
 
 from omoide.adapters.github import GitHubGists
-from omoide.base.errors import ModelUnavailableError, OmoideError
-from omoide.base.model_calls import ModelReply
+from omoide.base.errors import OmoideError
 from omoide.base.settings import Settings
+from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide_clients.local import FUNCTIONS
 from omoide_functions.function import Function, LocalContext
+from omoide_functions.web import Request
 from tests.simulation import stores
+from tests.simulation.github import GitHub
+from tests.simulation.model import Model
 from tests.simulation.world import Crash, Invocation
-from tests.standins.github import StandInGitHub
-from tests.standins.server import Request, Response
 
-STATEMENT = re.compile(r"Parrot \d+zq\d+x")
-PADDING = "Ramble"  # starts a long line, which the model drops
+# With these, a few exchanges fill a segment, and a memory that has lost its head must be built again.
+TINY_INDEX = {
+    "SEAL_AT": 900,
+    "KEPT_IN_HEAD": 300,
+    "FULL_SEGMENT": {"search": 0, "wording": 10**6, "vectors": 0},
+    "TEXTS_CACHED": 1200,
+    "LEAST_WORTH_SAVING": 1500,
+    "MOST_UNSAVED": 2500,
+    "MOST_REPLAYED": 6000,
+    "REPLAYED_IF_PARTIAL": 2500,
+    "SAVED_PER_STEP": 6000,
+}
+
+
+@dataclass
+class Reply:
+    status: int = 0  # 0 if no whole reply came
+    body: dict = field(default_factory=dict)
+    pieces: list = field(default_factory=list)  # of a stream
+    met_a_fault: bool = False
 
 
 @cache
@@ -39,15 +57,16 @@ def _gateway(path):
 
 class Cloud:
     def __init__(self, world, oracle):
-        self.world, self.oracle, self.idle = world, oracle, []
+        self.world, self.idle = world, []
         self.journal, self.records = stores.Journal(world, oracle.saw_entry), stores.Records(world)
         self.snapshots, self.tokens = stores.Blobs(world), stores.Blobs(world)
-        self.github = StandInGitHub()
-        self.github.url = "http://127.0.0.1"  # never dialled: `request` below is the transport
+        self.github = GitHub(world, oracle)
+        self.has_tiny_index = world.chance(0.3)
         self._start_process = partial(
             Services,
             *(Settings(), self.journal, self.records, stores.Leases(world), self.snapshots, self.tokens),
-            *(stores.Events(world, self.send), self, None, partial(GitHubGists, self.github.url)),
+            *(stores.Events(world, self.send), Model(world, oracle), None),
+            partial(GitHubGists, self.github.url),
             now=lambda: datetime.fromtimestamp(world.now, UTC),
             sleep=world.sleep,
         )
@@ -60,12 +79,15 @@ class Cloud:
         replaced = {
             "omoide.ports.time": clock,
             "omoide.adapters.github.time": clock,
-            "omoide.adapters.github._session": lambda: self,
+            "omoide.adapters.github._session": lambda: self.github,
             "omoide.memory.commits._POLL_SECONDS": 2,
-            "omoide.forgetting.scrub.SNAPSHOT_EVERY": 12,
-            "omoide_functions.function.log": lambda *_, **__: world.check(False, 0, traceback.format_exc()),
+            "omoide.chat.ask._WAIT_SECONDS": 2,
+            "omoide.notes.model_lines.TIDY_BYTES": 250,
+            "omoide_functions.function.log": lambda *_, **__: world.check(False, 0, traceback.format_exc(-4)),
             "secrets.token_hex": lambda size: world.random.randbytes(size).hex(),
         }
+        if self.has_tiny_index:
+            replaced |= {f"omoide.index.sizes.{name}": size for name, size in TINY_INDEX.items()}
         with ExitStack() as stack:
             for name, value in replaced.items():
                 stack.enter_context(patch(name, value))
@@ -73,98 +95,60 @@ class Cloud:
             random.seed(world.random.random())
             yield
 
-    def call(self, key, memory, method, path, body, on_entry):
-        """Return the status and the JSON of the reply; status 0 if none came."""
+    def call(self, key, memory, method, path, body, wish, leaves_after=None):
+        """Send a request. The client of a stream leaves after so many pieces."""
         event = {"httpMethod": method, "path": path, "body": json.dumps({"persona": memory.persona} | body)}
-        event["headers"] = {"Authorization": f"Bearer {key}"}
-        reply = self.invoke(_gateway(path), event, f"{method} {path}", 45, memory, on_entry)
-        if not reply or self.world.mishap("reply to a device lost", 4):
-            return 0, {}
-        self.world.note(method, path, body, "->", reply["statusCode"], reply["body"][:600])
-        return reply["statusCode"], json.loads(reply["body"])
+        request = Request(event | {"headers": {"Authorization": f"Bearer {key}"}}, can_stream=True)
+        reply = Reply()
+        timeout = 330 if path == "/ask/stream" else 45
+        with (
+            self._process(f"{method} {path}", timeout, memory, wish) as context,
+            _gateway(path).respond(request, context) as response,
+        ):
+            if isinstance(response.body, Generator):
+                _read_stream(response.body, reply, leaves_after)
+            else:
+                reply.status, reply.body = response.status, json.loads(response.body)
+        reply.met_a_fault = self.world.invocation.met_a_fault or self.world.invocation.dead
+        if self.world.invocation.dead or self.world.mishap("reply to a device lost", 4):
+            reply.status, reply.body = 0, {}
+        self.world.note(method, path, body, "->", reply)
+        return reply
 
     def send(self, event):
-        name = event.get("detail-type") or event["task"]
         for function in FUNCTIONS:
-            if name in function.tasks:
-                self.world.start(partial(self.invoke, function, event, name, 120))
+            if (event.get("detail-type") or event["task"]) in function.tasks:
+                self.world.start(partial(self.invoke, function, event))
 
-    def invoke(self, function, event, name, timeout, *about):
+    def invoke(self, function, event):
+        detail = event.get("detail")
+        memory = detail and Memory(detail["user"], detail["persona"])
+        with self._process(event.get("detail-type") or event["task"], 120, memory, None) as context:
+            return function(event, context)
+        return None
+
+    @contextmanager
+    def _process(self, name, timeout, memory, wish):
+        """Yield the context of a process that nothing else is using. One that crashes is not used again."""
         world = self.world
-        warm = self.idle and not world.mishap("cold start", 4)
-        process = (
-            self.idle.pop(0 if world.mishap("a process long idle", 12) else -1)
-            if warm
-            else self._start_process()
-        )
-        name = f"{name} {world.now % 100:.2f}"
-        invocation = getcurrent().invocation = Invocation(name, world.now, world.now + timeout, *about)
-        reply = None
+        if self.idle and not world.mishap("cold start", 4):
+            process = self.idle.pop(0 if world.mishap("a process long idle", 12) else -1)
+        else:
+            process = self._start_process()
+        invocation = Invocation(f"{name} {world.now % 100:.2f}", world.now, world.now + timeout, memory, wish)
+        getcurrent().invocation = invocation
         with suppress(Crash, OmoideError):
-            reply = function(event, LocalContext(process))
-        if invocation.dead:
-            return None
-        self.idle.append(process)
-        return reply
+            yield LocalContext(process)
+        if not invocation.dead:
+            self.idle.append(process)
 
-    def complete(self, request, deadline):
-        """The model repeats what it is shown, so that a leak travels on."""
-        world, prompt = self.world, "\n".join(turn.content for turn in request.turns)
-        caller = world.invocation
-        self.oracle.saw_text(prompt, caller.memory or caller.last_read, caller.fresh_since, "a prompt")
-        last = request.turns[-1].content
-        text = json.dumps(self._notes(json.loads(last))) if request.schema else self._answer(prompt, last)
-        reply = ModelReply(text, "echo", 1, 1)
-        try:
-            return world.call("model", text, lambda: reply, ModelUnavailableError("The model is down."))
-        finally:
-            caller.fresh_since = world.now
 
-    def _answer(self, prompt, question):
-        shown = sorted(set(STATEMENT.findall(prompt)))
-        recalled = self.world.random.sample(shown, min(2, len(shown)))
-        return "; ".join(dict.fromkeys([*STATEMENT.findall(question), *recalled])) or "Nothing."
-
-    def _notes(self, material):
-        lines = [line for line in material["summary"].splitlines() if PADDING not in line]
-        said, known = material.get("messages", []), material["facts"]
-        new = [f"- user: {fact['text']}" for fact in known if not lines]
-        new += [f"- {message['from']}: {message['text']}" for message in said]
-        new = [line for line in dict.fromkeys(new) if line not in lines and PADDING not in line]
-        self.oracle.summarized.update(new)
-        while len("\n".join(lines + new)) > 2000:
-            new.pop()
-        facts = [{"text": m["text"], "quote": m["text"], "standing": self.world.chance(0.3)} for m in said]
-        twins = [fact["number"] for fact in known if " tea" in fact["text"]]
-        return {
-            "summary": "\n".join(lines + new) or "- nothing",
-            "facts": [fact for fact in facts if STATEMENT.fullmatch(fact["text"])],
-            "duplicates": [{"keep": keep, "same": twins[1:]} for keep in twins[:1]],
-        }
-
-    def request(self, method, url, *, timeout, auth=None, headers=None, params=None, **options):
-        """Stand where `requests` would, and hand the request to the stand-in."""
-        body = json.dumps(options.get("json")).encode()
-        sent = Request(method, urlsplit(url).path, params or {}, dict(headers or {}), body, None)
-        effect = partial(self._github, auth(sent) if auth else sent)
-        response = self.world.call("github", f"{method} {sent.path}", effect, requests.ConnectionError())
-        reply, content = requests.Response(), response.body
-        reply.status_code, reply.encoding = response.status, "utf-8"
-        reply._content = (json.dumps(content) if isinstance(content, dict | list) else content or "").encode()
-        reply.headers.update(response.headers)
-        return reply
-
-    def close(self):
-        """There are no connections to close."""
-
-    def _github(self, request):
-        world = self.world
-        if world.mishap("GitHub's rate limit", 1):
-            return Response(403, {"message": "secondary rate limit"}, {"Retry-After": "90"})
-        if request.method == "PATCH" and world.mishap("GitHub's 409", 8):
-            return Response(409, {"message": "Conflict"})
-        self.github.lag = int(request.method == "GET" and world.mishap("a GitHub read lags", 8))
-        self.oracle.before_github(request)
-        response = self.github.handle(request)
-        self.oracle.after_github(request, response)
-        return response
+def _read_stream(events, reply, leaves_after):
+    for event in filter(None, events):
+        name, data = (line.partition(": ")[2] for line in event.splitlines()[:2])
+        if name == "text":
+            reply.pieces.append(json.loads(data)["text"])
+        else:
+            reply.status, reply.body = 200 if name == "done" else 500, json.loads(data)
+        if len(reply.pieces) == leaves_after:
+            return

@@ -4,8 +4,9 @@ import re
 
 from omoide.gist.files import file_names
 from omoide.gist.state import LINKS
-from tests.simulation.cloud import PADDING, STATEMENT
-from tests.simulation.oracle import Save
+from tests.simulation.edits import TWO_WAYS, Removal, Save, Shown, Typed
+from tests.simulation.model import PADDING
+from tests.simulation.statements import keys_in
 
 EDITS = {
     "type a fact": 4,
@@ -14,19 +15,22 @@ EDITS = {
     "correct a fact": 3,
     "fix a typo": 3,
     "remove a summary line": 3,
-    "run an old script": 3,
-    "damage a file": 2,
-    "paste a long text": 0.5,
+    "add to a summary line": 3,
+    "run an old script": 2,
+    "damage a file": 1.5,
+    "paste a long text": 0.3,
     "add another file": 1,
 }
+_TYPO = "My plann is"
 
 
 def _lines(text):
     return [line for line in (text or "").splitlines() if line.strip()]
 
 
-def _wording(line):
-    return line.lstrip("-*•・ ")
+def _shown(kind, line):
+    text, _, tag = line.partition(" <!-- ")
+    return Shown(kind, text if tag and kind == "line" else text.lstrip("-*・ "), tag[:11])
 
 
 def gists_of(cloud, user):
@@ -38,12 +42,19 @@ def gists_of(cloud, user):
 class Tab:
     """Each edit changes `files`, and returns whether it found something to change."""
 
-    def __init__(self, cloud, memory, gist):
-        self.cloud, self.world, self.oracle = cloud, cloud.world, cloud.oracle
-        self.memory, self.gist, self.save = memory, gist, Save(gist)
-        self.names = dict(zip(("summary", "facts"), file_names(memory.persona), strict=True))
+    def __init__(self, cloud, oracle, memory, gist):
+        self.cloud, self.world, self.oracle, self.edits = cloud, cloud.world, oracle, oracle.edits
+        self.memory, self.gist, self.save = memory, gist, Save(cloud.world.now, gist)
+        self.names = dict(zip(("line", "fact"), file_names(memory.persona), strict=True))
         self.files = {kind: _lines(gist.files.get(name)) for kind, name in self.names.items()}
-        self.opened_at, self.others = len(gist.revisions), {}
+        self.revisions_read, self.others = len(gist.revisions), {}
+        # It shows the notes as they were when omoide wrote them.
+        self.save.opened_at = min(map(self._written_at, self.files.values()))
+
+    def _written_at(self, lines):
+        found = re.search(r"entry (\d+)", "".join(lines[:1]))
+        entries = self.cloud.journal.entries[self.memory]
+        return entries[int(found[1]) - 1].at.timestamp() if found and int(found[1]) else 0
 
     def edit(self):
         world, before = self.world, {kind: list(lines) for kind, lines in self.files.items()}
@@ -53,106 +64,109 @@ class Tab:
         while not (name and getattr(self, name.replace(" ", "_"))()):
             [name] = world.random.choices([*EDITS], EDITS.values())
         world.counts[f"edit: {name}"] += 1
-        world.counts["edit: from a stale tab"] += len(self.gist.revisions) > self.opened_at
         whole = world.chance(0.5) and name != "run an old script"  # the web editor sends every file
         changed = [kind for kind in self.files if whole or self.files[kind] != before[kind]]
-        for kind in changed:
-            self._note_overwriting(kind)
-        end = world.random.choice(["\n", "\r\n", "\n\n"])
+        end = world.pick(["\n", "\r\n", "\n\n"])
         files = {self.names[kind]: end.join(self.files[kind]) or None for kind in changed} | self.others
+        if len(self.gist.revisions) > self.revisions_read:
+            world.counts["edit: from a stale tab"] += 1
+            for kind in changed:
+                self._note_other_readings(kind, is_edited=self.files[kind] != before[kind])
+        for kind in changed:
+            if "omoide entry" not in "".join(self.files[kind][:1]):
+                self.edits.stated_anew(self.memory, [_shown(kind, line) for line in self.files[kind]])
         self.cloud.github.save(files, self.gist)
-        self.save.revision = [*self.gist.revisions][-1]
-        self.oracle.saves.append(self.save)
+        self.save.revision, self.save.at = [*self.gist.revisions][-1], world.now
+        self.edits.saves.append(self.save)
         world.note(name, self.memory, self.gist.id, self.save.revision, files)
 
-    def _written(self, kind):
-        """Return the lines that omoide wrote into this file; None if it has lost its header."""
-        return self.oracle.written.get(next(iter(self.files[kind]), None))
+    def _note_other_readings(self, kind, *, is_edited):
+        """Note what someone else, with another version in their tab, would have meant by the same bytes."""
+        saved = self.files[kind]
+        versions = [_lines(files.get(self.names[kind])) for files in self.gist.revisions.values()]
+        if not is_edited or saved not in versions:
+            return
+        self.save.excuse = TWO_WAYS  # they changed nothing
+        if saved[:1] == versions[-1][:1]:  # or they took back what is there now
+            lost = (_shown(kind, line) for line in versions[-1] if line not in saved)
+            self.edits.not_meant += [Removal(self.memory, shown, self.save) for shown in lost]
 
-    def _replaced(self, kind):
-        """Return the lines of the file that this save replaces, if that has the same header."""
-        latest = _lines(self.gist.files.get(self.names[kind]))
-        return latest if self._written(kind) is not None and latest[:1] == self.files[kind][:1] else []
-
-    def _note_overwriting(self, kind):
-        """Saving over an edit that omoide has not written back yet is how one takes that edit out."""
-        for each in self.oracle.named_in(" ".join(self._replaced(kind))):
-            lines = [_wording(line).split(" <!--")[0] for line in self.files[kind]]
-            each.taken_out |= each.kind == kind and each.text not in lines
-        for line in self.files[kind]:
-            self.oracle.struck.pop((self.memory, kind, _wording(line)), None)
-
-    def _new_line(self, kind, **fields):
-        statement = self.oracle.new(self.memory, kind, save=self.save, **fields)
-        return self.world.random.choice(["- ", "* ", "・", ""]) + statement.text
+    def _new_statement(self, kind, over=None):
+        statement = self.oracle.statements.new(self.memory, may_be_secret=False)
+        self.edits.typed.append(Typed(statement, kind, self.save, over))
+        return statement
 
     def _type(self, kind):
-        lines = self.files[kind]
-        lines.insert(self.world.random.randint(min(1, len(lines)), len(lines)), self._new_line(kind))
+        lines, text = self.files[kind], self._new_statement(kind).text
+        if self.world.chance(0.4):
+            text = text.replace("My plan is", _TYPO)
+        place = self.world.random.randint(min(1, len(lines)), len(lines))
+        lines.insert(place, self.world.pick(["- ", "* ", "・", ""]) + text)
         return True
+
+    def _pick_line(self, kind, part=""):
+        """Return the place of a line that states something. Only under its header does a change count."""
+        lines = self.files[kind]
+        if not lines or "omoide entry" not in lines[0]:
+            return None
+        return self.world.pick(n for n, line in enumerate(lines) if keys_in(line) and part in line)
 
     def type_a_fact(self):
-        return self._type("facts")
+        return self._type("fact")
 
     def type_a_summary_line(self):
-        return self._type("summary")
+        return self._type("line")
 
-    def _tagged(self):
-        lines = [line for line in self.files["facts"] if line in (self._written("facts") or ())]
-        found = [(line, each) for line in lines for each in self.oracle.named_in(line)]
-        return self.world.random.choice(found) if found else (None, None)
+    def _remove(self, kind):
+        if place := self._pick_line(kind):
+            self.edits.removals.append(
+                Removal(self.memory, _shown(kind, self.files[kind].pop(place)), self.save)
+            )
+        return bool(place)
 
     def remove_a_fact(self):
-        line, each = self._tagged()
-        if not line or each.busy or each.ever_withdrawn or each.named:
-            return False
-        self.files["facts"].remove(line)
-        each.removal, each.busy = (self.save, re.search(r"<!-- (\w+)", line)[1]), True
-        return True
-
-    def correct_a_fact(self):
-        line, each = self._tagged()
-        if line:
-            each.corrected, lines = True, self.files["facts"]
-            new = _wording(self._new_line("facts", corrects=each))
-            lines[lines.index(line)] = line.replace(each.text, new)
-        return bool(line)
-
-    def _strike(self, kind, lines):
-        if not lines:
-            return False
-        line = self.world.random.choice(lines)
-        self.files[kind].remove(line)
-        typed = [each for each in self.oracle.named_in(line) if each.text == _wording(line)]
-        known = line in self._replaced(kind) or line in (self._written(kind) or ())
-        if known and not any(each.taken_out for each in typed):
-            self.oracle.struck[self.memory, kind, _wording(line)] = self.save
-        for each in typed:
-            each.taken_out |= each.kind == kind
-        return True
-
-    def fix_a_typo(self):
-        typed = [line for line in self.files["facts"] if STATEMENT.fullmatch(_wording(line))]
-        return self._strike("facts", typed) and self._type("facts")
+        return self._remove("fact")
 
     def remove_a_summary_line(self):
-        return self._strike("summary", [line for line in self.files["summary"] if STATEMENT.search(line)])
+        return self._remove("line")
+
+    def correct_a_fact(self):
+        lines = self.files["fact"]
+        if place := self._pick_line("fact", "<!--"):
+            old = _shown("fact", lines[place])
+            lines[place] = lines[place].replace(old.text, self._new_statement("fact", old).text)
+        return bool(place)
+
+    def add_to_a_summary_line(self):
+        lines = self.files["line"]
+        if place := self._pick_line("line", "<!--"):
+            word = self._new_statement("line", _shown("line", lines[place])).word
+            lines[place] = lines[place].replace(" <!--", f" and {word} <!--")
+        return bool(place)
+
+    def fix_a_typo(self):
+        kind = self.world.pick(self.files)
+        if place := self._pick_line(kind, _TYPO):
+            line = self.files[kind][place]
+            self.edits.typos_fixed.append(Removal(self.memory, _shown(kind, line), self.save))
+            self.files[kind][place] = line.replace(_TYPO, "My plan is")
+        return bool(place)
 
     def run_an_old_script(self):
-        kept = [line for line in self.files["summary"] if "<!--" not in line and self.world.chance(0.7)]
-        self.files["summary"] = [*kept, self._new_line("summary")]
+        kept = [line for line in self.files["line"] if "omoide" not in line and self.world.chance(0.7)]
+        self.files["line"] = [*kept, self._new_statement("line").text]
         return True
 
     def damage_a_file(self):
-        kind = self.world.random.choice([*self.files])
+        kind = self.world.pick(self.files)
         self.files[kind] = self.files[kind][1 : self.world.random.randint(1, 4)]
         return True
 
     def paste_a_long_text(self):
-        self.files["summary"].append(f"{PADDING} {self.world.random.randbytes(1300).hex()}")
+        self.files["line"].append(f"{PADDING} {'on and ' * 350}{len(self.edits.saves)}")
         return True
 
     def add_another_file(self):
-        name = f"other{len(self.oracle.other_files)}.txt"
-        self.others[name], self.oracle.other_files[self.memory.user, name] = name, self.save
+        name = f"other{len(self.edits.other_files)}.txt"
+        self.others[name], self.edits.other_files[self.memory.user, name] = name, self.save
         return True

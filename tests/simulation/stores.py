@@ -30,7 +30,6 @@ class Journal:
 
     @remote
     def read(self, memory, after):
-        self.world.invocation.last_read = memory
         return iter(self.entries[memory][after:])
 
     @remote
@@ -39,7 +38,6 @@ class Journal:
 
     @remote
     def read_backwards(self, memory):
-        self.world.invocation.last_read = memory
         return iter(self.entries[memory][::-1])
 
     @remote
@@ -56,7 +54,7 @@ class Journal:
             self.world.counts["seen: a write lost a race"] += 1
             raise NumberTakenError
         self._store(memory, entry)
-        self.marks[memory, entry.number] = entry.change.first_step
+        self.marks[memory, entry.number] = entry.first_step
         self._on_entry(memory, entry)
         if self.world.mishap("a put that succeeded is retried", 2):
             raise NumberTakenError

@@ -11,8 +11,13 @@ from greenlet import GreenletExit, getcurrent, greenlet
 START = 1_800_000_000.0
 DAY = 24 * 3600
 FAULTS = ("crash before", "crash after", "failure", "lost response")
-_SECONDS = {"store": 0.02, "github": 0.4, "model": 2}
-_FRAILTY = {"store": 1, "github": 3, "model": 12}  # so that the rarer calls get their share of faults
+_SECONDS = {"store": 0.02, "github": 0.4, "model": 2, "stream": 0.7}
+_FRAILTY = {
+    "store": 1,
+    "github": 3,
+    "model": 10,
+    "stream": 3,
+}  # so that the rarer calls get their share of faults
 
 
 class Crash(BaseException):
@@ -32,10 +37,10 @@ class Invocation:
     name: str
     fresh_since: float  # it must know of all that was stored before this
     killed_at: float
-    memory: object = None  # that a request names
-    on_entry: object = None  # told of each entry that it stores
-    last_read: object = None  # the memory that a sweep has come to
+    memory: object = None  # that it is about
+    wish: object = None  # of the person who sent it
     dead: bool = False
+    met_a_fault: bool = False
     listed: tuple = ()  # the gist and newest revision that its last call to GitHub listed, if it was that
 
 
@@ -57,6 +62,15 @@ class World:
 
     def chance(self, probability):
         return self.random.random() < probability
+
+    def pick(self, choices):
+        """Return one of them, or None if there are none."""
+        choices = list(choices)
+        return self.random.choice(choices) if choices else None
+
+    def pause(self, *longest):
+        """Sleep for up to one of these times."""
+        self.sleep(self.random.choice(longest) * self.random.random())
 
     def mishap(self, name, weight):
         """Say whether it happens now. None does while the fault rate is 0."""
@@ -107,7 +121,7 @@ class World:
             return effect()
         self.counts[f"fault: {port} {fault}"] += 1
         self.note("fault:", fault)
-        invocation.dead = fault.startswith("crash")
+        invocation.dead, invocation.met_a_fault = fault.startswith("crash"), True
         try:
             if fault in ("crash after", "lost response"):
                 effect()

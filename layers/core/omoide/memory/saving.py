@@ -117,7 +117,7 @@ def _send_segments(memory: Memory, index: StoredIndex, services: Services) -> No
 
 def _delete_all_but(kept: set[str], memory: Memory, services: Services) -> None:
     """Delete replaced segments, what a crashed save left, and the one snapshot of earlier releases."""
-    for name in set(services.snapshots.names(memory.key)) - kept:
+    for name in sorted(set(services.snapshots.names(memory.key)) - kept):
         services.snapshots.delete(name)
 
 
