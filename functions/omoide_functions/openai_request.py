@@ -1,5 +1,6 @@
 """Reading a request in the format of OpenAI's Chat Completions. The `model` is a persona."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,6 +40,9 @@ def app_request(request: Request) -> AppRequest:
     persona, is_off_the_record = _model(given, request.account)
     messages = [(each.choice("role", _ROLES), each) for each in given.objects("messages", MAX_HISTORY_TURNS)]
     talk = [each for role, each in messages if role not in _INSTRUCTING]
+    instructions = "\n".join("\n".join(_texts(each)) for role, each in messages if role in _INSTRUCTING)
+    if is_only_system := bool(instructions) and not talk:  # as some apps ask for a title
+        talk, instructions = [Fields({"role": "user", "content": instructions})], ""
     exchanges = exchanges_in([*map(_turn, talk)])
     if not exchanges or exchanges[-1].turns[0].role != "user" or exchanges[-1].turns[-1].role == "assistant":
         raise given.error("messages", "must end with a message of the user's, or with the results of tools")
@@ -55,12 +59,14 @@ def app_request(request: Request) -> AppRequest:
         conversation=given.text("conversation", MAX_NAME_BYTES),
         history=(),
         streamed=given.flag("stream"),
-        instructions="\n".join("\n".join(_texts(each)) for role, each in messages if role in _INSTRUCTING),
+        instructions=instructions,
         tuning=cap.over(Tuning.parse(given)),
         app=_call(given, last.turns),
     )
     has_other_text = last.question != last.turns[0].content or len(_texts(talk[-len(last.turns)])) > 1
-    return AppRequest(question, exchanges, request.key, with_document=has_other_text)
+    return AppRequest(
+        question, exchanges, request.key, with_document=has_other_text, is_only_system=is_only_system
+    )
 
 
 def _refuse_unsupported(given: Fields) -> None:
@@ -167,4 +173,10 @@ def _image(part: Fields) -> Image:
 
 
 def _object(given: Fields, name: str) -> Mapping[str, Any]:
-    return Fields(given.values.get(name) or {}, f'"{name}"').values
+    """Return an object that is passed on unread, once it is known that it can be sent."""
+    values = Fields(given.values.get(name) or {}, f'"{name}"').values
+    try:
+        json.dumps(values, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        raise given.error(name, "holds NaN, Infinity or half of a surrogate pair", "bad_format") from None
+    return values

@@ -89,6 +89,7 @@ def test_parameters_that_ask_for_nothing_are_accepted(chat):
         ({"messages": [user(" ")]}, 400, "blank"),
         ({"messages": [user([{"type": "text", "text": "x" * 60_000}] * 2)]}, 413, "over the limit"),
         ({"messages": [{"role": "tool", "tool_call_id": "a", "content": "7"}]}, 400, "must end with"),
+        ({"messages": [{"role": "system", "content": "Be brief.\nRhyme."}]}, 400, "must end with"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_by_name(app, model, chat, options, status, cause):
@@ -98,6 +99,15 @@ def test_what_cannot_be_honoured_is_refused_by_name(app, model, chat, options, s
     assert refusal.value.status_code == status
     assert cause in refusal.value.body["message"]
     assert (app.history(), model.requests) == ([], [])
+
+
+@pytest.mark.parametrize("value", ['"\\ud800"', "NaN"])
+def test_a_schema_that_cannot_be_sent_on_is_refused(app, value):
+    body = {"model": "default", "messages": [user("Hi")], "response_format": {"type": "json_schema", "a": 0}}
+
+    reply = app.call("POST", "/chat/completions", data=json.dumps(body).replace("0", value))
+
+    assert (reply.status_code, reply.json()["error"]["field"], app.history()) == (400, "response_format", [])
 
 
 def test_a_stream_carries_the_text_its_finish_and_on_request_its_usage(app, model, chat, client):

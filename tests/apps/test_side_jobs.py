@@ -40,6 +40,8 @@ def test_jobs_that_quote_the_chat_get_no_memory_and_are_not_stored(app, model, n
         *QUOTING_THE_EXCHANGE,
         f"Title this.\nQ: {PIN}\nA: {ANSWER}",
         f"Title this.\n{PIN}\n{ANSWER}",
+        f"Title this. User: {PIN} Assistant: {ANSWER}",
+        f'Title a chat in which the user said "{PIN}" and the assistant replied "{ANSWER}".',
     ]:
         model.answer("Bank PIN")
         assert new_chat().say(job).message.content == "Bank PIN"
@@ -104,9 +106,19 @@ def test_a_job_can_stream_or_force_a_tool(app, model, new_chat):
 
     assert new_chat(stream=True).say(open_webui_job([user(PIN)])).message.content == "Noted."
     new_chat(stream=True).say(librechat_title(PIN, "Noted."))
+    new_chat(stream=True).say(f"Name this chat.\n{PIN}\n\n---\n\nNoted.")
     new_chat(tools=[tool("title")], tool_choice="required").say(librechat_title(PIN, "Noted."))
 
     assert (model.tools, said(app)) == (["title"], [PIN, "Noted."])
+
+
+def test_a_job_may_be_a_system_message_alone(app, model, new_chat):
+    new_chat().say(PIN)
+    job = f'Write a title.\n\n||>User:\n"{PIN}"\n||>Response:\n"Noted."\n\n||>Title:'
+
+    new_chat(messages=[{"role": "system", "content": job}]).send()
+
+    assert (talk(model), "shrimp" in model.prompt, said(app)) == ([job], False, [PIN, "Noted."])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from omoide.accounts.users import Account
 from omoide.apps.exchange import AppExchange
 from omoide.apps.request import AppRequest
 from omoide.apps.side_jobs import doing, side_job_in
-from omoide.base.errors import TooLargeError
+from omoide.base.errors import InvalidInputError, TooLargeError
 from omoide.base.text import size
 from omoide.chat.ask import Event, answering_in
 from omoide.journal.messages import MAX_MESSAGE_BYTES
@@ -20,6 +20,8 @@ def completing(
     """Yield as `answering` does. An `Answer` with `app_calls` goes on in the app's next request."""
     if job := side_job_in(account, request, services):
         return doing(account, job, deadline, services)
+    if request.is_only_system:
+        raise InvalidInputError('"messages" must end with a message of the user\'s.', field="messages")
     if size(request.question.text) > MAX_MESSAGE_BYTES:
         message = f"The last user message is over the limit of {MAX_MESSAGE_BYTES:,} bytes."
         raise TooLargeError(message, field="messages", limit=MAX_MESSAGE_BYTES, reason="too_many_bytes")

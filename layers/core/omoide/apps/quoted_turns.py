@@ -15,22 +15,24 @@ from omoide.index.store import Index
 from omoide.journal.messages import PAUSE, answer_id
 
 _RECENT_QUESTIONS = 3
+_LEAST_EXCHANGE = 20  # characters; a person may type a shorter one again by chance
 
 
 def is_side_job(index: Index, question: Question, key_id: str, hasher: Hasher, now: datetime) -> bool:
     """Return whether a request's only turn quotes a chat."""
     chat = quoted_chat(question.text)
     has_both_speakers = len({turn.role for turn in chat.turns}) > 1
+    recent = _recent_exchanges(index, key_id, now)
+    quoted = [asked + answer for asked, answer in recent if quotes_exchange(question.text, asked, answer)]
     if not _is_unattended(question):
+        if any(len(exchange) >= _LEAST_EXCHANGE for exchange in quoted):
+            return True
         return (chat.is_enclosed or has_both_speakers) and _holds_marked_question(index, chat, hasher)
     # A title or a search query can be asked for before the question is, so there may be nothing to match.
-    if chat.is_enclosed or chat.awaits_first_answer or _holds_marked_question(index, chat, hasher):
+    if quoted or chat.is_enclosed or chat.awaits_first_answer or _holds_marked_question(index, chat, hasher):
         return True
     return any(
-        chat.has_part_of(asked, answer)
-        or quotes_question(question.text, asked)
-        or quotes_exchange(question.text, asked, answer)
-        for asked, answer in _recent_exchanges(index, key_id, now)
+        chat.has_part_of(asked, answer) or quotes_question(question.text, asked) for asked, answer in recent
     )
 
 

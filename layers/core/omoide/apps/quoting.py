@@ -18,7 +18,9 @@ _JSON_TURN = re.compile(
 )
 _CHAT_ELEMENT = re.compile(r"^<((?:chat|conversation|messages)\w{0,20})>$", re.IGNORECASE | re.MULTILINE)
 _END_TAG = re.compile(rf"</{_SPEAKER}>\s*\Z", re.IGNORECASE)
+_NAMES_ASSISTANT = re.compile(rf"(?<![a-z])(?:{_ASSISTANT})(?![a-z])", re.IGNORECASE)
 _FENCE = '"""'
+_MOST_LABEL_WORDS = 6  # between two turns, as in JSON: "}, {"role": "assistant", "text": "
 _LEAST_START = 40  # characters, by which a question that is cut short is known
 _MOST_LINES = 40  # of a last turn, whose end nothing marks
 
@@ -64,7 +66,7 @@ def _starts(whole: str, quoted: str) -> bool:
 
 
 def may_quote(message: str) -> bool:
-    return "\n" in message or '"role"' in message
+    return "\n" in message or '"role"' in message or bool(_NAMES_ASSISTANT.search(message))
 
 
 def quoted_chat(message: str) -> QuotedChat:
@@ -95,10 +97,16 @@ def _json_turns(message: str) -> Iterator[QuotedTurn]:
 
 
 def quotes_exchange(message: str, question: str, answer: str) -> bool:
-    """Return whether a question and its answer stand in the message as two turns, under any labels."""
+    """Return whether a question and its answer stand in the message as two turns.
+
+    They are parted by a line break and any label of one word, or by a longer label that names the assistant.
+    """
     rest = message.partition(question)[2]
     between = rest.partition(answer)[0] if answer and answer in rest else ""
-    return "\n" in between and len(re.findall(r"\w+", between)) <= 1
+    words = len(re.findall(r"\w+", between))
+    if "\n" in between and words <= 1:
+        return True
+    return words <= _MOST_LABEL_WORDS and bool(_NAMES_ASSISTANT.search(between))
 
 
 def quotes_question(message: str, question: str) -> bool:

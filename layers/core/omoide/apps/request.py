@@ -13,3 +13,4 @@ class AppRequest:
     exchanges: Sequence[SentExchange]  # the last is the question's own
     key: str = field(repr=False)  # the secret that the request came with
     with_document: bool  # the question's turn holds more than what the person typed
+    is_only_system: bool  # it has no turn of the person's, so its system messages stand as the question
