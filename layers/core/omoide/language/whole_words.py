@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Literal
 
 from omoide.base.text import one_line
@@ -55,15 +56,28 @@ def readings(text: str) -> set[str]:
 def match(wanted: str, text: str) -> Match:
     """Say how the text holds what is wanted, which must be `comparable` already."""
     found: Match = "none"
+    backwards = wanted[::-1]
     for reading in readings(text):
-        start = reading.find(wanted)
-        while start >= 0:
+        for start in _places(wanted, reading):
             end = start + len(wanted)
             before, after = reading[max(0, start - 2) : start][::-1], reading[end : end + 2]
-            if not _goes_on(wanted[::-1], before, backwards=True) and not _goes_on(wanted, after):
+            if not _goes_on(backwards, before, backwards=True) and not _goes_on(wanted, after):
                 return "whole"
-            found, start = "partial", reading.find(wanted, start + 1)
+            found = "partial"
     return found
+
+
+def _places(wanted: str, text: str) -> Iterator[int]:
+    """Yield each place at which it starts. In a repeating text, comparing it whole at each is quadratic."""
+    start, repeated = text.find(wanted), ""
+    while start >= 0:
+        yield start
+        end = start + len(wanted)
+        if repeated and text.startswith(repeated, end):
+            start += len(repeated)
+        else:
+            start = text.find(wanted, start + 1)
+            repeated = text[end : start + len(wanted)] if 0 <= start < end and not repeated else ""
 
 
 def _goes_on(word: str, beyond: str, *, backwards: bool = False) -> bool:
