@@ -996,7 +996,7 @@ components:
         found:
           type: [object, "null"]
           description: While it is ready; what the file holds, and what will be skipped
-          required: [source, conversations, messages, facts, lines, personas, from, to, skipped, unreadable]
+          required: [source, conversations, messages, facts, lines, personas, instructions, from, to, skipped, unreadable]
         imported: *count
         import: {type: [string, "null"], description: The id by which it is taken back}
         error: {type: [object, "null"], required: [code, message]}

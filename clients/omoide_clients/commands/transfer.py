@@ -108,6 +108,9 @@ def _described(found: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {found['lines']:,} line(s) of a summary"
     if found["source"] == "text" and found["lines"]:
         yield "  Those that the summary has no room for are kept, and can be recalled."
+    if found["instructions"]:
+        yield "The model will follow these instructions and prompts. Import them only if they are yours:"
+        yield from (f"  {text}" for text in found["instructions"])
     if found["skipped"]:
         yield "Skipped:"
     for skipped in found["skipped"]:

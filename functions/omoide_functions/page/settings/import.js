@@ -51,8 +51,8 @@ const chooseFile = () =>
   );
 
 function previewView(upload, discard) {
-  const { source, conversations, messages, facts, lines, personas, from, to, skipped, unreadable } =
-    upload.found;
+  const { source, conversations, messages, facts, lines, from, to } = upload.found;
+  const { personas, instructions, skipped, unreadable } = upload.found;
   const counts = [
     [t("Conversations"), conversations],
     [t("Messages"), messages],
@@ -63,6 +63,13 @@ function previewView(upload, discard) {
     h("p", h("b", sourceName(source)), from && h("small", `${date(from)} – ${date(to)}`)),
     totals(counts.filter(([, count]) => count)),
     hint(t("It goes into: {0}", (personas.length ? personas : [upload.persona]).join(", "))),
+    instructions.length > 0 && [
+      h("h3", t("The model will follow these. Import them only if they are yours.")),
+      h(
+        "ul.bullets",
+        instructions.map((text) => h("li", text)),
+      ),
+    ],
     skipped.length > 0 && [
       h("h3", t("Left out")),
       h(

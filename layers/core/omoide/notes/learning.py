@@ -65,7 +65,7 @@ class Offer:
     def as_fact(self, sources: Sequence[Message]) -> Fact:
         """Return the fact, given the messages that state it."""
         first = sources[0]
-        in_chat = [source for source in sources if source.origin == "chat"]
+        in_chat = [source for source in sources if source.origin == "chat" and not source.batch]
         instruction = self._as_instruction(in_chat) if self.instruction else ""
         is_doubtful = self.instruction and not instruction  # kept as a fact, for the person to mark
         return Fact(

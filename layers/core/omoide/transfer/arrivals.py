@@ -113,6 +113,7 @@ def _exported_body(body: Fields, format: int, now: datetime) -> Body:
         _exported(kind, each) for name, kind in kinds.items() for each in body.objects(name, MAX_RECORDS)
     ]
     if format == 1:
+        arrivals = [*map(_without_instruction, arrivals)]
         return Body([*arrivals, *map(Arrival, _untraced_lines(body.text("summary")))], format)
     return Body(arrivals, format, [*map(_hide, body.objects("hides", MAX_RECORDS))])
 
@@ -132,6 +133,13 @@ def _exported(kind: type[Item], given: Fields) -> Arrival:
     return Arrival(
         item, stage, hidden_by, request_for, given.flag("replaced"), given.flag("refused"), versions
     )
+
+
+def _without_instruction(arrival: Arrival) -> Arrival:
+    """Return it as an ordinary fact if it claims to be an instruction, which format 1 did not have."""
+    if isinstance(fact := arrival.item, Fact) and fact.instruction:
+        return replace(arrival, item=replace(fact, instruction=False, review=True))
+    return arrival
 
 
 def _hide(given: Fields) -> Hide:

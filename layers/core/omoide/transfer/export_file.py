@@ -9,10 +9,12 @@ from omoide.accounts.personas import Persona, persona_name
 from omoide.accounts.users import MAX_PERSONAS
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
+from omoide.base.text import one_line
 from omoide.journal.entries import FORMAT
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
+from omoide.language.credentials import masked
 from omoide.transfer.arrivals import parse_body
 from omoide.transfer.found import Found
 from omoide.transfer.readers.items import Exported, refusal
@@ -59,9 +61,11 @@ class ExportFile:
             raise refusal(
                 "newer_export", f"{self._name} was written by a newer omoide. Upgrade to import it."
             )
-        self._found.personas += [
-            Persona.parse(each.text("name"), each) for each in head.objects("personas", MAX_PERSONAS)
-        ]
+        for each in head.objects("personas", MAX_PERSONAS):
+            persona = Persona.parse(each.text("name"), each)
+            self._found.personas.append(persona)
+            if persona.prompt != Persona().prompt:
+                self._note_instruction(persona.prompt)
 
     def _read_page(self, page: Fields) -> None:
         name = persona_name(page.text("persona"))
@@ -73,7 +77,13 @@ class ExportFile:
             match arrival.item:
                 case Message(conversation=conversation, at=at):
                     self._found.add_message(conversation, at)
-                case Fact():
+                case Fact() as fact:
                     self._found.facts += 1
+                    if fact.instruction and not arrival.replaced:
+                        self._note_instruction(fact.text)
                 case Line():
                     self._found.lines += 1
+
+    def _note_instruction(self, text: str) -> None:
+        """Keep it for the preview, so that the person has seen all that a model will follow."""
+        self._found.instructions.append(one_line(masked(text)))

@@ -19,6 +19,7 @@ class Found:
     facts: int = 0
     lines: int = 0  # of a summary
     personas: list[Persona] = field(default_factory=list)  # of an omoide export, whose pages name theirs
+    instructions: list[str] = field(default_factory=list)  # of such an export: a model would follow them
     first: datetime | None = None
     last: datetime | None = None
     skipped: Counter[SkipReason] = field(default_factory=Counter)
@@ -47,6 +48,7 @@ class Found:
             "facts": self.facts,
             "lines": self.lines,
             "personas": [persona.title or persona.name for persona in self.personas],
+            "instructions": self.instructions,
             "from": self.first.isoformat("T", "seconds") if self.first else None,
             "to": self.last.isoformat("T", "seconds") if self.last else None,
             "skipped": [

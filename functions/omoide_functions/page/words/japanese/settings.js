@@ -99,6 +99,8 @@ export const SETTINGS = {
   "Plain text": "テキスト",
   "A list of messages": "メッセージの一覧",
   "Chats marked not to be remembered": "記憶しない設定のチャット",
+  "The model will follow these. Import them only if they are yours.":
+    "モデルは次の指示に従います。自分のものだけを取り込んでください。",
   "Records that could not be read": "読み取れなかった記録",
   "Other versions of edited messages": "編集されたメッセージの別の版",
   "Pictures, sound and other files": "画像、音声などのファイル",
