@@ -161,6 +161,7 @@ Resources:
       Environment:
         Variables: {AWS_LAMBDA_EXEC_WRAPPER: /var/task/start-runtime}
       Timeout: 320  # five minutes to answer, and time to store it
+      MemorySize: 448  # it is billed for as long as the model writes, which is much of a person's bill
       Policies: [!Ref UseMemories, !Ref UseModel]
       Events:
         PostChatCompletions:

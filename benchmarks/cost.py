@@ -68,7 +68,8 @@ def a_month(app, github, sittings):
 
 def sit_down(app, meter, exchanges):
     """Hold a new conversation as the page does, with every function and the provider's cache gone cold."""
-    app.laptop.services.indexes, conversation = IndexCache(), uuid4().hex
+    services, conversation = app.laptop.services, uuid4().hex
+    services.indexes, services.polling_tokens = IndexCache(), {}
     for function in GB:
         meter.wait("cold start", 1, function)
     meter["KMS decrypts"] += 2  # the model's key, for answering and for summarizing

@@ -12,6 +12,7 @@ from omoide.base.errors import StoreUnavailableError
 from omoide.jobs.due_work import compact_due
 from omoide.journal.entries import Memory
 from omoide.ports import Deadline
+from tests.standins.github import SUMMARY, TOKEN
 from tests.standins.model import Failure, hashed_words
 
 
@@ -91,6 +92,26 @@ def test_at_rest_a_sweep_publishes_only_for_linked_gists(app):
     assert [(event["detail-type"], event["detail"]["user"]) for event in published[1:]] == [
         ("SyncDue", "ann")
     ]
+
+
+def test_polls_read_the_token_once_and_again_after_it_is_replaced(app, github):
+    app.link()
+    app.sweep()
+    tokens, reads = app.laptop.services.tokens, []
+    get = tokens.get
+    tokens.get = lambda name: reads.append(name) or get(name)
+    for _ in range(4):
+        app.sweep()
+    assert len(reads) <= 1
+
+    github.tokens["ghp_new"] = github.tokens.pop(TOKEN)
+    app.link("ghp_new")
+    for _ in range(2):
+        app.sweep()
+    github.save({SUMMARY: github.gist.files[SUMMARY] + "Call me Hana\n"})
+    app.sweep()
+
+    assert (app.summary(), app.get("/memory")["gist"]["state"]) == ("Call me Hana", "synced")
 
 
 def test_embedder_that_is_down_waits_longer_each_time_and_stops_nothing_else(start_app, model):

@@ -16,8 +16,12 @@ Files = Mapping[str, str]
 
 
 def github_for(user: str, deadline: Deadline, services: Services) -> GitHub:
+    return services.github(token_of(user, services), deadline)
+
+
+def token_of(user: str, services: Services) -> str:
     if token := services.tokens.get(user_id(user)):
-        return services.github(token.decode(), deadline)
+        return token.decode()
     raise GistTokenError("The GitHub token is missing. Run `omoide gist link` with a new one.")
 
 

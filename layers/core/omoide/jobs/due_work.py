@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from omoide.accounts.closing import is_closing
 from omoide.accounts.users import Account, find_account
 from omoide.base.errors import OmoideError
 from omoide.forgetting.scrub import wipe_leftovers
@@ -44,9 +43,9 @@ def compact_due(memory: Memory, deadline: Deadline, services: Services) -> None:
 
 
 def sync_due(user: str, deadline: Deadline, services: Services) -> None:
-    """Take in edits to the user's Gist, or go on with erasing the user."""
+    """Take in edits to the user's Gist."""
     with _failure_logged(services):
-        if is_closing(user, services) or needs_sync(Link.load(user, services), deadline, services):
+        if needs_sync(Link.load(user, services), deadline, services):
             sync(user, [], deadline, services, asked=False)
 
 

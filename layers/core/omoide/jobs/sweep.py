@@ -28,16 +28,16 @@ def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
 
 
 def sweep_syncs(services: Services) -> None:
-    changed = [*_first_due(Step.SYNC, services)]
-    services.events.publish_all("MemoryChanged", changed)
-    linked = []
+    linked = set()
     for user, record in services.records.find(LINKS):
         if record.get("closing"):  # where format 1 kept that mark
             begin_closing(user, services)
         elif Link.of(user, record).may_call(services):
-            linked.append(user)
-    users = {*linked, *closing_users(services)} - {memory.user for memory in changed}
-    services.events.publish_all("SyncDue", [Memory(user) for user in sorted(users)])
+            linked.add(user)
+    changed = [*_first_due(Step.SYNC, services), *map(Memory, closing_users(services))]
+    services.events.publish_all("MemoryChanged", changed)
+    unchanged = linked - {memory.user for memory in changed}
+    services.events.publish_all("SyncDue", [Memory(user) for user in sorted(unchanged)])
     services.events.publish_all("UploadDue", uploads_due(services))
 
 

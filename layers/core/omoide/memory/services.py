@@ -50,4 +50,6 @@ class Services:
     sleep: Callable[[float], None] = time.sleep
     observe: Callable[[str, float], None] = lambda metric, value: None
     warn: Callable[[OmoideError], None] = lambda error: None
+    # By user. Reading one from SSM for every poll would be a tenth of a person's bill.
+    polling_tokens: dict[str, str] = field(default_factory=dict, repr=False)
     indexes: IndexCache = field(default_factory=IndexCache)
