@@ -111,6 +111,28 @@ def test_a_failed_call_is_told_to_the_model_and_has_no_receipt(app, model, name,
     assert (reply["receipts"], app.facts(), len(app.history())) == ([], [], 4)
 
 
+@pytest.mark.parametrize("cancelling", [("undo", {}), ("hide", {"last_exchanges": 1})])
+def test_a_remember_that_is_cancelled_in_the_same_turn_does_not_read_as_saved(app, model, cancelling):
+    app.ask("My locker is 42")
+    model.answer(Calls(("remember", {"text": "Has locker 42", "quote": "locker is 42"})), Calls(cancelling))
+
+    app.ask("Keep that. No, wait.")
+
+    assert "Nothing was saved" in json.loads(model.tool_results[0])["error"]
+    assert app.facts() == []
+
+
+def test_forget_that_takes_a_fact_that_the_last_exchange_saved_from_an_earlier_turn(app):
+    app.ask("My bike is mauve.")
+    remember(app, "Keep that", "Has a mauve bike", "My bike is mauve")
+
+    assert "Has a mauve bike" in app.ask("forget that")["answer"]
+    assert (app.facts(), app.said()) == ([], [])
+
+    app.ask("undo that")
+    assert app.facts() == ["Has a mauve bike"]
+
+
 def test_a_remembered_fact_keeps_its_quote_and_can_be_undone(app, model):
     [receipt] = remember(app, "Remember: my locker is 42", "Has locker 42", "my locker is 42")
 

@@ -147,7 +147,7 @@ def _obey_command(exchange: Exchange) -> Answer | None:
         if command == "undo":
             with suppress(NotFoundError):
                 draft.changes.undo(index)
-        elif last := draft.changes.last_questions(index, 1):
+        elif last := draft.changes.last_exchanges(index, 1):
             draft.changes.hide_ids(index, last)
     if draft.changes:
         return draft.store()

@@ -9,7 +9,13 @@ from omoide.base.errors import IndexBuildingError, InvalidInputError, NotFoundEr
 from omoide.base.fields import Fields
 from omoide.chat.commands import command_in
 from omoide.chat.remembering import Statement, stated_in_chat
-from omoide.chat.undoing import last_in_force, remember_receipt, taking_back, undo_receipt
+from omoide.chat.undoing import (
+    last_in_force,
+    remember_receipt,
+    remembered_in_reply,
+    taking_back,
+    undo_receipt,
+)
 from omoide.forgetting.hiding import hide_id, hiding
 from omoide.forgetting.selection import Selection, Target, select
 from omoide.index.store import Index
@@ -47,7 +53,7 @@ class Changes:
         visible = index.visible(ids)
         if unknown := [place for place, id in enumerate(ids) if id not in visible]:
             raise NotFoundError(f"ids[{unknown[0]}] names no message or fact. Find ids with recall.")
-        ids += self.last_questions(index, given.integer("last_exchanges", 0, MAX_NAMED))
+        ids += self.last_exchanges(index, given.integer("last_exchanges", 0, MAX_NAMED))
         if given.flag("this_message") and self._recorded:
             ids.append(self._asked.id)
         if not ids:
@@ -64,15 +70,20 @@ class Changes:
         self._statements = [each for each in self._statements if not self._is_hidden(each.fact.quoted)]
         return found.only(index.visible(found.ids))
 
-    def last_questions(self, index: Index, count: int) -> list[str]:
-        """Return the ids of the conversation's last questions before this one, passing over commands."""
+    def last_exchanges(self, index: Index, count: int) -> list[str]:
+        """Return the ids of the conversation's last questions before this one, passing over commands.
+
+        With them come the facts that they had saved from earlier turns, as "Remember that" does.
+        """
         if not (count and self._has_stored_turns):
             return []
         asked = self._asked
         after = asked.id if self._recorded else ""
         heads = index.messages.page(after, _LOOK_BACK, newest_first=True, conversation=asked.conversation)
         questions = (head.id for head in heads if head.role == "user" and not _is_command(index, head.id))
-        return list(islice(questions, count))
+        last = list(islice(questions, count))
+        saved = index.facts.many(remembered_in_reply(index, last))
+        return [*last, *(fact.id for fact in saved if set(last).isdisjoint(fact.sources))]
 
     def remember(self, index: Index, given: Fields) -> dict[str, Any]:
         heads = index.messages.latest_turns(self._asked.conversation, _QUOTABLE_TURNS)
@@ -83,6 +94,10 @@ class Changes:
         statement = stated_in_chat(index, given, turns, question)
         self._statements.append(statement)
         return {"remembered": statement.fact.text}
+
+    def will_remember(self, text: str) -> bool:
+        """Say whether a fact is still to be saved. A later hide or undo in the same turn can cancel it."""
+        return any(statement.fact.text == text for statement in self._statements)
 
     def undo(self, index: Index, _given: Fields | None = None) -> dict[str, Any]:
         if self._named or self._statements:

@@ -56,7 +56,9 @@ class Rounds:
             said = each.reply.as_turn()
             turns.append(self._without_words(each) if hidden else said)
             for call, result in zip(said.calls, each.results, strict=True):
-                if hidden and "remembered" in result:
+                if "remembered" in result and not self._changes.will_remember(result["remembered"]):
+                    result = {"error": "Nothing was saved: a later call in this turn cancelled it."}
+                elif hidden and "remembered" in result:
                     result = {"remembered": True}
                 content = json.dumps(without_things(result, hidden), ensure_ascii=False)
                 turns.append(Turn("tool", content, call_id=call.id))

@@ -1,5 +1,6 @@
 """Taking back what a tool changed. A receipt's id is its hide's, or else its answer's and its fact's."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from omoide.base.text import batches
@@ -54,6 +55,13 @@ def _unstating(index: Index, fact: Fact) -> list[op.Operation]:
     before = replace(earlier[-1], text=fact.text, secret=fact.secret)
     ended = [old for old in index.facts.ended_by([fact.id]) if old.ended == fact.last_stated]
     return [op.PutFacts((before, *(replace(old, ended=None, replaced_by="") for old in ended)))]
+
+
+def remembered_in_reply(index: Index, questions: Iterable[str]) -> list[str]:
+    """Return the ids of the facts that the answers to these questions saved, where that is still in force."""
+    answers = index.messages.many(head.id for head in index.messages.replies_to(questions))
+    receipts = (receipt for answer in answers for receipt in answer.receipts if receipt.kind == "remember")
+    return [id for receipt in receipts if taking_back(index, receipt) for id in receipt.items]
 
 
 def last_in_force(index: Index, conversation: str) -> Receipt | None:
