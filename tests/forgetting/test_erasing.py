@@ -10,6 +10,7 @@ import pytest
 from omoide.base.errors import StoreUnavailableError
 from tests.harness import Client, Gate, fact, material, notes
 from tests.standins.github import TOKEN
+from tests.standins.model import Calls
 from tests.standins.server import Response
 
 
@@ -123,13 +124,42 @@ def test_the_sweep_finishes_an_erase_that_was_interrupted(app, github, lamp):
     assert_no_lamp(app, github)
 
 
+def test_erasing_a_question_reaches_its_wordings_from_before_it_was_regenerated(app, model):
+    reply = app.ask("Is Oslo cold?")
+    for wording in ["I have diabetes, what now?"] * 6 + ["I have diabetes. What can I eat?"]:
+        model.answer("Mind your insulin.")
+        reply = app.ask(wording, replaces=reply["question_id"])
+
+    app.post("/forget", ids=[reply["question_id"]], confirm=True)
+
+    assert b"diabetes" not in app.stored_bytes() and b"insulin" not in app.stored_bytes()
+    assert "Oslo" in str(app.get("/export"))
+
+
+@pytest.mark.parametrize("asked_in", ["health", "another"])
+def test_erasing_reaches_a_request_to_hide_it_that_was_undone(app, model, asked_in):
+    id = app.ask("I have diabetes.", conversation="health")["question_id"]
+    model.answer(Calls(("hide", {"ids": [id]})))
+    app.ask("Forget my diabetes.", conversation=asked_in)
+    app.ask("undo that", conversation=asked_in)
+
+    app.post("/forget", ids=[id], confirm=True)
+
+    assert b"diabetes" not in app.stored_bytes()
+
+
 def test_an_export_imported_again_brings_back_no_erased_summary(app, start_app):
     other = start_app()
-    for said in ("The gift is a lamp.", "One more thing."):
-        app.learn(said, fact("Nothing quoted"), summary="- user: the gift is a lamp")
-        other.post("/import", **app.get("/export"))
-        assert ("lamp" in other.summary()) == ("lamp" in said)
-        other.post("/forget", text="lamp", confirm=True)
+    app.learn("The gift is a lamp.", fact("Nothing quoted"), summary="- user: the gift is a lamp")
+    other.post("/import", **app.get("/export"))
+    assert other.post("/forget", text="lamp", confirm=True)["lines"]
+    app.ask("I have wrapped it.")
+    app.model.note({"add_lines": [{"text": "- user: wrapped the lamp", "sources": [1], "replaces": [1]}]})
+    assert app.post("/summarize")["summary"] == "- user: wrapped the lamp"
+
+    other.post("/import", **app.get("/export"))
+
+    assert (other.said(), other.summary()) == (["I have wrapped it."], "")
 
 
 def test_erased_text_does_not_return_by_a_retry_or_a_second_import(app):

@@ -84,6 +84,23 @@ def test_an_answer_that_was_shown_it_and_repeats_it_goes(app, talk, forget, said
     assert app.said().count(question) == 2
 
 
+def test_an_answer_goes_that_was_shown_a_line_which_has_since_been_rewritten(app, model, talk, forget):
+    id = talk("I have diabetes.")
+    model.note({"add_lines": [{"text": "- user: has diabetes", "sources": [1]}]})
+    app.post("/summarize")
+    app.move_on(conversation="other")
+    talk("What shall I cook?", "Since you are diabetic, oats.")
+    for wording in ("- user: diabetes", "- user: diabetic"):
+        talk("Hello.")
+        model.note({"add_lines": [{"text": wording, "replaces": [1]}]})
+        app.post("/summarize")
+    app.restart()
+
+    forget(ids=[id])
+
+    assert answers(app) == []
+
+
 def test_an_answer_that_followed_it_goes_unless_it_only_keeps_to_the_subject(app, talk, forget):
     for n in range(6):
         talk(f"Python question {n}?", conversation="work")

@@ -34,7 +34,8 @@ class Repeats:
     def answers(self, notes: Collection[str]) -> set[str]:
         """Return the answers that repeat a rarer word, and were shown its message or note, or followed it."""
         index = self._index
-        shown = index.messages.answers_shown([*self._messages, *notes])
+        earlier_lines = [id for line in index.lines.many(notes) for id in line.earlier]
+        shown = index.messages.answers_shown([*self._messages, *notes, *earlier_lines])
         first: dict[str, Head] = {}
         for head in index.messages.heads(self._messages):
             first.setdefault(head.conversation, head)

@@ -7,6 +7,7 @@ from typing import Self
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.forgetting.repeats import Repeats
+from omoide.forgetting.replaced import earlier_wordings, undone_requests
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.language.whole_words import Match, comparable, match
@@ -126,8 +127,10 @@ def with_dependants(
     typed = [source.id for source in sources if source.origin == "note"]
     stated = [source for fact in facts for source in fact.sources]
     requests = [*request, *(id for act in index.hides.acts_hiding(named.ids) for id in act.request)]
-    said = _with_replies(index, {*named.messages, *typed, *stated, *requests})
-    facts += _with_duplicates(index, _with_no_other_source(index, named.messages, said))
+    wordings = named.messages | earlier_wordings(index, {*named.messages, *stated})
+    said = _with_replies(index, {*wordings, *typed, *stated, *requests})
+    facts += _with_duplicates(index, _with_no_other_source(index, wordings, said))
+    said |= _with_replies(index, undone_requests(index, said | _ids(facts)))
     lines = named.lines | _lines_drawn_from(index, said)
 
     repeats = Repeats(index, _substance(index, named, facts, by_text), said)

@@ -50,6 +50,9 @@ class Hides(Tables):
     def all_hidden(self) -> set[str]:
         return set(self._column(f"select id from left_out where {_BY_A_HIDE}"))
 
+    def all_replaced(self) -> set[str]:
+        return set(self._column("select id from left_out where reason = ?", REPLACED))
+
     def all_left_out(self) -> set[str]:
         return set(self._column("select id from left_out"))
 

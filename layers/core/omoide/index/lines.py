@@ -69,7 +69,13 @@ class Lines(Tables):
         own = [source for source in line.sources if source not in parents]
         inherited = [source for parent in parents.values() for source in parent.sources]
         untraced = line.untraced or any(parent.untraced for parent in parents.values())
-        return replace(line, sources=tuple(dict.fromkeys(inherited + own)), untraced=untraced)
+        earlier = [id for parent in parents.values() for id in (*parent.earlier, parent.id)]
+        return replace(
+            line,
+            sources=tuple(dict.fromkeys(inherited + own)),
+            earlier=tuple(dict.fromkeys([*earlier, *line.earlier])),
+            untraced=untraced,
+        )
 
     def note_typed(self, messages: Iterable[Message]) -> None:
         rows = [(message.id, identity(message.content)) for message in messages if message.origin == "note"]

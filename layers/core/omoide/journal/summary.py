@@ -31,6 +31,7 @@ class Line:
     place: float  # lines are in this order, so a hidden one comes back where it was
     author: Literal["person", "model"] = "model"
     sources: tuple[str, ...] = ()  # messages; naming a line takes over that line's sources
+    earlier: tuple[str, ...] = ()  # the lines that it has taken over from, which answers were shown
     untraced: bool = False  # it may tell of messages that `sources` does not name
     secret: bool | None = None  # None until a model or the person has judged it
     batch: str = ""  # the id of the import that brought it

@@ -97,9 +97,8 @@ def _lines(index: Index, after: str) -> _Records:
 
 
 def _with_sources_that_fit(line: Line) -> Line:
-    if len(line.sources) <= MAX_IDS:
-        return line
-    return replace(line, sources=line.sources[-MAX_IDS:], untraced=True)
+    untraced = line.untraced or len(line.sources) > MAX_IDS
+    return replace(line, sources=line.sources[-MAX_IDS:], earlier=line.earlier[-MAX_IDS:], untraced=untraced)
 
 
 def _place_after(ids: list[str], after: str) -> int:
