@@ -74,6 +74,27 @@ def test_other_spelling_comes_first_and_is_highlighted(app, query, wanted, rival
     assert [wanted[start:end] for start, end in first["highlights"]] == marked
 
 
+@pytest.mark.parametrize(
+    ("query", "wanted", "rival"),
+    [
+        ("user by email", "Call getUserByEmail first.", "The user sent an email."),
+        (".NET", "We run .NET at work.", "A net for fish."),
+        ("New York?", "I flew to **New** York in the rain.", "York is new."),
+    ],
+)
+def test_the_phrase_comes_before_its_words(app, query, wanted, rival):
+    given(app, wanted, rival)
+
+    assert found(app, query) == [wanted, rival]
+
+
+def test_a_source_that_was_also_said_lately_is_its_quoted_part(app):
+    padding = "Nothing much happened. " * 300
+    app.ask(f"{padding}The door code is 4417. {padding}", conversation="trip")
+
+    assert "4417" in recalled(app, "What is the door code?", conversation="later")[0]
+
+
 def test_long_message_gives_an_excerpt_around_the_match(app):
     said = "特に何もない。" * 300 + "The door code is 4417. " + "Nothing more. " * 300
     given(app, said)

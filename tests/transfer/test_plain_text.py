@@ -11,6 +11,7 @@ CHAT_LOGS = {
     "Telegram": "Hanako, [14.03.2025 09:30]\nI am allergic\n\nKen, [14.03.2025 09:31]\nOh",
     "Slack": "Hanako  9:30 AM\nI am allergic\nKen  9:31 AM\nOh\nHanako  9:32 AM\nYes",
     "printed by Python": "[{'role': 'user', 'content': 'I am allergic'}]",
+    "a meeting": "WEBVTT\n\n00:00:01.000 --> 00:00:03.000\n<v Hanako>I am allergic",
     "IRC": "<hanako> I am allergic\n<ken> oh",
     "a script": "Hanako: I am allergic\nKen: To what?\nHanako: Peanuts",
     "a script in Japanese": "花子「ピーナッツが苦手」\n健「そうなの」\n花子「うん」",

@@ -77,7 +77,7 @@ def answer_of(
 
 def visible_sources(index: Index, ids: Iterable[str], in_hand: Iterable[Item] = ()) -> dict[str, Source]:
     """Return, by id, the facts and the starts of the messages among these that are still visible."""
-    given = {item.id: item for item in in_hand}
+    given = {item.id: item for item in reversed([*in_hand])}  # a quote comes before the same said lately
     wanted = set(ids)
     wanted -= index.forgotten(wanted) | index.hides.replaced(wanted)
     unread = wanted - given.keys()

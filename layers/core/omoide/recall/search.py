@@ -18,6 +18,7 @@ from omoide.memory.views import fact_json
 from omoide.recall import matches
 from omoide.recall.embedding import closeness_by_passage, meaning_of
 from omoide.recall.facts import facts_matching
+from omoide.recall.phrases import with_phrase_first
 from omoide.recall.query import both_ends, periods_in, search_words, weights
 from omoide.recall.results import Result, results_for
 
@@ -106,7 +107,9 @@ def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetim
     by_words = matches.of_words(
         index.passages, search_words(text), closeness, within=period, favoured=named, without=without
     )
-    if not named or terms_besides_dates(text):
+    if not named:
+        return by_words._replace(passages=with_phrase_first(index, by_words.passages, text))
+    if terms_besides_dates(text):
         return by_words
     # A date alone asks for what was said then, and for the messages that mention that date.
     dated = (matches.of_period(index, each, without) for each in ([period] if period else named))

@@ -38,7 +38,7 @@ _LABELLED = [
         r"(\w{1,20})「.*」$",
     )
 ]
-_MESSENGER_HEADING = re.compile(r"\[LINE\] ")
+_MESSENGER_HEADING = re.compile(r"\[LINE\] |WEBVTT\b")  # the latter is a meeting's transcript
 _ROLE_FIELD = re.compile(r"""["'](?:role|sender)["']\s*:\s*["']""")  # messages as data, but not as valid JSON
 _HEADING = re.compile(r"#{1,6} +(\w+(?: said)?):?$")
 _USER = re.compile(r"(?:user|human|you|me|ユーザー|あなた|私)(?: said)?", re.IGNORECASE)
