@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.talk import questions
 from benchmarks.timing import report, seconds
+from omoide.journal.entries import Step
 from tests.harness import App
 from tests.stack.ministack import Stack, eventually, ministack
 from tests.standins.model import text_of
@@ -28,7 +29,8 @@ def sweep(model, github):
         model.default_notes = lambda body: ("a-slow" not in json.dumps(body) or released.wait()) and usual
 
         def due():
-            return {memory.user for memory, _ in journal.due("fold")}
+            """Return who has a question that is yet to be summarized."""
+            return {memory.user for memory, number in journal.due(Step.SUMMARIZE) if number == 1}
 
         def one_round():
             app.laptop.start()  # the next sweep is five minutes away

@@ -1,7 +1,6 @@
 """Background work for many people: each memory's is an event of its own, so none waits for another's."""
 
 import json
-import threading
 import time
 from collections import Counter
 
@@ -10,8 +9,9 @@ import pytest
 from omoide.adapters.aws import BusEvents
 from omoide.base.errors import StoreUnavailableError
 from omoide.jobs.due_work import compact_due
-from omoide.journal.entries import Memory
+from omoide.journal.entries import Memory, Step
 from omoide.ports import Deadline
+from tests.harness import Gate
 from tests.standins.github import SUMMARY, TOKEN
 from tests.standins.model import Failure, hashed_words
 
@@ -37,35 +37,38 @@ def break_with_a_bug(app, user):
 
 
 def test_one_slow_memory_and_one_that_fails_hold_up_no_other(app, model):
-    people_who_talked(app, "a-slow", "b-broken", *(f"person{n}" for n in range(20)))
-    usual, released = model.default_notes, threading.Event()
-    model.default_notes = lambda body: ("a-slow" not in json.dumps(body) or released.wait(30)) and usual
-    break_with_a_bug(app, "b-broken")
+    people = people_who_talked(app, "a-slow", "b-broken", *(f"person{n}" for n in range(12)))
+    slow, broken = people.pop("a-slow"), people.pop("b-broken")
+    usual, gate = model.default_notes, Gate(model.default_notes)
+    model.default_notes = lambda body: gate if "a-slow" in json.dumps(body) else usual
+    mend = break_with_a_bug(app, "b-broken")
 
     app.laptop.start()
 
-    ends = time.monotonic() + 30
-    while due(app, "fold") != {"a-slow", "b-broken"}:
-        assert time.monotonic() < ends
-        time.sleep(0.05)
-    released.set()
+    with gate:
+        ends = time.monotonic() + 20
+        while any(person.get("/memory")["pending"] for person in people.values()):
+            assert time.monotonic() < ends
+            time.sleep(0.05)
+        assert slow.get("/memory")["pending"] == 2
     app.laptop.finish()
-    assert due(app, "fold") == {"b-broken"}
+    mend()
+    assert (slow.get("/memory")["pending"], broken.get("/memory")["pending"]) == (0, 2)
 
 
 def test_a_bug_in_one_memorys_compaction_leaves_only_that_one_due(app):
     people_who_talked(app, "ann", "bob", "cho")
     for _ in range(2):
         app.sweep()
-    assert due(app, "compact") == {"ann", "bob", "cho"}
+    assert due(app, Step.COMPACT) == {"ann", "bob", "cho"}
     mend = break_with_a_bug(app, "bob")
 
     app.night()
-    assert due(app, "compact") == {"bob"}
+    assert due(app, Step.COMPACT) == {"bob"}
 
     mend()
     app.night()
-    assert due(app, "compact") == set()
+    assert due(app, Step.COMPACT) == set()
 
 
 def test_compaction_that_runs_out_of_time_goes_on_without_waiting_for_the_next_night(app):
@@ -74,10 +77,10 @@ def test_compaction_that_runs_out_of_time_goes_on_without_waiting_for_the_next_n
         app.sweep()
 
     compact_due(Memory("demo"), Deadline(0), app.laptop.services)
-    assert due(app, "compact") == {"demo"}
+    assert due(app, Step.COMPACT) == {"demo"}
 
     app.settle()
-    assert due(app, "compact") == set()
+    assert due(app, Step.COMPACT) == set()
 
 
 def test_at_rest_a_sweep_publishes_only_for_linked_gists(app):
@@ -124,7 +127,11 @@ def test_embedder_that_is_down_waits_longer_each_time_and_stops_nothing_else(sta
         app.sweep()
     app.night()
 
-    assert (app.get("/memory")["pending"], due(app, "fold"), due(app, "compact")) == (0, set(), set())
+    assert (app.get("/memory")["pending"], due(app, Step.SUMMARIZE), due(app, Step.COMPACT)) == (
+        0,
+        set(),
+        set(),
+    )
     assert 3 <= sum("bees" in text for text in model.embedded) <= 6
 
     model.embed = hashed_words
