@@ -1007,7 +1007,7 @@ components:
         messages: *messages
         facts: *facts
         count: {type: object, required: [messages, facts], additionalProperties: *count}
-        summary: {type: boolean, description: The summary is voided}
+        summary: {type: boolean, description: A line of the summary goes}
     Gist:
       type: object
       required: [state, url, error]
