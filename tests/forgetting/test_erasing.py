@@ -148,6 +148,15 @@ def test_erasing_reaches_a_request_to_hide_it_that_was_undone(app, model, asked_
     assert b"diabetes" not in app.stored_bytes()
 
 
+def test_an_erased_code_does_not_stay_as_the_keyword_of_another_fact(app):
+    id = app.ask("My PIN is 4471.")["question_id"]
+    app.learn("The card with 4471 is a Visa.", fact("Has a Visa", "is a Visa", keywords=["PIN 4471"]))
+
+    app.post("/forget", ids=[id], confirm=True)
+
+    assert b"PIN 4471" not in app.stored_bytes()
+
+
 def test_an_export_imported_again_brings_back_no_erased_summary(app, start_app):
     other = start_app()
     app.learn("The gift is a lamp.", fact("Nothing quoted"), summary="- user: the gift is a lamp")

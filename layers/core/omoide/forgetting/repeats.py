@@ -48,9 +48,10 @@ class Repeats:
         return index.clues.answers_holding(self._rarer_words, [*following, *index.messages.heads(shown)])
 
     def facts(self) -> list[Fact]:
-        """Return the facts that hold one of the codes, in any version."""
+        """Return the facts that hold one of the codes, in any version or as a keyword."""
         versions = self._index.facts.every_version() if self._codes else []
-        return self._index.facts.as_stored({fact.id for fact in versions if self._has_code(fact.text)})
+        holders = {fact.id for fact in versions if any(map(self._has_code, (fact.text, *fact.keywords)))}
+        return self._index.facts.as_stored(holders)
 
     def lines(self) -> set[str]:
         """Return the lines that hold one of the codes; or a rarer word, if their sources are not known."""
