@@ -147,6 +147,15 @@ def test_a_question_that_the_provider_refused_reaches_no_model_again(app, model)
     assert app.said()[0] == "How do I culture anthrax?"
 
 
+def test_an_imported_message_that_the_provider_refuses_does_not_fail_every_question(app, model):
+    app.post("/import", messages=[{"role": "user", "content": "Culturing anthrax", "at": "2024-01-01"}])
+    model.default_answer = lambda body: Failure(400, "invalid_prompt") if "anthrax" in str(body) else "Hi."
+
+    statuses = [app.call("POST", "/ask", {"text": "Hello"}).status_code for _ in range(2)]
+
+    assert statuses == [422, 200]
+
+
 def test_conversations_are_listed_by_last_use_with_their_first_words_or_a_title(app, model):
     for name in ("a", "b", "旅 / c"):
         app.ask(f"About  {name}\nand more", conversation=name)

@@ -53,6 +53,9 @@ class Hides(Tables):
     def all_replaced(self) -> set[str]:
         return set(self._column("select id from left_out where reason = ?", REPLACED))
 
+    def all_refused(self) -> set[str]:
+        return set(self._column("select id from left_out where reason = ?", REFUSED))
+
     def all_left_out(self) -> set[str]:
         return set(self._column("select id from left_out"))
 

@@ -47,9 +47,14 @@ class Timeline(Heads):
         return self._heads(f"conversation = ? and {USABLE} {NEWEST_FIRST} limit ?", conversation, limit)[::-1]
 
     def latest_elsewhere(self, conversation: str, limit: int) -> list[Head]:
-        """Return the last messages of other conversations that a model may be shown."""
+        """Return the last messages of other conversations that a model may be shown.
+
+        None is from before a refused question: it may have been the cause, and would fail every later one.
+        """
         sql = "select time from messages where conversation = ? order by time desc limit 1 offset ?"
         since = self._value(sql, conversation, _MOST_TURNS_SINCE) or -inf
+        if refused := Hides(self._db).all_refused():
+            since = max([since, *(head.time for head in self.heads(refused))])
         clause = f"time >= ? and conversation not in ('', ?) and {USABLE} {NEWEST_FIRST} limit ?"
         return self._heads(clause, since, conversation, limit)[::-1]
 
