@@ -2,27 +2,30 @@
 
 from collections.abc import Collection, Iterable
 
+from omoide.forgetting.telling import telling_words
 from omoide.index.heads import Head
 from omoide.index.store import Index
-from omoide.notes.likeness import are_alike, subject_words
 
 
 def earlier_wordings(index: Index, messages: Collection[str]) -> set[str]:
-    """Return the ids of these questions as they were asked before they were regenerated or edited."""
-    replaced = [head for head in index.messages.heads(index.hides.all_replaced()) if head.role == "user"]
-    questions = [head for head in index.messages.heads(messages) if head.role == "user"]
-    conversations = _conversations(replaced) & _conversations(questions)
-    old, new = (
-        index.messages.many(head.id for head in heads if head.conversation in conversations)
-        for heads in (replaced, questions)
-    )
-    words = {message.id: subject_words(message.content) for message in [*old, *new]}
-    return {
-        each.id
-        for each in old
-        for question in new
-        if each.conversation == question.conversation and are_alike(words[each.id], words[question.id])
-    }
+    """Return the ids of the questions that these took the place of, where they share a telling word."""
+    replaced = index.hides.all_replaced()
+    conversations = _conversations(index.messages.heads(replaced))
+    found = set()
+    for conversation in conversations & _conversations(index.messages.heads(messages)):
+        just_replaced: list[str] = []
+        for turn in index.messages.in_conversation(conversation):
+            if turn.role != "user":
+                continue
+            if turn.id in messages and just_replaced:
+                found |= _sharing_a_word(index, just_replaced, turn.id)
+            just_replaced = [*just_replaced, turn.id] if turn.id in replaced else []
+    return found
+
+
+def _sharing_a_word(index: Index, ids: list[str], other: str) -> set[str]:
+    words = {message.id: telling_words(message.content) for message in index.messages.many([*ids, other])}
+    return {id for id in ids if words.get(id, set()) & words.get(other, set())}
 
 
 def undone_requests(index: Index, ids: Collection[str]) -> set[str]:
