@@ -9,7 +9,6 @@ import os
 import pickle
 import re
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
@@ -22,7 +21,6 @@ from pathlib import Path
 import apsw
 import botocore.session
 
-from omoide.adapters.aws import in_parallel
 from omoide.base.settings import Settings
 from omoide.journal.entries import Entry, Memory, weight_of
 from omoide.journal.operations import SetStage
@@ -93,7 +91,6 @@ def _meter(place):
     services, measured = place.services, place.measured
     journal, snapshots = services.journal, services.snapshots
     run, get, put = journal._db.run, snapshots.get, snapshots.put
-    counting = threading.Lock()
 
     def counted_run(sql, *values):
         rows = run(sql, *values)
@@ -105,8 +102,7 @@ def _meter(place):
 
     def counted_get(name):
         value = get(name)
-        with counting:
-            measured.read += len(value or b"")
+        measured.read += len(value or b"")
         return value
 
     def counted_put(name, value):
@@ -114,7 +110,6 @@ def _meter(place):
         put(name, value)
 
     journal._db.run, snapshots.get, snapshots.put = counted_run, counted_get, counted_put
-    snapshots.get_all = lambda names: in_parallel(counted_get, names)  # as from S3
     for store in ("journal", "snapshots", "records", "leases", "events"):
         setattr(services, store, _Trips(getattr(services, store), store, measured))
 

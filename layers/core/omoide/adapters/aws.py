@@ -39,17 +39,22 @@ class Aws:
         self._lock = threading.Lock()
 
     def call(self, service: str, operation: str, **arguments: Any) -> dict[str, Any]:
-        try:
+        with _translated(service, operation):
             with self._lock:
                 if service not in self._clients:
                     self._clients[service] = self._session.create_client(service, config=_CONFIG)
-            reply = getattr(self._clients[service], operation)(**arguments)
-            return dict(reply, Body=reply["Body"].read()) if "Body" in reply else dict(reply)
-        except ClientError as error:  # its message can quote the item
-            reason = error.response["Error"]["Code"]
-            raise RefusedError(f"{service} refused {operation}: {reason}.", reason) from None
-        except BotoCoreError as error:
-            raise StoreUnavailableError(f"Cannot reach {service}: {type(error).__name__}.") from None
+            return dict(getattr(self._clients[service], operation)(**arguments))
+
+
+@contextmanager
+def _translated(service: str, operation: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:  # its message can quote the item
+        reason = error.response["Error"]["Code"]
+        raise RefusedError(f"{service} refused {operation}: {reason}.", reason) from None
+    except BotoCoreError as error:
+        raise StoreUnavailableError(f"Cannot reach {service}: {type(error).__name__}.") from None
 
 
 @contextmanager
@@ -76,12 +81,18 @@ class S3Blobs:
         self._aws, self._bucket = aws, bucket
 
     def get(self, name: str) -> bytes | None:
-        with unless("NoSuchKey"):  # without s3:ListBucket, this would be AccessDenied
-            return bytes(self._aws.call("s3", "get_object", Bucket=self._bucket, Key=name)["Body"])
-        return None
+        return next(self.get_all([name]))
 
     def get_all(self, names: Sequence[str]) -> Iterator[bytes | None]:
-        return in_parallel(self.get, names)
+        """The requests go out together. Their bodies are read in turn, so only one is in memory at a time."""
+        for body in list(in_parallel(self._open, names)):
+            with _translated("s3", "get_object"):
+                yield body.read() if body else None
+
+    def _open(self, name: str) -> Any:
+        with unless("NoSuchKey"):  # without s3:ListBucket, this would be AccessDenied
+            return self._aws.call("s3", "get_object", Bucket=self._bucket, Key=name)["Body"]
+        return None
 
     def names(self, prefix: str) -> list[str]:
         found: list[str] = []

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from contextlib import closing
 
 import apsw
 
@@ -13,6 +14,22 @@ def image_of(db: apsw.Connection, name: str, word_tables: Iterable[str]) -> byte
         db.execute(f"insert into {name}.{table}({table}) values ('optimize')")
     db.execute(f"vacuum {name}")
     return db.serialize(name)
+
+
+def opened(image: bytes) -> apsw.Connection:
+    """Return a connection to a copy of the image, so that the image itself can be freed."""
+    db = apsw.Connection(":memory:")
+    db.deserialize("main", image)
+    return db
+
+
+def move(source: apsw.Connection, db: apsw.Connection, name: str) -> None:
+    """Fill one of a connection's databases from an opened image, and close that.
+
+    It is copied page by page. Left as one block, it would double in size whenever it had to grow.
+    """
+    with closing(source), db.backup(name, source, "main") as copying:
+        copying.step()
 
 
 def compressed(image: bytes) -> bytes:

@@ -8,8 +8,8 @@ from typing import Self
 import apsw
 
 from omoide.base.text import digest
+from omoide.index import images
 from omoide.index.clocks import Clocks
-from omoide.index.images import compressed, uncompressed
 from omoide.index.parts import HEAD_SCHEMA
 
 # A head of another version is ignored. Raise it whenever the same journal would give other rows.
@@ -19,26 +19,27 @@ _LAYOUT = digest(str(VERSION), HEAD_SCHEMA)  # a change of the tables needs no n
 
 @dataclass(frozen=True)
 class SavedHead:
-    image: bytes
+    db: apsw.Connection  # which loading it closes
     last: Clocks
     is_building: bool = False  # it was saved part of the way through a long journal
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(_empty_image(), Clocks())
+        return cls(images.opened(_empty_image()), Clocks())
 
     @classmethod
     def unpack(cls, stored: bytes | None) -> Self | None:
         """Return None for a head that is missing, damaged, or of another version."""
-        line, _, image = (uncompressed(stored) or b"{}").partition(b"\n")
+        line, _, image = (images.uncompressed(stored) or b"{}").partition(b"\n")
         about = json.loads(line)
         if about.get("layout") != _LAYOUT:
             return None
-        return cls(image, Clocks(**about["last"]), about["is_building"])
+        return cls(images.opened(image), Clocks(**about["last"]), about["is_building"])
 
-    def pack(self) -> bytes:
-        about = {"layout": _LAYOUT, "last": asdict(self.last), "is_building": self.is_building}
-        return compressed(json.dumps(about).encode() + b"\n" + self.image)
+
+def packed_head(image: bytes, last: Clocks, is_building: bool) -> bytes:
+    about = {"layout": _LAYOUT, "last": asdict(last), "is_building": is_building}
+    return images.compressed(json.dumps(about).encode() + b"\n" + image)
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import apsw
 
 from omoide.base.errors import StoreUnavailableError
-from omoide.index.images import uncompressed
+from omoide.index import images
 from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, Kind
 from omoide.index.tables import IN, Tables, json_list
 
@@ -21,7 +21,6 @@ create table erased_seqs(seq integer primary key);
 HEAD = "main"  # which has the same tables as a search segment, and so is searched like one
 Fetch = Callable[[Sequence[str]], Iterator[bytes | None]]
 _ERASED = "seq in erased_seqs"
-_PAGES_CACHED = 100  # the whole segment is in memory anyway
 _Found = TypeVar("_Found")
 
 
@@ -68,7 +67,7 @@ class Segments(Tables):
         names = {segment.name for segment in listed}
         self._detach(*self._attached() - names)
         self.unsent = {name: packed for name, packed in self.unsent.items() if name in names}
-        # The smallest goes last, since each is in memory twice for a moment.
+        # The smallest goes last, since loading one takes several times its size for a moment.
         self.attach([segment for segment in listed[::-1] if segment.kind == SEARCH.name])
         self._gather_messages()
 
@@ -126,16 +125,16 @@ class Segments(Tables):
         stored = [segment.name for segment in wanted if segment.name not in unsent]
         fetched = self._fetch(stored) if stored else iter([])
         for segment in wanted:
-            image = uncompressed(unsent.get(segment.name) or next(fetched), segment.size)
+            image = images.uncompressed(unsent.get(segment.name) or next(fetched), segment.size)
             if image is None:
                 raise SegmentLostError
-            self._rows(f"attach ':memory:' as {segment.name}")
-            self._db.deserialize(segment.name, image)
+            source = images.opened(image)
             del image
+            self._rows(f"attach ':memory:' as {segment.name}")
+            images.move(source, self._db, segment.name)
             kind = KINDS[segment.kind]
             with self._db:
                 self._run(kind.indexes + (kind.delete if segment.stale else ""), segment.name, _ERASED)
-            self._db.pragma("cache_size", _PAGES_CACHED, schema=segment.name)
 
     def _detach(self, *names: str) -> None:
         for name in names:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import apsw
 
-from omoide.index.images import image_of
+from omoide.index import images
 from omoide.index.parts import HEAD_WORD_TABLES, Parts, Sources
 from omoide.index.replay import replay
-from omoide.index.saved_head import SavedHead
+from omoide.index.saved_head import SavedHead, packed_head
 from omoide.index.segments import HEAD
 from omoide.journal.entries import Entry, weight_of
 
@@ -27,7 +27,7 @@ class Index(Parts):
         """Start again from this head, fetching its search segments. A partial index lacks earlier entries."""
         self.segments.close()
         self.texts.empty_cache()
-        self._db.deserialize(HEAD, head.image)
+        images.move(head.db, self._db, HEAD)
         self.last, self.is_whole = head.last, is_whole
         self.replayed = 0  # the weight of the entries applied since
         self.segments.follow_list()
@@ -40,10 +40,10 @@ class Index(Parts):
         self.segments.follow_list()
         self._measure()
 
-    def head(self, *, is_building: bool) -> SavedHead:
+    def head(self, *, is_building: bool) -> bytes:
         """Return the head as it is to be stored."""
         self.segments.forget_erased_seqs()
-        return SavedHead(image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
+        return packed_head(images.image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
 
     def _measure(self) -> None:
         """Set `size` to the bytes held in memory, for a cache that cannot wait for the lock."""

@@ -1,4 +1,7 @@
-"""Finding a text in another as whole words, whatever the case, width, accents or Markdown."""
+"""Finding a text in another as whole words, whatever the case, width, accents or Markdown.
+
+A change to `readings` needs a new index VERSION.
+"""
 
 import re
 import unicodedata

@@ -93,11 +93,10 @@ def _save(
             if has_time and not is_clean:
                 index.segments.retrying(index.sealing.rewrite_one)
             elif not index.segments.unsent:
-                head, replayed = index.head(is_building=is_building), index.replayed
+                packed, replayed = index.head(is_building=is_building), index.replayed
                 names = {HEAD_NAME, *index.segments.sent()}
                 break
         has_time = deadline.left > _SECONDS_TO_REWRITE
-    packed = head.pack()
     services.snapshots.put(blob_name(memory, HEAD_NAME), packed)
     with index.lock:
         index.note_saved(packed, replayed)
