@@ -60,7 +60,7 @@ class Edits:
     def __init__(self, oracle):
         self._oracle, self._world = oracle, oracle.world
         self.saves, self.typed, self.removals, self.typos_fixed = [], [], [], []
-        self.not_meant = []  # the removals that a save can be read as
+        self.not_meant, self.put_back = [], []  # what a save can be read as removing, and as putting back
         self.other_files = {}  # the Save by (user, name)
         self.asked_to_erase = set()  # keys, even if the request failed
 
@@ -74,6 +74,11 @@ class Edits:
         over = {each.statement.key for each in self.typed if each.over and each.over.id in ids}
         notes = [item for item in items if item.kind in ("fact", "line")]
         return [item for item in notes if item.keys & over or any(each.is_of(item) for each in shown)]
+
+    def check_put_back(self, memory, items):
+        """Check the items that a merge has restored. Nobody here puts a deleted line back on purpose."""
+        is_misread = any(each.memory == memory and any(map(each.shown.is_of, items)) for each in self.put_back)
+        self._expect(False, TWO_WAYS if is_misread else "", f"{[*map(str, items)]} came back unasked")
 
     def stated_anew(self, memory, shown):
         """A file without its header is a script's, whose untagged lines count as typed now."""
@@ -142,6 +147,7 @@ class Edits:
             any(key in keys_in(shown.text) or any(map(shown.is_of, notes)) for shown in changed)
             or any(typed.over and typed.over.id == shown.id for shown in removed)
             or any(item.hides or item.erased for item in notes or items)
+            or any(not notes and item.restored_at > typed.save.at for item in items)  # it was set aside
             or any(item.kind == "fact" and item.record.ended for item in notes)
         )
 

@@ -90,6 +90,8 @@ class Tab:
         if saved[:1] == versions[-1][:1]:  # or they took back what is there now
             lost = (_shown(kind, line) for line in versions[-1] if line not in saved)
             self.edits.not_meant += [Removal(self.memory, shown, self.save) for shown in lost]
+            back = (_shown(kind, line) for line in saved if line not in versions[-1])
+            self.edits.put_back += [Removal(self.memory, shown, self.save) for shown in back]
 
     def _new_statement(self, kind, over=None):
         statement = self.oracle.statements.new(self.memory, may_be_secret=False)

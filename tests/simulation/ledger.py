@@ -181,14 +181,12 @@ class Ledger:
             self._world.check(is_selected, 7, f"{item} went with {sorted(act.named)}")
             if item.kind == "fact" and not wish.key and all(each.kind != "fact" for each in named):
                 self._check_has_no_other_source(item, going)
-        for key in keys:
-            if (
-                self._is_found_by_its_word(key)
-                if key == wish.key
-                else self._is_wholly_named(key, named, besides)
-            ):
-                act.promised.setdefault(key, self._world.now)
-                wish.promised.add(key)
+        if wish.key:
+            promised = {wish.key} if self._is_found_by_its_word(wish.key) else set()
+        else:
+            promised = {key for key in keys if self._is_wholly_named(key, named, besides)}
+        act.promised = dict.fromkeys(promised, self._world.now) | act.promised
+        wish.promised |= promised
         self.last_removal_at = self._world.now
 
     def _check_has_no_other_source(self, fact, going):
@@ -219,7 +217,8 @@ class Ledger:
         return len(sayings) == 1 and bool(facts) and all(fact in named for fact in facts)
 
     def _restore(self, restore, wish):
-        self._world.check(wish.kind in ("restore", "undo"), 3, f"{restore.ids} came back unasked")
+        if wish.kind not in ("restore", "undo"):
+            self._oracle.edits.check_put_back(self.memory, self._known(restore.ids))
         act = self.hides[restore.hide]
         for item in self._known(restore.ids):
             item.hides.discard(restore.hide)

@@ -19,10 +19,9 @@ from omoide.index.images import uncompressed
 from omoide.journal.entries import Memory
 from tests.simulation.edits import Edits
 from tests.simulation.ledger import Ledger, Wish
-from tests.simulation.statements import Statements, keys_in
+from tests.simulation.statements import Statements, keys_in, keys_in_index
 
 _ID = re.compile(r"\bm[0-9a-f]{16}\b")
-_STORED_KEY = re.compile(rb"z[qj][a-z]{3}x")
 
 
 @dataclass
@@ -67,27 +66,27 @@ class Oracle:
     def check_stores(self, erased):
         """Check that these keys are stored nowhere, and that every other is only where it belongs."""
         self.world.counts["checked: the stores"] += 1
-        for where, memory, text in self._places():
-            for key in sorted(keys_in(text)):
+        for where, memory, keys in self._places():
+            for key in sorted(keys):
                 self.world.check(self.statements[key].memory == memory, 5, f"{where} of {memory} holds {key}")
                 self.world.check(key not in erased, 3, f"{where} holds {key}")
                 is_exposed = where.startswith("gist") and self.statements[key].secret
                 self.world.check(not is_exposed, 4, f"{where} holds the secret {key}")
 
     def _places(self):
-        """Yield all that is stored: where, whose it is (None if nobody's), and its text."""
+        """Yield all that is stored: where, whose it is (None if nobody's), and the keys in it."""
         cloud, by_key = self.cloud, {memory.key: memory for memory in self.ledgers}
         for memory, texts in cloud.journal.texts.items():
-            yield "the journal", memory, "".join(texts.values())
+            yield "the journal", memory, keys_in("".join(texts.values()))
         for name, stored in cloud.snapshots.values.items():
             key, _, part = name.partition(".")
-            yield f"index file {part}", by_key[key], str(_STORED_KEY.findall(uncompressed(stored).lower()))
-        yield "a record", None, str(cloud.records.texts)
+            yield f"index file {part}", by_key[key], keys_in_index(uncompressed(stored))
+        yield "a record", None, keys_in(str(cloud.records.texts))
         for gist in cloud.github.gists.values():
             for name, text in dict.fromkeys(
                 pair for each in gist.revisions.values() for pair in each.items()
             ):
-                yield f"gist {int(gist.id, 16)}", Memory(gist.owner, persona_of(name)), text
+                yield f"gist {int(gist.id, 16)}", Memory(gist.owner, persona_of(name)), keys_in(text)
 
     def check_memory(self, memory, shown, export):
         """`shown` is the reply of GET /memory, and `export` that of GET /export."""

@@ -12,12 +12,18 @@ from omoide.journal.entries import Memory
 
 # No key is a typo or an anagram of another.
 KEYS = ["".join(letters) for letters in combinations("bcdfghjklmnprtvw", 3)]
-_KEY = re.compile(r"z[qj]([a-z]{3})x")
+_KEY = re.compile(r"az[qj]([a-z]{3})x(?<=\1az.\1x)")
+_STORED_KEY = re.compile(rb"z[qj]([a-z]{3})x")
 _WORD = re.compile(r"[a-z]{3}az[qj][a-z]{3}x\d*", re.IGNORECASE)
 
 
 def keys_in(text):
     return frozenset(_KEY.findall(text.lower()))
+
+
+def keys_in_index(image):
+    """Return the keys in a database, which may have only the ends of their words."""
+    return {key.decode() for key in _STORED_KEY.findall(image.lower())}.intersection(KEYS)
 
 
 def words_in(text):
