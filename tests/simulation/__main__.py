@@ -33,6 +33,7 @@ def run(seed, *, is_traced):
 def prepare_worker():
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def main():

@@ -61,7 +61,7 @@ class Cloud:
         self.journal, self.records = stores.Journal(world, oracle.saw_entry), stores.Records(world)
         self.snapshots, self.tokens = stores.Blobs(world), stores.Blobs(world)
         self.github = GitHub(world, oracle)
-        self.has_tiny_index = world.chance(0.3)
+        self.has_tiny_index = world.chance(0.25)
         self._start_process = partial(
             Services,
             *(Settings(), self.journal, self.records, stores.Leases(world), self.snapshots, self.tokens),
@@ -80,7 +80,7 @@ class Cloud:
             "omoide.ports.time": clock,
             "omoide.adapters.github.time": clock,
             "omoide.adapters.github._session": lambda: self.github,
-            "omoide.memory.commits._POLL_SECONDS": 2,
+            "omoide.memory.commits._POLL_SECONDS": 4,
             "omoide.chat.ask._WAIT_SECONDS": 2,
             "omoide.notes.model_lines.TIDY_BYTES": 250,
             "omoide_functions.function.log": lambda *_, **__: world.check(False, 0, traceback.format_exc(-4)),

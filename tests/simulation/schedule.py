@@ -15,7 +15,7 @@ from tests.simulation.round_trip import check_hide_then_undo
 from tests.simulation.talking import Talking
 from tests.simulation.world import DAY, World
 
-LENGTHS = (8, 10, 12, 14, 16, 30)  # actions in a run
+LENGTHS = (6, 8, 10, 12, 14, 28)  # actions in a run
 GROUPS = (Talking, Forgetting, Editing, Upkeep)
 ACTIONS = {name: weight for group in GROUPS for name, weight in group.ACTIONS.items()}
 

@@ -171,13 +171,18 @@ class Blobs:
 class Events:
     def __init__(self, world, deliver):
         self.world, self._deliver = world, deliver
+        self._is_spotty = world.chance(0.6)  # then most changes wait for a sweep, and more edits pile up
 
     def publish_all(self, name, memories):
         for memory in memories:
-            self.publish(name, memory, 0)
+            self._send(name, memory, 0)
+
+    def publish(self, name, memory, number):
+        if not (self._is_spotty and self.world.fault_rate and self.world.chance(0.8)):
+            self._send(name, memory, number)
 
     @remote
-    def publish(self, name, memory, number):
+    def _send(self, name, memory, number):
         world = self.world
         event = {"detail-type": name, "detail": {**vars(memory), "number": number}}
         for _ in range(0 if world.mishap("event lost", 20) else 1 + world.mishap("event doubled", 10)):
