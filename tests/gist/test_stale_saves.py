@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.gist.editing import CAT, LINES, TEA, TOWN, append, assert_in_step, untagged, without
+from tests.gist.editing import CAT, LINES, TEA, TOWN, append, assert_in_step, failing, untagged, without
 from tests.standins.github import FACTS, SUMMARY
+from tests.standins.server import Response
 
 
 def test_a_removed_fact_is_hidden_until_restored_even_if_that_tab_is_saved_again(app, github, linked):
@@ -174,3 +175,38 @@ def test_a_save_is_taken_back_though_the_editor_changes_the_other_files_line_end
 
     assert_in_step(app, github)
     assert app.facts() == [CAT, TOWN]
+
+
+@pytest.mark.parametrize("forget", ["/hide", "/forget"])
+def test_mending_a_typo_in_a_stale_tab_does_not_bring_back_a_forgotten_line(app, github, linked, forget):
+    append(github, FACTS, "- I have diabtes.\n")
+    gist, tab = github.gist, github.gist.files[FACTS]
+    app.sync()
+    github.before = failing(Response(503), "GET")
+    app.post(forget, ids=[app.get("/memory")["facts"][-1]["id"]], confirm=True)
+    github.before = lambda request: None
+
+    github.save({FACTS: tab.replace("diabtes", "diabetes")}, gist)
+
+    assert_in_step(app, github)
+    assert (app.facts(), app.said()) == ([CAT, TOWN], [CAT, TOWN])
+
+
+def test_a_stale_edit_of_a_line_that_has_been_rewritten_and_hidden_is_hidden_too(app, github, linked):
+    tab = github.gist.files[SUMMARY]
+    app.put("/summary", summary=f"{LINES[1]}\n- user: has a black cat")
+    app.post("/hide", text="Kinako")
+
+    github.save({SUMMARY: tab.replace("has a cat", "has an old cat")})
+
+    assert_in_step(app, github)
+    assert (app.summary(), app.said()) == (LINES[1], [TOWN])
+
+
+def test_editing_a_line_that_another_tab_deleted_does_not_restore_a_deleted_fact(app, github, linked):
+    tab = github.gist.files
+    github.save({FACTS: without(tab[FACTS], "Kinako"), SUMMARY: without(tab[SUMMARY], "cat")})
+    github.save({SUMMARY: tab[SUMMARY].replace("has a cat", "has a cat, aged three")})
+
+    assert_in_step(app, github)
+    assert app.facts() == [TOWN]

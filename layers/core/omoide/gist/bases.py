@@ -49,7 +49,8 @@ def _effort(
         if is_typed(old, line) and not (old and is_fixed_by(old.text, line.text))
     ]
     new = [line for _, line in rewritten if line.mark not in written]
-    put_back = [line for _, line in rewritten if line.mark in written]  # which takes a copy of the line, too
+    # To put a line back, or its tag, one must have kept a copy.
+    put_back = [line for old, line in rewritten if line.mark in written or (line.id and not old)]
     retagged = [line for old, line in changes.lines if old and old.mark == line.mark and old.tag != line.tag]
     gone = [*changes.removed, *(old for old, _ in rewritten if old)]
     return _Effort(

@@ -62,9 +62,11 @@ class Merge:
                 return
             comparison = Comparison(self.save, index)
             added = [line for old, line in comparison.changes.lines if not old and comparison.is_continued]
-            signs = {sign for line in added for sign in (line.id, line.mark)}
-            facts = [fact.id for fact in index.facts.many(hide.ids) if line_mark(fact.text) in signs]
-            ids = (*facts, *signs.intersection(hide.ids))
+            marks = {line.mark for line in added}
+            facts = [fact.id for fact in index.facts.many(hide.ids) if line_mark(fact.text) in marks]
+            # A summary line that is in the open can only have gone along with a fact, which is still out.
+            tagged = {line.id for line in added if line.is_placeholder or self.save.file.kind == "facts"}
+            ids = (*facts, *tagged.intersection(hide.ids))
         if ids:
             restore(self.save.memory, Target(ids=ids), self.services)
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from omoide.gist.changes import is_typed
+from omoide.forgetting.repeats import Repeats
+from omoide.gist.changes import is_fixed_by, is_typed
 from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
 from omoide.gist.save import Comparison, Save
 from omoide.gist.secrets import withheld
@@ -65,7 +66,7 @@ class Triage:
             elif not line.is_placeholder:
                 note = self._note_id(line, repeats[line.mark])
                 repeats[line.mark] += 1
-                if not self._is_stale(line):
+                if not self._is_stale(line) and not (old and self._is_erased(old.text)):
                     yield self._outcome(old, line, note)
 
     @property
@@ -96,26 +97,51 @@ class Triage:
         is_from_before_a_wipe = save.predates(index.last.wipe) and not index.knows(line.id)
         if line.id and (index.erasures.erased([line.id]) or is_from_before_a_wipe):
             return True
-        was_dropped = line.id.startswith("s") and not index.knows(line.id)
         # An erase takes every dropped line. And with no header, there is no telling whether one was edited.
-        if was_dropped and (save.predates(index.last.erase) or not save.file.header):
+        if self._was_dropped(line) and (save.predates(index.last.erase) or not save.file.header):
             return True
         if line.id and not save.file.header and line.mark in self._earlier_marks(line.id):
             return True
         return any(line.mark == hidden.mark for hidden, _ in self._hidden_since) or self._is_erased(line.text)
 
+    def _was_dropped(self, line: FileLine) -> bool:
+        return line.id.startswith("s") and not self._index.knows(line.id)
+
     def _outcome(self, old: FileLine | None, line: FileLine, note: str) -> Outcome:
-        words = subject_words(line.text)
-        for hidden, its_words in self._hidden_since:
-            rewords_it = hidden.id == line.id and are_alike(words, its_words)
-            if rewords_it or (not self._save.file.header and retells(words, its_words)):
-                return SetAside(line, note, hidden.id)
+        if hidden := self._hidden_thing_in(old, line):
+            return SetAside(line, note, hidden)
         was_withheld = old is not None and old.id in self._withheld
         if PLACEHOLDER in line.text and (was_withheld or line.secret):
             return SetAside(line, note)
         if was_withheld:  # its author could not see what they wrote over
             return Written(replace(line, secret=True), note)
         return Written(line, note, old)
+
+    def _hidden_thing_in(self, old: FileLine | None, line: FileLine) -> str:
+        """Return the id of what it tells of, if that was hidden after the file was written."""
+        words = subject_words(line.text)
+        for hidden, its_words in self._hidden_since:
+            edits_it = hidden.id == line.id or (old and old.mark == hidden.mark)
+            if edits_it and (are_alike(words, its_words) or is_fixed_by(hidden.text, line.text)):
+                return hidden.id
+            if not self._save.file.header and retells(words, its_words):
+                return hidden.id
+        if self._was_dropped(line) and self._save.predates(self._index.last.forgetting):
+            # What it was drawn from is no longer recorded, so only its words can tell.
+            return next((id for id, repeats in self._repeats_of_hides if repeats.is_in(line.text)), "")
+        return ""
+
+    @cached_property
+    def _repeats_of_hides(self) -> list[tuple[str, Repeats]]:
+        """For each hide, one thing that it took, and how to tell a repeat of what the person had stated."""
+        index, found = self._index, []
+        for act in index.hides.acts("", -1):
+            said = {head.id for head in index.messages.heads(act.ids) if head.role == "user"}
+            texts = {message.id: message.content for message in index.messages.many(said)}
+            texts |= {fact.id: fact.text for fact in index.facts.many(act.ids)}
+            if texts:
+                found.append((min(texts), Repeats(index, [*texts.values()], said)))
+        return found
 
     def _earlier_marks(self, id: str) -> set[str]:
         facts = self._index.facts
