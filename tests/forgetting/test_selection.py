@@ -275,3 +275,12 @@ def test_a_reworded_fact_takes_the_answers_that_repeat_the_persons_own_words(app
     forget(ids=[app.get("/memory")["facts"][0]["id"]])
 
     assert answers(app) == []
+
+
+def test_a_line_that_the_person_reworded_takes_its_typed_copy_along(app, forget):
+    app.learn("I am coeliac.", summary="- user: cannot eat gluten")
+    app.put("/summary", summary="- user: cannot eat any gluten")
+
+    forget(ids=[app.history()[0]["id"]])
+
+    assert (app.summary(), app.said()) == ("", [])

@@ -137,6 +137,7 @@ def with_dependants(
     messages = said | _with_replies(index, repeats.holders_of_codes() | repeats.answers(_ids(facts) | lines))
     facts += _with_duplicates(index, repeats.facts())
     lines |= _lines_drawn_from(index, messages) | repeats.lines()
+    messages |= _typed_as(index, lines)
     ids = {*messages, *_ids(facts), *lines, *named.titles, *_titles(index, messages, repeats)}
     return replace(Selection.of(index, ids), partial=named.partial)
 
@@ -178,6 +179,15 @@ def _with_replies(index: Index, ids: set[str]) -> set[str]:
 
 def _lines_drawn_from(index: Index, messages: set[str]) -> set[str]:
     return {line.id for line in index.lines.everything() if not messages.isdisjoint(line.sources)}
+
+
+def _typed_as(index: Index, lines: Collection[str]) -> set[str]:
+    """Return the messages that keep the person's wordings of these lines, which recall could quote."""
+    sources = (
+        source for line in index.lines.many(lines) if line.author == "person" for source in line.sources
+    )
+    notes = {head.id for head in index.messages.heads(sources) if head.origin == "note"}
+    return notes.difference(source for fact in index.facts.drawn_from(notes) for source in fact.sources)
 
 
 def _titles(index: Index, messages: set[str], repeats: Repeats) -> set[str]:
