@@ -77,7 +77,9 @@ class Edits:
 
     def check_put_back(self, memory, items):
         """Check the items that a merge has restored. Nobody here puts a deleted line back on purpose."""
-        is_misread = any(each.memory == memory and any(map(each.shown.is_of, items)) for each in self.put_back)
+        is_misread = any(
+            each.memory == memory and any(map(each.shown.is_of, items)) for each in self.put_back
+        )
         self._expect(False, TWO_WAYS if is_misread else "", f"{[*map(str, items)]} came back unasked")
 
     def stated_anew(self, memory, shown):

@@ -172,11 +172,13 @@ class Ledger:
         act.named.update(
             *(item.keys for item in self._known(requests) if item in going or item.id in besides)
         )
-        ids = {item.id for item in named}
+        ids = {item.id for item in (*named, *self._earlier_wordings(going))}
+        act.named.update(*(item.keys for item in self._earlier_wordings(going)))
         replies = [item for item in going if item.kind == "answer" and item.record.reply_to in ids | requests]
         for item in going:
             is_selected = item.id in ids or item.id in requests or item in replies or item.keys & act.named
-            is_selected = is_selected or (item.kind == "line" and any(item.keys & n.keys for n in replies))
+            is_note = item.kind == "line" or (item.kind == "said" and item.by_hand)
+            is_selected = is_selected or (is_note and any(item.keys & each.keys for each in replies))
             self._world.counts["checked: a thing that went"] += 1
             self._world.check(is_selected, 7, f"{item} went with {sorted(act.named)}")
             if item.kind == "fact" and not wish.key and all(each.kind != "fact" for each in named):
@@ -188,6 +190,18 @@ class Ledger:
         act.promised = dict.fromkeys(promised, self._world.now) | act.promised
         wish.promised |= promised
         self.last_removal_at = self._world.now
+
+    def _earlier_wordings(self, going):
+        """Return the questions that had already been replaced, in the conversations of others that go."""
+        said = [item for item in going if item.kind == "said"]
+        return [
+            item
+            for item in said
+            if item.replaced_at < math.inf
+            and any(
+                each is not item and each.record.conversation == item.record.conversation for each in said
+            )
+        ]
 
     def _check_has_no_other_source(self, fact, going):
         staying = [each for each in self._known(fact.record.sources) if each.is_visible and each not in going]

@@ -30,7 +30,7 @@ class Model:
             if count < len(pieces) and not self._goes_on(deadline):
                 yield ModelReply("".join(pieces[:count]), "echo", 1, 1, cut=True)
                 return
-        world.invocation.fresh_since = world.now
+        world.invocation.model_replied_at = world.now
         if call:
             world.counts[f"tool: {call[0]}"] += 1
         calls = (ToolCall(f"call{len(results)}", call[0], json.dumps(call[1])),) if call else ()
@@ -41,7 +41,7 @@ class Model:
         try:
             self._receive(request)
         finally:
-            self._world.invocation.fresh_since = self._world.now
+            self._world.invocation.model_replied_at = self._world.now
         notes = self._notes(material) if "messages" in material else self._tidying(material)
         return ModelReply(json.dumps(notes), "echo", 1, 1)
 
@@ -61,7 +61,8 @@ class Model:
 
     def _answer(self, prompt, question):
         """Repeat the question's words, and a few others: at first hand, unless they have a code."""
-        known = sorted(word for word in words_in(prompt) if word.islower() or word[-1].isdigit())
+        whole = (word for word in words_in(prompt) if word.endswith(self._statements.within(word)[0].code))
+        known = sorted(word for word in whole if word.islower() or word[-1].isdigit())
         recalled = self._world.random.sample(known, min(len(known), self._world.pick([0, 1, 2, 2])))
         start = " ".join(["Right", *map(str.upper, words_in(question))])
         return [start, *(f" and {word.upper()}" for word in recalled), "."]

@@ -51,10 +51,10 @@ class Oracle:
     def saw_prompt(self, prompt, own):
         """`own` has the keys in the question itself, which its asker has just typed."""
         caller, self.last_prompt = self.world.invocation, prompt
-        self.saw_text(prompt, caller.memory, caller.fresh_since, "a prompt", own)
+        self.saw_text(prompt, caller.memory, max(caller.began, caller.model_replied_at), "a prompt", own)
         items = self.ledgers[caller.memory].items
         for id in items.keys() & _ID.findall(prompt):
-            self.world.check(items[id].replaced_at >= caller.fresh_since, 3, f"a prompt holds replaced {id}")
+            self.world.check(items[id].replaced_at >= caller.began, 3, f"a prompt holds replaced {id}")
 
     def saw_text(self, text, memory, since, where, own=frozenset()):
         """Check a prompt or a reply whose making began at `since`."""

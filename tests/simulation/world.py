@@ -35,10 +35,11 @@ class Invocation:
     """One request or event in one process."""
 
     name: str
-    fresh_since: float  # it must know of all that was stored before this
+    began: float
     killed_at: float
     memory: object = None  # that it is about
     wish: object = None  # of the person who sent it
+    model_replied_at: float = 0  # its next prompt must hold nothing that was forgotten before this
     dead: bool = False
     met_a_fault: bool = False
     listed: tuple = ()  # the gist and newest revision that its last call to GitHub listed, if it was that
