@@ -220,3 +220,12 @@ def test_a_question_that_is_erased_before_its_tool_runs_leaves_nothing(app, mode
 
     assert (reply.status_code, reply.json()["error"]["reason"]) == (409, "exchange_forgotten")
     assert app.facts() == []
+
+
+def test_forget_that_off_the_record_does_not_take_a_stored_exchange_for_the_last(app):
+    app.ask("I like tea.")
+    app.ask("I have a lump.", record=False)
+
+    reply = app.ask("forget that", record=False)
+
+    assert (reply["receipts"], app.said()) == ([], ["I like tea."])

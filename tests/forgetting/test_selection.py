@@ -44,6 +44,9 @@ def replacing(text, word):
         ("My card is 4929 1873 5512 0946.", "Type 4929187355120946.", "Type 4929187355120000."),
         ("電話は 06 12 34 56 78 です。", "0612345678です。", "12時34分です。"),
         ("My salary is 90000 dollars.", "On a salary of 90000, yes.", "The stadium holds 90000."),
+        ("The wifi password is hunter2.", "Try Hunter2.", "A hunter has 2 dogs."),
+        ("Booking QX7P2M is mine.", "Quote qx7p2m.", "Quote the booking."),
+        ("Write to aya.k@example.org.", "Sent to aya.k@example.org.", "See example.org, K and Aya."),
         ("I married in 2019.", "You married in 2019.", "That film came out in 2019."),
     ],
 )
@@ -111,6 +114,12 @@ def test_an_answer_that_followed_it_goes_unless_it_only_keeps_to_the_subject(app
     forget(ids=[id])
 
     assert answers(app) == ["Python can stream the file."]
+
+
+def test_a_name_with_a_digit_that_the_person_often_uses_is_no_code(app, talk, forget):
+    ids = [talk(f"A python3 question, about {topic}.") for topic in "abcdefg"]
+
+    assert forget(ids=ids[:1])["count"]["messages"] == 2
 
 
 def test_it_goes_one_hop_and_no_further(app, talk, forget):

@@ -24,7 +24,8 @@ class Draft:
         self.changes = Changes(
             exchange.asked,
             recorded=question.record,
-            has_stored_turns=question.record or question.history is None,
+            # Off the record, the last exchange may have been off it too, unless a conversation is named.
+            has_stored_turns=question.record or (question.history is None and bool(question.conversation)),
         )
         self.seen = 0  # the last entry of the memory when it was first read
         self.app_calls: tuple[ToolCall, ...] = ()  # the answer goes on once the app has run these

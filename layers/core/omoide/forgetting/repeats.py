@@ -19,14 +19,18 @@ class Repeats:
     def __init__(self, index: Index, texts: Sequence[str], messages: Set[str]) -> None:
         """`texts` are what is to be forgotten, and `messages` where it was said."""
         self._index, self._texts, self._messages = index, texts, messages
-        self._codes = {code for text in texts for code in telling.codes(text)}
         self._most_uses = max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
+        possible = {code: clue for text in texts for code, clue in telling.possible_codes(text).items()}
+        self._ways = set(self._rare(set(possible.values())))  # to look codes up by
+        self._codes = {code for code, clue in possible.items() if clue in self._ways}
+        for text in texts:
+            self._codes |= telling.codes(text)
+            self._ways.update(telling.ways_to_write(text))
 
     def holders_of_codes(self) -> set[str]:
         """Return the messages, wherever they are, that hold one of the codes or numbers."""
         messages = self._index.messages
-        ways = {way for text in self._texts for way in telling.ways_to_write(text)}
-        candidates = messages.many({head.id for way in ways for head in messages.holding(way)})
+        candidates = messages.many({head.id for way in self._ways for head in messages.holding(way)})
         numbers = {clue for text in self._texts for clue in telling.numbers_in_context(text)}
         in_context = {head.id for clue in self._rare(numbers) for head in messages.holding(clue)}
         return in_context | {message.id for message in candidates if self._has_code(message.content)}

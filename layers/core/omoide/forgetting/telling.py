@@ -24,6 +24,7 @@ september october november december
 ありがとう こんにちは よろしく
 行 来 見 思 言 話 教 覚 忘 知 聞 分 使 作 持 出 入 好 良 人 日 月 年 時 今 方 事 中 前 後 気 願"""
 _NUMBER = r"[a-z0-9]+(?:-[0-9]+)*"
+_POSSIBLE_CODE = r"(?=.{6,200}$)(?:[^@]+@[^@]+|(?=.*[a-z])(?=.*[0-9])[a-z0-9]+)"  # or an email address
 _YEAR = r"(?:19|20)\d\d"
 _MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?"
 # Unrelated messages share these by chance, so they count only with the word beside them.
@@ -60,9 +61,19 @@ def codes(text: str) -> set[str]:
     return {code.replace("-", "") for code in _codes_as_written(text)}
 
 
+def possible_codes(text: str) -> dict[str, Clue]:
+    """Return what is a code unless in common use (hunter2, not python3), with the terms to find it by."""
+    tokens = re.findall(r"[a-z0-9][a-z0-9.+@-]*", re.sub(_DATE_OR_AMOUNT, " ", comparable(text)))
+    possible = (
+        token for token in (each.rstrip(".-") for each in tokens) if re.fullmatch(_POSSIBLE_CODE, token)
+    )
+    return {token.replace("-", ""): clue for token in possible if (clue := frozenset(content_words(token)))}
+
+
 def holds_code(code: str, text: str) -> bool:
     """Say whether the text has the code, with or without hyphens, and not inside a longer number."""
-    return bool(re.search(rf"(?<![0-9]){'[- ]?'.join(code)}(?![0-9])", comparable(text)))
+    spelled = "[- ]?".join(map(re.escape, code))
+    return bool(re.search(rf"(?<![0-9]){spelled}(?![0-9])", comparable(text)))
 
 
 def ways_to_write(text: str) -> Iterator[Clue]:
