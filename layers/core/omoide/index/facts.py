@@ -84,10 +84,12 @@ class Facts(Tables):
         """Return the visible facts that share the most with these terms, best first, with their scores."""
         scores = postings.scores(self._db, "fact_words", weights, self.count())
         wanted = f"{VISIBLE} and record ->> 'duplicate' is null" if ended else _CURRENT
-        ids = dict(self._rows(f"select seq, id from facts where {wanted} and seq {IN}", json_list(scores)))
-        best = sorted(ids, key=lambda seq: (scores[seq], seq), reverse=True)[:limit]
-        facts = {fact.id: fact for fact in self.many(ids[seq] for seq in best)}
-        return {facts[ids[seq]]: scores[seq] for seq in best}
+        # SQLite follows the list, and so looks at no more facts than it takes to reach the limit.
+        ranked = "(select value as place from json_each(?)) cross join facts on seq = place"
+        best_first = json_list(sorted(scores, key=lambda seq: (scores[seq], seq), reverse=True))
+        ids = dict(self._rows(f"select seq, id from {ranked} where {wanted} limit ?", best_first, limit))
+        facts = {fact.id: fact for fact in self.many(ids.values())}
+        return {facts[id]: scores[seq] for seq, id in ids.items()}
 
     def count(self) -> int:
         return int(self._value("select count(*) from facts"))

@@ -34,7 +34,13 @@ class Head(NamedTuple):
 
 class Heads(Tables):
     def heads(self, ids: Iterable[str]) -> list[Head]:
-        return sorted(self._heads(f"id {IN}", json_list(ids)), key=lambda head: head.order)
+        # Most are recent, and then no segment need be asked.
+        wanted = set(ids)
+        recent = self._rows(f"select {COLUMNS} from main.heads where id {IN}", json_list(wanted))
+        found = list(map(Head._make, recent))
+        if older := wanted.difference(head.id for head in found):
+            found += self._heads(f"id {IN}", json_list(older))
+        return sorted(found, key=lambda head: head.order)
 
     def _by_seq(self, seqs: Iterable[int]) -> list[Head]:
         return self._heads(f"seq {IN}", json_list(seqs))

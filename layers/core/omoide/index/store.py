@@ -17,7 +17,9 @@ class Index(Parts):
     """It lives in memory, so a process that has not yet heard of an erase holds no file with the text."""
 
     def __init__(self, sources: Sources | None = None) -> None:
-        self._db = apsw.Connection(":memory:")
+        self._db = apsw.Connection(":memory:", statementcachesize=300)
+        # Otherwise SQLite plans a statement again for each new value of a limit, in every segment.
+        self._db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         self._db.pragma("temp_store", "memory")
         super().__init__(self._db, sources or Sources())
         self.lock = threading.RLock()
