@@ -130,6 +130,7 @@ Resources:
     Type: AWS::Serverless::Function
     # checkov:skip=CKV_AWS_116: it is only called synchronously, so the caller sees a failure
     Metadata:
+      BuildMethod: makefile
       checkov: &any-function
         skip:
           - {id: CKV_AWS_115, comment: a new account has no concurrency to reserve; the API is throttled}
@@ -155,7 +156,7 @@ Resources:
   Stream:
     Type: AWS::Serverless::Function
     # checkov:skip=CKV_AWS_116: it is only called synchronously, so the caller sees a failure
-    Metadata: {checkov: *any-function}
+    Metadata: {BuildMethod: makefile, checkov: *any-function}
     Properties:
       Handler: omoide_functions.stream.handler  # for a caller that cannot stream, such as `sam local invoke`
       Environment:
@@ -191,7 +192,7 @@ Resources:
 
   Summarize:
     Type: AWS::Serverless::Function
-    Metadata: {checkov: *any-function}
+    Metadata: {BuildMethod: makefile, checkov: *any-function}
     Properties:
       Handler: omoide_functions.summarize.handler
       Timeout: 120
@@ -225,7 +226,7 @@ Resources:
 
   MemorySync:
     Type: AWS::Serverless::Function
-    Metadata: {checkov: *any-function}
+    Metadata: {BuildMethod: makefile, checkov: *any-function}
     Properties:
       Handler: omoide_functions.memory_sync.handler
       Timeout: 900  # only reading an upload takes over two minutes
@@ -289,7 +290,7 @@ Resources:
   Account:
     Type: AWS::Serverless::Function
     # checkov:skip=CKV_AWS_116: it is only called synchronously, so the caller sees a failure
-    Metadata: {checkov: *any-function}
+    Metadata: {BuildMethod: makefile, checkov: *any-function}
     Properties:
       Handler: omoide_functions.account.handler
       Policies:

@@ -10,8 +10,10 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection
 from typing import Any
 
+from omoide.base.errors import SettingsError
 from omoide_functions.chunks import LAST_CHUNK, chunk, send_pieces
 from omoide_functions.stream import handler
+from omoide_functions.telemetry import deployed_services
 from omoide_functions.web import Request, Response
 
 _INVOCATIONS = "/2018-06-01/runtime/invocation"
@@ -24,6 +26,8 @@ _END_OF_PRELUDE = bytes(8)
 
 
 def serve(address: str) -> None:
+    with suppress(SettingsError):  # which each request will report
+        deployed_services()  # now, since Lambda gives a small function more CPU until it first asks for work
     while True:
         # A connection for each invocation, since one that was left in mid-response cannot be used again.
         with closing(HTTPConnection(address)) as api:

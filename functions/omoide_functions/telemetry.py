@@ -1,5 +1,6 @@
 """Logs and metrics. They hold routes, codes, counts and durations: never words, keys or user names."""
 
+import json
 import sys
 from functools import cache
 from typing import Any, Literal
@@ -8,15 +9,9 @@ from omoide.memory.services import Services
 from omoide.wiring import aws_services
 
 
-@cache
-def _logger() -> Any:
-    from aws_lambda_powertools import Logger
-
-    return Logger(service="omoide", stream=sys.stderr)
-
-
 def log(level: Literal["info", "warning", "error"], **fields: Any) -> None:
-    getattr(_logger(), level)(fields)
+    """Write one line of JSON. Importing Powertools' logger for this would slow every cold start."""
+    sys.stderr.write(json.dumps({"level": level.upper(), "message": fields}) + "\n")
 
 
 @cache

@@ -98,6 +98,23 @@ def test_marks_move_on_and_survive_blanking(services):
     assert journal.get(MEMORY, 2).operations == ()
 
 
+def test_a_message_too_new_for_a_replica_is_still_read(aws, monkeypatch):
+    for number in (1, 2):
+        aws.journal.append(MEMORY, said(number))
+    call = Aws.call
+
+    def lagging(self, service, operation, **arguments):
+        reply = call(self, service, operation, **arguments)
+        for table, wanted in arguments.get("RequestItems", {}).items():
+            if not wanted["ConsistentRead"]:
+                reply["Responses"][table].pop()
+        return reply
+
+    monkeypatch.setattr(Aws, "call", lagging)
+
+    assert sorted(each.id for each in aws.journal.messages(MEMORY, [1, 2], {"m1", "m2"})) == ["m1", "m2"]
+
+
 def test_records_change_by_field(services):
     records = services.records
     values = {"name": "猫", "pk": "", "flag": True, "none": None, "time": 1.5, "nested": {"a": [1]}}
@@ -207,7 +224,9 @@ def test_a_cold_ask_reads_its_segments_together_and_its_quotes_in_one_batch(app,
 
     answer = client.ask("What was the Zorvathquik gift?")["answer"]
 
-    assert answer == "update_item get_object query get_object get_object put_item batch_get_item get_parameter"
+    assert (
+        answer == "update_item get_object query get_object get_object put_item batch_get_item get_parameter"
+    )
     assert LAMP in model.prompt
 
 

@@ -1,7 +1,5 @@
 """Talking: what is stored, what the model is shown, and what happens when it fails."""
 
-import logging
-
 import pytest
 
 from omoide.base.text import is_japanese
@@ -148,15 +146,14 @@ def test_errors_speak_the_persons_language(app):
     assert not is_japanese(speech("Hello", headers={"Accept-Language": "ja-JP"}))
 
 
-def test_a_bug_tells_its_place_but_not_the_words(app, caplog, capfd):
+def test_a_bug_tells_its_place_but_not_the_words(app, capfd):
     def broken(request, _deadline):
         raise ValueError(request.turns[-1].content)
 
     app.laptop.services.model.stream = broken
-    logging.getLogger("omoide").addHandler(caplog.handler)
 
     reply = app.call("POST", "/ask", {"text": "my diagnosis"})
 
-    logged = caplog.text + capfd.readouterr().err
+    logged = capfd.readouterr().err
     assert (reply.status_code, "ValueError" in logged) == (500, True)
     assert "diagnosis" not in reply.text + logged

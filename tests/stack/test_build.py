@@ -30,6 +30,12 @@ def test_the_layer_is_small_compiled_and_fits_both_processors():
     assert {path.name.split("-")[2] for path in layer.glob("apsw/__init__.*.so")} == {"aarch64", "x86_64"}
 
 
+def test_the_functions_are_compiled_too():
+    code = build() / "Stream"
+
+    assert len([*code.rglob("*.cpython-313.pyc")]) == len([*code.rglob("*.py")]) > 0
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="The layer holds Linux binaries.")
 def test_every_sample_event_runs_on_the_built_functions(sandbox, variables, github):
     github.tokens["YOUR_GITHUB_TOKEN"] = "owner"

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from omoide.adapters.aws import Aws, in_parallel, unless
@@ -38,16 +39,17 @@ class Table:
     def get(self, key: Item) -> Item:
         return dict(self.call("get_item", Key=key, ConsistentRead=True).get("Item", {}))
 
-    def get_all(self, keys: Sequence[Item]) -> Iterator[Item]:
+    def get_all(self, keys: Sequence[Item], *, consistent: bool = True) -> Iterator[Item]:
         """Yield the items, in no order. A few batches are asked for at once, and held at once."""
         batches = [keys[start : start + _KEYS_PER_BATCH] for start in range(0, len(keys), _KEYS_PER_BATCH)]
+        get_batch = partial(self._get_batch, consistent)
         for start in range(0, len(batches), _BATCHES_AT_ONCE):
-            for items in in_parallel(self._get_batch, batches[start : start + _BATCHES_AT_ONCE]):
+            for items in in_parallel(get_batch, batches[start : start + _BATCHES_AT_ONCE]):
                 yield from items
 
-    def _get_batch(self, keys: Sequence[Item]) -> list[Item]:
+    def _get_batch(self, consistent: bool, keys: Sequence[Item]) -> list[Item]:
         items: list[Item] = []
-        wanted = {self._name: {"Keys": keys, "ConsistentRead": True}}
+        wanted = {self._name: {"Keys": keys, "ConsistentRead": consistent}}
         for pause in _PAUSES:  # a reply holds 16 MB at most, and less when the table is busy
             time.sleep(pause)
             reply = self._aws.call("dynamodb", "batch_get_item", RequestItems=wanted)
@@ -86,7 +88,13 @@ class DynamoJournal:
         return map(Entry.loads, self._bodies(memory, numbers))
 
     def messages(self, memory: Memory, numbers: Collection[int], ids: Container[str]) -> Iterator[Message]:
-        return (message for body in self._bodies(memory, numbers) for message in messages_among(body, ids))
+        """Read at half the price, from any replica: a stored message never changes, except to be erased."""
+        missing = set(numbers)
+        for item in self._table.get_all([self._key(memory, n) for n in numbers], consistent=False):
+            missing.remove(int(item["sk"]["S"]))
+            yield from messages_among(item["body"]["S"], ids)
+        for body in self._bodies(memory, missing):  # too new for that replica
+            yield from messages_among(body, ids)
 
     def _bodies(self, memory: Memory, numbers: Collection[int]) -> Iterator[str]:
         return (item["body"]["S"] for item in self._table.get_all([self._key(memory, n) for n in numbers]))

@@ -54,6 +54,8 @@ def sentences_of(text: str) -> list[str]:
 
 
 def is_japanese(text: str) -> bool:
+    if text.isascii():  # which spares a cold start compiling these wide ranges
+        return False
     return bool(re.search(_KANA, text)) or 2 * len(re.findall(_KANJI, text)) > len(text)
 
 

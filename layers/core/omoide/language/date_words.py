@@ -50,8 +50,8 @@ def in_plain_english(text: str) -> str:
     text = re.sub(rf"\b(?:a )?({'|'.join(_COUNTS)}) (?=(?:{UNIT})s?\b)", lambda m: f"{_COUNTS[m[1]]} ", text)
     text = re.sub(rf"\b(?:past|last) (\d{{1,3}}) ({UNIT})s?\b", r"past \1 \2", text)
     text = re.sub(rf"\b(?:past|(?:in|over|during) the last) ({UNIT})\b(?! of)", r"past 1 \1", text)
-    meanings = list(_SAME.values())
-    any_of_them = "|".join(f"({pattern})" for pattern in _SAME)
+    same = RELATIVE if text.isascii() else _SAME  # the rest is Japanese, and slow to compile
+    meanings, any_of_them = list(same.values()), "|".join(f"({pattern})" for pattern in same)
     text = re.sub(any_of_them, lambda m: f" {meanings[(m.lastindex or 0) - 1]} ", text)
     return " ".join((text if text.isascii() else _from_japanese(text)).split())
 
