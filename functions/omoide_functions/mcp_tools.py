@@ -7,7 +7,7 @@ from typing import Any
 
 from omoide.base.fields import Fields
 from omoide.base.model_calls import Tool
-from omoide.chat import guests, tools
+from omoide.chat import mcp_calls, tools
 from omoide.chat.lookups import MAX_HITS
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
@@ -51,9 +51,9 @@ _HIDE = tools.extended(
 TOOLS = {
     each.tool.name: each
     for each in (
-        McpTool(_RECALL, guests.recall, {"readOnlyHint": True}),
-        McpTool(tools.READ, guests.read, {"readOnlyHint": True}),
-        McpTool(_REMEMBER, guests.remember, {"destructiveHint": False, "idempotentHint": True}),
-        McpTool(_HIDE, guests.hide, {"destructiveHint": True, "idempotentHint": True}),
+        McpTool(_RECALL, mcp_calls.recall, {"readOnlyHint": True}),
+        McpTool(tools.READ, mcp_calls.read, {"readOnlyHint": True}),
+        McpTool(_REMEMBER, mcp_calls.remember, {"destructiveHint": False, "idempotentHint": True}),
+        McpTool(_HIDE, mcp_calls.hide, {"destructiveHint": True, "idempotentHint": True}),
     )
 }

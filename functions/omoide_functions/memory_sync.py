@@ -16,7 +16,7 @@ from omoide.jobs.overview import show_memory
 from omoide.jobs.sweep import sweep_syncs
 from omoide.jobs.sync import sync
 from omoide.memory import views
-from omoide.notes import edit
+from omoide.notes import edit_facts
 from omoide.notes.edit_summary import edit_summary, mark_line
 from omoide.transfer.spreadsheet import history_csv
 from omoide_functions import transfer_routes
@@ -84,12 +84,13 @@ def _history_as_csv(request: Request, page: Page) -> Response:
 @handler.route("POST", "/facts")
 @handler.route("PUT", "/facts/{id}")
 def put_fact(request: Request, id: str = "") -> dict[str, Any]:
-    return views.fact_json(edit.state_fact(request.memory, request.given, id, request.now, request.services))
+    fact = edit_facts.state_fact(request.memory, request.given, id, request.now, request.services)
+    return views.fact_json(fact)
 
 
 @handler.route("GET", "/facts/{id}")
 def get_fact(request: Request, id: str) -> dict[str, Any]:
-    return edit.show_fact(request.memory, id, request.services)
+    return edit_facts.show_fact(request.memory, id, request.services)
 
 
 @handler.route("PUT", "/summary")

@@ -5,8 +5,8 @@ from typing import Any
 from omoide.jobs.take_back import take_back
 from omoide.transfer import uploads
 from omoide.transfer.exporting import export_page
+from omoide.transfer.import_list import list_imports
 from omoide.transfer.importing import import_records
-from omoide.transfer.imports import list_imports
 from omoide.transfer.uploads import Upload
 from omoide_functions.function import Function, Task
 from omoide_functions.web import Request

@@ -21,7 +21,7 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.transfer.export_file import head_of, is_unset
 from omoide.transfer.found import Found
-from omoide.transfer.imports import new_batch
+from omoide.transfer.import_list import new_batch
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
 from omoide.transfer.reading import Reading

@@ -12,7 +12,7 @@ from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.language.speech import spoken_answer
 from omoide.memory.views import source_json
-from omoide.recall.prompt import Item
+from omoide.recall.sections import Item
 
 SOURCE_BYTES = 300
 Source = Message | Fact

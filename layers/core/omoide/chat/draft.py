@@ -12,7 +12,7 @@ from omoide.chat.exchange import Exchange
 from omoide.chat.receipts import wording
 from omoide.journal.messages import MAX_MESSAGE_BYTES, Message
 from omoide.language.speech import whole_sentences
-from omoide.recall.prompt import Item
+from omoide.recall.sections import Item
 
 _BETWEEN_ROUNDS = "\n\n"
 

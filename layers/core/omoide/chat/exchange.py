@@ -19,7 +19,7 @@ from omoide.journal.messages import Message, Receipt, answer_id, message_id
 from omoide.memory.commits import Decision, cached, change_notes, commit, current, publish
 from omoide.memory.services import Services
 from omoide.notes.summarize import completes_batch
-from omoide.recall.prompt import Item
+from omoide.recall.sections import Item
 
 
 class ForgottenMeanwhileError(ConflictError):

@@ -12,8 +12,8 @@ from omoide.chat.turns import first_that_fits, in_exchanges, times_said
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
-from omoide.recall.prompt import Item, Section, speaker
 from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, lasting, related
+from omoide.recall.sections import Item, Section, speaker
 
 VOICE_CONVERSATION_TOKENS = 4000
 WITHOUT_TOOLS = (

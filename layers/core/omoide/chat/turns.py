@@ -8,7 +8,7 @@ from omoide.base.text import size
 from omoide.chat.conversations import first_words
 from omoide.index.heads import Head
 from omoide.journal.messages import Message
-from omoide.recall.prompt import in_quotes
+from omoide.recall.sections import in_quotes
 
 TURN_BYTES = 16  # what a provider adds around each turn
 _TIMES = "\n\n# When the user's turns above were said (any not listed followed soon after the one before)"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from omoide.gist.changes import Changes, is_fixed_by, is_typed, typed_again
 from omoide.gist.files import FileLine
-from omoide.gist.reading import File
+from omoide.gist.parsing import File
 from omoide.notes.rows import is_reordered
 
 

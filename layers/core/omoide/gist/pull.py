@@ -7,7 +7,7 @@ from functools import lru_cache
 from omoide.gist.bases import base_of
 from omoide.gist.files import Kind, file_name, persona_of
 from omoide.gist.merge import Merge
-from omoide.gist.reading import File
+from omoide.gist.parsing import File
 from omoide.gist.remote import Files, Remote, memories_of
 from omoide.gist.save import Save
 from omoide.gist.state import OwnGist

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from omoide.gist.files import Kind, file_names, files_for, persona_of
-from omoide.gist.reading import File
+from omoide.gist.parsing import File
 from omoide.gist.remote import Files, Remote, memories_of
 from omoide.gist.secrets import withheld
 from omoide.memory.commits import current

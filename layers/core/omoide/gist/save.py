@@ -7,7 +7,7 @@ from functools import cached_property
 
 from omoide.gist.changes import Changes, is_typed, with_ids
 from omoide.gist.files import FileLine
-from omoide.gist.reading import File
+from omoide.gist.parsing import File
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.notes.rows import marks_in, sets_the_order

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from omoide.forgetting.telling import codes
 from omoide.gist.files import FileLine, file_names
-from omoide.gist.reading import File
+from omoide.gist.parsing import File
 from omoide.gist.state import OwnGist
 from omoide.index.store import Index
 from omoide.journal.entries import Memory

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from omoide.index.clocks import Clocks
 from omoide.index.hides import REFUSED, REPLACED
-from omoide.index.latest import safe_part_of
+from omoide.index.partial import safe_part_of
 from omoide.index.parts import Parts
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry

@@ -13,7 +13,7 @@ from omoide.memory.commits import change_notes
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.transfer import uploads
-from omoide.transfer.imports import Import, drop_import, find_imports, notes_in_batch, totals
+from omoide.transfer.import_list import Import, drop_import, find_imports, notes_in_batch, totals
 
 _AT_ONCE = 2000  # messages in one entry, with room for what was drawn from them
 

@@ -7,10 +7,10 @@ from datetime import date
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
-from omoide.recall import prompt
+from omoide.recall import sections
 from omoide.recall.facts import related_facts
-from omoide.recall.prompt import Section
 from omoide.recall.quotes import quotes_for
+from omoide.recall.sections import Section
 
 MESSAGES_ELSEWHERE = 6
 _ELSEWHERE_BYTES = 800  # each byte here is one less for quotes
@@ -32,10 +32,10 @@ def lasting(index: Index, today: date, room: int, without: Collection[str]) -> S
     """Return the instructions, the standing facts and the summary. They do not depend on the question."""
     facts = [fact for fact in index.facts.always_shown(today) if fact.id not in without]
     lines = [line for line in index.lines.visible() if line.id not in without]
-    shown = prompt.instructions([fact for fact in facts if fact.instruction], today, room // 4)
+    shown = sections.instructions([fact for fact in facts if fact.instruction], today, room // 4)
     standing = [fact for fact in facts if not fact.instruction]
-    shown += prompt.standing_facts(standing, today, (room - shown.size) * 3 // 10)
-    return shown + prompt.summary(lines, (room - shown.size) * 2 // 3)
+    shown += sections.standing_facts(standing, today, (room - shown.size) * 3 // 10)
+    return shown + sections.summary(lines, (room - shown.size) * 2 // 3)
 
 
 def related(index: Index, occasion: Occasion, room: int, without: Collection[str]) -> Section:
@@ -45,9 +45,9 @@ def related(index: Index, occasion: Occasion, room: int, without: Collection[str
     """
     question = occasion.question
     share = room // 2 if occasion.continued else min(_ELSEWHERE_BYTES, room // 3)
-    lately = prompt.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
+    lately = sections.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
     facts = [fact for fact in related_facts(index, question, occasion.earlier) if fact.id not in without]
-    found = prompt.related_facts(facts, question.at.date(), (room - lately.size) // 3)
+    found = sections.related_facts(facts, question.at.date(), (room - lately.size) // 3)
     whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in lately.items)]
     quotes = quotes_for(
         index,

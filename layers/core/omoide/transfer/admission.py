@@ -15,7 +15,7 @@ from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, Title
 from omoide.journal.summary import Line
 from omoide.transfer.arrivals import Arrival
-from omoide.transfer.imports import Import
+from omoide.transfer.import_list import Import
 
 
 class Admission:

@@ -23,7 +23,7 @@ from omoide.memory.saving import keep_up
 from omoide.memory.services import Services
 from omoide.transfer.admission import Admission
 from omoide.transfer.arrivals import Arrival, Body, parse_body
-from omoide.transfer.imports import BATCH, Import, daily_batch, open_import, record_import
+from omoide.transfer.import_list import BATCH, Import, daily_batch, open_import, record_import
 from omoide.transfer.plain_summary import adding_lines, parts_of_summary
 
 _OPERATION_BYTES = 200

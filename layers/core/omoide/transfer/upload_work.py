@@ -18,8 +18,8 @@ from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.transfer import uploads
 from omoide.transfer.export_file import is_unset
+from omoide.transfer.import_list import new_batch
 from omoide.transfer.importing import import_records
-from omoide.transfer.imports import new_batch
 from omoide.transfer.readers.archives import opened_file
 from omoide.transfer.readers.items import refusal
 from omoide.transfer.readers.times import TimeOptions
