@@ -112,6 +112,8 @@ class Ledger:
         for message in (each for each in messages if each.id not in self.items):
             kind, keys = "said" if message.role == "user" else "answer", keys_in(message.content)
             self.items[message.id] = Item(message.id, kind, message, keys, by_hand=message.origin == "note")
+            if message.cut:
+                self._world.counts["seen: an answer was cut short"] += 1
             for key in keys & wish.says if kind == "said" else ():  # saying it again teaches it again
                 for act in (self.erases, *self.hides.values()):
                     act.promised.pop(key, None)
@@ -120,6 +122,8 @@ class Ledger:
         for note in notes:
             item = self.items.setdefault(note.id, Item(note.id, kind, note, frozenset()))
             item.record, item.keys, item.dropped = note, item.keys | keys_in(note.text), False
+            if kind == "fact" and note.sources[1:]:
+                self._world.counts["seen: a fact with several sources"] += 1
             item.by_hand |= any(source.by_hand for source in self._known(note.sources))
 
     def _hide(self, hide, wish, receipts):

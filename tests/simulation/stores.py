@@ -38,6 +38,7 @@ class Journal:
 
     @remote
     def read_backwards(self, memory):
+        self.world.counts["seen: a partial index was read"] += 1
         return iter(self.entries[memory][::-1])
 
     @remote
@@ -161,6 +162,8 @@ class Blobs:
 
     @remote
     def put(self, name, value):
+        if ".search_" in name:
+            self.world.counts["seen: a segment was stored"] += 1
         self.values[name] = value
 
     @remote

@@ -8,10 +8,28 @@ from pathlib import Path
 
 import pytest
 
-from tests.simulation.schedule import Schedule
-from tests.simulation.world import BrokenError
+from omoide.journal.operations import Restore
+from tests.simulation.gist_editor import EDITS
+from tests.simulation.schedule import ACTIONS, Schedule
+from tests.simulation.world import FAULTS, BrokenError
 
-SEEDS = range(60)
+SEEDS = range(120)
+RARE = {"delete a persona", "delete a user", "publish the gist", "delete the gist", "paste a long text"}
+MUST_HAPPEN = {
+    *(f"action: {name}" for name in {*ACTIONS, "stop an answer"} - RARE),
+    *(f"edit: {name}" for name in {*EDITS, "from a stale tab"} - RARE),
+    *(f"tool: {name}" for name in ("recall", "read", "remember", "hide", "undo")),
+    *(f"fault: {port} {fault}" for port in ("store", "model", "github") for fault in FAULTS),
+    *(f"fault: event {fate}" for fate in ("lost", "doubled", "late")),
+    *("fault: cold start", "fault: a process long idle", "fault: reply to a device lost"),
+    *("fault: a put that succeeded is retried", "fault: a mark is not listed yet"),
+    *("fault: a GitHub read lags", "fault: GitHub's 409", "fault: GitHub's rate limit"),
+    *("seen: a write lost a race", "seen: a lease was taken", "seen: a lease lapsed"),
+    *("seen: a client left a stream", "seen: an answer was cut short", "seen: a line was rewritten"),
+    *("seen: a fact with several sources", "seen: a segment was stored", "seen: a partial index was read"),
+    *(f"checked: a {what}" for what in ("prompt", "reply", "message", "hand edit", "thing that went")),
+    "checked: hide then undo",
+}
 
 
 def test_the_invariants_hold_through_every_kind_of_fault():
@@ -21,6 +39,7 @@ def test_the_invariants_hold_through_every_kind_of_fault():
             counts += Schedule(seed).run()
         except BrokenError as error:
             pytest.fail(f"{error}\nWatch it: python -m tests.simulation 1 --first {seed} --trace")
+    assert MUST_HAPPEN - counts.keys() == set()
 
 
 def test_a_seed_gives_the_same_run_in_any_process():
@@ -32,3 +51,18 @@ def test_a_seed_gives_the_same_run_in_any_process():
 
     first = trace("1")
     assert len(first) > 500 and first == trace("2")
+
+
+@pytest.mark.parametrize(
+    ("invariant", "guard", "without_it"),
+    [
+        (3, "omoide.journal.entries.Entry.without", lambda entry, ids: entry),
+        (6, "omoide.chat.undoing.undoing", lambda act: [Restore(act.id, act.ids + act.request)]),
+        (7, "omoide.jobs.erase.check_preview", lambda preview, ids: None),
+    ],
+)
+def test_it_notices_when_a_guard_is_removed(monkeypatch, invariant, guard, without_it):
+    monkeypatch.setattr(guard, without_it)
+    with pytest.raises(BrokenError, match=f"invariant {invariant}"):
+        for seed in range(1000):
+            Schedule(seed).run()
