@@ -1,9 +1,9 @@
 """What people change by hand on the web page, perhaps in a tab that they opened long ago."""
 
 from tests.simulation.edits import Removal, Save, Shown, Typed
-from tests.simulation.ledger import Wish
 from tests.simulation.people import People
 from tests.simulation.statements import keys_in
+from tests.simulation.things import Wish
 
 
 class Editing(People):

@@ -10,7 +10,7 @@ from tests.simulation.statements import keys_in
 ERASED = "its owner erased the note that it changes, or asked to erase its text"
 WIPED = "it was saved to the files of a memory that its owner had erased"
 DELETED = "its owner deleted the gist before it was read"
-TWO_WAYS = "a stale tab made the file just as it had been before, which can be meant in two ways"
+TWO_WAYS = "a stale tab saved the very lines that a different edit of another version gives"
 RACE = "it was saved in the last moment of a replaced gist"
 # GitHub has no conditional delete. The moment is a read that lags, then a call that stalls and is sent again.
 RACE_SECONDS = 12

@@ -3,9 +3,9 @@
 from functools import partial
 
 from omoide.journal.entries import Memory
-from tests.simulation.ledger import Wish
 from tests.simulation.model import FORGET, UNDO
 from tests.simulation.talking import CONVERSATIONS, Talking
+from tests.simulation.things import Wish
 
 
 def _ids_in(reply):

@@ -70,8 +70,9 @@ class Tab:
         files = {self.names[kind]: end.join(self.files[kind]) or None for kind in changed} | self.others
         if len(self.gist.revisions) > self.revisions_read:
             world.counts["edit: from a stale tab"] += 1
+            differing = [name for name in files if _lines(files[name]) != _lines(self.gist.files.get(name))]
             for kind in changed:
-                self._note_other_readings(kind, is_edited=self.files[kind] != before[kind])
+                self._note_other_readings(kind, before[kind], is_alone=differing == [self.names[kind]])
         for kind in changed:
             if "omoide entry" not in "".join(self.files[kind][:1]):
                 self.edits.stated_anew(self.memory, [_shown(kind, line) for line in self.files[kind]])
@@ -80,18 +81,23 @@ class Tab:
         self.edits.saves.append(self.save)
         world.note(name, self.memory, self.gist.id, self.save.revision, files)
 
-    def _note_other_readings(self, kind, *, is_edited):
-        """Note what someone else, with another version in their tab, would have meant by the same bytes."""
+    def _note_other_readings(self, kind, shown, *, is_alone):
+        """Note what someone whose tab showed another version would have meant by the very same lines."""
         saved = self.files[kind]
         versions = [_lines(files.get(self.names[kind])) for files in self.gist.revisions.values()]
-        if not is_edited or saved not in versions:
-            return
-        self.save.excuse = TWO_WAYS  # they changed nothing
-        if saved[:1] == versions[-1][:1]:  # or they took back what is there now
-            lost = (_shown(kind, line) for line in versions[-1] if line not in saved)
-            self.edits.not_meant += [Removal(self.memory, shown, self.save) for shown in lost]
-            back = (_shown(kind, line) for line in saved if line not in versions[-1])
-            self.edits.put_back += [Removal(self.memory, shown, self.save) for shown in back]
+        others = [each for each in versions if each != shown and each[:1] == saved[:1]]
+        # They deleted one line of it.
+        bases = [each for each in others if any(each[:n] + each[n + 1 :] == saved for n in range(len(each)))]
+        if saved in versions and versions[-1] in others and is_alone:  # they took back what is there now
+            bases.append(versions[-1])
+        if saved != shown and (bases or saved in others):  # or they changed nothing
+            self.save.excuse = TWO_WAYS
+        for base in bases if saved != shown or is_alone else ():
+            self.edits.not_meant += [self._removal(kind, line) for line in base if line not in saved]
+            self.edits.put_back += [self._removal(kind, line) for line in saved if line not in base]
+
+    def _removal(self, kind, line):
+        return Removal(self.memory, _shown(kind, line), self.save)
 
     def _new_statement(self, kind, over=None):
         statement = self.oracle.statements.new(self.memory, may_be_secret=False)
@@ -121,9 +127,7 @@ class Tab:
 
     def _remove(self, kind):
         if place := self._pick_line(kind):
-            self.edits.removals.append(
-                Removal(self.memory, _shown(kind, self.files[kind].pop(place)), self.save)
-            )
+            self.edits.removals.append(self._removal(kind, self.files[kind].pop(place)))
         return bool(place)
 
     def remove_a_fact(self):
@@ -150,7 +154,7 @@ class Tab:
         kind = self.world.pick(self.files)
         if place := self._pick_line(kind, _TYPO):
             line = self.files[kind][place]
-            self.edits.typos_fixed.append(Removal(self.memory, _shown(kind, line), self.save))
+            self.edits.typos_fixed.append(self._removal(kind, line))
             self.files[kind][place] = line.replace(_TYPO, "My plan is")
         return bool(place)
 

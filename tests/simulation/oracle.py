@@ -18,8 +18,9 @@ from omoide.gist.files import file_names, persona_of
 from omoide.index.images import uncompressed
 from omoide.journal.entries import Memory
 from tests.simulation.edits import Edits
-from tests.simulation.ledger import Ledger, Wish
+from tests.simulation.ledger import Ledger
 from tests.simulation.statements import Statements, keys_in, keys_in_index
+from tests.simulation.things import Wish
 
 _ID = re.compile(r"\bm[0-9a-f]{16}\b")
 

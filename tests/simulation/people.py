@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from omoide.journal.entries import Memory
 from tests.simulation.gist_editor import Tab, gists_of
-from tests.simulation.ledger import Wish
+from tests.simulation.things import Wish
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import re
 
-from tests.simulation.ledger import Wish
 from tests.simulation.model import FORGET
+from tests.simulation.things import Wish
 
 _CONVERSATION = "one"
 

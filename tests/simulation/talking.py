@@ -3,11 +3,11 @@
 import re
 from datetime import UTC, datetime
 
-from tests.simulation.ledger import Wish
 from tests.simulation.model import LOOK, REMEMBER
 from tests.simulation.oracle import Sent
 from tests.simulation.people import People
 from tests.simulation.statements import keys_in
+from tests.simulation.things import Wish
 from tests.simulation.world import DAY
 
 CONVERSATIONS = ("", "one", "one", "two")  # a blank one is the device's latest

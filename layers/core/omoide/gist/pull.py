@@ -72,7 +72,7 @@ def _merge_revision(
     remote: Remote, gist: OwnGist, revision: str, previous: Files, files_at: Callable[[str], Files]
 ) -> None:
     files = files_at(revision)
-    changed = [name for name in files if lines_of(files[name]) != lines_of(previous.get(name, ""))]
+    changed = [n for n in {*files, *previous} if lines_of(files.get(n, "")) != lines_of(previous.get(n, ""))]
     saves = list(_saves(remote, files, previous, revision))
     for save in saves:
         persona = save.memory.persona
