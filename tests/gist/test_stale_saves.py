@@ -2,7 +2,18 @@
 
 import pytest
 
-from tests.gist.editing import CAT, LINES, TEA, TOWN, append, assert_in_step, failing, untagged, without
+from tests.gist.editing import (
+    CAT,
+    LINES,
+    TEA,
+    TOWN,
+    append,
+    assert_in_step,
+    failing,
+    hidden,
+    untagged,
+    without,
+)
 from tests.standins.github import FACTS, SUMMARY
 from tests.standins.server import Response
 
@@ -210,3 +221,13 @@ def test_editing_a_line_that_another_tab_deleted_does_not_restore_a_deleted_fact
 
     assert_in_step(app, github)
     assert app.facts() == [TOWN]
+
+
+def test_a_line_that_became_a_new_fact_can_be_corrected_again_under_its_old_tag(app, github, linked):
+    tab = github.gist.files[FACTS]
+    app.post("/hide", text="Sendai")
+    github.save({FACTS: without(tab, "Kinako").replace(TOWN, "I ski.")})
+    github.save({FACTS: without(tab, "Kinako").replace(TOWN, "I row.")})
+
+    assert_in_step(app, github)
+    assert (app.facts(), sorted(hidden(app))) == (["I row."], [TOWN, CAT])

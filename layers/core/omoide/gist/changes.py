@@ -23,9 +23,12 @@ class Changes:
     removed: Sequence[FileLine]
 
     @classmethod
-    def between(cls, base: Sequence[FileLine], saved: Sequence[FileLine]) -> Self:
+    def between(
+        cls, base: Sequence[FileLine], saved: Sequence[FileLine], notes: Sequence[FileLine] = ()
+    ) -> Self:
+        """A line of the base that has become one of the `notes` is given that one's id."""
         pairs = pair(_rows(base), _rows(saved))
-        kept = set(pairs.values())
+        base, kept = with_ids(base, notes), set(pairs.values())
         return cls(
             [(base[pairs[n]] if n in pairs else None, line) for n, line in enumerate(saved)],
             [line for n, line in enumerate(base) if n not in kept],

@@ -60,8 +60,7 @@ class Comparison:
             base = [*seen, *(line for line in self.written if line.id not in seen_ids)]
             return replace(Changes.between(base, self._saved), removed=[])
         if self.is_continued:
-            base = with_ids(self._before, self.current_lines)
-            return Changes.between(base, self._saved).with_typos_fixed()
+            return Changes.between(self._before, self._saved, self.current_lines).with_typos_fixed()
         return Changes.between(self.written, self._saved)
 
     @property
