@@ -5,7 +5,8 @@ from typing import Any
 
 from omoide.chat import controls, conversations
 from omoide.chat.ask import ask
-from omoide.chat.question import MAX_NAME_BYTES, Question
+from omoide.chat.question import Question
+from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
 from omoide.recall.search import Search, search
 from omoide_functions import openai_models

@@ -64,7 +64,7 @@ def get_history(request: Request) -> dict[str, Any] | Response:
 def _history_as_csv(request: Request, page: Page) -> Response:
     request.account.require_scope("full")  # it is an export
     memory = request.memory
-    messages, following = views.history(
+    messages, following = views.page_of_history(
         memory,
         page.after,
         page.limit,

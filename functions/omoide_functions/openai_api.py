@@ -9,7 +9,7 @@ from omoide.apps.completing import completing
 from omoide.base.fields import Fields
 from omoide.base.model_calls import ToolCall
 from omoide.chat.answers import Answer
-from omoide.chat.ask import Event
+from omoide.chat.ask import Event, final_answer
 from omoide.chat.question import Question
 from omoide.journal.messages import Message, message_id
 from omoide_functions.openai_request import app_request
@@ -26,8 +26,7 @@ def complete(request: Request) -> Response:
     events = completing(request.account, sent, deadline, services)
     if question.streamed:
         return Response.stream(_chunks(events, _head(request, question, message_id()), question, with_usage))
-    with closing(events):
-        answer = next(event for event in events if isinstance(event, Answer))
+    answer = final_answer(events)
     message: dict[str, Any] = {"role": "assistant", "content": _content(answer, question) or None}
     if answer.app_calls:
         message["tool_calls"] = [*map(_call_json, answer.app_calls)]
@@ -45,7 +44,7 @@ def _chunks(
     """
     head = head | {"object": "chat.completion.chunk"}
     role = {"role": "assistant"}
-    is_held = bool(question.call.response_format)
+    in_one_piece = bool(question.call.response_format)
 
     def chunk(delta: dict[str, Any], finish_reason: str | None = None, **more: Any) -> str:
         choice = {"index": 0, "delta": role | delta, "finish_reason": finish_reason}
@@ -57,8 +56,8 @@ def _chunks(
             if isinstance(event, Answer):
                 answer = event
             elif isinstance(event, str) and (event or not role):
-                yield chunk({"content": "" if is_held else event}) if event else ""
-    if rest := _content(answer, question).removeprefix("" if is_held else answer.message.content):
+                yield chunk({"content": "" if in_one_piece else event}) if event else ""
+    if rest := _content(answer, question).removeprefix("" if in_one_piece else answer.message.content):
         yield chunk({"content": rest})
     for place, call in enumerate(answer.app_calls):
         yield chunk({"tool_calls": [{"index": place, **_call_json(call)}]})

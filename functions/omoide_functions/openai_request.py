@@ -11,8 +11,9 @@ from omoide.apps.sent import exchanges_in
 from omoide.base.errors import NotFoundError
 from omoide.base.fields import Fields
 from omoide.base.model_calls import Image, Tool, ToolCall, Turn
-from omoide.chat.question import MAX_HISTORY_TURNS, MAX_NAME_BYTES, AppCall, Question
+from omoide.chat.question import MAX_HISTORY_TURNS, AppCall, Question
 from omoide.chat.receipts import without_receipts
+from omoide.journal.messages import MAX_NAME_BYTES
 from omoide_functions.openai_models import OFF_THE_RECORD
 from omoide_functions.web import MAX_BODY_BYTES, Request
 

@@ -23,6 +23,7 @@ from omoide.memory.services import Services
 from omoide.ports import Record
 
 MAX_PERSONAS = 20
+USERS = "users"  # the group of records that lists them
 Scope = Literal["full", "chat"]
 SCOPES: tuple[Scope, ...] = ("full", "chat")
 
@@ -71,6 +72,10 @@ class Account:
     def memory(self, persona: str) -> Memory:
         return Memory(self.user, self.persona(persona).name)
 
+    @property
+    def memories(self) -> list[Memory]:
+        return [Memory(self.user, persona) for persona in self.personas]
+
     def now(self, services: Services) -> datetime:
         """Return the time where the person is, or was last known to be."""
         zone = self.zone or ZoneInfo(self.record.get("zone") or services.settings.timezone)
@@ -117,7 +122,7 @@ def open_account(user: str, services: Services, *, operator: bool = False) -> Ac
     account = find_account(user, services)
     if account and (account.operator or not operator):
         return account
-    services.records.update("users", user, {"user": user})
+    services.records.update(USERS, user, {"user": user})
     fields = {"user": user} | ({"operator": True} if operator else {})
     return Account(services.records.update(user_id(user), "account", fields))
 
@@ -125,7 +130,7 @@ def open_account(user: str, services: Services, *, operator: bool = False) -> Ac
 def list_users(account: Account, services: Services) -> list[str]:
     if not account.operator:
         raise ForbiddenError("Only the operator can see all users.")
-    return [user for user, _ in services.records.find("users")]
+    return [user for user, _ in services.records.find(USERS)]
 
 
 def calls_today(services: Services) -> str:

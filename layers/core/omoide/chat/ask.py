@@ -34,7 +34,12 @@ Event = Started | str | Answer
 
 
 def ask(account: Account, question: Question, deadline: Deadline, services: Services) -> Answer:
-    with closing(answering(account, question, deadline, services)) as events:
+    return final_answer(answering(account, question, deadline, services))
+
+
+def final_answer(events: Generator[Event]) -> Answer:
+    """Return the answer that the events end in, without sending its pieces on."""
+    with closing(events):
         return next(event for event in events if isinstance(event, Answer))
 
 

@@ -13,6 +13,7 @@ from omoide.journal.messages import PAUSE, Message, Title, conversation_id, titl
 from omoide.journal.summary import Line
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
+from omoide.notes.sources import left_without_source
 
 MAX_TITLE_BYTES = 500
 _FIRST_WORDS_BYTES = 80
@@ -47,8 +48,7 @@ def replacing(index: Index, question: Head) -> op.Replace:
     messages = {turn.id for turn in turns if turn.order >= question.order}
     notes: list[Fact | Line] = [*index.facts.drawn_from(messages), *index.lines.everything()]
     drawn = [note for note in notes if not messages.isdisjoint(note.sources)]
-    staying = index.visible(source for note in drawn for source in note.sources) - messages
-    going = messages | {note.id for note in drawn if staying.isdisjoint(note.sources)}
+    going = messages | {note.id for note in left_without_source(index, drawn, messages)}
     going |= {note.id for note in drawn if isinstance(note, Line) and note.author == "model"}
     return op.Replace(tuple(sorted(going - index.hides.replaced(going))))
 
@@ -64,7 +64,7 @@ def list_conversations(memory: Memory, after: str, limit: int, services: Service
 def show_conversation(memory: Memory, conversation: str, services: Services) -> dict[str, Any]:
     """Return a page that holds just that conversation, or none."""
     with current(memory, services) as index:
-        ends = _ends(index, conversation)
+        ends = index.messages.ends_of(conversation)
         return {"conversations": _conversations_json(index, [ends] if ends else []), "next": None}
 
 
@@ -72,7 +72,7 @@ def rename(memory: Memory, conversation: str, title: str, services: Services) ->
     renamed: dict[str, Any] = {}
 
     def decide(index: Index) -> list[op.Operation]:
-        if not (ends := _ends(index, conversation)):
+        if not (ends := index.messages.ends_of(conversation)):
             raise NotFoundError("There is no such conversation.", field="conversation")
         renamed.update(_conversations_json(index, [ends])[0], title=one_line(title))
         return [op.PutTitles((Title(title_id(), conversation, one_line(title)),))]
@@ -91,12 +91,6 @@ def titles(index: Index, conversations: set[str]) -> dict[str, str]:
 
 def first_words(text: str, max_bytes: int = _FIRST_WORDS_BYTES) -> str:
     return clip(one_line(text.lstrip()[: 10 * max_bytes]), max_bytes)
-
-
-def _ends(index: Index, conversation: str) -> tuple[Head, Head] | None:
-    first = index.messages.page("", 1, conversation=conversation)
-    last = index.messages.page("", 1, conversation=conversation, newest_first=True)
-    return (first[0], last[0]) if first else None
 
 
 def _conversations_json(index: Index, ends: list[tuple[Head, Head]]) -> list[dict[str, Any]]:

@@ -40,7 +40,7 @@ class Lookups:
         wanted = replace(wanted, limit=limit, for_model=True, without=self.without)
         found = search(self.memory, wanted, self.services)
         return {
-            "facts": [fact_json(fact) for fact in found.facts[:most]],
+            "facts": [fact_for_model(fact) for fact in found.facts[:most]],
             "messages": [self._hit_json(hit, self.room // len(found.results)) for hit in found.results],
             "total": found.total,
             **({} if found.total_is_exact else {"note": "There are more. A shorter period reaches them."}),
@@ -96,7 +96,7 @@ def _neighbour_json(message: Message, content: str) -> dict[str, Any]:
     return {"id": message.id, "kind": message.role, "content": content}
 
 
-def fact_json(fact: Fact) -> dict[str, Any]:
+def fact_for_model(fact: Fact) -> dict[str, Any]:
     dates = {"at": fact.at, "until": fact.until, "ended": fact.ended}
     return {"id": fact.id, "text": masked(fact.text)} | {
         name: date.isoformat() for name, date in dates.items() if date

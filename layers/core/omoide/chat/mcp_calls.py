@@ -8,7 +8,7 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.base.text import clip
 from omoide.chat.changes import check_named
-from omoide.chat.lookups import Lookups, fact_json
+from omoide.chat.lookups import Lookups, fact_for_model
 from omoide.chat.remembering import corrected_fact
 from omoide.forgetting.hiding import hide_id, hiding
 from omoide.forgetting.selection import Target, named, select
@@ -36,7 +36,7 @@ def recall(memory: Memory, given: Fields, now: datetime, services: Services) -> 
         return found
     with cached(memory, services) as index:
         summary, standing = index.lines.text(), index.facts.always_shown(now.date())[-_MOST_STANDING:]
-    facts = {fact["id"]: fact for fact in [*map(fact_json, standing), *found["facts"]]}
+    facts = {fact["id"]: fact for fact in [*map(fact_for_model, standing), *found["facts"]]}
     return {"summary": clip(masked(summary), _SUMMARY_BYTES), **found, "facts": list(facts.values())}
 
 
@@ -62,7 +62,7 @@ def remember(memory: Memory, given: Fields, now: datetime, services: Services) -
         return [op.AddMessages((source,)), *facts.operations()]
 
     change_notes(memory, decide, services)
-    return fact_json(kept[-1])
+    return fact_for_model(kept[-1])
 
 
 def hide(memory: Memory, given: Fields, _now: datetime, services: Services) -> dict[str, Any]:

@@ -10,9 +10,8 @@ from omoide.accounts.personas import Tuning
 from omoide.base.fields import Fields
 from omoide.base.model_calls import Tool, Turn
 from omoide.chat.receipts import without_receipts
-from omoide.journal.messages import MAX_MESSAGE_BYTES
+from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES
 
-MAX_NAME_BYTES = 200  # of a conversation or a request
 MAX_HISTORY_TURNS = 10_000
 
 

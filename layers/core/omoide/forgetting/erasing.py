@@ -1,7 +1,5 @@
 """The entry that erases a selection, and the preview that holds it to what the person saw."""
 
-import base64
-import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -9,6 +7,7 @@ from omoide.base.errors import ConflictError
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.operations import Erase, Operation, PutFacts
+from omoide.notes.rows import mark_of
 
 MAX_PREVIEW_BYTES = 200_000
 _MARK = 8  # characters
@@ -50,4 +49,4 @@ def check_preview(preview: str, ids: Collection[str]) -> None:
 
 
 def _mark(id: str) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(id.encode()).digest()).decode()[:_MARK]
+    return mark_of(id, _MARK)

@@ -10,7 +10,9 @@ from omoide.forgetting.repeats import Repeats
 from omoide.forgetting.replaced import earlier_wordings, undone_requests
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
+from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.language.whole_words import Match, comparable, match
+from omoide.notes.sources import left_without_source, lines_drawn_from
 
 MAX_NAMED = 10_000
 
@@ -60,7 +62,9 @@ class Target:
     @classmethod
     def parse(cls, given: Fields) -> Self:
         ids = given.texts("ids", MAX_NAMED, 100)
-        target = cls(given.text("text"), ids, given.text("conversation", 200), given.flag("partial"))
+        target = cls(
+            given.text("text"), ids, given.text("conversation", MAX_NAME_BYTES), given.flag("partial")
+        )
         if len([way for way in (comparable(target.text), ids, target.conversation) if way]) != 1:
             raise InvalidInputError(
                 'Give either "text", which must not be blank, or "ids", or "conversation".'
@@ -131,12 +135,12 @@ def with_dependants(
     said = _with_replies(index, {*wordings, *typed, *stated, *requests})
     facts += _with_duplicates(index, _with_no_other_source(index, wordings, said))
     said |= _with_replies(index, undone_requests(index, said | _ids(facts)))
-    lines = named.lines | _lines_drawn_from(index, said)
+    lines = named.lines | _ids_of_lines_from(index, said)
 
     repeats = Repeats(index, _substance(index, named, facts, by_text), said)
     messages = said | _with_replies(index, repeats.holders_of_codes() | repeats.answers(_ids(facts) | lines))
     facts += _with_duplicates(index, repeats.facts())
-    lines |= _lines_drawn_from(index, messages) | repeats.lines()
+    lines |= _ids_of_lines_from(index, messages) | repeats.lines()
     messages |= _typed_as(index, lines)
     ids = {*messages, *_ids(facts), *lines, *named.titles, *_titles(index, messages, repeats)}
     return replace(Selection.of(index, ids), partial=named.partial)
@@ -169,16 +173,15 @@ def _with_duplicates(index: Index, facts: list[Fact]) -> list[Fact]:
 def _with_no_other_source(index: Index, messages: Collection[str], going: Collection[str]) -> list[Fact]:
     """Return the facts drawn from these messages, unless they were also said somewhere that stays."""
     drawn = [fact for fact in index.facts.drawn_from(messages) if not fact.duplicate]
-    staying = index.visible(source for fact in drawn for source in fact.sources).difference(going)
-    return [fact for fact in drawn if staying.isdisjoint(fact.sources)]
+    return left_without_source(index, drawn, going)
 
 
 def _with_replies(index: Index, ids: set[str]) -> set[str]:
     return ids | {reply.id for reply in index.messages.replies_to(ids)}
 
 
-def _lines_drawn_from(index: Index, messages: set[str]) -> set[str]:
-    return {line.id for line in index.lines.everything() if not messages.isdisjoint(line.sources)}
+def _ids_of_lines_from(index: Index, messages: set[str]) -> set[str]:
+    return {line.id for line in lines_drawn_from(index, messages)}
 
 
 def _typed_as(index: Index, lines: Collection[str]) -> set[str]:

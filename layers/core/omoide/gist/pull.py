@@ -8,7 +8,7 @@ from omoide.gist.bases import base_of
 from omoide.gist.files import Kind, file_name, persona_of
 from omoide.gist.merge import Merge
 from omoide.gist.parsing import File
-from omoide.gist.remote import Files, Remote, memories_of
+from omoide.gist.remote import Files, Remote
 from omoide.gist.save import Save
 from omoide.gist.state import OwnGist
 from omoide.journal.entries import Memory
@@ -91,7 +91,7 @@ def _merge_revision(
 def _saves(remote: Remote, files: Files, previous: Files, revision: str) -> Iterator[Save]:
     """Yield one for each of the memories' files that has changed."""
     now = remote.account.now(remote.services)
-    for memory in memories_of(remote.account):
+    for memory in remote.account.memories:
         for kind in _FACTS_FIRST:
             name = file_name(memory.persona, kind)
             if name in files and files[name] != previous.get(name):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from omoide.accounts.users import Account, user_id
 from omoide.base.errors import GistError, GistMissingError, GistTokenError
 from omoide.gist.state import Link, OwnGist
-from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline, GitHub
 
@@ -36,10 +35,6 @@ def failure_recorded(link: Link, services: Services) -> Iterator[None]:
         link.retry_at = services.now().timestamp() + error.wait_seconds
         services.observe("SyncFailures", 1)
     link.save(services)
-
-
-def memories_of(account: Account) -> list[Memory]:
-    return [Memory(account.user, persona) for persona in account.personas]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from omoide.gist.files import Kind, file_names, files_for, persona_of
 from omoide.gist.parsing import File
-from omoide.gist.remote import Files, Remote, memories_of
+from omoide.gist.remote import Files, Remote
 from omoide.gist.secrets import withheld
 from omoide.memory.commits import current
 
@@ -28,7 +28,7 @@ class Rendering:
 def render(remote: Remote, existing: Files) -> Rendering:
     """Return every persona's files, but for those that say the same as the existing ones."""
     rendering = Rendering(secrets.token_hex(6))
-    for memory in memories_of(remote.account):
+    for memory in remote.account.memories:
         with current(memory, remote.services) as index:
             rendering.notes[memory.persona], rendering.entries[memory.persona] = (
                 index.last.notes,

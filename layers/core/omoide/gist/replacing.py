@@ -5,7 +5,7 @@ from omoide.base.errors import GistMissingError
 from omoide.gist.erased_texts import discard_erased_texts
 from omoide.gist.files import persona_of
 from omoide.gist.pull import merge_new_revisions
-from omoide.gist.remote import Files, Remote, memories_of
+from omoide.gist.remote import Files, Remote
 from omoide.gist.rendering import render
 from omoide.gist.state import Link, OwnGist
 from omoide.memory.commits import current
@@ -17,7 +17,7 @@ def must_be_replaced(link: Link, account: Account, services: Services) -> bool:
     has_erased_persona = not link.written.keys() <= account.personas.keys()
     if has_erased_persona or any(gist.to_replace for gist in link.gists):
         return True
-    for memory in memories_of(account):
+    for memory in account.memories:
         with current(memory, services) as index:
             if link.predates_erase(memory.persona, index):
                 return True

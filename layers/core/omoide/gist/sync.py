@@ -5,7 +5,7 @@ from contextlib import suppress
 from omoide.accounts.users import Account
 from omoide.base.errors import GistMissingError, GistPublicError
 from omoide.gist.pull import pull
-from omoide.gist.remote import Files, Remote, failure_recorded, github_for, memories_of
+from omoide.gist.remote import Files, Remote, failure_recorded, github_for
 from omoide.gist.rendering import Rendering, render
 from omoide.gist.replacing import delete_replaced_gists, finish_erasing, must_be_replaced, start_new_gist
 from omoide.gist.secrets import history_has_hidden_notes, shows_a_secret
@@ -93,7 +93,7 @@ def _write(remote: Remote, rendering: Rendering) -> None:
 def _note_exposure(remote: Remote, files: Files) -> None:
     """Record whether a secret or something hidden is in a gist's history, given the files last read."""
     link, hidden_in = remote.link, []
-    for memory in memories_of(remote.account):
+    for memory in remote.account.memories:
         with current(memory, remote.services) as index:
             if files and shows_a_secret(files, memory, index):
                 link.gists[-1].has_shown_secret = True

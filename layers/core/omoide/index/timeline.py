@@ -89,18 +89,19 @@ class Timeline(Heads):
     def conversations(self, after: str, limit: int) -> list[tuple[Head, Head]]:
         """Return the first and the last visible message of each conversation, the latest to be used first."""
         found: list[tuple[Head, Head]] = []
-        start = self._ends(after) if after else None
+        start = self.ends_of(after) if after else None
         place, met = start[1].order if start else (inf, 0), ["", after if start else ""]
         earlier = f"(time, seq) < (?, ?) and conversation not {IN} and {VISIBLE} {NEWEST_FIRST}"
         while len(found) < limit and (head := self._first(earlier, *place, json_list(met))):
             place = head.order
             met.append(head.conversation)
-            ends = self._ends(head.conversation)
+            ends = self.ends_of(head.conversation)
             if ends and ends[1] == head:  # otherwise it went on later, and was on an earlier page
                 found.append(ends)
         return found
 
-    def _ends(self, conversation: str) -> tuple[Head, Head] | None:
+    def ends_of(self, conversation: str) -> tuple[Head, Head] | None:
+        """Return a conversation's first and last visible messages, if it has any."""
         first = self._first(f"conversation = ? and {VISIBLE} {OLDEST_FIRST}", conversation)
         last = self._first(f"conversation = ? and {VISIBLE} {NEWEST_FIRST}", conversation)
         return (first, last) if first and last else None

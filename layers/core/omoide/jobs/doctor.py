@@ -12,7 +12,7 @@ from omoide.accounts.users import Account
 from omoide.base.errors import ModelError, OmoideError
 from omoide.base.model_calls import READY_CHECK
 from omoide.gist.state import Link
-from omoide.journal.entries import Memory, Step
+from omoide.journal.entries import DEFAULT_PERSONA, Step
 from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.notes.backoff import Backoff
@@ -27,10 +27,9 @@ _OVERDUE = {
 
 
 def checkup(account: Account, deadline: Deadline, services: Services) -> list[dict[str, Any]]:
-    memories = [Memory(account.user, persona) for persona in account.personas]
 
     def model() -> str:
-        name = call_model(account, "default", "ask", READY_CHECK, deadline, services).model
+        name = call_model(account, DEFAULT_PERSONA, "ask", READY_CHECK, deadline, services).model
         for own, persona in {p.model: p.name for p in account.personas.values() if p.model}.items():
             try:
                 call_model(account, persona, "ask", replace(READY_CHECK, model=own), deadline, services)
@@ -52,13 +51,13 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
 
     def store() -> str:
         count = 0
-        for memory in memories:
+        for memory in account.memories:
             with current(memory, services) as index:
                 count += index.messages.count()
         return f"It holds {count:,} of your messages."
 
     def work() -> str:
-        for memory in memories:
+        for memory in account.memories:
             for step, allowed in _OVERDUE.items():
                 due = next(services.journal.due(step, memory), None)
                 if due and services.journal.get(*due).at < services.now() - allowed:

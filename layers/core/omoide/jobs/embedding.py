@@ -29,7 +29,7 @@ def memories_to_embed(services: Services) -> list[Memory]:
         if _is_waiting(mark, services):
             continue
         account = find_account_by_id(mark["owner"], services)
-        memories = [Memory(account.user, persona) for persona in account.personas] if account else []
+        memories = account.memories if account else []
         if marked := [memory for memory in memories if memory.key == key]:
             ready += marked
         else:

@@ -74,7 +74,7 @@ def erase_memory(
 
 
 def erase_user(account: Account, confirm: bool, deadline: Deadline, services: Services) -> dict[str, Any]:
-    gone = _totals([Memory(account.user, persona) for persona in account.personas], services)
+    gone = _totals(account.memories, services)
     if not confirm:
         return gone | _preview(account.user, services)
     begin_closing(account.user, services)

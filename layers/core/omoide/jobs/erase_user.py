@@ -1,12 +1,11 @@
 """Erasing a user: their keys, memories, gist and token. Only under the user's lease."""
 
 from omoide.accounts.closing import end_closing
-from omoide.accounts.users import Account, revoke_all, user_id
+from omoide.accounts.users import USERS, Account, revoke_all, user_id
 from omoide.base.errors import GistError
 from omoide.forgetting.scrub import scrub, wipe_leftovers
 from omoide.gist.remote import Remote, failure_recorded, github_for
 from omoide.gist.state import LINKS, Link
-from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.transfer.uploads import Upload, discard
@@ -18,10 +17,9 @@ def close_account(account: Account | None, link: Link, deadline: Deadline, servi
         discard(upload, services)
     if account:
         revoke_all(account, services)
-        memories = [Memory(link.user, persona) for persona in account.personas]
-        for memory in memories:
+        for memory in account.memories:
             wipe_leftovers(memory, services)
-        if not all(scrub(memory, deadline, services) for memory in memories):
+        if not all(scrub(memory, deadline, services) for memory in account.memories):
             return
         if link.may_call(services):
             with failure_recorded(link, services):
@@ -31,7 +29,7 @@ def close_account(account: Account | None, link: Link, deadline: Deadline, servi
     services.tokens.delete(user_id(link.user))
     for name, _ in list(services.records.find(user_id(link.user))):
         services.records.delete(user_id(link.user), name)
-    services.records.delete("users", link.user)
+    services.records.delete(USERS, link.user)
     services.records.delete(LINKS, link.user)
     end_closing(link.user, services)
     link.copies, link.linked = [*link.copies, *link.places], False

@@ -11,6 +11,7 @@ from omoide.jobs.erase import destroy
 from omoide.journal.operations import Erase, Operation
 from omoide.memory.commits import change_notes
 from omoide.memory.services import Services
+from omoide.notes.sources import left_without_source, lines_drawn_from
 from omoide.ports import Deadline
 from omoide.transfer import uploads
 from omoide.transfer.import_list import Import, drop_import, find_imports, notes_in_batch, totals
@@ -53,10 +54,8 @@ def _next_messages(index: Index, batch: str) -> set[str]:
     """Return some of the import's messages, with the notes and titles that rest on them."""
     heads = index.messages.in_batch(batch, _AT_ONCE)
     going = {head.id for head in heads}
-    drawn = index.facts.drawn_from(going)
-    staying = index.visible(source for fact in drawn for source in fact.sources) - going
-    facts = {fact.id for fact in drawn if staying.isdisjoint(fact.sources)}
-    lines = {line.id for line in index.lines.everything() if not going.isdisjoint(line.sources)}
+    facts = {fact.id for fact in left_without_source(index, index.facts.drawn_from(going), going)}
+    lines = {line.id for line in lines_drawn_from(index, going)}
     titles = {
         title.id
         for title in index.titles.of({head.conversation for head in heads})

@@ -8,6 +8,7 @@ from typing import Literal
 from omoide.base.text import digest
 
 MAX_MESSAGE_BYTES = 100_000
+MAX_NAME_BYTES = 200  # of a conversation, a speaker or a request
 PAUSE = timedelta(hours=1)  # a longer one ends a conversation that nobody named
 
 Role = Literal["user", "assistant"]

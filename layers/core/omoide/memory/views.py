@@ -59,7 +59,7 @@ def last_changes(memory: Memory, services: Services) -> dict[str, Any]:
         return {"changed": index.last.entry, "forgotten": index.last.forgetting, "wiped": index.last.wipe}
 
 
-def history(
+def page_of_history(
     memory: Memory,
     after: str,
     limit: int,

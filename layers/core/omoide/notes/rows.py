@@ -15,9 +15,9 @@ class Row(NamedTuple):
     id: str = ""  # where the list shows one
 
 
-def mark_of(text: str) -> str:
+def mark_of(text: str, length: int = _MARK) -> str:
     """Return a short hash, by which a text is known after it has been erased."""
-    return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode()[:_MARK]
+    return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode()[:length]
 
 
 def marks_in(joined: str) -> list[str]:

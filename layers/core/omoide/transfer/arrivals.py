@@ -12,7 +12,7 @@ from omoide.base.text import digest, one_line, plain
 from omoide.journal.entries import FORMAT
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.format1 import stage_of
-from omoide.journal.messages import MAX_MESSAGE_BYTES, Message, Role, Stage, Title
+from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Message, Role, Stage, Title
 from omoide.journal.operations import Hide
 from omoide.journal.summary import Line
 from omoide.transfer.exporting import MAX_RECORDS, MAX_VERSIONS
@@ -23,7 +23,6 @@ from omoide.transfer.readers.times import CLOCK_MARGIN
 
 Item = Message | Fact | Line | Title
 _PARTS = ("messages", "facts", "summary", "titles", "lines", "hides")
-_NAME_BYTES = 200
 _HIDE_ID = r"h\w{1,40}"
 UNRECORDED_HIDE = "h" + digest("format 1")  # stands for all the acts of an export that did not record them
 
@@ -65,10 +64,10 @@ def _messages(body: Fields, now: datetime) -> list[Message]:
     ids, messages = MessageIds(), []
     for given in body.objects("messages", MAX_RECORDS):
         at = _past_time(given, now)
-        role, name = given.choice("role", get_args(Role)), one_line(given.text("name", _NAME_BYTES))
+        role, name = given.choice("role", get_args(Role)), one_line(given.text("name", MAX_NAME_BYTES))
         content = given.text("content", MAX_MESSAGE_BYTES, required=True)
         id = _our_id(given, "id") or ids.next(role, name, content, at)
-        conversation = given.text("conversation", _NAME_BYTES) or body.text("conversation", _NAME_BYTES)
+        conversation = given.text("conversation", MAX_NAME_BYTES) or body.text("conversation", MAX_NAME_BYTES)
         messages.append(
             Message(id, role, content, at, "import", name, _our_id(given, "reply_to"), conversation)
         )
@@ -91,8 +90,8 @@ def _our_id(given: Fields, name: str) -> str:
 def _titles(body: Fields) -> Iterator[Title]:
     named = [(each, "text") for each in body.objects("titles", MAX_RECORDS)]
     for given, name in [*named, (body, "title")] if body.has("title") else named:
-        conversation = given.text("conversation", _NAME_BYTES, required=True)
-        text = one_line(given.text(name, _NAME_BYTES, required=True))
+        conversation = given.text("conversation", MAX_NAME_BYTES, required=True)
+        text = one_line(given.text(name, MAX_NAME_BYTES, required=True))
         yield Title("t" + digest(conversation, text, length=12), conversation, text)
 
 

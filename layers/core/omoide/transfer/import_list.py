@@ -12,6 +12,7 @@ from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.memory.commits import current
 from omoide.memory.services import Services
+from omoide.notes.sources import left_without_source
 from omoide.ports import Record
 from omoide.transfer.arrivals import UNRECORDED_HIDE
 
@@ -61,7 +62,7 @@ def drop_import(done: Import, services: Services) -> None:
 
 def find_imports(account: Account, services: Services, batch: str = "") -> Iterator[Import]:
     """Yield the imports, or the parts of one, of which anything is still stored."""
-    memories = {memory.key: memory for memory in (Memory(account.user, name) for name in account.personas)}
+    memories = {memory.key: memory for memory in account.memories}
     prefix = f"{_PREFIX}{batch} " if batch else _PREFIX
     for name, record in list(services.records.find(user_id(account.user), prefix)):
         _, found, key = name.split()
@@ -75,9 +76,8 @@ def find_imports(account: Account, services: Services, batch: str = "") -> Itera
 def notes_in_batch(index: Index, batch: str) -> list[str]:
     """Return the ids of an import's summary lines, and of its facts that have no visible source."""
     facts = [fact for fact in index.facts.page_as_stored("", -1) if fact.batch == batch]
-    said = index.visible(source for fact in facts for source in fact.sources)
     lines = (line.id for line in index.lines.everything() if line.batch == batch)
-    return [*(fact.id for fact in facts if said.isdisjoint(fact.sources)), *lines]
+    return [*(fact.id for fact in left_without_source(index, facts)), *lines]
 
 
 def list_imports(account: Account, services: Services) -> list[dict[str, Any]]:

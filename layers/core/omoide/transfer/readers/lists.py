@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from omoide.base.text import clip, digest, one_line, plain
-from omoide.journal.messages import Role
+from omoide.journal.messages import MAX_NAME_BYTES, Role
 from omoide.transfer.readers.items import Item, Said, Skipped, as_title, refusal
 from omoide.transfer.readers.times import Times
 
@@ -24,7 +24,6 @@ _ROLES |= dict.fromkeys(("chatgpt", "claude", "gemini"), "assistant")
 _UNSEEN_ROLES = {"system": Skipped("system"), "developer": Skipped("system")}
 _UNSEEN_ROLES |= {"tool": Skipped("tools"), "function": Skipped("tools")}
 _LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[!-~]+")
-_NAME_BYTES = 200
 
 
 @lru_cache(maxsize=256)
@@ -66,7 +65,7 @@ class MessageList:
         if not (text := _text_of(fields, where)).strip():
             return Skipped("tools" if fields.get("tool_calls") else "empty")
         at = self._latest or self._times.undated(where)
-        name = clip(one_line(str(fields.get("name") or "")), _NAME_BYTES)
+        name = clip(one_line(str(fields.get("name") or "")), MAX_NAME_BYTES)
         return Said(_ROLES[role], text, at, *_conversation_of({**around, **fields}), name)
 
     def begin(self, conversation: Mapping[str, Any], where: str) -> None:
@@ -97,4 +96,4 @@ def _conversation_of(fields: Mapping[str, Any]) -> tuple[str, str]:
         name, title = "", as_title(name)
     if title and not name:
         name = f"import-{digest(title)}"
-    return clip(name, _NAME_BYTES), title
+    return clip(name, MAX_NAME_BYTES), title

@@ -12,6 +12,7 @@ from itertools import pairwise
 from omoide.base.fields import MAX_TEXT_BYTES
 from omoide.base.text import batches, size
 from omoide.transfer.readers.items import Items, Written, refusal
+from omoide.transfer.readers.tables import DELIMITERS
 
 _CLOCK = r"(?:午[前後] ?)?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp]\.?[Mm]\.?)?"
 _DAY = r"\d{1,4}[/.-] ?\d\d?[/.-] ?\d{1,4}\.?"
@@ -117,7 +118,7 @@ def _is_table(lines: Sequence[str]) -> bool:
     spaced = {line.count(", ") for line in lines}  # prose has these too, but not as many on every line
     if len(lines) >= _TABLE_ROWS and len(spaced) == 1 and min(spaced) >= 2:
         return True
-    for delimiter in ",\t;|":
+    for delimiter in DELIMITERS:
         widths = Counter(_cell_count(line, delimiter) for line in lines)
         rows = max((count for width, count in widths.items() if width > 1), default=0)
         if rows >= 2 and (rows == len(lines) or (rows >= _TABLE_ROWS and 2 * rows > len(lines))):
