@@ -115,17 +115,16 @@ class Connection:
 
     @contextmanager
     def _local(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:
-        """Whoever can open the files needs no key. With one, the terminal acts as that key's user."""
+        """Answer a request in this process.
+
+        Whoever can open the files needs no key. With one, the terminal acts as that key's user.
+        """
         event = gateway_event(method, target, {"Authorization": f"Bearer {self.key}"}, body)
         for may_wait in (True, False):
             with self.laptop.respond(event, "" if self.key else "me") as response:
-                content = response.body.decode() if isinstance(response.body, bytes) else response.body
-                if not (may_wait and response.status == 503 and IndexBuildingError.code in content):
-                    yield (
-                        response.status,
-                        response.headers,
-                        [content] if isinstance(content, str) else content,
-                    )
+                if not (may_wait and response.status == 503 and IndexBuildingError.code in response.text()):
+                    pieces = [response.body] if isinstance(response.body, str) else response.body
+                    yield response.status, response.headers, pieces
                     return
             print("Rebuilding the index, which takes a minute for each 100,000 messages…", file=sys.stderr)
             self.laptop.wait_for_indexes()

@@ -76,7 +76,10 @@ def agreed(question: str, yes: bool) -> bool:
 
 
 def show_sign_in(url: str, code: str) -> None:
-    """The code is in the fragment, which a browser sends to no server."""
+    """Print a sign-in link and its QR code.
+
+    The code is in the fragment, which a browser sends to no server.
+    """
     link = f"{url}/app#{code}"
     tell("Open this link, or scan it, to sign a browser in. It works once, for 15 minutes.")
     say(link)

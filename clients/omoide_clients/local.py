@@ -26,7 +26,10 @@ _DAY = 24 * 3600
 
 
 class Laptop:
-    """Nothing runs in the background until `start`; until then, events wait for `drain`."""
+    """The functions in one process.
+
+    Nothing runs in the background until `start`; until then, events wait for `drain`.
+    """
 
     def __init__(self, settings: Settings, home: Path, model: Model | None = None) -> None:
         self.services = local_services(settings, home, self, model)

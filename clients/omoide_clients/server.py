@@ -103,4 +103,4 @@ class _Handler(BaseHTTPRequestHandler):
         return self.rfile.read(count)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A URL can hold a search, so none is logged."""
+        """Log nothing, since a URL can hold a search."""

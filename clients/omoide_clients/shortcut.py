@@ -56,7 +56,7 @@ def write_shortcut(path: Path, url: str, language: Literal["en", "ja"], persona:
 
 
 def _sign(unsigned: bytes) -> bytes | None:
-    """Only macOS has the command. If it fails, it says why on stderr."""
+    """Return the shortcut signed, or None. Only macOS has the command. If it fails, it says why on stderr."""
     if not (command := shutil.which("shortcuts")):
         return None
     with tempfile.TemporaryDirectory() as folder:

@@ -181,7 +181,10 @@ def _milliseconds_since(started: float) -> int:
 
 
 def _safe(error: Exception, where: str) -> OmoideError:
-    """Another library's message can quote what was said, so of a bug we keep only its type and place."""
+    """Return the error as a caller may see it.
+
+    Another library's message can quote what was said, so of a bug we keep only its type and place.
+    """
     if isinstance(error, OmoideError):
         return error
     frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]

@@ -108,11 +108,11 @@ def test_usage_is_by_day_persona_and_purpose(app):
     app.wait(days=1)
     app.sweep()
 
-    ask, fold = app.get("/usage")["usage"]
+    ask, summarizing = app.get("/usage")["usage"]
 
     assert (ask["day"], ask["persona"], ask["input_tokens"]) == ("2026-05-01", "先生", used["input_tokens"])
-    assert (fold["day"], fold["purpose"]) == ("2026-05-02", "fold")
-    assert app.get("/usage", days=1)["usage"] == [fold]
+    assert (summarizing["day"], summarizing["purpose"]) == ("2026-05-02", "fold")
+    assert app.get("/usage", days=1)["usage"] == [summarizing]
 
 
 def test_history_pages_in_both_directions(app):

@@ -81,7 +81,8 @@ def usage(omoide: Connection, options: Namespace) -> None:
     rows = omoide.call("GET", "/usage", days=options.days, all=options.all)["usage"]
     counts = ("calls", "input_tokens", "output_tokens")
     total = {"day": "total"} | {count: sum(row[count] for row in rows) for count in counts}
-    table([*rows, total], ("day", *["user"] * options.all, "persona", "purpose", *counts))
+    whose = ("user", "persona") if options.all else ("persona",)
+    table([*rows, total], ("day", *whose, "purpose", *counts))
 
 
 def shortcut(omoide: Connection, options: Namespace) -> None:
@@ -114,4 +115,4 @@ def doctor(omoide: Connection, options: Namespace) -> int:
     failed = not all(check["ok"] for check in checks)
     if failed and omoide.url:
         tell("On AWS, set a variable by its parameter: make deploy ARGS=Model=NAME, or ARGS=--model-key.")
-    return int(failed)
+    return 1 if failed else 0

@@ -50,13 +50,16 @@ class Journal(Protocol):
         """Store it, marked due for its first step. Raise NumberTakenError if the place is taken."""
 
     def blank(self, memory: Memory, entries: Iterable[Entry]) -> None:
-        """Overwrite these entries, leaving no trace of what they held. Their marks stay."""
+        """Overwrite these entries, leaving no trace of their old text. Their marks stay."""
 
     def due(self, step: Step, memory: Memory | None = None) -> Iterator[tuple[Memory, int]]:
         """Yield the entries marked due, by memory key and number. A fresh mark may be missing."""
 
     def mark(self, memory: Memory, number: int, step: Step | None) -> None:
-        """Only a marked entry holds the names of its user and persona, so that an erase leaves none."""
+        """Mark an entry as due for a step, or for none.
+
+        Only a marked entry holds the names of its user and persona, so that an erase leaves none.
+        """
 
 
 class Records(Protocol):
@@ -115,7 +118,7 @@ class Snapshots(Blobs, Protocol):
 
 class Events(Protocol):
     def publish(self, name: EventName, memory: Memory, number: int) -> None:
-        """An event may arrive twice, late or never."""
+        """Publish an event. It may arrive twice, late or never."""
 
     def publish_all(self, name: EventName, memories: Sequence[Memory]) -> None:
         """Publish an event for each memory. If some are not taken, the rest still are, and then it raises."""

@@ -12,7 +12,7 @@ import { date, language, speaker, t } from "../words/words.js";
 import { discard, send, sendAgain } from "./sending.js";
 import { receiptView, sourcesView } from "./sources.js";
 
-const LONG_QUESTION = 1200; // characters; a pasted document is folded away
+const LONG_QUESTION = 1200; // characters; a pasted document is collapsed
 
 const article = (message, ...children) =>
   h(

@@ -30,7 +30,7 @@ class Query {
     return Boolean(this.pages.at(-1)?.next);
   }
 
-  /** Fetch the pages again, far enough to hold what they held. They stay on screen until then. */
+  /** Fetch the pages again, as far as they had reached. They stay on screen until then. */
   load() {
     const loading = this.#fetchPages().then(
       (pages) => ({ pages, error: undefined }),

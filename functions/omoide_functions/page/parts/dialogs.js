@@ -136,7 +136,7 @@ function dialogView(dialog) {
       ),
     ),
     dialog === state.dialogs.at(-1) && toastView(),
-  ); // nothing outside a modal dialog is seen or announced
+  ); // nothing outside a modal dialog is seen or read aloud
 }
 
 export const dialogsView = () => [state.dialogs.map(dialogView), !hasOpenDialog() && toastView()];

@@ -1,4 +1,4 @@
-"""Every model call goes through here, to be held to the daily limit and counted."""
+"""Every model call goes through here, to be checked against the daily limit and counted."""
 
 from collections.abc import Generator
 from contextlib import closing, suppress
@@ -12,6 +12,7 @@ from omoide.base.text import tokens
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 
+# These are stored, and in the API: "fold" is summarizing talk, and "backlog" summarizing an import.
 Purpose = Literal["ask", "fold", "backlog", "compact"]
 
 

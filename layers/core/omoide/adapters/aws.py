@@ -31,7 +31,7 @@ class RefusedError(StoreUnavailableError):
 
 
 class Aws:
-    """Clients are made on first use: each costs a cold start tens of milliseconds."""
+    """The AWS clients. Clients are made on first use: each costs a cold start tens of milliseconds."""
 
     def __init__(self) -> None:
         self._session = botocore.session.get_session()
@@ -84,7 +84,10 @@ class S3Blobs:
         return next(self.get_all([name]))
 
     def get_all(self, names: Sequence[str]) -> Iterator[bytes | None]:
-        """The requests go out together. Their bodies are read in turn, so only one is in memory at a time."""
+        """Yield each one's bytes.
+
+        The requests go out together. Their bodies are read in turn, so only one is in memory at a time.
+        """
         for body in list(in_parallel(self._open, names)):
             with _translated("s3", "get_object"):
                 yield body.read() if body else None

@@ -7,7 +7,7 @@ from requests import PreparedRequest
 
 @dataclass(frozen=True)
 class Bearer:
-    """Pass it as `auth`: requests would replace a plain header by a login from ~/.netrc."""
+    """Signs a request. Pass it as `auth`: requests would replace a plain header by a login from ~/.netrc."""
 
     token: str = field(repr=False)
 

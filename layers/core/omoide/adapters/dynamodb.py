@@ -40,7 +40,7 @@ class Table:
         return dict(self.call("get_item", Key=key, ConsistentRead=True).get("Item", {}))
 
     def get_all(self, keys: Sequence[Item], *, consistent: bool = True) -> Iterator[Item]:
-        """Yield the items, in no order. A few batches are asked for at once, and held at once."""
+        """Yield the items, in no order. A few batches are asked for at once, and no more are in memory."""
         batches = [keys[start : start + _KEYS_PER_BATCH] for start in range(0, len(keys), _KEYS_PER_BATCH)]
         get_batch = partial(self._get_batch, consistent)
         for start in range(0, len(batches), _BATCHES_AT_ONCE):
@@ -212,7 +212,7 @@ class DynamoLeases:
 
     @contextmanager
     def hold(self, name: str, seconds: float) -> Iterator[bool]:
-        key, holder, held = _strings(pk=f"lease {name}", sk="lease"), secrets.token_hex(8), False
+        key, holder, is_ours = _strings(pk=f"lease {name}", sk="lease"), secrets.token_hex(8), False
         now = time.time()
         with unless(_CONDITION_FAILED):
             self._table.call(
@@ -222,11 +222,11 @@ class DynamoLeases:
                 ConditionExpression="attribute_not_exists(pk) OR ends < :now OR holder = :holder",
                 **_values(now=f"{now:015.3f}", holder=holder),
             )
-            held = True
+            is_ours = True
         try:
-            yield held
+            yield is_ours
         finally:
-            if held:
+            if is_ours:
                 with suppress(StoreUnavailableError):  # it lapses by itself
                     mine = _values(holder=holder)
                     self._table.call("delete_item", Key=key, ConditionExpression="holder = :holder", **mine)

@@ -193,10 +193,10 @@ def _file_lock(path: Path, wait_seconds: int = 0) -> Iterator[bool]:
         try:
             lock.execute("pragma journal_mode = off; begin immediate").fetchall()
         except apsw.BusyError:
-            held = False
+            is_ours = False
         else:
-            held = True
-        yield held
+            is_ours = True
+        yield is_ours
 
 
 def _create_private(path: Path) -> None:

@@ -33,7 +33,10 @@ class AppExchange(Exchange):
         return self._mark.receipts
 
     def history(self, index: Index, without: Collection[str]) -> tuple[GivenTurn, ...] | None:
-        """With no earlier turns, a conversation that the app names is taken from the memory."""
+        """Return the app's earlier turns, as a model may now be shown them.
+
+        With no earlier turns, a conversation that the app names is taken from the memory.
+        """
         if self.question.conversation and not self._history:
             return None
         return tuple(turn for turns in shown_turns(index, self._history, without) for turn in turns)
@@ -81,7 +84,10 @@ class AppExchange(Exchange):
         return op.Mark(self.asked.id, self.asked.at, self._hashes.question, self._hashes.history)
 
     def _storing_answer(self, answer: Message, *, is_final: bool) -> list[op.Operation]:
-        """What omoide's tools change is stored before the app runs its own; the receipts wait for the end."""
+        """Return the operations that store an answer, or what it has so far.
+
+        What omoide's tools change is stored before the app runs its own; the receipts wait for the end.
+        """
         shown = tuple(dict.fromkeys(self._mark.shown + answer.shown))
         if not is_final:
             return [replace(self._mark, receipts=answer.receipts, shown=shown)]

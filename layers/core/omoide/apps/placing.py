@@ -108,7 +108,10 @@ class Placer:
         return New(previous.conversation, last.id, edited)
 
     def _is_certain(self, exchange: Recognised) -> bool:
-        """An app may alter an answer, or keep only its start, so the key's latest question is enough."""
+        """Return whether to trust the exchange's mark.
+
+        An app may alter an answer, or keep only its start, so the key's latest question is enough.
+        """
         return exchange.is_sure or bool(exchange.mark and self._is_latest(exchange.mark))
 
     def _last_stored(self, marks: Sequence[Mark]) -> Head | None:

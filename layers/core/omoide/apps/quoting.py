@@ -71,9 +71,8 @@ def may_quote(message: str) -> bool:
 
 def quoted_chat(message: str) -> QuotedChat:
     start, end, is_enclosed = 0, len(message), False
-    if (element := _CHAT_ELEMENT.search(message)) and (
-        close := message.rfind(f"</{element[1]}>")
-    ) > element.end():
+    element = _CHAT_ELEMENT.search(message)
+    if element and (close := message.rfind(f"</{element[1]}>")) > element.end():
         start, end, is_enclosed = element.end(), close, True
     turns = [*_json_turns(message)] or [*_labelled_turns(message, start, end)]
     is_empty = not message[start:end].strip()

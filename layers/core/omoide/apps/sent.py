@@ -45,7 +45,10 @@ def exchanges_in(turns: Sequence[Turn]) -> list[SentExchange]:
 
 
 def _is_tools_image(turn: Turn, previous: Turn) -> bool:
-    """A tool's turn cannot hold an image, so apps send it in a user turn of their own making."""
+    """Return whether the turn is a tool's image.
+
+    A tool's turn cannot hold an image, so apps send it in a user turn of their own making.
+    """
     return previous.role == "tool" and bool(turn.images)
 
 

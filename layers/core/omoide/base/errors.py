@@ -4,7 +4,9 @@ from omoide.base.model_calls import Spent
 
 
 class OmoideError(Exception):
-    """The details let a client put the cause in its own words and language.
+    """A failure that a caller can see.
+
+    The details let a client put the cause in its own words and language.
 
     `field` is the request's field at fault, `limit` the bound that was passed, and `reason` a stable word
     for a more exact cause than `code`.
@@ -71,7 +73,7 @@ class SettingsError(OmoideError):
 
 
 class StoreUnavailableError(OmoideError):
-    """The write may or may not have happened."""
+    """The store failed. The write may or may not have happened."""
 
     code = "store_unavailable"
 
@@ -94,7 +96,10 @@ class NumberTakenError(OmoideError):
 
 
 class ModelError(OmoideError):
-    """Trying again will not help until the operator acts: a wrong key, no credit, a retired model."""
+    """The model failed.
+
+    Trying again will not help until the operator acts: a wrong key, no credit, a retired model.
+    """
 
     code = "model_error"
 

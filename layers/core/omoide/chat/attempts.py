@@ -23,7 +23,10 @@ def question_id(memory: Memory, request_id: str) -> str:
 
 
 class Attempt:
-    """With no `request_id`, nobody can repeat or stop the request, so this does nothing."""
+    """One request's try at answering.
+
+    With no `request_id`, nobody can repeat or stop the request, so this does nothing.
+    """
 
     def __init__(self, memory: Memory, request_id: str, services: Services) -> None:
         self._services, self._group = services, user_id(memory.user)

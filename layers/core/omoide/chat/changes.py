@@ -128,7 +128,10 @@ class Changes:
         return operations, receipts
 
     def _hiding(self, index: Index, answer_id: str) -> list[op.Operation]:
-        """The selection is made again, for what has been drawn from the named things since the call."""
+        """Return the operations that hide what was named.
+
+        The selection is made again, for what has been drawn from the named things since the call.
+        """
         found = select(index, Target(ids=tuple(self._named)), [self._asked.id] if self._recorded else [])
         if not self._recorded:
             return hiding(index, found, self._hide_id)
@@ -137,7 +140,10 @@ class Changes:
         return hiding(index, found, self._hide_id, (self._asked.id, answer_id))
 
     def _is_hidden(self, id: str) -> bool:
-        """The question goes as the request to forget, but may also state something new."""
+        """Return whether this answer hides the message.
+
+        The question goes as the request to forget, but may also state something new.
+        """
         return id in (self._named if id == self._asked.id else self.hidden)
 
 

@@ -86,5 +86,8 @@ def hide(memory: Memory, given: Fields, _now: datetime, services: Services) -> d
 
 
 def _has_a_word(text: str) -> bool:
-    """One kanji can be a word; one letter, or "the", names nothing."""
+    """Return whether the text names something.
+
+    One kanji can be a word; one letter, or "the", names nothing.
+    """
     return any(len(word) > 1 or not word.isascii() for word in content_words(text))

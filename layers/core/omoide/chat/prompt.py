@@ -48,7 +48,10 @@ def usable_tokens(settings: Settings) -> int:
 
 @dataclass(frozen=True)
 class Budget:
-    """In bytes. Only `left` depends on the question, so that the prompt's start does not."""
+    """The room for each part of a prompt, in bytes.
+
+    Only `left` depends on the question, so that the prompt's start does not.
+    """
 
     memory: int
     conversation: int
@@ -56,7 +59,7 @@ class Budget:
 
     @classmethod
     def of(cls, question: Question, reserved_tokens: int, settings: Settings) -> Self:
-        """`reserved_tokens` are for the reply and the tools."""
+        """Return a question's budget. `reserved_tokens` are for the reply and the tools."""
         free = (usable_tokens(settings) - reserved_tokens) * BYTES_PER_TOKEN - size(question.instructions)
         memory = min(settings.prompt_tokens * BYTES_PER_TOKEN, max(_LEAST_MEMORY_BYTES, free // 2))
         tokens = settings.context if question.app else settings.conversation_tokens  # an app trims its own

@@ -45,10 +45,8 @@ def stated_in_chat(index: Index, given: Fields, turns: Sequence[Message], questi
     fact = replace(offer.as_fact(sources), at=question.at)
     if offer.instruction and not fact.instruction:
         raise given.error("quote", _NOT_THEIR_REQUEST)
-    if (
-        old
-        and old.instruction
-        and (fact.review or sources[0].with_document or not is_own_request(offer.quote, sources[0].content))
-    ):
-        raise given.error("quote", _NOT_THEIR_REQUEST)
+    if old and old.instruction:
+        [source] = sources
+        if fact.review or source.with_document or not is_own_request(offer.quote, source.content):
+            raise given.error("quote", _NOT_THEIR_REQUEST)
     return Statement(fact, (old.id,) if old else ())

@@ -33,7 +33,7 @@ class Rounds:
 
     @property
     def shown(self) -> list[str]:
-        """The ids of all that the results have held."""
+        """The ids of all that the results have shown."""
         return ids_in([each.results for each in self._rounds])
 
     def run(self, reply: ModelReply) -> None:

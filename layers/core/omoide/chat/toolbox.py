@@ -31,7 +31,7 @@ class Toolbox:
         return self._app.tools if is_last and self._app.tools else (*self._app.tools, *self._own)
 
     def choice(self, *, is_last: bool) -> str | Mapping[str, Any] | None:
-        """In the last round, only an app's tools may be called."""
+        """Return the tool_choice to send. In the last round, only an app's tools may be called."""
         if self._app.tools:
             return self._app.tool_choice
         return "none" if is_last else None

@@ -66,8 +66,8 @@ class Repeats:
         }
 
     def is_in(self, text: str) -> bool:
-        held = terms(text)
-        return self._has_code(text) or any(clue <= held for clue in self._rarer_words)
+        its_terms = terms(text)
+        return self._has_code(text) or any(clue <= its_terms for clue in self._rarer_words)
 
     def _has_code(self, text: str) -> bool:
         squeezed = comparable(text).replace("-", "").replace(" ", "")

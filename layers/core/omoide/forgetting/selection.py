@@ -19,7 +19,7 @@ MAX_NAMED = 10_000
 
 @dataclass(frozen=True)
 class Selection:
-    """Ids, hidden and replaced ones included."""
+    """The ids of what a hide or an erase takes, hidden and replaced ones included."""
 
     messages: frozenset[str] = frozenset()
     facts: frozenset[str] = frozenset()
@@ -194,7 +194,10 @@ def _typed_as(index: Index, lines: Collection[str]) -> set[str]:
 
 
 def _titles(index: Index, messages: set[str], repeats: Repeats) -> set[str]:
-    """A title goes with the last of its conversation's messages, or if it tells of what goes."""
+    """Return the ids of the titles that go.
+
+    A title goes with the last of its conversation's messages, or if it tells of what goes.
+    """
     going = set()
     for title in index.titles.of({head.conversation for head in index.messages.heads(messages)}):
         others = {head.id for head in index.messages.in_conversation(title.conversation)} - messages

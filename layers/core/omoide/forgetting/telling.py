@@ -49,7 +49,10 @@ def telling_words(text: str) -> set[Clue]:
 
 
 def _clues(word: tuple[str, ...]) -> Iterator[Clue]:
-    """Of a word in overlapping pieces, any two in a row are a clue: it may be a compound."""
+    """Yield a word's clues.
+
+    Of a word in overlapping pieces, any two in a row are a clue: it may be a compound.
+    """
     pieces = [piece for piece in word if len(piece) > 1] or [piece for piece in word if not piece.isascii()]
     for clue in map(frozenset, pairwise(pieces) if pieces[1:] else [pieces]):
         if not clue <= _everyday():

@@ -17,9 +17,8 @@ _MOST_COMPARED = 50  # lines on each side, when looking for a fixed typo
 
 @dataclass(frozen=True)
 class Changes:
-    lines: Sequence[
-        tuple[FileLine | None, FileLine]
-    ]  # each saved line, after what it was before, if anything
+    # Each saved line, after what it was before, if anything.
+    lines: Sequence[tuple[FileLine | None, FileLine]]
     removed: Sequence[FileLine]
 
     @classmethod

@@ -16,7 +16,7 @@ from omoide.language.whole_words import comparable, match
 from omoide.memory.services import Services
 from omoide.ports import Record
 
-_PREFIX = "barrier "  # of a record's name
+_PREFIX = "barrier "  # of a record's name, as format 1 stored it
 _TEXTS_PER_RECORD = 5000  # about 160 KB, of the 400 KB that DynamoDB takes
 _START = 4  # characters. A hash of a text's start says where in a line to look for the whole.
 
@@ -43,7 +43,7 @@ def record_erased_texts(
 
 
 class ErasedTexts:
-    """Those that were erased from a memory after the entry `since`."""
+    """The texts that were erased from a memory after the entry `since`."""
 
     def __init__(self, memory: Memory, since: int, services: Services) -> None:
         self._records = [

@@ -30,10 +30,8 @@ def render(remote: Remote, existing: Files) -> Rendering:
     rendering = Rendering(secrets.token_hex(6))
     for memory in remote.account.memories:
         with current(memory, remote.services) as index:
-            rendering.notes[memory.persona], rendering.entries[memory.persona] = (
-                index.last.notes,
-                index.number,
-            )
+            rendering.notes[memory.persona] = index.last.notes
+            rendering.entries[memory.persona] = index.number
             summary, facts = index.lines.visible(), index.facts.current()
             wanted = files_for(memory, index.last.notes, rendering.write, summary, facts, withheld(index))
         for name, kind in zip(file_names(memory.persona), _KINDS, strict=True):

@@ -22,16 +22,18 @@ class OwnGist:
     url: str
     born: dict[str, int] = field(default_factory=dict)  # by persona, the last entry at its first write
     merged: list[str] = field(default_factory=list)  # the latest revisions that have been merged
-    writes: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # by persona, the last entry at each late write
+    # By persona, the last entry at each of the latest writes.
+    writes: dict[str, list[int]] = field(default_factory=dict)
     # By persona and then by the id of a write: the revision that it made, and each save of its files.
     versions: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     has_shown_secret: bool = False
     to_replace: bool = False  # its owner has asked for that
 
     def note_merge(self, revision: str, changed: Iterable[tuple[str, str]]) -> None:
-        """`changed` has the persona of each file that the revision changed, and the write in its header."""
+        """Record that a revision has been merged.
+
+        `changed` has the persona of each file that the revision changed, and the write in its header.
+        """
         self.merged = [*self.merged, revision][-_REMEMBERED_REVISIONS:]
         for persona, write in changed:
             if write in self.versions.get(persona, {}):

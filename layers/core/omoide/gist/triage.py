@@ -22,7 +22,7 @@ from omoide.notes.likeness import are_alike, retells, subject_words
 
 @dataclass(frozen=True)
 class Kept:
-    """Its words are as they were, though its tag may not be."""
+    """A line whose words are as they were, though its tag may not be."""
 
     old: FileLine
     line: FileLine
@@ -39,7 +39,7 @@ class Written:
 
 @dataclass(frozen=True)
 class SetAside:
-    """It is kept only as a message; a hidden one, if it tells of a hidden note."""
+    """A line that is kept only as a message; a hidden one, if it tells of a hidden note."""
 
     line: FileLine
     note: str

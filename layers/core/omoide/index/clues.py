@@ -12,7 +12,7 @@ from omoide.language.terms import Clue
 
 
 class Clues(Heads):
-    """Hidden and replaced messages count too."""
+    """Looks clues up in the messages, hidden and replaced ones too."""
 
     def __init__(self, db: apsw.Connection, segments: Segments) -> None:
         super().__init__(db)

@@ -41,7 +41,7 @@ class Embeddings(Heads):
         return {head.id: closeness[head.seq] for head in self._by_seq(closeness)}
 
     def _places(self) -> list[str]:
-        """Return the head and as many of the newest segments as may be held in memory."""
+        """Return the head and as many of the newest segments as may be in memory at once."""
         listed = self._segments.listed(VECTORS)
         totals = accumulate(segment.size for segment in listed)
         newest = [each for each, total in zip(listed, totals, strict=True) if total <= sizes.VECTORS_SEARCHED]
@@ -106,7 +106,7 @@ class Embeddings(Heads):
         return self._value("select name from embedding_model") or ""
 
     def _start_afresh(self, model: str) -> None:
-        """Two models' vectors cannot be compared, so a new model's displace the rest."""
+        """Drop all vectors for a new model's, since two models' cannot be compared."""
         self._rows("delete from embedding_model; insert into embedding_model values (?)", model)
         self._segments.delete_from_head("true", VECTORS)
         self._segments.drop(VECTORS)

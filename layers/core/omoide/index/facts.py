@@ -34,7 +34,7 @@ _CURRENT = f"not ended and {VISIBLE}"
 
 
 class Facts(Tables):
-    """Facts come as they count now, unless a method says "as stored"."""
+    """The facts, as they count now, unless a method says "as stored"."""
 
     def get(self, id: str) -> Fact | None:
         return next(iter(self.many([id])), None)
@@ -133,7 +133,10 @@ class Facts(Tables):
         return list(map(_fact, self._column(f"select record from facts where {condition}", *values)))
 
     def _facts(self, condition: str, *values: object) -> list[Fact]:
-        """A quote is left out with its message, which may say more than the fact does."""
+        """Return facts as they count now.
+
+        A quote is left out with its message, which may say more than the fact does.
+        """
         quotable = "not exists (select 1 from left_out where left_out.id = facts.record ->> 'quoted')"
         facts = []
         for record, ended, may_quote in self._rows(

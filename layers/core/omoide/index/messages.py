@@ -25,7 +25,9 @@ _BYTES_READ_AT_ONCE = 1_000_000
 
 
 class Messages(Timeline, Stages):
-    """Lists are oldest first, and hold hidden and replaced messages too, unless a method says otherwise.
+    """All that was said.
+
+    Lists are oldest first, and hold hidden and replaced messages too, unless a method says otherwise.
 
     Heads cost nothing to read. A call that returns messages may take one round trip to the journal.
     """

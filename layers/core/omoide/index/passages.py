@@ -49,7 +49,10 @@ class Traits(NamedTuple):
 
 
 class Passages(Tables):
-    """Passages are numbered 1, 2, 3 in the order stored, so the turns of a talk have adjacent numbers."""
+    """The messages' passages.
+
+    They are numbered 1, 2, 3 in the order stored, so the turns of a talk have adjacent numbers.
+    """
 
     def __init__(self, db: apsw.Connection, segments: Segments) -> None:
         super().__init__(db)
@@ -84,7 +87,10 @@ class Passages(Tables):
     def _in_period(
         self, place: str, table: str, query: str, period: Period, order: str, limit: int
     ) -> list[int]:
-        """Only the span of the period's passages is searched. A segment's is worked out once."""
+        """Return one place's matching passages of a period.
+
+        Only the span of the period's passages is searched. A segment's is worked out once.
+        """
         if place == HEAD or (place, period) not in self._spans:
             if len(self._spans) > _SPANS_KEPT:
                 self._spans.clear()

@@ -41,7 +41,10 @@ class Segment(NamedTuple):
 
 
 class Segments(Tables):
-    """Search segments are always attached to the head's connection; the others, only while they are used."""
+    """The list of segments, and attaching them.
+
+    Search segments are always attached to the head's connection; the others, only while they are used.
+    """
 
     def __init__(self, db: apsw.Connection, fetch: Fetch, reopen: Callable[[], None]) -> None:
         super().__init__(db)
@@ -77,7 +80,7 @@ class Segments(Tables):
         self.searched, self.unsent = [], {}
 
     def visit(self, segments: Sequence[Segment], *, keep: bool = False) -> Iterator[str]:
-        """Yield each segment's name while it is attached. Unless they are kept, one is held at a time."""
+        """Yield each segment's name while it is attached. Unless they are kept, one is attached at a time."""
         if keep:
             self.attach(segments)
         for segment in segments:

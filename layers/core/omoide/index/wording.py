@@ -42,7 +42,7 @@ def _as_term(id: str) -> str:
 
 
 class Wording(Tables):
-    """Its methods return seqs, and read every wording segment, one at a time."""
+    """Looks in the wording segments, one at a time. Its methods return seqs."""
 
     def __init__(self, db: apsw.Connection, segments: Segments) -> None:
         super().__init__(db)
@@ -89,5 +89,5 @@ class Wording(Tables):
 
 
 def _pair_query(pair: str) -> str:
-    """One character alone may be the first of a pair in the message."""
+    """Return the FTS5 query for a pair. One character alone may be the first of a pair in the message."""
     return f'"{pair.translate(_SIGNS)}"' + ("*" if len(pair) == 1 else "")

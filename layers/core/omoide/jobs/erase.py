@@ -62,7 +62,10 @@ def _statements(index: Index, found: Selection) -> list[str]:
 def erase_memory(
     account: Account, memory: Memory, confirm: bool, deadline: Deadline, services: Services, *, persona: bool
 ) -> dict[str, Any]:
-    """With `persona`, that goes too. The default one cannot, so it returns to its first prompt."""
+    """Erase a whole memory, or preview that.
+
+    With `persona`, that goes too. The default one cannot, so it returns to its first prompt.
+    """
     gone = _totals([memory], services)
     if not confirm:
         return gone | _preview(memory.user, services)

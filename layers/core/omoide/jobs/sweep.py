@@ -16,7 +16,10 @@ SWEEP_EVERY = timedelta(minutes=5)
 
 
 def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
-    """With `leave_recent`, talk that began since the last sweep was due may still wait to fill a batch."""
+    """Publish an event for each memory that is to be summarized or embedded.
+
+    With `leave_recent`, talk that began since the last sweep was due may still wait to fill a batch.
+    """
     due = _first_due(Step.SUMMARIZE, services)
     if leave_recent:
         since = services.now() - SWEEP_EVERY

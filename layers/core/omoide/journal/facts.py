@@ -21,7 +21,10 @@ def letters(text: str) -> str:
 
 @dataclass(frozen=True)
 class Fact:
-    """A correction by hand is a new version under the same id. A change of mind is a new fact."""
+    """One dated statement about the person.
+
+    A correction by hand is a new version under the same id. A change of mind is a new fact.
+    """
 
     id: str
     text: str

@@ -24,7 +24,7 @@ def line_id() -> str:
 
 @dataclass(frozen=True)
 class Line:
-    """Its text never changes: an edit drops it and adds another."""
+    """One line of the summary. Its text never changes: an edit drops it and adds another."""
 
     id: str
     text: str

@@ -31,7 +31,7 @@ _TEX_BRACKETS = re.compile(r"\\[()\[\]]")
 # Without one of these, a text is its own words, and an ask need not import the parser.
 _MAY_BE_MARKDOWN = re.compile(r"[*_`~\[<&\\|#>=]|^[ \t]*+(?:[-+]|\d++[.)])", re.MULTILINE)
 _ENDS_A_LINE = {"softbreak", "hardbreak", "paragraph_close", "heading_close", "tr_close"}
-_STRAY_SPACE = re.compile(r" (?=[.,!?](?: |$)|[。、！？])|(?<=[。！？]) ")
+_NEEDLESS_SPACE = re.compile(r" (?=[.,!?](?: |$)|[。、！？])|(?<=[。！？]) ")
 _SENTENCE_END = re.compile(
     r"""
     (?P<line> ^(?!\#) .* [^\s:：,、*] [ ]*+ \n )  # unless it is a heading, or leads into the next
@@ -81,7 +81,7 @@ def speakable(text: str) -> str:
     for pattern, spoken in _UNSPOKEN:
         text = pattern.sub(spoken, text)
     lines = [line for line in map(one_line, text.splitlines()) if line]
-    return _STRAY_SPACE.sub("", " ".join([*map(_with_pause, lines[:-1]), *lines[-1:]]))
+    return _NEEDLESS_SPACE.sub("", " ".join([*map(_with_pause, lines[:-1]), *lines[-1:]]))
 
 
 def _words(markdown: str) -> Iterator[str]:
@@ -100,14 +100,17 @@ def _words(markdown: str) -> Iterator[str]:
 
 
 def spoken_answer(text: str, question: str) -> str:
-    """An answer can be a link or an emoji alone, and silence would sound like a failure."""
+    """Return an answer to read aloud.
+
+    An answer can be a link or an emoji alone, and silence would sound like a failure.
+    """
     return speakable(text) or (
         "読み上げられない返事でした。" if is_japanese(question) else "My answer can't be read aloud."
     )
 
 
 def _with_pause(line: str) -> str:
-    """A heading or a list item would run into the next line."""
+    """Return the line with a stop at its end, or it would run into the next."""
     if line[-1] in ".,;:!?…。、：！？":
         return line
     return line + ("。" if is_japanese(line) else ".")
@@ -120,4 +123,5 @@ def whole_sentences(text: str) -> str:
 
 
 def spoken_error(error: OmoideError, japanese: bool) -> str:
-    return _ERRORS.get(error.code, _OTHER_ERROR)[japanese]
+    in_english, in_japanese = _ERRORS.get(error.code, _OTHER_ERROR)
+    return in_japanese if japanese else in_english

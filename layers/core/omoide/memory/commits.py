@@ -126,13 +126,13 @@ def finish(
 def lease(name: str, deadline: Deadline, services: Services, *, wait: bool) -> Iterator[bool]:
     """Yield whether we hold the lease, if need be after waiting for half of the time left."""
     for _ in range(int(deadline.left / 2 / _POLL_SECONDS) if wait else 0):
-        with services.leases.hold(name, deadline.left + _LEASE_MARGIN) as held:
-            if held:
+        with services.leases.hold(name, deadline.left + _LEASE_MARGIN) as is_ours:
+            if is_ours:
                 yield True
                 return
         services.sleep(_POLL_SECONDS)
-    with services.leases.hold(name, deadline.left + _LEASE_MARGIN) as held:
-        yield held
+    with services.leases.hold(name, deadline.left + _LEASE_MARGIN) as is_ours:
+        yield is_ours
 
 
 def user_lease(

@@ -5,7 +5,7 @@ from typing import Self
 
 from omoide.accounts.users import user_id
 from omoide.base.errors import BadReplyError, ContextTooLongError, ModelError, ModelRefusedError
-from omoide.journal.entries import Memory
+from omoide.journal.entries import Memory, Step
 from omoide.memory.services import Services
 from omoide.notes.next_batch import BATCH_MESSAGES
 
@@ -57,4 +57,4 @@ def is_about_the_text(error: ModelError) -> bool:
 
 
 def _record(memory: Memory) -> tuple[str, str]:
-    return user_id(memory.user), f"fold {memory.persona}"
+    return user_id(memory.user), f"{Step.SUMMARIZE} {memory.persona}"

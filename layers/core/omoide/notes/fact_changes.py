@@ -55,7 +55,7 @@ def merged(kept: Fact, same: Fact) -> Fact:
 
 
 class FactChanges:
-    """Each change sees those made before it."""
+    """Collects changes to the facts. Each change sees those made before it."""
 
     def __init__(self, index: Index) -> None:
         self._index = index

@@ -37,7 +37,7 @@ def summarize(
     whole_batches: bool = False,
 ) -> dict[str, Any]:
     """Summarize until nothing waits or time is short; with `whole_batches`, until few exchanges do."""
-    with lease(f"fold {memory.key}", deadline, services, wait=asked) as is_ours:
+    with lease(f"{Step.SUMMARIZE} {memory.key}", deadline, services, wait=asked) as is_ours:
         with current(memory, services) as index:
             through = index.number
         reserve = deadline.left / 2

@@ -100,7 +100,7 @@ def _hits(passages: Passages, wanted: Mapping[str, float], within: Period | None
 
 
 def _holding_a_word(found: Sequence[Hits], words: Sequence[Word]) -> set[int]:
-    """Return the passages that hold a word, or a good part of one: a stray piece is no match."""
+    """Return the passages that hold a word, or a good part of one: one small piece is no match."""
     holders = {hits.term: hits.numbers for hits in found}
     numbers: set[int] = set()
     for word in words:

@@ -98,7 +98,10 @@ class Admission:
         return max((line.place for line in lines if line.batch != self._batch), default=0)
 
     def _may_tell_of_forgotten(self, text: str) -> bool:
-        """Erased words are gone, so a line with unknown sources cannot be cleared of them."""
+        """Return whether a line may tell of something hidden or erased here.
+
+        Erased words are gone, so a line with unknown sources cannot be cleared of them.
+        """
         return self._index.erasures.has_any() or self._hidden_here.is_in(text)
 
     @cached_property

@@ -17,7 +17,10 @@ class MessageIds:
         self._repeats: Counter[datetime] = Counter()
 
     def next(self, role: str, name: str, text: str, at: datetime) -> str:
-        """The same words twice at one time are two messages: from the repeat on, each counts as later."""
+        """Return a message's id.
+
+        The same words twice at one time are two messages: from the repeat on, each counts as later.
+        """
         while True:
             moved = at + timedelta(microseconds=self._repeats[at])
             id = message_id(role, name, text, str(moved.timestamp()))

@@ -55,6 +55,9 @@ def unguarded(cell: str) -> str:
 
 
 def _needs_guard(text: str) -> bool:
-    """A text that looks guarded already is guarded again, so that `unguarded` gives it back as it was."""
+    """Return whether a text could run as a formula.
+
+    A text that looks guarded already is guarded again, so that `unguarded` gives it back as it was.
+    """
     text = text.lstrip("'")
     return text.startswith(("\t", "\r")) or plain(text).startswith(("=", "+", "-", "@"))

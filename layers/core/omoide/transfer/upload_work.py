@@ -44,8 +44,8 @@ def work_on_upload(user: str, deadline: Deadline, services: Services) -> None:
         return
     if upload.state == "reading":
         deadline = Deadline(READING_SECONDS)
-    with lease(f"upload {user_id(user)}", deadline, services, wait=False) as held:
-        if not held:
+    with lease(f"upload {user_id(user)}", deadline, services, wait=False) as is_ours:
+        if not is_ours:
             return  # whoever holds it looks again afterwards
         _do_step(upload, deadline, services)
     if (upload := Upload.find(user, services)) and upload.state in _WORKING:
@@ -53,7 +53,10 @@ def work_on_upload(user: str, deadline: Deadline, services: Services) -> None:
 
 
 def _do_step(upload: Upload, deadline: Deadline, services: Services) -> None:
-    """A fault of the file ends the upload. After an outage, the sweep has it tried again."""
+    """Read the upload, or import more of it.
+
+    A fault of the file ends the upload. After an outage, the sweep has it tried again.
+    """
     try:
         with suppress(UploadEndedError):
             upload = upload.latest(services)

@@ -8,7 +8,10 @@ from omoide.ports import Embedder, Model
 
 
 def chat_model(settings: Settings, key: Callable[[], str]) -> Model:
-    """`key` is called for each request, never before. It returns "" where there is no key."""
+    """Return the model of the chosen provider.
+
+    `key` is called for each request, never before. It returns "" where there is no key.
+    """
     if settings.provider == "embedded":
         raise SettingsError("The embedded model runs only in the terminal client. Change OMOIDE_PROVIDER.")
     if settings.provider == "bedrock":

@@ -87,7 +87,10 @@ class Bedrock(Provider):
         return arguments | converse.messages(_turns(request, model, choices))
 
     def _effort(self, model: str, choices: Choices) -> str:
-        """Converse has no effort `none`, and a model that thinks by default does so at `high`."""
+        """Return the reasoning effort to ask for, or "".
+
+        Converse has no effort `none`, and a model that thinks by default does so at `high`.
+        """
         effort = self._settings.reasoning_effort
         if effort in ("", "none"):
             effort = "low" if _THINKS_BY_DEFAULT.search(model) else ""
@@ -107,7 +110,10 @@ def _enforced_schema(request: ModelRequest, choices: Choices) -> Mapping[str, An
 
 
 def _sampling(request: ModelRequest, choices: Choices) -> dict[str, Any]:
-    """Claude refuses temperature with top_p. Converse has no penalties, and no temperature above 1."""
+    """Return the sampling settings that Converse takes.
+
+    Claude refuses temperature with top_p. Converse has no penalties, and no temperature above 1.
+    """
     sampling: dict[str, Any] = {}
     if "temperature" in request.sampling:
         sampling["temperature"] = min(request.sampling["temperature"], 1)

@@ -84,7 +84,10 @@ class ChatML(Chat):
 
 
 class LlamaCpp(Chat):
-    """It drops tools without a word where the model's template has no place for them, so ask it first."""
+    """A llama.cpp server.
+
+    It drops tools without a word where the model's template has no place for them, so ask it first.
+    """
 
     _has_tools: bool | None = None
 

@@ -107,7 +107,10 @@ class ChatRequest:
         return ""
 
     def _cap_name(self) -> str:
-        """OpenAI's models refuse max_tokens, and Ollama ignores max_completion_tokens."""
+        """Return the name of the cap on tokens.
+
+        OpenAI's models refuse max_tokens, and Ollama ignores max_completion_tokens.
+        """
         old, new = "max_tokens", "max_completion_tokens"
         usual, other = (new, old) if self._by_openai else (old, new)
         return usual if self._choices.allows(Option(usual)) else other
@@ -154,9 +157,8 @@ class ChatRequest:
         caching: dict[str, Any] = {}
         if self._by_openai and self._request.cache_key:
             caching |= self._choices.allowed({"prompt_cache_key": self._request.cache_key})
-        if (
-            self._takes_breakpoints()
-        ):  # else OpenAI also charges for caching the end, which is never read back
+        if self._takes_breakpoints():
+            # Otherwise OpenAI also charges for caching the end, which is never read back.
             caching["prompt_cache_options"] = {"mode": "explicit"}
         return caching
 

@@ -67,7 +67,10 @@ class Choices:
         self._last_guess: list[Option] = []
 
     def allows(self, option: Option, *, suspect: bool = False) -> bool:
-        """A suspect is blamed as well when a server rejects a request without saying why."""
+        """Return whether to send the option.
+
+        A suspect is blamed as well when a server rejects a request without saying why.
+        """
         if option in self._left_out:
             return False
         self._used.append(option)

@@ -1,4 +1,4 @@
-"""Taking the text that a person should see out of a model's pieces, holding back as little as possible."""
+"""Taking the text that a person should see out of a model's pieces, with as little delay as possible."""
 
 import codecs
 import re
@@ -26,7 +26,7 @@ class VisibleText:
         self._received: list[str] = []
         self._opening: str | None = ""  # None once the thoughts are known to be over
         self._last_character = ""
-        self._held = ""
+        self._waiting = ""
         self._shown: list[str] = []
 
     @property
@@ -47,14 +47,14 @@ class VisibleText:
         """Return what can be shown now."""
         text = self._decoder.decode(piece.encode("utf-16-le", "surrogatepass"))
         self._received.append(text)
-        self._hold(self._after_thoughts(text))
+        self._add_waiting(self._after_thoughts(text))
         return self._show(self._start_of_possible_stop())
 
     def rest(self) -> str:
-        """Return what was held back, now that no more will come."""
+        """Return what was still waiting, now that no more will come."""
         if self._opening and not self._opening.lstrip().startswith(_OPEN):
-            self._hold(self._opening)
-        return self._show(len(self._held))
+            self._add_waiting(self._opening)
+        return self._show(len(self._waiting))
 
     def _after_thoughts(self, text: str) -> str:
         if self._opening is None:
@@ -71,27 +71,27 @@ class VisibleText:
             self._opening = None
         return answer or ""
 
-    def _hold(self, text: str) -> None:
+    def _add_waiting(self, text: str) -> None:
         if self.stopped or not text:
             return
-        self._held += restored(self._last_character + text).removeprefix(self._last_character)
+        self._waiting += restored(self._last_character + text).removeprefix(self._last_character)
         self._last_character = text[-1]
         if not self.begun:
-            self._held = self._held.lstrip()
-        if places := [self._held.index(stop) for stop in self._stops if stop in self._held]:
-            self._held, self.stopped = self._held[: min(places)], True
+            self._waiting = self._waiting.lstrip()
+        if places := [self._waiting.index(stop) for stop in self._stops if stop in self._waiting]:
+            self._waiting, self.stopped = self._waiting[: min(places)], True
 
     def _start_of_possible_stop(self) -> int:
-        end = len(self._held)
+        end = len(self._waiting)
         longest = max(map(len, self._stops), default=0)
         for start in range(max(0, end - longest), end):
-            if any(stop.startswith(self._held[start:]) for stop in self._stops):
+            if any(stop.startswith(self._waiting[start:]) for stop in self._stops):
                 return start
         return end
 
     def _show(self, end: int) -> str:
-        text = self._held[:end].rstrip()
-        self._held = self._held[len(text) :]
+        text = self._waiting[:end].rstrip()
+        self._waiting = self._waiting[len(text) :]
         if text:
             self._shown.append(text)
         return text

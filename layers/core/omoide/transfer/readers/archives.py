@@ -136,7 +136,10 @@ def _is_takeout(files: Sequence[File]) -> bool:
 
 
 def _is_history(file: File) -> bool:
-    """Takeout names its files in the account's language, so Gemini's log is known by how it starts."""
+    """Return whether a file holds history.
+
+    Takeout names its files in the account's language, so Gemini's log is known by how it starts.
+    """
     if _HISTORY.search(file.name):
         return True
     return file.name.endswith(".json") and bool(_ACTIVITY.match(file.start(200).decode(errors="ignore")))

@@ -22,7 +22,7 @@ from omoide.transfer.readers.times import TimeOptions, Times
 
 MAX_SUMMARY_BYTES = 10 * 2**20
 _START_CHARACTERS = 2**18  # Takeout's page starts with a long style sheet
-_STRAY_NULS = 3  # a text may have a few; a binary file is full of them
+_MOST_NULS = 3  # a text may have a few; a binary file is full of them
 _JSON_START = re.compile(r'\s*(?:```\w*\s+)?(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*\{|null|"[^"]*"\s*,|\]\s*$))')
 _MARKUP_START = re.compile(
     r"\s*(?:<(?:!doctype|html|\?xml|meta|head|body|div|table)\b|\{\\rtf)", re.IGNORECASE
@@ -39,7 +39,7 @@ def read_file(file: File, options: TimeOptions) -> Items:
         start = text.read(_START_CHARACTERS)
     if _MARKUP_START.match(start) and "outer-cell" in start and PRODUCT.search(start):
         raise takeout_html(file.name)
-    if _MARKUP_START.match(start) or start.count("\0") > _STRAY_NULS or suffix in _UNREAD_SUFFIXES:
+    if _MARKUP_START.match(start) or start.count("\0") > _MOST_NULS or suffix in _UNREAD_SUFFIXES:
         raise _unknown(file)
     if not start.strip() and len(start) < _START_CHARACTERS:
         raise refusal("empty", f"{file.name} is empty.")

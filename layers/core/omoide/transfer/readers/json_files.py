@@ -34,6 +34,7 @@ from omoide.transfer.readers.lists import (
 from omoide.transfer.readers.times import Times
 
 EXPORT_MARK = "omoide_export"
+_FIELDS_OF_OUR_PAGE = {"format", "persona", "messages"}
 _Reader = Callable[[dict[str, Any], Times, str], Items]
 # The field by which each kind of record in an assistant's export is known.
 _READERS: dict[str, tuple[Source, _Reader]] = {
@@ -65,11 +66,7 @@ class JsonFile:
             if EXPORT_MARK in values or self._source == "omoide":
                 yield from self._written_by("omoide")
                 yield Exported(record.where, record.value)
-            elif {
-                "format",
-                "persona",
-                "messages",
-            } <= values.keys():  # as a list, it would show what is hidden
+            elif values.keys() >= _FIELDS_OF_OUR_PAGE:  # as a list, it would show what is hidden
                 raise refusal("cut_export", f"{self._name} lacks the first line of the export. Export again.")
             elif "data_files" in values:
                 raise refusal(
