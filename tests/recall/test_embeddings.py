@@ -34,6 +34,15 @@ class TestMeaning:
         assert found(app, "furry companions")[-1] == self.SAID
         assert found(app, "?!") == []
 
+    def test_credential_in_a_question_or_a_search_is_not_sent_to_be_embedded(self, app, model):
+        key = "sk-proj-" + "Ab3" * 12
+        model.embedded.clear()
+
+        app.ask(f"Is {key} my key?")
+        found(app, f"key {key}")
+
+        assert model.embedded == ["query: Is [credential] my key?", "query: key [credential]"]
+
     def test_words_answer_alone_when_the_endpoint_is_down(self, app, model):
         model.embed = lambda _: Failure(500)
 

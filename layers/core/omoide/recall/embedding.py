@@ -26,7 +26,7 @@ def meaning_of(text: str, services: Services, seconds: float = MEANING_SECONDS) 
     if services.embedder is None:
         return None
     model = services.settings.embedding_model
-    query = vectors.text_to_embed(text, "query", model)
+    query = vectors.text_to_embed(masked(text), "query", model)
     try:
         [vector] = services.embedder.embed([query], Deadline(min(seconds, MEANING_SECONDS)))
     except ModelError:
