@@ -1,9 +1,13 @@
 """Editing the summary by hand, from tabs that may be out of date."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
+from omoide.forgetting.hiding import hide
+from omoide.forgetting.selection import Target
+from omoide.memory.cache import IndexCache
 from tests.notes.scripting import (
     adding,
     line,
@@ -88,3 +92,18 @@ def test_only_a_client_that_read_this_summary_can_empty_it(app):
         assert save(app, other, "").status_code == 400
 
     assert save(app, tab, "").json()["summary"] == ""
+
+
+def test_a_hide_that_comes_just_before_an_edit_of_its_line_is_stored_is_a_conflict(app, monkeypatch):
+    app.learn("I am coeliac.", summary="- user: is coeliac")
+    services = app.laptop.services
+
+    def hide_first(memory, entry):
+        monkeypatch.undo()
+        hide(memory, Target("coeliac"), replace(services, indexes=IndexCache()))
+        services.journal.append(memory, entry)
+
+    body = {"summary": "- user: is coeliac, mildly", "base": app.get("/memory")["version"]}
+    monkeypatch.setattr(services.journal, "append", hide_first)
+
+    assert (app.call("PUT", "/summary", body).status_code, app.summary()) == (409, "")

@@ -63,9 +63,16 @@ def edit_summary(memory: Memory, given: Fields, now: datetime, services: Service
         limit = max(MAX_TEXT_BYTES, size(index.lines.text()) + MAX_TEXT_BYTES // 4)
         # Only a client that has read the summary can mean to empty it.
         texts = lines_of(given.text("summary", limit, required=not token))
+    changes: LineChanges
+
+    def begin(index: Index) -> list[op.Operation]:
+        nonlocal changes
         changes = _changes(index, Version.parse(token, memory) if token else Version.of(index), texts, now)
-    while change_notes(memory, changes.operations, services):
-        pass
+        return changes.operations(index)
+
+    entry = change_notes(memory, begin, services)
+    while entry:
+        entry = change_notes(memory, changes.operations, services)
     with current(memory, services) as index:
         return summary_json(memory, index)
 
