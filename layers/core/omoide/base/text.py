@@ -29,6 +29,11 @@ def clip(text: str, max_bytes: int) -> str:
     return text.encode()[: max_bytes - 3].decode(errors="ignore") + "…" if max_bytes > 3 else ""
 
 
+def end_of(text: str, max_bytes: int) -> str:
+    """Return the last whole characters of the text that fit in `max_bytes`."""
+    return text.encode()[-max_bytes:].decode(errors="ignore")
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

@@ -15,10 +15,8 @@ from omoide.journal.entries import Memory
 from omoide.journal.summary import lines_of
 from omoide.ports import Gist
 
-_FACTS_FIRST: tuple[Kind, Kind] = (
-    "facts",
-    "summary",
-)  # so that a hide does not take a line that the save adds
+# In this order, a hide does not take a line that the save adds.
+_FACTS_FIRST: tuple[Kind, Kind] = ("facts", "summary")
 _REVISIONS_IN_HAND = 12
 
 

@@ -14,7 +14,7 @@ from omoide.journal.facts import Fact, letters
 from omoide.journal.records import dumps, load
 from omoide.language.terms import terms
 
-SCHEMA = """
+SCHEMA = f"""
 -- `ended` is whether it counts as ended now: not while all that replaced it is hidden.
 create table facts(
     seq integer primary key, id text unique, time real, always int, ended int, replaced_by text, record text,
@@ -27,8 +27,7 @@ create index sources_by_fact on fact_sources(fact);
 -- Each version that `entry` put another in place of.
 create table earlier_facts(id text, entry int, at text, record text);
 create index earlier_facts_by_id on earlier_facts(id);
-create virtual table fact_words using
-    fts5(terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+create virtual table fact_words using {postings.TABLE};
 """
 _CURRENT = f"not ended and {VISIBLE}"
 

@@ -14,7 +14,10 @@ from omoide.journal.entries import Entry, weight_of
 
 
 class Index(Parts):
-    """It lives in memory, so a process that has not yet heard of an erase holds no file with the text."""
+    """What one memory's journal adds up to.
+
+    It lives in memory, so a process that has not yet heard of an erase holds no file with the text.
+    """
 
     def __init__(self, sources: Sources | None = None) -> None:
         self._db = apsw.Connection(":memory:", statementcachesize=300)
@@ -48,7 +51,7 @@ class Index(Parts):
         return packed_head(images.image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
 
     def _measure(self) -> None:
-        """Set `size` to the bytes held in memory, for a cache that cannot wait for the lock."""
+        """Set `size` to the bytes that it takes in memory, for a cache that cannot wait for the lock."""
         pages = sum(self._db.pragma("page_count", schema=name) for name in self._db.db_names())
         self.size = pages * self._db.pragma("page_size")
 

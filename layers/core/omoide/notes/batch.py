@@ -7,7 +7,7 @@ from typing import Any
 
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
-from omoide.base.text import clip, size
+from omoide.base.text import clip, end_of, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
@@ -86,7 +86,7 @@ def _both_ends(text: str, max_bytes: int) -> str:
     """Return the text, or its start and its end, where a question or a list to choose from often is."""
     if size(text) <= max_bytes:
         return text
-    return clip(text, max_bytes // 2) + text.encode()[-(max_bytes // 2) :].decode(errors="ignore")
+    return clip(text, max_bytes // 2) + end_of(text, max_bytes // 2)
 
 
 @dataclass(frozen=True)

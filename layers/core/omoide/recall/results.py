@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from omoide.base.text import clip, size
+from omoide.base.text import clip, end_of, size
 from omoide.index.passages import Traits
 from omoide.index.store import Index
 from omoide.journal.messages import Message
@@ -65,7 +65,7 @@ def results_for(
                 replace(message, content=shown(message.content)),
                 excerpt,
                 highlights(excerpt, terms),
-                before and replace(before, content=shown(_end_of(before.content))),
+                before and replace(before, content=shown(_shortened_to_its_end(before.content))),
                 after and replace(after, content=shown(clip(after.content, _NEIGHBOUR_BYTES))),
             )
             results.append(result)
@@ -85,7 +85,7 @@ def _excerpt(content: str, passage: Traits, terms: Collection[str]) -> str:
     return (GAP if start else "") + content[start:end] + (GAP if end < len(content) else "")
 
 
-def _end_of(text: str) -> str:
+def _shortened_to_its_end(text: str) -> str:
     if size(text) <= _NEIGHBOUR_BYTES:
         return text
-    return GAP + text.encode()[-_NEIGHBOUR_BYTES:].decode(errors="ignore")
+    return GAP + end_of(text, _NEIGHBOUR_BYTES)

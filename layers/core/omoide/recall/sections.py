@@ -7,7 +7,7 @@ from datetime import date, tzinfo
 from itertools import zip_longest
 from typing import TypeVar
 
-from omoide.base.text import clip, one_line, size
+from omoide.base.text import clip, end_of, one_line, size
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
@@ -135,5 +135,5 @@ def _start_and_end(text: str, room: int) -> str:
     text = one_line(masked(text))
     if size(text) <= room:
         return text
-    end = text.encode()[-(room // 3) :].decode(errors="ignore")
+    end = end_of(text, room // 3)
     return clip(text, room - size(end)) + end
