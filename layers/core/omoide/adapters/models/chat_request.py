@@ -144,7 +144,12 @@ class ChatRequest:
         if not openai_models.is_by_openai(self._model):
             turns = defused_turns(turns)
         places = _breakpoint_places(turns) if self._takes_breakpoints() else []
-        return [replace(turn, ends_stable_part=place in places) for place, turn in enumerate(turns)]
+        return [
+            replace(turn, ends_stable_part=place in places)
+            if turn.ends_stable_part or place in places
+            else turn
+            for place, turn in enumerate(turns)
+        ]
 
     def _takes_later_system_turn(self) -> bool:
         hosted = self._settings.provider in ("openai", "azure")

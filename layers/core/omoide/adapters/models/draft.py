@@ -17,6 +17,7 @@ from omoide.ports import Deadline
 
 TICK_SECONDS = 1.0
 Stream = Generator[str | ModelReply, None, None]
+_Arrival = str | Exception | None  # a piece of text, or how the writer ended
 
 
 class AbandonedError(Exception):
@@ -41,7 +42,7 @@ class Draft:
         self.input_tokens = self.output_tokens = self.cached_tokens = 0
         self.started = self.finished = self.capped = self.refused = self.abandoned = False
         self._hang_up: Callable[[], None] = lambda: None
-        self._arrivals: SimpleQueue[str | Exception | None] = SimpleQueue()
+        self._arrivals: SimpleQueue[_Arrival] = SimpleQueue()
 
     def write(self, piece: str) -> None:
         self.check_wanted()
@@ -90,22 +91,29 @@ class Draft:
 
     def _pieces(self, deadline: Deadline) -> Iterator[str]:
         tick = Deadline(TICK_SECONDS)
-        while not self.text.stopped:
-            try:
-                arrival = self._arrivals.get(timeout=min(tick.left, deadline.left))
-            except Empty:
-                arrival = ""
-            if arrival is None:
-                return
-            if isinstance(arrival, Exception):
-                raise arrival
-            if (visible := self.text.add(arrival)) or not tick.left:
+        while True:
+            arrivals = self._arrived(min(tick.left, deadline.left))
+            text, last = "".join(each for each in arrivals if isinstance(each, str)), arrivals[-1]
+            if (visible := self.text.add(text)) or not tick.left:
                 yield visible
                 tick = Deadline(TICK_SECONDS)
+            if last is None or self.text.stopped:
+                return
+            if isinstance(last, Exception):
+                raise last
             if not deadline.left and not self.finished:
                 raise too_slow()
             if not deadline.left and self._arrivals.empty():
                 return
+
+    def _arrived(self, seconds: float) -> list[_Arrival]:
+        """Wait that long for an arrival. Once the text has begun, return it with all that wait behind it."""
+        try:
+            first = self._arrivals.get(timeout=seconds)
+        except Empty:
+            return [""]
+        waiting = self._arrivals.qsize() if self.text.begun else 0
+        return [first, *(self._arrivals.get() for _ in range(waiting))]
 
     def _abandon(self) -> None:
         self.abandoned = True

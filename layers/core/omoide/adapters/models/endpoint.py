@@ -37,7 +37,10 @@ class Endpoint:
             self._base = self._base._replace(path="/v1")
         self.is_openai = self._base.hostname == urlsplit(_OPENAI).hostname
         self._session = requests.Session()
-        self._session.auth = self._sign  # with no auth set, requests would sign with ~/.netrc
+        self._session.auth = self._sign
+        # The proxy and the certificates are read from the environment here, instead of on every call.
+        self._options = self._session.merge_environment_settings(self._base.geturl(), {}, True, None, None)
+        self._session.trust_env = False
 
     def fetch(self, route: str, body: dict[str, Any] | None, deadline: Deadline) -> Any:
         """Return a reply that is not a stream, after retries if need be."""
@@ -57,7 +60,7 @@ class Endpoint:
         method, url = ("POST", self._url(route, body["model"])) if body else ("GET", self._url(route))
         try:
             with self._session.request(
-                method, url, json=body, timeout=seconds, stream=True, allow_redirects=False
+                method, url, json=body, timeout=seconds, allow_redirects=False, **self._options
             ) as response:
                 connected(response.raw.shutdown)
                 yield from _documents(response, deadline)

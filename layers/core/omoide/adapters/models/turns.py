@@ -27,7 +27,15 @@ def restored(text: str) -> str:
 
 
 def defused_turns(turns: Sequence[Turn]) -> list[Turn]:
-    return [replace(turn, content=defused(turn.content)) for turn in turns]
+    return [
+        replace(turn, content=defused(turn.content)) if _holds_a_control_token(turn.content) else turn
+        for turn in turns
+    ]
+
+
+def _holds_a_control_token(text: str) -> bool:
+    # In a long conversation, looking for the two brackets first saves most of the time.
+    return ("<" in text or "[" in text) and bool(_CONTROL_TOKEN.search(text))
 
 
 def with_one_system_turn(turns: Sequence[Turn]) -> list[Turn]:
