@@ -24,6 +24,9 @@ create table passage_terms(seq int, number int, by_person int, terms text, prima
 create trigger terms_go_with_head after delete on heads
     begin delete from passage_terms where seq = old.seq; end;
 create table speakers(name text primary key, messages int) without rowid;
+-- Each write adds a part to a word table, and a look-up visits every part. FTS5 lets 16 of a size pile up.
+insert into person_words(person_words, rank) values ('crisismerge', 3);
+insert into other_words(other_words, rank) values ('crisismerge', 3);
 """
 _WORDS: dict[bool, Total] = {True: "person_words", False: "other_words"}  # a table, and the total of its rows
 
