@@ -1,6 +1,7 @@
 """Masking strings in the known shape of a credential: an API key, a token, a private key."""
 
 import re
+import string
 
 MASK = "[credential]"
 _BLANK = "\x1a"  # ASCII's "substitute". One byte, as is every character of a credential.
@@ -29,7 +30,9 @@ _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:(?!-----)[\s!-~])*+-----END [A-Z ]{0,40}-----|(?:\s*[\w+/=]{16,})*)"  # whole, or cut short
 )
-_LONG_ENOUGH = r"[\w.~+/-](?<![\w.~+/-]{2})[\w.~+/-]{19}"
+_IN_A_KEY = (string.ascii_letters + string.digits + "_.~+/-").encode()
+_AS_X = bytes.maketrans(_IN_A_KEY, b"x" * len(_IN_A_KEY))
+_SHORTEST_KEY = b"x" * 20
 _CREDENTIAL = "|".join([rf"(?<![\w-])(?:{'|'.join(_BY_PREFIX)})", *_BY_LABEL, _PRIVATE_KEY])
 
 
@@ -43,10 +46,15 @@ def blanked(text: str) -> str:
 
     Cut a part out of this and then mask it: a credential that is cut in two no longer has its shape.
     """
-    # Most texts can be passed over in a fifth of the time.
-    if not ("://" in text or "-----BEGIN" in text or re.search(_LONG_ENOUGH, text, re.ASCII)):
+    if not _may_hold_one(text):
         return text
     return re.sub(_CREDENTIAL, _overwritten, text, flags=re.ASCII)
+
+
+def _may_hold_one(text: str) -> bool:
+    """Say whether the text is worth searching. Most are not, and this takes far less time."""
+    has_a_long_run = _SHORTEST_KEY in text.encode("ascii", "replace").translate(_AS_X)
+    return has_a_long_run or "://" in text or "-----BEGIN" in text
 
 
 def _overwritten(found: re.Match[str]) -> str:

@@ -1,21 +1,19 @@
 """The facts that a question or a search is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain
 
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
-from omoide.journal.messages import Message
-from omoide.recall.query import query_for, search_words, weights
+from omoide.recall.query import Query, search_words, weights
 
 MAX_FACTS = 12
 _LEAST_OF_THE_BEST = 0.25
 _RELATED_WEIGHT = 0.5
 
 
-def related_facts(index: Index, question: Message, earlier: Sequence[Message] = ()) -> list[Fact]:
+def related_facts(index: Index, query: Query) -> list[Fact]:
     """Return the facts that share the most with a question, best first. Some may have ended."""
-    query = query_for(question, earlier)
     return _best(index, weights(chain(*query.related), _RELATED_WEIGHT) | query.weights, MAX_FACTS)
 
 

@@ -23,7 +23,9 @@ _TOLD_AFTERWARDS, _TOLD_AFTERWARDS_SECONDS = 0.4, 7 * 86_400
 
 def promise(passage: Traits, query: Query) -> float:
     """Return the factor on a passage's relevance."""
-    factor = _for_length(passage, query) * _for_marks(passage)
+    factor = _for_length(passage, query)
+    if passage.marks:
+        factor *= _for_marks(passage)
     if passage.by_person:
         factor *= _for_the_person(query)
     if passage.speaker in query.speakers:
@@ -44,12 +46,13 @@ def timeliness(time: float, periods: Iterable[Period]) -> float:
 def _for_length(passage: Traits, query: Query) -> float:
     """Return less for a passage that takes much room, is one of many in its message, or says nothing."""
     room = 1 - _SIZE_MATTERS + _SIZE_MATTERS * passage.size / _USUAL_BYTES
-    power = _LONG_REPLY_POWER_WHEN_ASKED_ABOUT if query.about_assistant else _LONG_MESSAGE_POWER
-    one_of_many = max(1, passage.message_size / MAX_BYTES) ** power
-    if passage.by_person and passage.start == 0:
-        one_of_many = 1  # people put their own words before what they paste
-    substance = (passage.term_count + 0.5) / (passage.term_count + 0.5 + _FEW_TERMS)
-    return float(substance / room / one_of_many)
+    terms = passage.term_count + 0.5
+    factor = terms / (terms + _FEW_TERMS) / room
+    is_own_words = passage.by_person and passage.start == 0  # people put those before what they paste
+    if passage.message_size > MAX_BYTES and not is_own_words:
+        power = _LONG_REPLY_POWER_WHEN_ASKED_ABOUT if query.about_assistant else _LONG_MESSAGE_POWER
+        factor /= (passage.message_size / MAX_BYTES) ** power
+    return factor
 
 
 def _for_marks(passage: Traits) -> float:

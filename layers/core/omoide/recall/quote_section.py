@@ -11,14 +11,15 @@ No line starts with what somebody said, so a quote cannot pose as a heading, a d
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import groupby
+from typing import NamedTuple
 
 from omoide.base.text import one_line, size
 from omoide.index.passages import Traits
 from omoide.journal.messages import Message
-from omoide.language.credentials import masked
+from omoide.language.credentials import blanked, masked
 
 LABEL_BYTES = 28  # about the least that quoting a passage adds
 GAP = "…"
@@ -29,10 +30,12 @@ _HEADING = (
 _NAME_CHARACTERS = 40
 
 
-@dataclass(frozen=True)
-class _Quote:
-    message: Message  # with only the part quoted, and the time as shown
-    passages: tuple[Traits, ...]
+class _Quote(NamedTuple):
+    message: Message
+    at: datetime  # as shown
+    day: str
+    passages: Sequence[Traits]
+    part: str  # of the message's content
     text: str
 
 
@@ -45,28 +48,33 @@ class QuoteSection:
 
     def add_if_it_fits(self, message: Message, passage: Traits) -> None:
         """Quote a passage of the message, joined to those of its passages that are already quoted."""
-        before = self._quotes.get(message.id, _Quote(message, (), ""))
-        passages = tuple(sorted([*before.passages, passage]))
-        content = masked(_joined(message.content, passages))
-        part = replace(message, content=content, at=self._on_the_clock(message.at))
-        quote, day = _Quote(part, passages, _labelled(part)), _day(part.at)
-        cost = size(quote.text) - size(before.text) + (0 if day in self._days else size(day))
+        before = self._quotes.get(message.id)
+        quote = self._quote(message, sorted([*before.passages, passage]) if before else [passage])
+        cost = size(quote.text) - (size(before.text) if before else 0)
+        if quote.day not in self._days:
+            cost += size(quote.day)
         if cost <= self._room:
             self._room -= cost
             self._quotes[message.id] = quote
-            self._days.add(day)
+            self._days.add(quote.day)
+
+    def _quote(self, message: Message, passages: Sequence[Traits]) -> _Quote:
+        at = self._on_the_clock(message.at)
+        part = masked(_joined(blanked(message.content), passages))
+        return _Quote(message, at, f"\n[{at:%Y-%m-%d %a}]", passages, part, _labelled(message, at, part))
 
     def text(self) -> str:
-        days = groupby(self._in_order(), lambda quote: _day(quote.message.at))
+        days = groupby(self._in_order(), lambda quote: quote.day)
         body = "".join(day + "".join(quote.text for quote in quotes) for day, quotes in days)
         return _HEADING + body if body else ""
 
     def messages(self) -> tuple[Message, ...]:
-        return tuple(quote.message for quote in self._in_order())
+        """Return the messages, each with only the part quoted, and with its time as shown."""
+        return tuple(replace(quote.message, content=quote.part, at=quote.at) for quote in self._in_order())
 
     def _in_order(self) -> list[_Quote]:
         def place(quote: _Quote) -> tuple[object, ...]:
-            return quote.message.at.date(), quote.message.at, quote.passages[0].number
+            return quote.at.date(), quote.at, quote.passages[0].number
 
         return sorted(self._quotes.values(), key=place)
 
@@ -87,14 +95,10 @@ def _joined(content: str, passages: Sequence[Traits]) -> str:
     return text + GAP if position < len(encoded) else text
 
 
-def _day(at: datetime) -> str:
-    return f"\n[{at:%Y-%m-%d %a}]"
-
-
-def _labelled(message: Message) -> str:
+def _labelled(message: Message, at: datetime, part: str) -> str:
     name = one_line(re.sub(r"[^\w.-]", " ", message.name[:_NAME_CHARACTERS]))
     speaker = name or ("User" if message.role == "user" else "You")
-    label, lines = f"\n{message.at:%H:%M} {message.id} {speaker}:", message.content.splitlines()
+    label, lines = f"\n{at.hour:02}:{at.minute:02} {message.id} {speaker}:", part.splitlines()
     if len(lines) == 1:
         return f"{label} {lines[0]}"
     return label + "".join(f"\n| {line}" if line else "\n|" for line in lines)

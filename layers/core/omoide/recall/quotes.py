@@ -1,15 +1,15 @@
 """The quotes from earlier talk that go into a prompt."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import tzinfo
 
 from omoide.index.passages import Traits
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
-from omoide.language.credentials import blanked
 from omoide.recall.embedding import closeness_by_passage
-from omoide.recall.query import query_for
+from omoide.recall.query import Query
 from omoide.recall.quote_section import LABEL_BYTES, QuoteSection
 from omoide.recall.ranking import ranked
 
@@ -24,23 +24,23 @@ class Quotes:
 
 def quotes_for(
     index: Index,
-    question: Message,
-    earlier: Sequence[Message],
+    query: Query,
     *,
+    zone: tzinfo | None,
     shown: Collection[str],
     meaning: Meaning | None,
     max_bytes: int,
 ) -> Quotes:
-    """Return the quotes that best answer the question, in at most `max_bytes` of UTF-8.
+    """Return the quotes that best answer the query, in at most `max_bytes` of UTF-8.
 
-    `earlier` are the last turns of its conversation, and `shown` the messages that the prompt holds anyway.
+    `shown` are the messages that the prompt holds anyway.
     """
     closeness = closeness_by_passage(index, meaning)
-    best_first = ranked(index.passages, query_for(question, earlier), closeness, {question.id, *shown})
+    best_first = ranked(index.passages, query, closeness, shown)
     passages = _likely_to_fit(best_first, max_bytes + _SPARE_BYTES)
     read = index.messages.many({passage.message_id for passage in passages})
-    messages = {message.id: replace(message, content=blanked(message.content)) for message in read}
-    section = QuoteSection(max_bytes, question.at.tzinfo)
+    messages = {message.id: message for message in read}
+    section = QuoteSection(max_bytes, zone)
     for passage in passages:
         if passage.message_id in messages:  # another process may just have erased it
             section.add_if_it_fits(messages[passage.message_id], passage)

@@ -91,7 +91,7 @@ def _strong_enough(
     least = _LEAST_OF_THE_BEST * max(worth.values(), default=0)
     likeness = {number: (candidates.traits[number].size, each) for number, each in worth.items()}
     kept = []
-    for place, number in enumerate(_with_repeats_faded(worth, likeness, _REPEATS)):
+    for place, number in enumerate(_with_repeats_faded(_best(worth), worth, likeness, _REPEATS)):
         has_a_place = scores[number] >= weak or place < _PLACES_FOR_WEAK
         if number in always or (has_a_place and worth[number] >= least):
             kept.append(candidates.traits[number])
@@ -112,8 +112,8 @@ def _said_in_likeliest(passages: Passages, query: Query) -> dict[Period, list[in
 
 
 def _best_hits(scores: Mapping[int, float]) -> list[int]:
-    likely = {number: scores[number] for number in _best(scores)[: 4 * _HITS_PER_SIDE]}
-    return _with_repeats_faded(likely, scores, _REPEATS_AMONG_HITS)[:_HITS_PER_SIDE]
+    likely = _best(scores)[: 4 * _HITS_PER_SIDE]
+    return _with_repeats_faded(likely, scores, scores, _REPEATS_AMONG_HITS)[:_HITS_PER_SIDE]
 
 
 def _best(scores: Mapping[int, float]) -> list[int]:
@@ -122,15 +122,16 @@ def _best(scores: Mapping[int, float]) -> list[int]:
 
 
 def _with_repeats_faded(
-    scores: Mapping[int, float], likeness: Mapping[int, object], halving: int
+    best_first: Sequence[int], scores: Mapping[int, float], likeness: Mapping[int, object], halving: int
 ) -> list[int]:
-    """Return the best first, fading those alike: a question often asked must not bury its answer."""
+    """Return these in order again, fading those alike: a question often asked must not bury its answer."""
     seen: dict[object, int] = {}
     faded = {}
-    for number in _best(scores):
-        repeats = seen.get(likeness[number], 0)
+    for number in best_first:
+        kind = likeness[number]
+        repeats = seen.get(kind, 0)
         faded[number] = scores[number] / (1 + repeats / halving)
-        seen[likeness[number]] = repeats + 1
+        seen[kind] = repeats + 1
     return sorted(faded, key=faded.__getitem__, reverse=True)
 
 

@@ -9,6 +9,7 @@ from omoide.recall.hits import Terms
 
 # How many passages on either side a term may count for, and about how much text that is.
 _LEAST_REACH, _MOST_REACH, _REACH_BYTES = 2, 6, 1000
+_AFTER, _BEFORE = range(1, _MOST_REACH + 1), range(-1, -_MOST_REACH - 1, -1)
 # What a term is worth to the next passage and to the one before: answers follow questions.
 _FORWARDS, _BACKWARDS = 0.75, 0.5
 # That halves over so much text between. A thought in several short messages stays together.
@@ -49,16 +50,21 @@ def relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> d
 
 def _shares(passage: Traits, candidates: Mapping[int, Traits]) -> Iterator[tuple[int, float]]:
     """Yield the passage and its neighbours, each with the share that it gets of the passage's terms."""
-    yield passage.number, 1
-    for step, share in ((1, _FORWARDS), (-1, _BACKWARDS)):
-        for number in range(passage.number + step, passage.number + step * (_MOST_REACH + 1), step):
-            neighbour = candidates.get(number)
-            if neighbour is None or neighbour.conversation != passage.conversation:
+    place = passage.number
+    yield place, 1
+    for steps, share in ((_AFTER, _FORWARDS), (_BEFORE, _BACKWARDS)):
+        for step in steps:
+            if place + step not in candidates:
                 continue
-            if share < _LEAST_SHARE or abs(neighbour.time - passage.time) > _PAUSE_SECONDS:
+            neighbour = candidates[place + step]
+            if neighbour.conversation != passage.conversation:
+                continue
+            if abs(neighbour.time - passage.time) > _PAUSE_SECONDS:
                 break
-            yield number, share
+            yield neighbour.number, share
             share *= 0.5 ** (neighbour.size / _HALVING_BYTES)
+            if share < _LEAST_SHARE:
+                break
 
 
 def _day_of(passage: Traits) -> tuple[str, float]:

@@ -9,6 +9,7 @@ from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
 from omoide.recall import sections
 from omoide.recall.facts import related_facts
+from omoide.recall.query import query_for
 from omoide.recall.quotes import quotes_for
 from omoide.recall.sections import Section
 
@@ -46,13 +47,14 @@ def related(index: Index, occasion: Occasion, room: int, without: Collection[str
     question = occasion.question
     share = room // 2 if occasion.continued else min(_ELSEWHERE_BYTES, room // 3)
     lately = sections.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
-    facts = [fact for fact in related_facts(index, question, occasion.earlier) if fact.id not in without]
+    query = query_for(question, occasion.earlier)
+    facts = [fact for fact in related_facts(index, query) if fact.id not in without]
     found = sections.related_facts(facts, question.at.date(), (room - lately.size) // 3)
     whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in lately.items)]
     quotes = quotes_for(
         index,
-        question,
-        occasion.earlier,
+        query,
+        zone=question.at.tzinfo,
         shown={question.id, *(message.id for message in whole), *without},
         meaning=occasion.meaning,
         max_bytes=room - lately.size - found.size - len(_BREAK),
