@@ -6,7 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from omoide.adapters.models.draft import Draft
+from omoide.adapters.models.failures import broke_off
 from omoide.adapters.models.visible_text import VisibleText
+from omoide.base.model_calls import ModelRequest, Turn
+from omoide.ports import Deadline
 from tests.adapters.models.calling import RECALL, SSE, ask, connect, next_text, stream
 from tests.standins.model import Break, Failure, Slow, Stall
 from tests.standins.server import Response
@@ -32,6 +36,28 @@ def test_piece_arrives_before_the_next_is_written(model, settings, fields):
     *rest, reply = pieces
 
     assert ("".join(rest), reply.text, reply.cut) == (" two.", "One two.", False)
+
+
+def test_pieces_that_wait_come_together_and_before_a_break():
+    go_on, written = threading.Event(), threading.Event()
+
+    def write(draft):
+        draft.write("One")
+        go_on.wait(10)
+        draft.write(" two")
+        draft.write(" three")
+        written.set()
+        raise broke_off()
+
+    pieces = Draft(ModelRequest((Turn("user", "Count."),), 100), "m", streamed=True).relay(
+        write, Deadline(10)
+    )
+    assert next_text(pieces) == "One"
+    go_on.set()
+    assert written.wait(10)
+    *rest, reply = pieces
+
+    assert (rest, reply.text, reply.cut) == ([" two three"], "One two three", True)
 
 
 @EVERY_ROUTE
