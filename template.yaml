@@ -333,6 +333,11 @@ Resources:
             Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
             Resource: *table
           - Effect: Allow
+            Action: [dynamodb:DeleteItem]
+            Resource: *table
+            Condition:  # never an entry of a journal
+              ForAllValues:StringLike: {dynamodb:LeadingKeys: [record *, lease *]}
+          - Effect: Allow
             Action: [s3:GetObject, s3:ListBucket]  # to one who cannot list, a missing snapshot is AccessDenied
             Resource: [!GetAtt Snapshots.Arn, !Sub "${Snapshots.Arn}/*"]
           - Effect: Allow
@@ -350,11 +355,6 @@ Resources:
             Resource: !Sub
               - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/due
               - *name
-          - Effect: Allow
-            Action: [dynamodb:DeleteItem]
-            Resource: *table
-            Condition:  # never an entry of a journal
-              ForAllValues:StringLike: {dynamodb:LeadingKeys: [record *, lease *]}
 
   UseModel:
     Type: AWS::IAM::ManagedPolicy

@@ -127,7 +127,7 @@ def test_two_devices_at_once_lose_nothing(person, meanwhile):
     assert len(person.history()) == 40
 
 
-def test_a_request_repeated_while_it_runs_is_answered_and_stored_once(person, model, meanwhile):
+def test_a_request_repeated_while_it_runs_is_answered_and_stored_once(stack, person, model, meanwhile):
     model.answer(Slow("It ", 3, "is."))
     before = len(model.asks)
 
@@ -136,6 +136,7 @@ def test_a_request_repeated_while_it_runs_is_answered_and_stored_once(person, mo
     assert [reply.result()["answer"] for reply in replies] == ["It is."] * 2
     assert [message["content"] for message in person.history()] == ["Is it raining?", "It is."]
     assert len(model.asks) == before + 1
+    assert '".answering ' not in stack.table_text()  # the record that told the second request to wait
 
 
 def test_one_function_stops_the_answer_that_another_is_writing(person, model, meanwhile):
