@@ -231,3 +231,25 @@ def test_a_line_that_became_a_new_fact_can_be_corrected_again_under_its_old_tag(
 
     assert_in_step(app, github)
     assert (app.facts(), sorted(hidden(app))) == (["I row."], [TOWN, CAT])
+
+
+def test_a_correction_applies_to_a_fact_that_has_become_secret_since_the_tab_showed_it(app, github, linked):
+    tab = github.gist.files[FACTS]
+    app.put(f"/facts/{app.get('/memory')['facts'][1]['id']}", secret=True)
+    app.sync()
+
+    github.save({FACTS: tab.replace("Sendai", "Kobe")})
+    app.sync()
+
+    assert app.facts() == [CAT, "I live in Kobe."] and "Kobe" not in github.gist.files[FACTS]
+
+
+def test_an_edit_is_kept_though_its_number_shared_a_line_with_something_erased(app, github, linked):
+    app.post("/facts", text="My locker is 4471.")
+    app.learn(TEA, summary="- user: drinks tea by locker 4471")
+    app.sync()
+    append(github, FACTS, "- Locker 4471 is upstairs.\n")
+
+    app.post("/forget", ids=[app.get("/memory")["facts"][-1]["id"]], confirm=True)
+
+    assert app.facts() == [CAT, TOWN, "My locker is 4471.", "Locker 4471 is upstairs."]

@@ -22,12 +22,22 @@ _START = 4  # characters. A hash of a text's start says where in a line to look 
 
 
 def record_erased_texts(
-    memory: Memory, after: int, texts: Iterable[str], services: Services, *, partial: bool = False
+    memory: Memory,
+    after: int,
+    texts: Iterable[str],
+    services: Services,
+    *,
+    partial: bool = False,
+    staying: Iterable[str] = (),
 ) -> None:
-    """Call it before storing the erase as entry `after` + 1, so that whoever sees that finds these."""
+    """Call it before storing the erase as entry `after` + 1, so that whoever sees that finds these.
+
+    A code in one of the `staying` texts has not been erased: it only shared a line with what has.
+    """
     if not Link.load(memory.user, services).linked:
         return
     parts = {comparable(part) for text in texts for part in (*map(wording, lines_of(text)), *codes(text))}
+    parts.difference_update(code for text in staying for code in codes(text))
     salt = secrets.token_hex(8)
     for number, batch in enumerate(batches(filter(None, parts), lambda _: 1, _TEXTS_PER_RECORD)):
         record = {

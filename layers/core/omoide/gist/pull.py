@@ -80,7 +80,8 @@ def _merge_revision(
         ]
         versions = [each for each in earlier if each.header == save.file.header]
         base = base_of(save.file, versions, save.previous, is_alone=len(changed) == 1)
-        entries = Merge(replace(save, base=base, born=gist.born.get(persona, 0)), remote.services).run()
+        save = replace(save, base=base, written=next(iter(versions), None), born=gist.born.get(persona, 0))
+        entries = Merge(save, remote.services).run()
         if entries:  # what its owner typed is in its history too
             gist.note_write({persona: entries[-1]})
     gist.note_merge(revision, {(save.memory.persona, save.seed) for save in saves})

@@ -21,6 +21,7 @@ class Save:
     revision: str
     now: datetime
     base: File | None = None  # that it was made from, unless that is a written file which is out of date
+    written: File | None = None  # as omoide wrote it, if that is still known
     born: int | None = None  # the last entry when our gist was made; None for a file from elsewhere
 
     @property
@@ -32,6 +33,13 @@ class Save:
     def written_marks(self) -> list[str]:
         """The marks of the summary's lines as omoide wrote them."""
         return marks_in(self.file.header.marks) if self.file.header and self.file.kind == "summary" else []
+
+    @cached_property
+    def ids_in_the_open(self) -> set[str]:
+        """The ids of the notes that its author could read, though they may have become secret since."""
+        return (
+            {line.id for line in self.written.lines() if not line.is_placeholder} if self.written else set()
+        )
 
     def predates(self, entry: int) -> bool:
         """Say whether its author may not have known of that entry."""

@@ -66,7 +66,7 @@ class Triage:
             elif not line.is_placeholder:
                 note = self._note_id(line, repeats[line.mark])
                 repeats[line.mark] += 1
-                if not self._is_stale(line) and not (old and self._is_erased(old.text)):
+                if not self._is_stale(line) and not (old and self._was_erased(old)):
                     yield self._outcome(old, line, note)
 
     @property
@@ -104,13 +104,17 @@ class Triage:
             return True
         return any(line.mark == hidden.mark for hidden, _ in self._hidden_since) or self._is_erased(line.text)
 
+    def _was_erased(self, old: FileLine) -> bool:
+        """Say so of a line that an earlier save typed, which has no tag to go by."""
+        return not self._index.knows(old.id) and self._is_erased(old.text)
+
     def _was_dropped(self, line: FileLine) -> bool:
         return line.id.startswith("s") and not self._index.knows(line.id)
 
     def _outcome(self, old: FileLine | None, line: FileLine, note: str) -> Outcome:
         if hidden := self._hidden_thing_in(old, line):
             return SetAside(line, note, hidden)
-        was_withheld = old is not None and old.id in self._withheld
+        was_withheld = old is not None and old.id in self._withheld - self._save.ids_in_the_open
         if PLACEHOLDER in line.text and (was_withheld or line.secret):
             return SetAside(line, note)
         if was_withheld:  # its author could not see what they wrote over

@@ -42,7 +42,8 @@ def erase(
         described.update(selection_json(index, found))
         stop_for_erase(memory.user, services)
         texts = [target.text] if target.text else _statements(index, found)
-        record_erased_texts(memory, index.number, texts, services, partial=target.partial)
+        staying = (fact.text for fact in index.facts.every_version() if fact.id not in found.facts)
+        record_erased_texts(memory, index.number, texts, services, partial=target.partial, staying=staying)
         return erasing(index, found.ids)
 
     change_notes(memory, decide, services)
