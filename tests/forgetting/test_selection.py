@@ -293,3 +293,13 @@ def test_a_line_that_the_person_reworded_takes_its_typed_copy_along(app, forget)
     forget(ids=[app.history()[0]["id"]])
 
     assert (app.summary(), app.said()) == ("", [])
+
+
+def test_a_typed_line_that_was_deleted_still_takes_the_answers_that_repeat_it(app, talk, forget):
+    version = app.put("/summary", summary="I am coeliac.")["version"]
+    talk("Lunch?", "Being coeliac, try rice.")
+    app.put("/summary", summary="", base=version)
+
+    forget(ids=[app.history()[0]["id"]])
+
+    assert answers(app) == []

@@ -7,6 +7,7 @@ from omoide.forgetting import telling
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
+from omoide.journal.summary import typed_line_id
 from omoide.language.terms import Clue, terms
 from omoide.language.whole_words import comparable
 
@@ -39,9 +40,11 @@ class Repeats:
         """Return the answers that repeat a rarer word, and were shown its message or note, or followed it."""
         index = self._index
         earlier_lines = [id for line in index.lines.many(notes) for id in line.earlier]
-        shown = index.messages.answers_shown([*self._messages, *notes, *earlier_lines])
+        heads = index.messages.heads(self._messages)
+        typed = [typed_line_id(head.id) for head in heads if head.origin == "note"]  # even if deleted since
+        shown = index.messages.answers_shown([*self._messages, *notes, *earlier_lines, *typed])
         first: dict[str, Head] = {}
-        for head in index.messages.heads(self._messages):
+        for head in heads:
             first.setdefault(head.conversation, head)
         following = [
             turn

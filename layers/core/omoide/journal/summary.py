@@ -22,6 +22,11 @@ def line_id() -> str:
     return "s" + secrets.token_hex(5)
 
 
+def typed_line_id(note: str) -> str:
+    """Return the id of a line that the person typed, given that of the message which keeps it."""
+    return "s" + note[1:11]
+
+
 @dataclass(frozen=True)
 class Line:
     """One line of the summary. Its text never changes: an edit drops it and adds another."""

@@ -8,7 +8,7 @@ from itertools import groupby
 from omoide.base.text import batches, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.summary import Line, is_heading, wording
+from omoide.journal.summary import Line, is_heading, typed_line_id, wording
 from omoide.language.credentials import masked
 from omoide.memory.commits import BATCH_BYTES
 from omoide.notes.fact_changes import typed_note
@@ -27,7 +27,7 @@ class Typed:
 
     @property
     def id(self) -> str:
-        return "s" + self.note[1:11]
+        return typed_line_id(self.note)
 
 
 @dataclass(frozen=True)
