@@ -88,7 +88,14 @@ class Chat:
             raise InvalidInputError("Give the new question after /edit.")
         if self.private_turns is not None:
             self.private_turns = self._last["history"]
-        self.ask(text, self._reply.get("question_id"))
+            self.ask(text)
+        else:
+            self.ask(text, self._reply.get("question_id") or self._unanswered())
+
+    def _unanswered(self) -> str | None:
+        """Return the id of the last question, if it was stored although its answer failed."""
+        page = self.omoide.call("GET", "/history", conversation=self.conversation, order="newest", limit=1)
+        return next((each["id"] for each in page["messages"] if each["content"] == self._last["text"]), None)
 
     def start(self) -> None:
         self._open(new_name())

@@ -77,6 +77,14 @@ def test_retry_and_edit_replace_the_last_exchange(omoide, anywhere, model):
     assert "Second." not in model.prompt
 
 
+def test_an_edit_replaces_a_question_whose_answer_failed(omoide, model):
+    model.answer(Failure(401), "Done.")
+
+    omoide("chat", stdin="A pome.\n/edit A poem.\n", status=1)
+
+    assert [line.split(": ")[1] for line in omoide("history").out.splitlines()] == ["A poem.", "Done."]
+
+
 def test_a_private_conversation_is_shown_to_the_model_and_stored_nowhere(omoide, anywhere, model):
     omoide("chat", stdin="/private\nI have a lump.\nIs it bad?\n/edit Is that serious?\n/new\nHello.\n")
 
