@@ -48,7 +48,7 @@ def test_at_the_deadline_whole_sentences_come_back_and_the_answer_can_go_on(app,
     second = app.ask("それから？", voice=True)
 
     assert (first["speech"], first["more"]) == ("初日は松島です。二日目は平泉です。", True)
-    assert model.asks[-1]["messages"][-2]["content"] == first["speech"]
+    assert ("assistant", first["speech"]) in model.turns
     assert "go on from where it stopped" in model.prompt
     assert (second["speech"], second["more"]) == ("最終日は山寺です。", False)
 
