@@ -7,7 +7,9 @@ import pytest
 
 from omoide.forgetting.hiding import hide
 from omoide.forgetting.selection import Target
+from omoide.journal.operations import Wipe
 from omoide.memory.cache import IndexCache
+from omoide.memory.commits import commit
 from tests.notes.scripting import (
     adding,
     line,
@@ -107,3 +109,15 @@ def test_a_hide_that_comes_just_before_an_edit_of_its_line_is_stored_is_a_confli
     monkeypatch.setattr(services.journal, "append", hide_first)
 
     assert (app.call("PUT", "/summary", body).status_code, app.summary()) == (409, "")
+
+
+def test_a_wipe_just_after_an_edit_is_stored_leaves_nothing_of_it(app, monkeypatch):
+    services = app.laptop.services
+
+    def wipe(_name, memory, _number):
+        monkeypatch.undo()
+        commit(memory, lambda _: [Wipe()], services)
+
+    monkeypatch.setattr(services.events, "publish", wipe)
+
+    assert app.put("/summary", summary="I am coeliac.")["summary"] == ""

@@ -151,6 +151,7 @@ class Edits:
             or any(item.hides or item.erased for item in notes or items)
             or any(not notes and item.restored_at > typed.save.at for item in items)  # it was set aside
             or any(item.kind == "fact" and item.record.ended for item in notes)
+            or any(item.kind == "fact" and item.replaced_at < math.inf for item in notes)  # by an undo
         )
 
     def _changes_what_was_erased(self, typed, ledger):

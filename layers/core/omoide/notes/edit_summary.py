@@ -70,9 +70,14 @@ def edit_summary(memory: Memory, given: Fields, now: datetime, services: Service
         changes = _changes(index, Version.parse(token, memory) if token else Version.of(index), texts, now)
         return changes.operations(index)
 
-    entry = change_notes(memory, begin, services)
-    while entry:
-        entry = change_notes(memory, changes.operations, services)
+    if first := change_notes(memory, begin, services):
+
+        def go_on(index: Index) -> list[op.Operation]:
+            """A wipe lets go of the ids, so the lines that it has erased would count as still to add."""
+            return [] if index.last.wipe > first.number else changes.operations(index)
+
+        while change_notes(memory, go_on, services):
+            pass
     with current(memory, services) as index:
         return summary_json(memory, index)
 
