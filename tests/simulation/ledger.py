@@ -119,7 +119,7 @@ class Ledger:
             talk = [each for each in self.items.values() if each.kind in ("said", "answer")]
             return [each for each in talk if each.record.conversation == wish.conversation]
         if wish.ids:
-            return self.known(wish.ids)
+            return [item for item in self.known(wish.ids) if not item.erased]
         # After "forget that", the receipt tells the person what it was.
         named = self.known(id for receipt in receipts for id in receipt.items)
         for item in (each for each in named if each.kind != "fact"):
