@@ -42,9 +42,11 @@ def said_elsewhere(ledger, going):
 def promised(ledger, named, wish, request):
     """Return the keys that the person can count on being gone."""
     if wish.key:
-        # The model's own word for it stays in what the person has made of that by hand.
-        is_edited = any(item.by_hand for item in ledger.holding(wish.key, "said", "fact"))
-        return set() if is_edited and ledger.statements[wish.key].reworded else {wish.key}
+        # The model's own word for it stays in what the person has made of that by hand. And once their
+        # message has been erased along with another fact, nothing holds their word any more.
+        holders = ledger.holding(wish.key, "said", "fact")
+        is_out_of_reach = any(item.by_hand for item in holders) or not ledger.holding(wish.key, "said")
+        return set() if is_out_of_reach and holders and ledger.statements[wish.key].reworded else {wish.key}
     keys = {key for item in named if item.kind in ("said", "fact") for key in item.keys}
     return {
         key for key in keys if ledger.statements[key].code or _is_wholly_named(ledger, key, named, request)
