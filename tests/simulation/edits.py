@@ -10,10 +10,10 @@ from tests.simulation.statements import keys_in
 ERASED = "its owner erased the note that it changes, or asked to erase its text"
 WIPED = "it was saved to the files of a memory that its owner had erased"
 DELETED = "its owner deleted the gist before it was read"
-TWO_WAYS = "a stale tab saved the very lines that a different edit of another version gives"
 RACE = "it was saved in the last moment of a replaced gist"
 # GitHub has no conditional delete. The moment is a read that lags, then a call that stalls and is sent again.
 RACE_SECONDS = 12
+_ASKED_ABOUT = re.compile(r"<!-- (\w{11}) [^>]*delete it again")
 
 
 @dataclass(eq=False)
@@ -25,6 +25,7 @@ class Save:
     at: float = math.inf
     revision: str = ""
     excuse: str = ""
+    is_ambiguous: bool = False  # an edit in another tab would have given the very same lines
     is_certain: bool = True  # not if the person was never told that it had been taken
 
 
@@ -60,7 +61,7 @@ class Edits:
     def __init__(self, oracle):
         self._oracle, self._world = oracle, oracle.world
         self.saves, self.typed, self.removals, self.typos_fixed = [], [], [], []
-        self.not_meant, self.put_back = [], []  # what a save can be read as removing, and as putting back
+        self.asked_about = {}  # by the id of a note, when the Gist last asked whether it had been deleted
         self.other_files = {}  # the Save by (user, name)
         self.asked_to_erase = set()  # keys, even if the request failed
 
@@ -69,18 +70,11 @@ class Edits:
 
     def removed_among(self, memory, items):
         """Return the items whose lines the person has deleted, with what had been typed over those."""
-        shown = [each.shown for each in self.removals + self.not_meant if each.memory == memory]
+        shown = [each.shown for each in self.removals if each.memory == memory]
         ids = {each.id for each in shown}
         over = {each.statement.key for each in self.typed if each.over and each.over.id in ids}
         notes = [item for item in items if item.kind in ("fact", "line")]
         return [item for item in notes if item.keys & over or any(each.is_of(item) for each in shown)]
-
-    def check_put_back(self, memory, items):
-        """Check the items that a merge has restored. Nobody here puts a deleted line back on purpose."""
-        is_misread = any(
-            each.memory == memory and any(map(each.shown.is_of, items)) for each in self.put_back
-        )
-        self._expect(False, TWO_WAYS if is_misread else "", f"{[*map(str, items)]} came back unasked")
 
     def stated_anew(self, memory, shown):
         """A file without its header is a script's, whose untagged lines count as typed now."""
@@ -102,6 +96,7 @@ class Edits:
         if request.method in ("POST", "PATCH"):
             world.counts[f"seen: gist {request.method}"] += 1
             world.note("    wrote", request.json["files"])
+            self.asked_about |= dict.fromkeys(_ASKED_ABOUT.findall(str(request.json["files"])), world.now)
 
     def owner_deletes(self, gist):
         carried = [save for (_, name), save in self.other_files.items() if name in gist.files]
@@ -133,8 +128,6 @@ class Edits:
         if not items and (key in self.asked_to_erase or self._changes_what_was_erased(typed, ledger)):
             excuse = ERASED
         is_kept = is_listed or self._was_taken_out_later(typed, items)
-        if items and not is_listed and any(key in keys_in(each.shown.text) for each in self.not_meant):
-            is_kept, excuse = False, TWO_WAYS
         self._expect(is_kept, excuse, f"lost {typed}")
         if over and items and over.id:
             is_back = any((note["id"], note["text"]) == (over.id, over.text) for note in listed)
@@ -167,7 +160,15 @@ class Edits:
         left = [note for note in listed if note["text"].endswith(shown.text) and shown.id in ("", note["id"])]
         if removal.save.is_certain and removal.still_holds:
             is_out = not left or self._was_restored(shown, removal.save, ledger)
-            self._expect(is_out, self._excuse(removal.save, ledger), f"not taken out: {removal}")
+            if not is_out and self._was_handed_back(removal, left):
+                self._world.counts["seen: the Gist asked whether a deletion was meant"] += 1
+            else:
+                self._expect(is_out, self._excuse(removal.save, ledger), f"not taken out: {removal}")
+
+    def _was_handed_back(self, removal, left):
+        """Say whether the save could be that of a tab which never showed the line, and the Gist asked."""
+        asked_at = min(self.asked_about.get(note["id"], 0) for note in left)
+        return removal.save.is_ambiguous and asked_at > removal.save.opened_at
 
     def _was_restored(self, shown, save, ledger):
         """Say whether it has been brought back, by a restore or by undoing what had ended it."""

@@ -4,7 +4,7 @@ import re
 
 from omoide.gist.files import file_names
 from omoide.gist.state import LINKS
-from tests.simulation.edits import TWO_WAYS, Removal, Save, Shown, Typed
+from tests.simulation.edits import Removal, Save, Shown, Typed
 from tests.simulation.model import PADDING
 from tests.simulation.statements import keys_in
 
@@ -70,10 +70,8 @@ class Tab:
         files = {self.names[kind]: end.join(self.files[kind]) or None for kind in changed} | self.others
         if len(self.gist.revisions) > self.revisions_read:
             world.counts["edit: from a stale tab"] += 1
-            differing = [name for name in files if _lines(files[name]) != _lines(self.gist.files.get(name))]
-            for kind in changed:
-                self._note_other_readings(kind, before[kind], is_alone=differing == [self.names[kind]])
         for kind in changed:
+            self.save.is_ambiguous |= self._has_other_reading(kind, before[kind])
             if "omoide entry" not in "".join(self.files[kind][:1]):
                 self.edits.stated_anew(self.memory, [_shown(kind, line) for line in self.files[kind]])
         self.cloud.github.save(files, self.gist)
@@ -81,20 +79,13 @@ class Tab:
         self.edits.saves.append(self.save)
         world.note(name, self.memory, self.gist.id, self.save.revision, files)
 
-    def _note_other_readings(self, kind, shown, *, is_alone):
-        """Note what someone whose tab showed another version would have meant by the very same lines."""
+    def _has_other_reading(self, kind, shown):
+        """Say whether another version has the same lines, as it is or with one deleted."""
         saved = self.files[kind]
         versions = [_lines(files.get(self.names[kind])) for files in self.gist.revisions.values()]
-        others = [each for each in versions if each != shown and each[:1] == saved[:1]]
-        # They deleted one line of it.
-        bases = [each for each in others if any(each[:n] + each[n + 1 :] == saved for n in range(len(each)))]
-        if saved in versions and versions[-1] in others and is_alone:  # they took back what is there now
-            bases.append(versions[-1])
-        if saved != shown and (bases or saved in others):  # or they changed nothing
-            self.save.excuse = TWO_WAYS
-        for base in bases if saved != shown or is_alone else ():
-            self.edits.not_meant += [self._removal(kind, line) for line in base if line not in saved]
-            self.edits.put_back += [self._removal(kind, line) for line in saved if line not in base]
+        others = [each for each in versions if each != shown]
+        shortened = [each[:n] + each[n + 1 :] for each in others for n in range(len(each))]
+        return saved != shown and saved in others + shortened
 
     def _removal(self, kind, line):
         return Removal(self.memory, _shown(kind, line), self.save)

@@ -143,8 +143,8 @@ class Ledger:
         self.last_removal_at = world.now
 
     def _restore(self, restore, wish):
-        if wish.kind not in ("restore", "undo"):
-            self._oracle.edits.check_put_back(self.memory, self.known(restore.ids))
+        # Nobody here puts a deleted line back in the Gist on purpose.
+        self._world.check(wish.kind in ("restore", "undo"), 2, f"{restore.ids} came back unasked")
         act = self.hides[restore.hide]
         for item in self.known(restore.ids):
             item.hides.discard(restore.hide)

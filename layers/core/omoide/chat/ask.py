@@ -14,7 +14,6 @@ from omoide.base.errors import (
 )
 from omoide.base.text import is_japanese
 from omoide.chat.answers import Answer, Started
-from omoide.chat.attempts import Attempt
 from omoide.chat.commands import command_in
 from omoide.chat.draft import Draft
 from omoide.chat.exchange import Exchange, ForgottenMeanwhileError
@@ -73,25 +72,24 @@ def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
 
 def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | str, None, Answer]:
     """Answer the question, or return the answer of another request with its `request_id`."""
-    attempt = Attempt(exchange.memory, exchange.question.request_id, exchange.services)
     _check_daily_limit(exchange)
     earlier = exchange.begin()
     started = Started(exchange.asked.conversation, exchange.asked.id if exchange.question.record else "")
     if earlier:
         yield started
-        if stored := (yield from _wait_for_other_attempt(exchange, attempt, earlier, deadline)):
+        if stored := (yield from _wait_for_other_attempt(exchange, earlier, deadline)):
             yield stored.message.content
             return stored
     answer = None
     try:
         if not earlier:
             yield started
-        answer = yield from _answer(exchange, attempt, deadline)
+        answer = yield from _answer(exchange, deadline)
     finally:
-        if exchange.question.record and (not answer or not answer.message.content or answer.app_calls):
-            attempt.failed()
-        else:
-            attempt.succeeded()
+        if not exchange.question.record:
+            exchange.attempt.leave_no_record()
+        elif not answer or not answer.message.content or answer.app_calls:
+            exchange.attempt.failed()
     return answer
 
 
@@ -108,24 +106,22 @@ def _check_daily_limit(exchange: Exchange) -> None:
 
 
 def _wait_for_other_attempt(
-    exchange: Exchange, attempt: Attempt, earlier: Message, deadline: Deadline
+    exchange: Exchange, earlier: Message, deadline: Deadline
 ) -> Generator[str, None, Answer | None]:
     """Return its answer, or None once this attempt has taken its place."""
     has_taken_over = False
     while deadline.left:
         with exchange.current() as index:
             stored = exchange.stored_answer(index)
-        if stored and has_taken_over:  # the other finished just before
-            attempt.succeeded()
         if stored or has_taken_over:
             return stored
-        if not (has_taken_over := attempt.take_over(earlier.at)):
+        if not (has_taken_over := exchange.attempt.take_over(earlier.at)):
             exchange.services.sleep(_WAIT_SECONDS)
             yield ""
     raise ConflictError("This request is still being answered. Send it again.", reason="still_answering")
 
 
-def _answer(exchange: Exchange, attempt: Attempt, deadline: Deadline) -> Generator[str, None, Answer]:
+def _answer(exchange: Exchange, deadline: Deadline) -> Generator[str, None, Answer]:
     """Write the answer, and again if something is forgotten meanwhile and none of it has been sent."""
     while True:
         writer = None
@@ -133,7 +129,7 @@ def _answer(exchange: Exchange, attempt: Attempt, deadline: Deadline) -> Generat
             if obeyed := _obey_command(exchange):
                 break
             meaning = meaning_of(exchange.question.text, exchange.services, deadline.left / 4)
-            writer = Writer(exchange, attempt, meaning, deadline)
+            writer = Writer(exchange, meaning, deadline)
             return (yield from writer.write())
         except ForgottenMeanwhileError:
             if writer and writer.draft.text and exchange.question.streamed:

@@ -1,9 +1,10 @@
 """One attempt at a time answers a `request_id`, in whatever process; and any process can stop it.
 
-Storing the question makes the first attempt, so an answer that takes under a second writes nothing here.
-A longer one signs a record about once a second. Another attempt takes over once the signing ends.
+Storing the question makes the first attempt. It signs a record about once a second, and another takes over
+once the signing ends. The record outlasts the answer, to tell a repeat while the index is being built.
 """
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -12,14 +13,22 @@ from omoide.base.errors import StoreUnavailableError
 from omoide.journal.entries import Memory
 from omoide.journal.messages import message_id
 from omoide.memory.services import Services
+from omoide.ports import Record
 
 _PREFIX = "answering "
 _SILENT_SECONDS = 5  # after which an attempt counts as crashed
-_KEPT_SECONDS = 3600
+_KEPT_SECONDS = 3600  # at least
 
 
 def question_id(memory: Memory, request_id: str) -> str:
     return message_id(memory.key, request_id)
+
+
+def drop_old_attempts(user: str, services: Services) -> None:
+    oldest_kept = services.now().timestamp() - _KEPT_SECONDS
+    for name, times in list(services.records.find(user_id(user), _PREFIX)):
+        if max(map(float, times.values()), default=0) < oldest_kept:
+            services.records.delete(user_id(user), name)
 
 
 class Attempt:
@@ -32,54 +41,52 @@ class Attempt:
         self._services, self._group = services, user_id(memory.user)
         self._name = _PREFIX + question_id(memory, request_id) if request_id else ""
         self._began = self._now()
-        self._has_signed = False
+        self._has_written = False
+
+    def follows_another(self) -> bool:
+        """Say whether an earlier attempt has come far enough to have stored the question."""
+        may_follow = self._name and not self._has_written
+        return bool(may_follow and self._services.records.get(self._group, self._name))
+
+    def begin(self) -> None:
+        if self._name and not self._has_written:
+            self._note("began")
 
     def take_over(self, asked_at: datetime) -> bool:
         """Return whether this is now the attempt that answers, the last having failed or fallen silent."""
-        records = self._services.records
-        record = records.get(self._group, self._name)
+        record = self._services.records.get(self._group, self._name)
         signed = float(record["signed"]) if "signed" in record else asked_at.timestamp()
         if "failed" not in record and abs(self._now() - signed) < _SILENT_SECONDS:
             return False
-        self._has_signed = bool(
-            records.update(
-                self._group,
-                self._name,
-                {"signed": str(self._now())},
-                remove=["failed"],
-                expect={name: record.get(name) for name in ("signed", "failed")},
-            )
-        )
-        return self._has_signed
+        as_read = {name: record.get(name) for name in ("signed", "failed")}
+        return bool(self._note("signed", remove=["failed"], expect=as_read))
 
     def should_stop(self) -> bool:
         """Show that this attempt goes on, and return whether it has been asked to stop."""
-        if not self._name:
-            return False
-        record = self._services.records.update(self._group, self._name, {"signed": str(self._now())})
-        self._has_signed = True
-        return float(record.get("stopped", 0)) >= self._began
+        return bool(self._name) and float(self._note("signed").get("stopped", 0)) >= self._began
 
     def stop(self) -> None:
-        self._services.records.update(self._group, self._name, {"stopped": str(self._now())})
-        self._drop_old_records()
-
-    def succeeded(self) -> None:
-        if self._has_signed:
-            with suppress(StoreUnavailableError):
-                self._services.records.delete(self._group, self._name)
+        self._note("stopped")
 
     def failed(self) -> None:
         """Let another attempt take over at once."""
         if self._name:
             with suppress(StoreUnavailableError):
-                self._services.records.update(self._group, self._name, {"failed": str(self._now())})
-                self._drop_old_records()
+                self._note("failed")
 
-    def _drop_old_records(self) -> None:
-        for name, times in list(self._services.records.find(self._group, _PREFIX)):
-            if max(map(float, times.values()), default=0) < self._now() - _KEPT_SECONDS:
-                self._services.records.delete(self._group, name)
+    def leave_no_record(self) -> None:
+        if self._has_written:
+            with suppress(StoreUnavailableError):
+                self._services.records.delete(self._group, self._name)
+
+    def _note(
+        self, event: str, *, remove: Sequence[str] = (), expect: Mapping[str, str | None] | None = None
+    ) -> Record:
+        """Write the time of an event in the request's record, and return the record."""
+        self._has_written = True
+        return self._services.records.update(
+            self._group, self._name, {event: str(self._now())}, remove=remove, expect=expect
+        )
 
     def _now(self) -> float:
         return self._services.now().timestamp()

@@ -4,7 +4,7 @@ from typing import Any
 
 from omoide.base.errors import ConflictError, NotFoundError
 from omoide.base.text import is_japanese
-from omoide.chat.attempts import Attempt
+from omoide.chat.attempts import Attempt, drop_old_attempts
 from omoide.chat.receipts import receipt_json, texts_of, wording
 from omoide.chat.undoing import receipt_with_id, taking_back, undo_receipt
 from omoide.index.store import Index
@@ -18,6 +18,7 @@ from omoide.memory.services import Services
 def stop(memory: Memory, request_id: str, services: Services) -> None:
     """Ask the request's answer to end, as it will within about a second, keeping what was written."""
     Attempt(memory, request_id, services).stop()
+    drop_old_attempts(memory.user, services)  # so that requests to stop cannot pile up
 
 
 def undo(memory: Memory, receipt_id: str, services: Services) -> dict[str, Any]:

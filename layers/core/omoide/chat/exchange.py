@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from omoide.accounts.users import Account
-from omoide.base.errors import ConflictError
+from omoide.base.errors import ConflictError, IndexBuildingError
 from omoide.base.model_calls import ToolCall
 from omoide.chat.answers import Answer, answer_of
-from omoide.chat.attempts import question_id
+from omoide.chat.attempts import Attempt, question_id
 from omoide.chat.changes import Changes
 from omoide.chat.conversations import conversation_for, replaced_question, replacing
 from omoide.chat.question import GivenTurn, Question
@@ -34,6 +34,7 @@ class Exchange:
     def __init__(self, account: Account, question: Question, services: Services) -> None:
         self.account, self.question, self.services = account, question, services
         self.memory = account.memory(question.persona)
+        self.attempt = Attempt(self.memory, question.request_id, services)
         now = account.now(services)
         is_repeatable = question.request_id and question.record
         self.asked = Message(
@@ -91,9 +92,16 @@ class Exchange:
         self.asked = replace(self.asked, conversation=earlier.conversation)
         return earlier
 
+    def _begin_attempt(self, index: Index) -> None:
+        """Prepare to store a question that the index lacks, unless it may be in a part that is not built."""
+        if not index.is_whole and self.attempt.follows_another():
+            raise IndexBuildingError
+        self.attempt.begin()
+
     def _storing_question(self, index: Index) -> list[op.Operation]:
         if index.knows(self.asked.id):
             return []
+        self._begin_attempt(index)
         operations: list[op.Operation] = []
         conversation = self.question.conversation
         if self.question.replaces:
@@ -123,8 +131,10 @@ class Exchange:
             return
         if index.hides.replaced([self.asked.id]):
             raise ConflictError("This question has been replaced by another.", reason="replaced")
-        if index.erasures.erased([self.asked.id, self.answer_id]) or not index.knows(self.asked.id):
+        if index.erasures.erased([self.asked.id, self.answer_id]):
             raise gone_error()
+        if not index.knows(self.asked.id):
+            raise gone_error() if index.is_whole else IndexBuildingError
         self._check_not_hidden(index, self.earlier_receipts)
 
     def _check_not_hidden(self, index: Index, own: Sequence[Receipt]) -> None:

@@ -21,7 +21,6 @@ from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, digest
 from omoide.chat.answers import Answer
-from omoide.chat.attempts import Attempt
 from omoide.chat.draft import Draft
 from omoide.chat.exchange import Exchange
 from omoide.chat.lookups import RESULT_BYTES, Lookups
@@ -59,10 +58,8 @@ def bare_request(question: Question, persona: Persona, settings: Settings) -> Mo
 
 
 class Writer:
-    def __init__(
-        self, exchange: Exchange, attempt: Attempt, meaning: Meaning | None, deadline: Deadline
-    ) -> None:
-        self._exchange, self._attempt, self._deadline = exchange, attempt, deadline
+    def __init__(self, exchange: Exchange, meaning: Meaning | None, deadline: Deadline) -> None:
+        self._exchange, self._deadline = exchange, deadline
         question, settings = exchange.question, exchange.services.settings
         self._persona = exchange.account.personas[exchange.memory.persona]
         self._bare = bare_request(question, self._persona, settings)
@@ -169,7 +166,7 @@ class Writer:
         with suppress(StoreUnavailableError):  # storing the answer checks again
             with exchange.current() as index:
                 exchange.check_fresh(index, self.draft.seen)
-            if self._attempt.should_stop():
+            if exchange.attempt.should_stop():
                 raise _StoppedError
         self._next_poll = Deadline(_POLL_SECONDS)
 

@@ -17,9 +17,12 @@ _RARE_ONE_IN = 400
 
 
 class Repeats:
-    def __init__(self, index: Index, texts: Sequence[str], messages: Set[str]) -> None:
-        """`texts` are what is to be forgotten, and `messages` where it was said."""
+    def __init__(
+        self, index: Index, texts: Sequence[str], messages: Set[str], rewordings: Sequence[str] = ()
+    ) -> None:
+        """`texts` are what is to be forgotten, `messages` where it was said, and `rewordings` how else."""
         self._index, self._texts, self._messages = index, texts, messages
+        self._rewordings = rewordings
         self._most_uses = max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
         possible = {code: clue for text in texts for code, clue in telling.possible_codes(text).items()}
         self._ways = set(self._rare(set(possible.values())))  # to look codes up by
@@ -78,7 +81,8 @@ class Repeats:
 
     @cached_property
     def _rarer_words(self) -> list[Clue]:
-        return self._rare({clue for text in self._texts for clue in telling.telling_words(text)})
+        texts = (*self._texts, *self._rewordings)
+        return self._rare({clue for text in texts for clue in telling.telling_words(text)})
 
     def _rare(self, clues: Set[Clue]) -> list[Clue]:
         return self._index.clues.rare(clues, self._messages, self._most_uses)

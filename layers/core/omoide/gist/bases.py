@@ -1,6 +1,6 @@
 """Telling which earlier version of a file a save was made from. GitHub does not say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from omoide.gist.changes import Changes, is_fixed_by, is_typed, typed_again
@@ -17,44 +17,69 @@ class _Effort(NamedTuple):
     overwrites: bool  # it types one thing in place of another that they had typed
 
 
-def base_of(saved: File, versions: Sequence[File], previous: File, *, is_alone: bool) -> File | None:
-    """Return the version that takes the least effort to turn into the saved file, or the later of two.
+_NONE = _Effort(0, 0, overwrites=False)
+_ONE_EDIT = _Effort(0, 1, overwrites=False)
 
-    The versions are those with the same header, oldest first: what omoide wrote, and each save since.
-    `is_alone` says that nothing else differs from the `previous` revision. None stands for the written
-    file once it has been written over.
-    """
-    if not versions:
-        return None
-    marks = {line.mark for line in versions[0].lines()}
-    lines, earlier = saved.lines(marks), [version.lines(marks) for version in versions]
-    typed = list({line.mark: line for each in earlier for line in each if line.mark not in marks}.values())
-    efforts = [_effort(each, lines, marks, typed) for each in earlier]
-    best = min(reversed(range(len(versions))), key=efforts.__getitem__)
 
-    order, earlier_order = ([line.mark for line in each] for each in (lines, earlier[best]))
-    repeats_it = not efforts[best].edits and not is_reordered(earlier_order, order)
-    if repeats_it and is_alone and previous.header == saved.header:  # it takes back what was saved since
-        return previous
-    return versions[best] if best or versions[best] == previous else None
+class Origins:
+    """The versions that a file may have been made from: what omoide wrote, and each save of that since."""
+
+    def __init__(self, saved: File, versions: Sequence[File], previous: File) -> None:
+        """The versions are those with the same header, oldest first. `previous` is in the revision before."""
+        self._previous, self._is_unchanged = previous, saved == previous
+        marks = {line.mark for line in versions[0].lines()} if versions else set()
+        lines = saved.lines(marks)
+        latest_of_each = {tuple(version.lines(marks)): version for version in versions}
+        typed = {line.mark: line for each in latest_of_each for line in each if line.mark not in marks}
+        efforts = {
+            version: _effort(each, lines, marks, [*typed.values()])
+            for each, version in latest_of_each.items()
+        }
+        self._repeated = [version for version, effort in efforts.items() if effort == _NONE]
+        # With no version to go by, as in a script's file, it may be one edit away from what a tab showed.
+        self._least = min(set(efforts.values()) - {_NONE}, default=None if versions else _ONE_EDIT)
+        self._closest = [version for version, effort in efforts.items() if effort == self._least]
+
+    def likeliest(self, other_files: Iterable["Origins"], *, has_other_edit: bool) -> list[File]:
+        """Return the versions that take the least effort to turn into the saved file, oldest first.
+
+        A file that repeats a version was sent along by an old tab. It takes back the last save only if
+        nothing else explains why the person saved: no other version, and no edit of another file.
+        """
+        if not self._repeated:
+            return self._closest
+        is_taken_back = self._closest == [self._previous] and not has_other_edit
+        if is_taken_back and not any(other._is_as_likely_edited_as(self) for other in other_files):
+            return self._closest
+        return self._repeated
+
+    def _is_as_likely_edited_as(self, other: "Origins") -> bool:
+        if not (self._repeated or self._is_unchanged):
+            return True
+        return bool(self._least and other._least and self._least <= other._least)
 
 
 def _effort(
     base: Sequence[FileLine], saved: Sequence[FileLine], written: set[str], typed: Sequence[FileLine]
 ) -> _Effort:
+    """`typed` has the lines that were typed in any version, in the order that they first were."""
     changes = Changes.between(base, saved).with_typos_fixed()
-    rewritten = [
-        (old, line)
-        for old, line in changes.lines
-        if is_typed(old, line) and not (old and is_fixed_by(old.text, line.text))
-    ]
+    edited = [(old, line) for old, line in changes.lines if is_typed(old, line)]
+    rewritten = [(old, line) for old, line in edited if not (old and is_fixed_by(old.text, line.text))]
     new = [line for _, line in rewritten if line.mark not in written]
-    # To put a line back, or its tag, one must have kept a copy.
-    put_back = [line for old, line in rewritten if line.mark in written or (line.id and not old)]
+    # To put a line back, or its tag, or its earlier wording, one must have kept a copy.
+    put_back = [line for old, line in edited if (line.id and not old) or _is_older(line, old, written, typed)]
     retagged = [line for old, line in changes.lines if old and old.mark == line.mark and old.tag != line.tag]
     gone = [*changes.removed, *(old for old, _ in rewritten if old)]
+    is_moved = is_reordered([line.mark for line in base], [line.mark for line in saved])
     return _Effort(
         retyped=len(typed_again(new, typed)),
-        edits=len([*changes.typed, *changes.removed, *put_back, *retagged]),
+        edits=len([*edited, *changes.removed, *put_back, *retagged]) or int(is_moved),
         overwrites=bool(new) and any(line.mark not in written for line in gone),
     )
+
+
+def _is_older(line: FileLine, old: FileLine | None, written: set[str], typed: Sequence[FileLine]) -> bool:
+    """Say whether the line was there before the one that it takes the place of."""
+    order = [each.mark for each in typed if each.mark in (line.mark, old and old.mark)]
+    return line.mark in written or bool(old and order == [line.mark, old.mark])

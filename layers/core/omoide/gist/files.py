@@ -16,6 +16,7 @@ from omoide.notes.rows import mark_of
 
 Kind = Literal["summary", "facts"]
 PLACEHOLDER = "(secret)"
+LACKED = "kept, though a later save lacked it: delete it again if you meant to"
 OF_FACTS = "facts"  # where a summary's header has its marks, so that neither file can pass for the other
 
 
@@ -70,6 +71,7 @@ class FileLine:
     instruction: bool = False
     secret: bool = False
     until: date | None = None
+    lacked: bool = False  # the tag asks whether the person had meant to delete it
 
     @classmethod
     def of(cls, note: Fact | Line) -> Self:
@@ -93,6 +95,8 @@ class FileLine:
         words += [name for name in ("standing", "instruction", "secret") if getattr(self, name)]
         if self.until:
             words.append(f"until {self.until}")
+        if self.lacked:
+            words.append(LACKED)
         return f"<!-- {' '.join(words)} -->"
 
 
@@ -103,11 +107,12 @@ def files_for(
     summary: Sequence[Line],
     facts: Sequence[Fact],
     withheld: Collection[str],
+    lacked: Collection[str] = (),
 ) -> dict[str, str]:
     """Return both files by name. The notes with the `withheld` ids show only as placeholders."""
 
     def shown(note: Fact | Line) -> FileLine:
-        line = FileLine.of(note)
+        line = replace(FileLine.of(note), lacked=note.id in lacked)
         return replace(line, text=PLACEHOLDER, secret=True) if note.id in withheld else line
 
     lines = list(map(shown, summary))

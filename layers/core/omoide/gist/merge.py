@@ -1,6 +1,6 @@
 """Taking one save of either file into the journal. Merging the same save twice changes nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cache
@@ -36,6 +36,14 @@ class Merge:
         self._restore_what_was_put_back()
         self._commit_all(self._hiding_what_was_removed)
         return self._commit_all(self._storing_what_was_typed)
+
+    def still_in_doubt(self, asked_about: Collection[str]) -> list[str]:
+        """Return the notes to ask about after this save. Its author has answered for those that it showed."""
+        answered = {line.id for line in self.save.written_lines if line.lacked}
+        if not self.save.typed_earlier:
+            return sorted(set(asked_about) - answered)
+        with current(self.save.memory, self.services) as index:
+            return sorted((set(asked_about) - answered) | Comparison(self.save, index).lacked)
 
     def _commit_all(self, step: Step) -> list[int]:
         """Commit a step's operations, an entry at a time, until it has no more. Return their numbers."""

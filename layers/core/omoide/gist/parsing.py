@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from omoide.base.text import one_line
-from omoide.gist.files import OF_FACTS, PLACEHOLDER, FileLine, Header, Kind, line_mark
+from omoide.gist.files import LACKED, OF_FACTS, PLACEHOLDER, FileLine, Header, Kind, line_mark
 from omoide.journal.entries import Memory
 from omoide.journal.facts import MAX_FACT_BYTES
 from omoide.journal.summary import ends_in_colon, is_heading, lines_of, wording
@@ -92,6 +92,7 @@ def _tag(found: re.Match[str]) -> FileLine:
         instruction="instruction" in words,
         secret="secret" in words,
         until=_day_after("until ", words),
+        lacked=LACKED in words,
     )
 
 

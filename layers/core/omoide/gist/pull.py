@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from omoide.gist.bases import base_of
+from omoide.gist.bases import Origins
 from omoide.gist.files import Kind, file_name, persona_of
 from omoide.gist.merge import Merge
 from omoide.gist.parsing import File
@@ -69,21 +69,33 @@ def copy_in(remote: Remote, files: Files, origin: str) -> None:
 def _merge_revision(
     remote: Remote, gist: OwnGist, revision: str, previous: Files, files_at: Callable[[str], Files]
 ) -> None:
-    files = files_at(revision)
-    changed = [n for n in {*files, *previous} if lines_of(files.get(n, "")) != lines_of(previous.get(n, ""))]
+    files, lacked = files_at(revision), remote.link.lacked
+    ours = {file_name(m.persona, kind): (kind, m) for m in remote.account.memories for kind in _FACTS_FIRST}
+    theirs = {*files, *previous} - ours.keys()
+    has_other_edit = any(lines_of(files.get(n, "")) != lines_of(previous.get(n, "")) for n in theirs)
+
+    @cache
+    def versions(name: str) -> list[File]:
+        kind, memory = ours[name]
+        header = _file(files, kind, memory).header
+        revisions = gist.versions_of(memory.persona, header.write) if header else []
+        earlier = (_file(files_at(each), kind, memory) for each in revisions)
+        return [each for each in earlier if each.header == header]
+
+    def origins(name: str) -> Origins:
+        return Origins(_file(files, *ours[name]), versions(name), _file(previous, *ours[name]))
+
     saves = list(_saves(remote, files, previous, revision))
     for save in saves:
         persona = save.memory.persona
-        earlier = [
-            _file(files_at(each), save.file.kind, save.memory)
-            for each in gist.versions_of(persona, save.seed)
-        ]
-        versions = [each for each in earlier if each.header == save.file.header]
-        base = base_of(save.file, versions, save.previous, is_alone=len(changed) == 1)
-        save = replace(save, base=base, written=next(iter(versions), None), born=gist.born.get(persona, 0))
-        entries = Merge(save, remote.services).run()
-        if entries:  # what its owner typed is in its history too
+        name = file_name(persona, save.file.kind)
+        others = (origins(other) for other in ours if other != name)
+        bases = origins(name).likeliest(others, has_other_edit=has_other_edit)
+        born = gist.born.get(persona, 0)
+        merge = Merge(replace(save, versions=versions(name), bases=bases, born=born), remote.services)
+        if entries := merge.run():  # what its owner typed is in its history too
             gist.note_write({persona: entries[-1]})
+        lacked[persona] = merge.still_in_doubt(lacked.get(persona, []))
     gist.note_merge(revision, {(save.memory.persona, save.seed) for save in saves})
 
 

@@ -33,7 +33,10 @@ def render(remote: Remote, existing: Files) -> Rendering:
             rendering.notes[memory.persona] = index.last.notes
             rendering.entries[memory.persona] = index.number
             summary, facts = index.lines.visible(), index.facts.current()
-            wanted = files_for(memory, index.last.notes, rendering.write, summary, facts, withheld(index))
+            lacked = remote.link.lacked.get(memory.persona, [])
+            wanted = files_for(
+                memory, index.last.notes, rendering.write, summary, facts, withheld(index), lacked
+            )
         for name, kind in zip(file_names(memory.persona), _KINDS, strict=True):
             there = File.parse(existing.get(name, ""), kind, memory)
             if not there.says_the_same_as(File.parse(wanted[name], kind, memory)):

@@ -1,6 +1,7 @@
 """One save of one file, and the lines that it was made from."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -20,14 +21,32 @@ class Save:
     previous: File  # in the revision before
     revision: str
     now: datetime
-    base: File | None = None  # that it was made from, unless that is a written file which is out of date
-    written: File | None = None  # as omoide wrote it, if that is still known
+    versions: Sequence[File] = ()  # with the same header, as far as known: the written file, and each save
+    bases: Sequence[File] = ()  # those that it is likeliest to have been made from
     born: int | None = None  # the last entry when our gist was made; None for a file from elsewhere
 
     @property
     def seed(self) -> str:
         """What all saves of the same written file have in common."""
         return self.file.header.write if self.file.header else self.revision
+
+    @property
+    def base(self) -> File | None:
+        """The version that it is compared with, unless that is a written file which is out of date."""
+        if not self.bases or (self.bases[-1] is self.versions[0] and self.bases[-1] != self.previous):
+            return None
+        return self.bases[-1]
+
+    @cached_property
+    def written_lines(self) -> list[FileLine]:
+        """The lines as omoide wrote them, if those are still known."""
+        return self.versions[0].lines() if self.versions else []
+
+    @cached_property
+    def typed_earlier(self) -> set[str]:
+        """The marks of the lines that earlier saves of the same written file have typed."""
+        written = {line.mark for line in self.written_lines}
+        return {line.mark for version in self.versions[1:] for line in version.lines(written)} - written
 
     @property
     def written_marks(self) -> list[str]:
@@ -37,9 +56,7 @@ class Save:
     @cached_property
     def ids_in_the_open(self) -> set[str]:
         """The ids of the notes that its author could read, though they may have become secret since."""
-        return (
-            {line.id for line in self.written.lines() if not line.is_placeholder} if self.written else set()
-        )
+        return {line.id for line in self.written_lines if not line.is_placeholder}
 
     def predates(self, entry: int) -> bool:
         """Say whether its author may not have known of that entry."""
@@ -55,6 +72,7 @@ class Comparison:
         self.is_continued = save.base is not None
         marks = {*save.written_marks, *(line.mark for line in self.written)}
         self._before = (save.base or save.previous).lines(marks)
+        self._other_bases = [base.lines(marks) for base in save.bases[:-1]]
         self._saved = save.file.lines(marks)
         if save.born is None:
             self._saved = [replace(line, id="", instruction=False) for line in self._saved]
@@ -68,8 +86,31 @@ class Comparison:
             base = [*seen, *(line for line in self.written if line.id not in seen_ids)]
             return replace(Changes.between(base, self._saved), removed=[])
         if self.is_continued:
-            return Changes.between(self._before, self._saved, self.current_lines).with_typos_fixed()
+            changes = Changes.between(self._before, self._saved, self._notes_of_lines).with_typos_fixed()
+            in_doubt = {line.mark for line in self._before if not self._is_in_every_base(line)}
+            return replace(changes, removed=[line for line in changes.removed if line.mark not in in_doubt])
         return Changes.between(self.written, self._saved)
+
+    @property
+    def _notes_of_lines(self) -> list[FileLine]:
+        """The notes that the base's lines may have become: not a namesake of one that is still its own."""
+        current_ids = {line.id for line in self.current_lines}
+        still_there = [line for line in self.written if line.id in current_ids]
+        ids, marks = {line.id for line in still_there}, {line.mark for line in still_there}
+        return [line for line in self.current_lines if line.id in ids or line.mark not in marks]
+
+    def _is_in_every_base(self, line: FileLine) -> bool:
+        """If it is not, the person may never have seen it, and so it is not theirs to have deleted."""
+        return all(
+            any(other.mark == line.mark or (line.id and other.id == line.id) for other in base)
+            for base in self._other_bases
+        )
+
+    @property
+    def lacked(self) -> set[str]:
+        """The ids of the notes that an earlier save typed, and that stay though this one lacks them."""
+        marks = self._save.typed_earlier.difference(line.mark for line in self._saved)
+        return {line.id for line in self.current_lines if line.mark in marks} if marks else set()
 
     @property
     def sets_the_order(self) -> bool:

@@ -79,6 +79,8 @@ class Link:
     error: dict[str, str] | None = None
     exposed: bool = False  # a secret or something hidden is in the history of a gist
     copies: list[str] = field(default_factory=list)  # gists that an erase cannot reach
+    # By persona, the notes that were kept though a save lacked them. Their tags say so until the next save.
+    lacked: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, user: str, services: Services) -> Self:
@@ -131,4 +133,5 @@ def gist_json(link: Link, up_to_date: bool = True) -> dict[str, Any]:
         "error": error,
         "code": link.error_code,
         "exposed": link.exposed,
+        "lacked": sum(map(len, link.lacked.values())),
     }

@@ -73,6 +73,7 @@ def _read(remote: Remote) -> Files | None:
         return None
     gist = pull(remote)
     _note_exposure(remote, gist.files)
+    _drop_settled_doubts(remote)
     if must_be_replaced(remote.link, remote.account, remote.services):
         return None
     if gist.public:
@@ -88,6 +89,16 @@ def _write(remote: Remote, rendering: Rendering) -> None:
     remote.link.gists[-1].note_write(rendering.entries)
     remote.link.gists[-1].expect_versions(rendering.write, rendering.personas)
     remote.write(rendering.files)
+
+
+def _drop_settled_doubts(remote: Remote) -> None:
+    """Stop asking about the notes that have gone since."""
+    link, still_listed = remote.link, {}
+    for memory in remote.account.memories:
+        if ids := link.lacked.get(memory.persona):
+            with current(memory, remote.services) as index:
+                still_listed[memory.persona] = index.facts.current_among(ids) + index.lines.visible_among(ids)
+    link.lacked = still_listed
 
 
 def _note_exposure(remote: Remote, files: Files) -> None:

@@ -85,7 +85,7 @@ class Triage:
     def _was_taken_back(self, line: FileLine, note: str) -> bool:
         """Say whether an earlier save typed the line, and a later one changed it or took it out."""
         was_merged = self._index.knows(note) and not self._index.forgotten([note])
-        return was_merged and line.mark not in self._current_marks
+        return was_merged and line.mark in self._save.typed_earlier - self._current_marks
 
     @cached_property
     def _current_marks(self) -> set[str]:
@@ -124,8 +124,9 @@ class Triage:
     def _hidden_thing_in(self, old: FileLine | None, line: FileLine) -> str:
         """Return the id of what it tells of, if that was hidden after the file was written."""
         words = subject_words(line.text)
+        edits_a_visible_note = old is not None and bool(self._index.visible([old.id]))
         for hidden, its_words in self._hidden_since:
-            edits_it = hidden.id == line.id or (old and old.mark == hidden.mark)
+            edits_it = hidden.id == line.id or (old and old.mark == hidden.mark and not edits_a_visible_note)
             if edits_it and (are_alike(words, its_words) or is_fixed_by(hidden.text, line.text)):
                 return hidden.id
             if not self._save.file.header and retells(words, its_words):

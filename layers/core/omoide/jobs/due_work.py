@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from omoide.accounts.users import Account, find_account
 from omoide.base.errors import OmoideError
+from omoide.chat.attempts import drop_old_attempts
 from omoide.forgetting.scrub import wipe_leftovers
 from omoide.gist.poll import needs_sync
 from omoide.gist.state import Link
@@ -40,6 +41,7 @@ def compact_due(memory: Memory, deadline: Deadline, services: Services) -> None:
             unfinished = account and not compact(account, memory, deadline, services)
         if unfinished:
             publish("CompactionDue", memory, 0, services)
+        drop_old_attempts(memory.user, services)
 
 
 def sync_due(user: str, deadline: Deadline, services: Services) -> None:
