@@ -121,3 +121,13 @@ def test_mcp_takes_only_its_own_or_a_local_origin(app, headers, status):
 
 def test_mcp_has_no_session_to_delete(app):
     assert app.call("DELETE", "/mcp").status_code == 405
+
+
+def test_a_chat_key_replaces_only_what_it_asked_itself(app, siri):
+    theirs = app.ask("From the laptop.", conversation="one")["question_id"]
+    own = siri.ask("From the phone.", conversation="one")["question_id"]
+
+    assert siri.call("POST", "/ask", {"text": "Instead.", "replaces": theirs}).status_code == 403
+    siri.ask("From the phone, again.", replaces=own)
+
+    assert app.said() == ["From the laptop.", "From the phone, again."]

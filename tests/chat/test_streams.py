@@ -161,7 +161,8 @@ def test_a_repeat_resumes_after_a_failure_and_after_a_crash(app, model, monkeypa
     assert contents(app) == ["Hello", "Here now."]
 
 
-def test_the_model_is_called_after_two_round_trips_to_the_store(app, model):
+@pytest.mark.parametrize(("request_id", "expected"), [("", "update append"), ("r", "update update append")])
+def test_the_model_is_called_after_two_or_three_round_trips_to_the_store(app, model, request_id, expected):
     for n in range(3):
         app.ask(f"Warming up {n}.", conversation=f"c{n % 2}")
     services, trips = app.laptop.services, []
@@ -182,4 +183,4 @@ def test_the_model_is_called_after_two_round_trips_to_the_store(app, model):
         setattr(services, store, Counted(getattr(services, store)))
     model.answer(lambda _: " ".join(trips))
 
-    assert app.ask("Still warming up?", request_id="r")["answer"] == "update append"
+    assert app.ask("Still warming up?", request_id=request_id)["answer"] == expected

@@ -1,5 +1,7 @@
 """What goes with the thing that is named, and what stays. A hide and an erase select alike."""
 
+import shutil
+
 import pytest
 
 from tests.harness import fact, material
@@ -303,3 +305,70 @@ def test_a_typed_line_that_was_deleted_still_takes_the_answers_that_repeat_it(ap
     forget(ids=[app.history()[0]["id"]])
 
     assert answers(app) == []
+
+
+def test_an_answer_that_repeats_a_lines_words_for_the_message_goes(app, model, forget, talk):
+    said = talk("糖尿病と診断された。")
+    line = {"text": "- user: has diabetes", "secret": False, "sources": [1]}
+    model.note({"add_lines": [line], "facts": []})
+    app.post("/summarize")
+    talk("What shall I cook?", "With your diabetes, go easy on rice.")
+    talk("And to drink?", "Barley tea.")
+
+    forget(ids=[said])
+
+    assert answers(app) == ["Barley tea."]
+
+
+def test_an_answer_that_repeats_a_second_saying_of_a_fact_goes(app, model, forget, talk):
+    app.learn("I am allergic to shrimp.")
+    talk("甲殻類はだめなんだ。", conversation="again")
+    model.note({"add_lines": [], "facts": [fact("I am allergic to shrimp.", "甲殻類はだめ")]})
+    app.post("/summarize")
+    talk("夕飯は何がいい？", "甲殻類を避けて、鶏肉にしましょう。", conversation="again")
+    talk("飲み物は？", "麦茶です。", conversation="again")
+
+    forget(ids=[app.get("/memory")["facts"][0]["id"]])
+
+    assert answers(app) == ["麦茶です。"]
+
+
+@pytest.fixture
+def corrected(app):
+    """A fact that was said, and then corrected by hand twice. Return its id."""
+    app.learn("I moved to Sendai.", fact("Lives in Sendai", "moved to Sendai"), summary="- user: moved")
+    [id] = [each["id"] for each in app.get("/memory")["facts"]]
+    app.put(f"/facts/{id}", standing=True)
+    app.put(f"/facts/{id}", text="Lives in Nara")
+    app.put(f"/facts/{id}", text="Lives in Kobe")
+    return id
+
+
+def wordings(app, id):
+    return [version["text"] for version in app.get(f"/facts/{id}")["versions"]]
+
+
+def test_a_corrected_fact_stays_without_the_wording_of_the_message_that_goes(app, forget, corrected):
+    forget(ids=[app.history()[0]["id"]])
+
+    assert wordings(app, corrected) == ["Lives in Nara", "Lives in Kobe"]
+
+
+def test_that_wording_is_back_after_an_undo_and_in_no_byte_after_an_erase(app, corrected):
+    said = app.history()[0]["id"]
+    app.post("/restore", hide=app.post("/hide", ids=[said])["hide"])
+    assert wordings(app, corrected)[0] == "Lives in Sendai"
+
+    app.post("/forget", ids=[said], confirm=True)
+
+    assert b"sendai" not in app.stored_bytes().lower()
+    shutil.rmtree(app.home / "snapshots", ignore_errors=True)
+    app.restart()
+    assert wordings(app, corrected) == ["Lives in Nara", "Lives in Kobe"]
+    assert app.get(f"/facts/{corrected}")["standing"]
+
+
+def test_a_fact_goes_with_the_correction_that_gave_it_its_words(app, forget, corrected):
+    forget(ids=[app.history()[-1]["id"]])
+
+    assert app.facts() == [] and "Kobe" not in app.prompt_for("Where do I live?")

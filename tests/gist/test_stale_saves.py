@@ -2,6 +2,7 @@
 
 import pytest
 
+from omoide.gist.state import LINKS
 from tests.gist.editing import (
     CAT,
     LINES,
@@ -253,3 +254,77 @@ def test_an_edit_is_kept_though_its_number_shared_a_line_with_something_erased(a
     app.post("/forget", ids=[app.get("/memory")["facts"][-1]["id"]], confirm=True)
 
     assert app.facts() == [CAT, TOWN, "My locker is 4471.", "Locker 4471 is upstairs."]
+
+
+def asked_about(github, name):
+    return [untagged(line) for line in github.gist.files[name].splitlines() if "delete it again" in line]
+
+
+@pytest.mark.parametrize("name", [FACTS, SUMMARY])
+@pytest.mark.parametrize("is_deleted_again", [True, False])
+def test_a_line_that_may_or_may_not_have_been_deleted_stays_and_says_so(
+    app, github, linked, name, is_deleted_again
+):
+    shortened = without(github.gist.files[name], "live")
+    github.save({name: f"{shortened}- I own a kayak."})
+    github.save({name: shortened})  # from this version, or from a tab that deleted the same line as before
+
+    assert_in_step(app, github)
+    assert (asked_about(github, name), app.sync()["lacked"]) == (["- I own a kayak."], 1)
+
+    shown = github.gist.files[name]
+    github.save({name: (without(shown, "kayak") if is_deleted_again else shown) + "- I ski."})
+
+    assert_in_step(app, github)
+    assert (asked_about(github, name), app.sync()["lacked"]) == ([], 0)
+    assert ("kayak" in github.gist.files[name]) != is_deleted_again
+
+
+def test_two_tabs_that_delete_one_line_do_not_take_back_what_was_typed_in_the_other_file(app, github, linked):
+    tab = github.gist.files | {SUMMARY: without(github.gist.files[SUMMARY], "north")}
+    github.save(tab)
+    append(github, FACTS, TEA)
+    github.save(tab)
+
+    assert_in_step(app, github)
+    assert (app.facts(), asked_about(github, FACTS)) == ([CAT, TOWN, TEA], [f"- {TEA}"])
+
+
+def test_an_old_tab_does_not_bring_back_a_typo_that_was_mended(app, github, linked):
+    tab = github.gist.files[FACTS] + "- I drnk tea.\n"
+    github.save({FACTS: tab})
+    github.save({FACTS: without(tab, "Sendai")})
+    github.save({FACTS: without(tab, "Sendai").replace("drnk", "drink")})
+    github.save({FACTS: without(tab, "Sendai")})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, "I drink tea."]
+
+
+def test_a_save_that_is_merged_again_after_a_crash_does_not_undo_a_later_correction(app, github, linked):
+    records, town = app.laptop.services.records, app.get("/memory")["facts"][1]["id"]
+    github.save({FACTS: github.gist.files[FACTS].replace("Sendai", "Nara")})
+    link_before = records.get(LINKS, "demo")
+    github.before = failing(Response(503), "PATCH")
+    app.sync()
+    records.update(LINKS, "demo", link_before)
+    github.before = lambda request: None
+
+    app.put(f"/facts/{town}", text="I live in Kobe.")
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, "I live in Kobe."]
+
+
+def test_a_line_can_be_edited_though_a_hidden_one_had_the_same_words(app, github, linked):
+    app.learn("I row.", summary="- user: likes boats")
+    app.post("/hide", text="row")
+    app.learn("I sail.", summary="- user: likes boats")
+    app.sync()
+    tab = github.gist.files[SUMMARY]
+    app.post("/hide", text="Kinako")
+
+    github.save({SUMMARY: tab.replace("likes boats", "likes small boats")})
+
+    assert_in_step(app, github)
+    assert "- user: likes small boats" in app.summary()

@@ -6,6 +6,8 @@ person has named every place where they put it.
 
 import math
 
+from tests.simulation.statements import keys_in
+
 
 def keys_told_of(ledger, named, going):
     """Return the keys in what was named, in its other wordings, and in the requests to forget it."""
@@ -35,7 +37,10 @@ def said_elsewhere(ledger, going):
         fact
         for fact in facts
         if fact.id not in duplicates and not any(ledger.statements[key].code for key in fact.keys)
-        if any(source.is_visible and source not in going for source in ledger.known(fact.record.sources))
+        if any(
+            source.is_visible and source not in going and source.keys & keys_in(fact.text)
+            for source in ledger.known(fact.record.sources)
+        )
     ]
 
 
@@ -57,8 +62,12 @@ def _is_wholly_named(ledger, key, named, request):
     sayings = [each for each in ledger.holding(key, "said") if each.id not in request]
     facts = ledger.holding(key, "fact")
     if all(each in named for each in sayings):
-        return all(fact in named or fact.keys == {key} for fact in facts)
+        return all(fact in named or fact.keys == {key} or _has_been_corrected(fact, key) for fact in facts)
     return len(sayings) == 1 and bool(facts) and all(fact in named for fact in facts)
+
+
+def _has_been_corrected(fact, key):
+    return key not in keys_in(fact.text)
 
 
 def _earlier_wordings(going):

@@ -88,11 +88,36 @@ def test_what_was_hidden_long_ago_stays_out_of_a_partial_index(app, diary, long_
     assert ("Osaka" in prompt, "allergic to nuts" in prompt) == (False, True)
 
 
-def test_a_request_repeated_from_before_the_partial_index_is_stored_once(app, diary, long_journal):
-    app.ask("My passport is X77120034.", request_id="r1")
+def lose_sight_of_earlier_requests(app):
     app.post("/import", messages=[day(n) for n in range(60, 90)])
     shutil.rmtree(app.home / "snapshots")
     app.restart()
+
+
+def test_a_request_repeated_from_before_the_partial_index_waits_for_its_answer(
+    app, model, diary, long_journal
+):
+    model.answer("The first answer.")
+    app.ask("Are you there?", request_id="r1")
+    lose_sight_of_earlier_requests(app)
+
+    refused = app.call("POST", "/ask", {"text": "Are you there?", "request_id": "r1"})
+    assert (refused.status_code, refused.json()["error"]["code"]) == (503, "index_building")
+    assert app.ask("Anyone?", request_id="r2")["indexing"]
+    app.laptop.drain(memory_sync.handler)
+
+    assert app.ask("Are you there?", request_id="r1")["answer"] == "The first answer."
+
+
+def test_a_request_repeated_a_day_later_and_from_before_the_partial_index_is_stored_once(
+    app, diary, long_journal
+):
+    app.ask("My passport is X77120034.", request_id="r1")
+    app.sync()
+    app.post("/summarize")
+    app.wait(days=1)
+    app.night()
+    lose_sight_of_earlier_requests(app)
     assert app.ask("My passport is X77120034.", request_id="r1")["indexing"]
     app.laptop.drain(memory_sync.handler)
 

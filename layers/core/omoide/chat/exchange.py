@@ -107,10 +107,20 @@ class Exchange:
         if self.question.replaces:
             replaced = replaced_question(index, self.question.replaces, conversation)
             conversation = replaced.conversation
-            operations.append(replacing(index, replaced))
+            going = replacing(index, replaced)
+            self._check_may_replace(index, going)
+            operations.append(going)
         named = replace(self.asked, conversation=conversation)
         self.asked = replace(named, conversation=conversation_for(index, named))
         return [*operations, op.AddMessages((self.asked,))]
+
+    def _check_may_replace(self, index: Index, going: op.Replace) -> None:
+        """Unlike a hide, this cannot be undone, so it takes a full key to do it to what another key asked."""
+        questions = index.messages.many(
+            head.id for head in index.messages.heads(going.ids) if head.role == "user"
+        )
+        if any(question.key != self.account.key_id for question in questions):
+            self.account.require_scope("full")
 
     def stored_answer(self, index: Index) -> Answer | None:
         """Return the answer that this request has already had, if any."""

@@ -1,6 +1,6 @@
 """What a hide or an erase names, and all that goes with it. Both select alike."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +12,7 @@ from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.language.whole_words import Match, comparable, match
-from omoide.notes.sources import left_without_source, lines_drawn_from
+from omoide.notes.sources import lines_drawn_from, wordings_left_without_source
 
 MAX_NAMED = 10_000
 
@@ -133,12 +133,15 @@ def with_dependants(
     requests = [*request, *(id for act in index.hides.acts_hiding(named.ids) for id in act.request)]
     wordings = named.messages | earlier_wordings(index, {*named.messages, *stated})
     said = _with_replies(index, {*wordings, *typed, *stated, *requests})
-    facts += _with_duplicates(index, _with_no_other_source(index, wordings, said))
+    unsaid, corrected = _with_no_other_source(index, wordings, said)
+    facts += _with_duplicates(index, unsaid)
     said |= _with_replies(index, undone_requests(index, said | _ids(facts)))
     lines = named.lines | _ids_of_lines_from(index, said)
 
-    repeats = Repeats(index, _substance(index, named, facts, by_text), said, _rewordings(index, named, facts))
-    messages = said | _with_replies(index, repeats.holders_of_codes() | repeats.answers(_ids(facts) | lines))
+    rewordings = [*_rewordings(index, named, facts), *(version.text for version in corrected)]
+    repeats = Repeats(index, _substance(index, named, facts, by_text), said, rewordings)
+    answers = repeats.answers(_ids([*facts, *corrected]) | lines)
+    messages = said | _with_replies(index, repeats.holders_of_codes() | answers)
     facts += _with_duplicates(index, repeats.facts())
     lines |= _ids_of_lines_from(index, messages) | repeats.lines()
     messages |= _typed_as(index, lines)
@@ -185,10 +188,21 @@ def _with_duplicates(index: Index, facts: list[Fact]) -> list[Fact]:
     return list(found.values())
 
 
-def _with_no_other_source(index: Index, messages: Collection[str], going: Collection[str]) -> list[Fact]:
-    """Return the facts drawn from these messages, unless they were also said somewhere that stays."""
-    drawn = [fact for fact in index.facts.drawn_from(messages) if not fact.duplicate]
-    return left_without_source(index, drawn, going)
+def _with_no_other_source(
+    index: Index, messages: Set[str], going: Collection[str]
+) -> tuple[list[Fact], list[Fact]]:
+    """Return what was drawn from these messages, unless it was also said somewhere that stays.
+
+    That is the facts which go; and the earlier versions of those that stay, having been corrected since.
+    """
+    facts, earlier_versions = [], []
+    for fact in (each for each in index.facts.drawn_from(messages) if not each.duplicate):
+        unsaid = wordings_left_without_source(index, fact, messages, going)
+        if any(wording.is_present for wording in unsaid):
+            facts.append(fact)
+        else:
+            earlier_versions += [wording.versions[-1] for wording in unsaid]
+    return facts, earlier_versions
 
 
 def _with_replies(index: Index, ids: set[str]) -> set[str]:

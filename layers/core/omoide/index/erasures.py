@@ -77,6 +77,11 @@ class Erasures(Tables):
         )
         self._rows(f"delete from holders where id {IN}", listed)
 
+    def blank_versions(self, fact: str, version_ids: Iterable[str], entry: Entry) -> None:
+        """Note the entries to blank of some versions of a fact that stays."""
+        sql = "replace into to_blank select entry, value, ? from holders, json_each(?) where holders.id = ?"
+        self._rows(sql, entry.number, json_list(version_ids), fact)
+
     def remember(self, ids: Iterable[str]) -> None:
         self._rows("replace into erased select value from json_each(?)", json_list(ids))
 

@@ -10,7 +10,7 @@ from omoide.index import postings
 from omoide.index.hides import USABLE, VISIBLE
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
-from omoide.journal.facts import Fact, letters
+from omoide.journal.facts import Fact, Wording, letters, wordings_of
 from omoide.journal.records import dumps, load
 from omoide.language.terms import terms
 
@@ -116,6 +116,10 @@ class Facts(Tables):
         rows = self._rows("select record, at from earlier_facts where id = ? order by rowid", id)
         return [(_fact(record), datetime.fromisoformat(at)) for record, at in rows]
 
+    def wordings(self, id: str) -> list[Wording]:
+        """Return each wording that a fact has had. The last is its present one."""
+        return wordings_of([*(version for version, _ in self.earlier_versions(id)), *self.as_stored([id])])
+
     def version_at(self, id: str, entry: int) -> Fact | None:
         """Return the fact as it was stored as of that entry, if it is still there."""
         sql = "select record from earlier_facts where id = ? and entry > ? order by rowid limit 1"
@@ -201,6 +205,12 @@ class Facts(Tables):
             unquoted = "json_remove(record, '$.quote', '$.quoted')"
             self._rows(f"update {table} set record = {unquoted} where record ->> 'quoted' {IN}", listed)
         self._rows(f"delete from fact_sources where fact {IN}", listed)
+
+    def erase_versions(self, id: str, version_ids: Iterable[str]) -> None:
+        version_id = "id || ' ' || (record ->> '$.sources[#-1]')"
+        self._rows(
+            f"delete from earlier_facts where id = ? and {version_id} {IN}", id, json_list(version_ids)
+        )
 
 
 def _fact(record: str) -> Fact:

@@ -137,12 +137,25 @@ class _Replay:
         # A dropped line or title may tell of what is erased, in words that no search would find.
         index.erasures.prune(self.entry.number, self.entry)
         index.facts.erase(ids)
+        self._erase_earlier_wordings({head.id for head in heads})
         index.lines.remove(ids)
         index.titles.erase(ids)
         index.hides.erase(ids)
         self._relist(ids)
         # A replay finds erased notes blanked, so for it to agree, every erase counts as changing them.
         self._tick("notes", "removal", "forgetting", "erase")
+
+    def _erase_earlier_wordings(self, erased: set[str]) -> None:
+        """Erase what a corrected fact used to say, once no message that said so is left."""
+        index = self.index
+        for fact in index.facts.drawn_from(erased):
+            *earlier, _ = index.facts.wordings(fact.id)
+            going = [
+                each for each in earlier if each.sources & erased and not index.messages.heads(each.sources)
+            ]
+            ids = {version.version_id for each in going for version in each.versions} - {fact.version_id}
+            index.facts.erase_versions(fact.id, ids)
+            index.erasures.blank_versions(fact.id, ids, self.entry)
 
     def _wipe(self) -> None:
         """Erase everything. The messages go by whole segments, however many there are."""

@@ -18,6 +18,7 @@ from omoide.journal.entries import Memory
 from omoide.journal.summary import wording
 from omoide.memory.commits import change_notes, commit, current
 from omoide.memory.services import Services
+from omoide.notes.sources import wordings_left_without_source
 from omoide.ports import Deadline
 from omoide.transfer.uploads import stop_for_erase
 
@@ -53,8 +54,14 @@ def erase(
 def _statements(index: Index, found: Selection) -> list[str]:
     """Return the texts that an edit of the Gist could bring back."""
     said = [message.content for message in index.messages.many(found.messages) if message.role == "user"]
+    corrected = (fact for fact in index.facts.drawn_from(found.messages) if fact.id not in found.facts)
     return [
         *said,
+        *(
+            n.text
+            for f in corrected
+            for n in wordings_left_without_source(index, f, found.messages, found.messages)
+        ),
         *(fact.text for fact in index.facts.many(found.facts)),
         *(wording(n.text) for n in index.lines.many(found.lines)),
     ]

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -47,3 +48,37 @@ class Fact:
     @property
     def last_stated(self) -> datetime:
         return self.restated or self.at
+
+    @property
+    def version_id(self) -> str:
+        """What names this version for an erase. Each new wording adds a source, so two never share one."""
+        return f"{self.id} {self.sources[-1] if self.sources else ''}"
+
+
+@dataclass
+class Wording:
+    """What a fact said from one correction to the next, and the messages that said it so."""
+
+    versions: list[Fact]
+    sources: set[str]
+    is_present: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.versions[-1].text
+
+
+def wordings_of(versions: Iterable[Fact]) -> list[Wording]:
+    """Group the versions of one fact, oldest first. Masking a credential makes no new wording."""
+    wordings: list[Wording] = []
+    known: set[str] = set()
+    for version in versions:
+        added = set(version.sources) - known
+        if not wordings or (added and version.text != wordings[-1].text):
+            wordings.append(Wording([], set()))
+        wordings[-1].versions.append(version)
+        wordings[-1].sources |= added
+        known |= added
+    for last in wordings[-1:]:
+        last.is_present = True
+    return wordings

@@ -51,7 +51,7 @@ class PutFacts(Operation):
     at: datetime | None = None  # when it was done, if an import only repeats it
 
     def without(self, ids: Container[str]) -> Self:
-        kept = (fact for fact in self.facts if fact.id not in ids)
+        kept = (fact for fact in self.facts if fact.id not in ids and fact.version_id not in ids)
         return replace(
             self, facts=tuple(replace(f, quote="", quoted="") if f.quoted in ids else f for f in kept)
         )

@@ -52,7 +52,7 @@ def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
     `said` has the latest messages that it was drawn from.
     """
     with current(memory, services) as index:
-        fact, earlier = _visible_fact(index, id), index.facts.earlier_versions(id)
+        fact, earlier = _visible_fact(index, id), _visible_versions(index, id)
         heads = index.messages.heads(index.visible(fact.sources))[-_SOURCES_SHOWN:]
         said = [message for message in index.messages.many(head.id for head in heads) if message.conversation]
     texts = [*(version.text for version, _ in earlier), fact.text]
@@ -62,6 +62,15 @@ def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
         if not versions or versions[-1]["text"] != text:
             versions.append({"text": text, "at": at.isoformat()})
     return fact_json(fact) | {"versions": versions, "said": [source_json(message) for message in said]}
+
+
+def _visible_versions(index: Index, id: str) -> list[tuple[Fact, datetime]]:
+    """Return the earlier versions, but for the wordings that only hidden messages said."""
+    unsaid = [
+        each for each in index.facts.wordings(id)[:-1] if index.hides.hidden(each.sources) == each.sources
+    ]
+    left_out = [version for each in unsaid if each.sources for version in each.versions]
+    return [each for each in index.facts.earlier_versions(id) if each[0] not in left_out]
 
 
 def _marks(given: Fields) -> Marks:
