@@ -6,6 +6,7 @@ import re
 import select
 import signal
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -114,8 +115,10 @@ def test_chat_in_a_pipe_is_plain_and_goes_on_after_an_error(shell, model):
 
 
 def test_an_exchange_cut_off_by_closing_the_terminal_is_summarized_at_the_next_start(omoide, model):
+    # Without its background work, which on a slow machine could reach the exchange before it is killed.
+    idle = "from omoide_clients import cli, local; local.Laptop.start = lambda _: None; cli.main(['chat'])"
     with subprocess.Popen(
-        [*COMMAND, "chat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", idle], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as chat:
         print("My locker is 42.", file=chat.stdin, flush=True)
         assert chat.stdout.readline() == "Noted.\n"
@@ -151,9 +154,9 @@ def test_a_terminal_edits_lines_takes_a_paste_whole_and_leaves_at_ctrl_d(screen,
     terminal.see("> ")
     terminal.type("oops")
     terminal.see("oops")
-    for _ in range(12):  # Python misses a signal that comes between readline's echo and its next wait
+    for _ in range(4):  # Python misses a signal that comes between readline's echo and its next wait
         terminal.chat.send_signal(signal.SIGINT)
-        if terminal.has_output(5):
+        if terminal.has_output(30):
             break
     terminal.see("> ")
     for keys in ("ello\x01H\n", "\x1b[200~def f():\n\treturn 1\x1b[201~\n", '"""\n  one\n\n  two\n"""\n'):

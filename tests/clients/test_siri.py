@@ -1,10 +1,12 @@
 import plistlib
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from omoide import ports
 from omoide.base.text import is_japanese
-from omoide.chat import ask
+from omoide.chat.draft import Draft
 from omoide_clients.shortcut import write_shortcut
 from tests.iphone import IPhone
 from tests.standins.model import Cut, Failure, Stall
@@ -26,8 +28,22 @@ def install(app, path):
 
 
 @pytest.fixture
-def hurried(monkeypatch):
-    monkeypatch.setattr(ask, "VOICE_SECONDS", 1.5)
+def stall(monkeypatch):
+    """Stop the clock. Return a reply that hangs after a text, upon which Siri's eight seconds pass."""
+    clock, add_piece = SimpleNamespace(monotonic=lambda: 0), Draft.add_piece
+    monkeypatch.setattr(ports, "time", clock)
+
+    def stall(text):
+        def watching(draft, piece):
+            sent = add_piece(draft, piece)
+            if draft.text == text:
+                clock.monotonic = lambda: 8
+            return sent
+
+        monkeypatch.setattr(Draft, "add_piece", watching)
+        return Stall(text)
+
+    return stall
 
 
 def test_voice_asks_for_a_short_answer_and_speaks_it_plainly(app, model):
@@ -41,8 +57,8 @@ def test_voice_asks_for_a_short_answer_and_speaks_it_plainly(app, model):
     assert "read aloud" not in app.prompt_for("And tomorrow?")
 
 
-def test_at_the_deadline_whole_sentences_come_back_and_the_answer_can_go_on(app, model, hurried):
-    model.answer(Stall("初日は松島です。二日目は平泉です。最終日は山"), "最終日は山寺です。")
+def test_at_the_deadline_whole_sentences_come_back_and_the_answer_can_go_on(app, model, stall):
+    model.answer(stall("初日は松島です。二日目は平泉です。最終日は山"), "最終日は山寺です。")
 
     first = app.ask("東北を回る旅程を考えて。", voice=True)
     second = app.ask("それから？", voice=True)
@@ -63,8 +79,8 @@ def test_a_spoken_answer_at_its_token_cap_ends_on_a_sentence(app, model):
     assert app.ask("How far?", voice=True)["speech"] == "It is far."
 
 
-def test_with_no_sentence_in_time_siri_says_so_and_the_question_is_kept(app, model, install, hurried):
-    model.answer(Stall("ええと、それは"))
+def test_with_no_sentence_in_time_siri_says_so_and_the_question_is_kept(app, model, install, stall):
+    model.answer(stall("ええと、それは"))
 
     assert install("ja").talk("鍵は棚の上です") == ["時間がかかりすぎました。もう一度聞いてください。"]
     assert [message["content"] for message in app.history()] == ["鍵は棚の上です"]

@@ -18,7 +18,8 @@ def test_server_that_streams_passes(app):
     assert check_streaming(app.url, app.key)["ok"]
 
 
-def test_proxy_that_buffers_is_found_out(app):
+def test_proxy_that_buffers_is_found_out(app, stream_clock):
+    stream_clock.has_first_piece.set()
     with BufferingProxy(app) as proxy:
         check = check_streaming(proxy.url, app.key)
 
