@@ -94,7 +94,7 @@ def _add_notes(add: _Add) -> None:
     for command in (new, correct):
         for mark, about in _MARKS.items():
             command.add_argument(mark, action=argparse.BooleanOptionalAction, help=about)
-    summary = add("summary", "print the summary, or replace it")
+    summary = _confirmed(add("summary", "print the summary, or save an edit of what was printed"))
     summary.add_argument("file", nargs="?", help="a text file, or -")
     mark_line = _commands(add("lines", "list the summary's lines, or mark one"), "memory", "lines_")(
         "mark", "mark a line as secret or not"

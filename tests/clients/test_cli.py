@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from omoide_clients.cli import parser
+from omoide_clients.commands import memory
 from tests.harness import Client, notes
 from tests.standins.github import TOKEN
 from tests.terminal import COMMAND
@@ -48,6 +49,30 @@ def test_memory_is_edited_hidden_and_erased(omoide, anywhere):
     omoide("erase", "--all", "--yes")
     omoide("compact")
     assert omoide("summary").out == "\n"
+
+
+def test_an_edit_of_the_printed_summary_keeps_what_has_changed_since(omoide, anywhere):
+    omoide("summary", "-", stdin="Swims\nPIN is 4455\nHas a dog")
+    printed = omoide("summary").out
+    omoide("personas", "set", "tutor")
+    omoide("summary", "-p", "tutor")
+    omoide("import", "-", stdin="Lives in Sendai")
+    omoide("erase", "4455", "--yes")
+
+    assert "blank" in omoide("summary", "-", stdin="\n", status=1).err
+    saved = omoide("summary", "-", stdin=printed.replace("Has a dog", "Plays go"))
+
+    assert (saved.out, "Print it again" in saved.err) == ("Swims\nPlays go\nLives in Sendai\n", True)
+    assert omoide("summary", "-", stdin="Runs").out == "Runs\n"
+
+
+def test_at_a_terminal_replacing_the_whole_summary_asks_first(omoide, shell):
+    omoide("summary", "-", stdin="Swims\nRuns")
+    shell.setattr(memory, "at_terminal", lambda: True)
+
+    assert "summary:\nRuns\n" in omoide("summary", "-", stdin="Swims", status=1).err
+    assert "Runs" in omoide("lines").out
+    assert omoide("summary", "-", "--yes", stdin="Swims").out == "Swims\n"
 
 
 def test_a_hide_is_listed_and_undone_as_one_and_partial_matches_are_offered(omoide, anywhere):

@@ -5,10 +5,13 @@ from argparse import Namespace
 from typing import Any
 from urllib.parse import quote
 
+from omoide.base.errors import InvalidInputError
+from omoide.journal.summary import lines_of
 from omoide_clients.commands.forget import list_hidden
 from omoide_clients.commands.gist import show_gist
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, item_line, list_items, say, tell, waiting
+from omoide_clients.display import agreed, at_terminal, item_line, list_items, say, tell, waiting
+from omoide_clients.summary_versions import PrintedVersion
 from omoide_clients.text_files import read_text
 
 
@@ -86,11 +89,35 @@ def _stated(options: Namespace) -> dict[str, Any]:
     return {name: getattr(options, name) for name in ("text", "standing", "instruction", "secret")}
 
 
-def summary(omoide: Connection, options: Namespace) -> None:
+def summary(omoide: Connection, options: Namespace) -> int:
     if options.file:
-        say(omoide.call("PUT", "/summary", summary=read_text(options.file))["summary"])
-    else:
-        say(omoide.call("GET", "/memory")["summary"])
+        return _save_summary(omoide, read_text(options.file), options.yes)
+    notes = omoide.call("GET", "/memory")
+    if not sys.stdout.isatty():  # a look at the screen says nothing of the file that is being edited
+        PrintedVersion(omoide).save(notes["version"])
+    say(notes["summary"])
+    return 0
+
+
+def _save_summary(omoide: Connection, text: str, yes: bool) -> int:
+    """Make the changes between the printed summary and this text. With none printed, replace the summary."""
+    if not (lines := lines_of(text)):  # more likely a command that failed than a wish
+        raise InvalidInputError("The text is blank, so the summary was left as it is.")
+    printed = PrintedVersion(omoide)
+    base = printed.load()
+    if not base and at_terminal():
+        notes = omoide.call("GET", "/memory")
+        base = notes["version"]
+        if going := [line for line in lines_of(notes["summary"]) if line not in lines]:
+            tell("\n".join(["The text lacks these lines of the summary:", *going]))
+            if not agreed("Remove them?", yes):
+                return 1
+    saved = omoide.call("PUT", "/summary", summary=text, base=base)["summary"]
+    printed.delete()
+    say(saved)
+    if lines_of(saved) != lines:
+        tell("The summary now differs from your text. Print it again before the next edit.")
+    return 0
 
 
 def lines(omoide: Connection, options: Namespace) -> None:
