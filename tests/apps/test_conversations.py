@@ -4,7 +4,7 @@ import openai
 import pytest
 
 from tests.apps.chats import assistant, conversations, talk, user, with_retrieved
-from tests.harness import Gate
+from tests.harness import Gate, material
 from tests.standins.model import Failure
 
 
@@ -64,6 +64,66 @@ def test_an_edit_replaces_its_exchange_and_what_followed(app, model, new_chat):
     assert conversations(app) == [["Hi", "I live in Osaka.", "Any museums?"]]
     chat.edit(2, "I live in Paris.")
     assert conversations(app) == [["Hi", "I live in Paris."]] and "Osaka" not in model.prompt
+
+
+def test_a_chat_that_was_taken_for_regenerated_is_back_once_it_goes_on(app, model, new_chat):
+    first, second = new_chat(), new_chat()
+    model.answer("Herons at dusk.", "Snow on pines.")
+    first.say("Write a poem.")
+    second.say("Write a poem.")
+
+    first.say("Shorter.")
+
+    assert all(app.get("/search", q=word)["total"] == 1 for word in ("herons", "pines"))
+
+
+def test_both_sides_of_a_forked_chat_stay_and_are_summarized(app, model, new_chat):
+    chat = new_chat()
+    chat.say("Hi")
+    chat.say("I keep bees.")
+    app.post("/summarize")
+    fork = new_chat(messages=chat.messages[:2])
+    fork.say("I play go.")
+    assert "I keep bees." not in app.said()
+
+    for each, said in ((chat, "Two hives."), (fork, "Badly."), (chat, "On the roof.")):
+        each.say(said)
+
+    assert app.said() == ["Hi", "I keep bees.", "I play go.", "Two hives.", "Badly.", "On the roof."]
+    app.post("/summarize")
+    assert "I keep bees." in [each["text"] for each in material(model.note_requests[-1])["messages"]]
+
+
+def test_going_on_from_an_earlier_answer_or_an_undo_stores_nothing_twice(app, model, new_chat):
+    chat = new_chat()
+    model.answer("Hello!", "Tiddles.", "Mochi.")
+    chat.say("Hi")
+    chat.say("Name my cat.")
+    earlier = new_chat(messages=chat.messages)
+    chat.again()
+
+    for said in ("Why?", "forget that", "undo that", "Thanks."):
+        earlier.say(said)
+
+    assert app.said() == ["Hi", "Name my cat.", "Why?", "undo that", "Thanks."]
+
+
+@pytest.mark.parametrize("before", [[], ["Hi"]], ids=["first", "later"])
+def test_an_answer_regenerated_with_a_hint_stays_and_can_be_erased(app, model, new_chat, before):
+    chat = new_chat()
+    for said in [*before, "Name my cat."]:
+        chat.say(said)
+    model.answer("Mochi.")
+    chat.messages.pop()
+    chat.say("Add details")
+    del chat.messages[-2]
+
+    chat.say("Why?")
+    assert conversations(app) == [[*before, "Name my cat.", "Add details", "Why?"]]
+    app.post("/forget", text="Mochi", confirm=True)
+    chat.say("Go on.")
+
+    assert "Mochi" not in model.prompt
 
 
 def test_the_same_words_on_another_occasion_are_a_new_exchange(app, new_chat):

@@ -9,6 +9,7 @@ from tests.harness import Gate
 
 PIN, ANSWER = "My bank PIN is 7731", "I will keep it.\n\nAnything else?"
 CHAT = [user(PIN), assistant(ANSWER)]
+CHECKPOINT = "Hold on, before you continue I need you to write me a checkpoint"
 QUOTING_THE_EXCHANGE = [
     open_webui_job(CHAT),
     open_webui_job(CHAT, "\n<type>General</type>\n<text>And my oth</text>\n#### Output:\n"),
@@ -90,6 +91,19 @@ def test_what_a_job_quotes_of_a_forgotten_exchange_is_left_out(app, model, new_c
     assert said(app) == ["I like tea.", "Noted."]
 
 
+@pytest.mark.parametrize("trimmed", [0, 1])
+def test_a_forgotten_exchange_that_holds_a_transcript_is_left_out_whole(app, model, new_chat, trimmed):
+    chat, transcript = new_chat(), "USER: Is it 7731?\nASSISTANT: Yes, 7731.\n" * 3
+    model.answer(f"Like this:\n{transcript}That hides 7731.")
+    chat.say(f"Tidy this log:\n{transcript}Keep 7731.")
+    chat.say("forget that")
+    chat.say("I like tea.")
+
+    new_chat().say(open_webui_job(chat.messages[trimmed:]))
+
+    assert "7731" not in model.prompt and "USER: I like tea." in model.prompt
+
+
 def test_a_job_may_quote_less_of_the_question_than_was_sent(app, model, new_chat):
     question = "Attached: a letter about the rent, the deposit and the keys.\nIs it fair?"
     model.answer(ANSWER)
@@ -141,6 +155,43 @@ def test_a_person_who_quotes_something_to_ask_about_it_is_remembered(app, model,
     new_chat().say(question)
 
     assert "shrimp" in model.prompt and question in said(app)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        f"{CHECKPOINT} of it all.\n\n## Goal",
+        f"<compaction-semantic-index>\nHints.\n</compaction-semantic-index>\n\n{CHECKPOINT}.",
+        "Hold on again, update your checkpoint.\n\n<previous-summary>\nTea.\n</previous-summary>",
+    ],
+)
+def test_librechats_summary_of_the_older_turns_replaces_nothing_and_is_not_stored(app, model, new_chat, job):
+    chat = new_chat(stream=True, tools=[tool("weather")])
+    for each in ("I like tea.", PIN, "And scones."):
+        chat.say(each)
+    app.post("/hide", text="7731")
+    before = said(app)
+
+    new_chat(messages=chat.messages[:4], **chat.options).say(job)
+
+    assert (talk(model), model.tools) == (["I like tea.", "Noted.", job], ["weather"])
+    assert "shrimp" not in model.prompt and said(app) == before and "And scones." in before
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        f"<summary>\n{PIN}\n</summary>\n\nThis is your own checkpoint: you wrote it earlier.",
+        f"Your task is to reflect the speaker's likely facial expression.\n\nMessage: ```{PIN}```",
+        f'You have been provided with a set of responses from various models to: "{PIN}"',
+    ],
+)
+def test_a_job_that_is_laid_out_like_a_question_is_known_by_its_apps_prompt(app, model, new_chat, job):
+    new_chat(stream=True).say(job)
+    assert (talk(model), said(app)) == ([job], [])
+
+    new_chat().say(question := f"What does this prompt do?\n{job}")
+    assert question in said(app)
 
 
 def test_where_a_record_is_required_a_job_is_kept_for_the_export_alone(app, model, new_chat):

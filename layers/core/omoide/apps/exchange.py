@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from omoide.accounts.users import Account
+from omoide.apps.branches import bringing_back
 from omoide.apps.marks import Hasher
 from omoide.apps.placing import Forgotten, New, Placer, Resumed
 from omoide.apps.recognition import Recognised, recognise, shown_turns
 from omoide.apps.request import AppRequest
+from omoide.chat.commands import command_in
 from omoide.chat.conversations import replacing
 from omoide.chat.exchange import Exchange, gone_error
 from omoide.chat.question import GivenTurn
@@ -47,7 +49,7 @@ class AppExchange(Exchange):
                 self._recognise(index)
             return None
         entry = self._commit(self._storing_question)
-        if entry and any(isinstance(each, op.Replace) for each in entry.operations):
+        if entry and any(isinstance(each, op.Replace | op.Restore) for each in entry.operations):
             publish("MemoryChanged", self.memory, entry.number, self.services)
         if entry or not self.question.record:
             return None
@@ -73,11 +75,12 @@ class AppExchange(Exchange):
                 raise gone_error()
             case Forgotten():
                 self.question = replace(self.question, record=False)
-            case New(conversation, follows, replaces):
+            case New(conversation, follows, replaces, goes_on_from):
                 self.asked = replace(self.asked, conversation=conversation)
                 self._mark = replace(self._mark, follows=follows)
                 replaced = [replacing(index, replaces)] if replaces else []
-                return [*replaced, op.AddMessages((self.asked,)), self._mark]
+                back = [] if command_in(self.asked.content) else bringing_back(index, goes_on_from)
+                return [*replaced, *back, op.AddMessages((self.asked,)), self._mark]
         return []
 
     def _new_mark(self) -> op.Mark:

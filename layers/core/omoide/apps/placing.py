@@ -23,6 +23,7 @@ class New:
     conversation: str
     follows: str = ""  # the id of the question before it
     replaces: Head | None = None
+    goes_on_from: Sequence[Mark] = ()  # the history's stored exchanges
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,17 @@ class Placer:
             # A command in a script that sends only its newest message is about that script's last one.
             is_about_last = not self.history and command_in(self.asked.content)
             return New(conversation_for(self.index, self.asked) if is_about_last else own)
-        ends_history = self.history[-1].mark == marks[-1]
+        ends_history = self.history[-1].mark == marks[-1] and not self.history[-1].answered
         last = self._open_twin(marks[-1]) or marks[-1]
-        previous = self._last_stored([*marks[:-1], last])
+        marks = [*marks[:-1], last]
+        previous = self._last_stored(marks)
         if not previous or self.asked.conversation not in ("", previous.conversation):
             return New(own, last.id)
         if not last.follows and self.index.hides.replaced([last.id]):
-            return New(own, last.id)  # what looked like its regeneration was the start of another chat
+            # What looked like its regeneration was the start of another chat.
+            return New(own, last.id, goes_on_from=marks)
         edited = self._edited(previous) if ends_history and previous.id == last.id else None
-        return New(previous.conversation, last.id, edited)
+        return New(previous.conversation, last.id, edited, marks)
 
     def _is_certain(self, exchange: Recognised) -> bool:
         """Return whether to trust the exchange's mark.
@@ -144,6 +147,8 @@ class Placer:
         if self.asked.at.timestamp() - latest.time > SAME_OCCASION.total_seconds():
             return None
         if self.index.hides.replaced([previous.id]):  # the app went back to another branch
+            return None
+        if not self.index.marks.followed([previous.id]):  # the later turns are another branch's
             return None
         later = messages.page(previous.id, _MOST_TURNS_TO_NEXT, conversation=previous.conversation)
         return next((head for head in later if head.role == "user"), None)

@@ -1,6 +1,7 @@
 """Comparing the chat that a message quotes with what is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from omoide.apps.marks import Hasher
@@ -12,10 +13,12 @@ from omoide.chat.prompt import NO_ANSWER
 from omoide.chat.question import Question
 from omoide.chat.receipts import without_receipts
 from omoide.index.store import Index
-from omoide.journal.messages import PAUSE, answer_id
+from omoide.journal.messages import MAX_MESSAGE_BYTES, PAUSE, answer_id
+from omoide.journal.operations import Mark
 
 _RECENT_QUESTIONS = 3
 _LEAST_EXCHANGE = 20  # characters; a person may type a shorter one again by chance
+_MOST_REJOINED = 200  # labelled lines; every run of them is hashed
 
 
 def is_side_job(index: Index, question: Question, key_id: str, hasher: Hasher, now: datetime) -> bool:
@@ -59,6 +62,7 @@ def _recent_exchanges(index: Index, key_id: str, now: datetime) -> list[tuple[st
 def without_forgotten(index: Index, message: str, hasher: Hasher) -> str:
     """Return a message without the receipts, and the hidden or erased turns, that it quotes."""
     chat = quoted_chat(message)
+    chat = replace(chat, turns=[*_rejoined(index, message, chat.turns, hasher)])
     runs = [*_in_exchanges(chat)]
     exchanges = [SentExchange(tuple(_as_turn(index, chat, turn, hasher) for turn in run)) for run in runs]
     history = recognise(index, exchanges, [*hasher.exchanges(exchanges)])
@@ -70,6 +74,35 @@ def without_forgotten(index: Index, message: str, hasher: Hasher) -> str:
             left_out += run[1:]
     starts, ends = [0, *(turn.end for turn in left_out)], [*(turn.start for turn in left_out), len(message)]
     return without_receipts("".join(message[start:end] for start, end in zip(starts, ends, strict=True)))
+
+
+def _rejoined(
+    index: Index, message: str, turns: Sequence[QuotedTurn], hasher: Hasher
+) -> Iterator[QuotedTurn]:
+    """Yield the turns, with each stored one whole, although it holds lines such as "User: …" itself."""
+    asked: Sequence[Mark] = ()
+    end = 0
+    for place, turn in enumerate(turns):
+        if turn.start < end:
+            continue
+        longer = (
+            replace(turn, text=turn.text + message[turn.end : later.end], end=later.end)
+            for later in turns[place + 1 : _MOST_REJOINED]
+            if later.end - turn.end <= MAX_MESSAGE_BYTES
+        )
+        if turn.role == "user":
+            readings = {hasher.text(each.text): each for each in (turn, *longer)}
+            asked = index.marks.of_questions(readings)
+            stored = {mark.question for mark in asked}
+        else:
+            readings = {hasher.text(without_receipts(each.text)): each for each in (turn, *longer)}
+            marks = (
+                asked if place else [mark for hashed in readings for mark in index.marks.of_answer(hashed)]
+            )
+            stored = {mark.answer for mark in marks}
+        whole = next((each for hashed, each in reversed(readings.items()) if hashed in stored), turn)
+        end = whole.end
+        yield whole
 
 
 def _in_exchanges(chat: QuotedChat) -> Iterator[list[QuotedTurn]]:

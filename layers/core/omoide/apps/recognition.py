@@ -19,6 +19,11 @@ class Recognised:
     sent: SentExchange
     mark: Mark | None = None
     is_sure: bool = False  # otherwise the question is the same, but it may have been asked elsewhere
+    answered: str = ""  # the id of the question that the answer was written for, if not this one
+
+    @property
+    def answer_id(self) -> str:
+        return answer_id(self.answered or self.mark.id) if self.mark else ""
 
 
 def gone(index: Index, ids: Collection[str]) -> set[str]:
@@ -35,10 +40,24 @@ def recognise(index: Index, exchanges: Sequence[SentExchange], hashes: Sequence[
     found: list[Recognised] = []
     expected = ""
     for sent, each in reversed([*zip(exchanges, hashes, strict=True)]):
-        found.append(Recognised(sent, *stored.best(each, expected)))
+        best = Recognised(sent, *stored.best(each, expected))
+        found.append(_answered_later(index, best, each) or best)
         if found[-1].is_sure and (mark := found[-1].mark):
             expected = mark.follows
     return found[::-1]
+
+
+def _answered_later(index: Index, exchange: Recognised, hashes: Hashes) -> Recognised | None:
+    """Return the exchange if its answer is that of the next question, which the app has dropped.
+
+    Open WebUI regenerates with a hint, such as "Add details", by sending that as a turn only once.
+    """
+    if not (exchange.mark and hashes.answer) or hashes.answer == exchange.mark.answer:
+        return None
+    later = next(
+        (mark for mark in index.marks.of_answer(hashes.answer) if mark.follows == exchange.mark.id), None
+    )
+    return replace(exchange, is_sure=True, answered=later.id) if later else None
 
 
 class _Candidates:
@@ -77,7 +96,7 @@ def shown_turns(
 ) -> list[list[GivenTurn]]:
     """Return each exchange's turns, less what is hidden, erased, refused or named in `without`."""
     questions = [each.mark.id for each in history if each.mark]
-    answers = [answer_id(id) for id in questions]
+    answers = [each.answer_id for each in history if each.mark]
     out = {*gone(index, questions), *index.hides.refused(questions), *index.forgotten(answers), *without}
     hidden_texts = _hidden_texts(index, [each.sent for each in history if not each.is_sure], without)
     shown: list[list[GivenTurn]] = []
@@ -88,7 +107,7 @@ def shown_turns(
         may_be_forgotten = not (each.is_sure or index.is_whole)
         if id in out or leads_to_forgotten or may_be_forgotten or _holds(each, sent.question, hidden_texts):
             shown.append([])
-        elif answer_id(id) in out or _holds(each, sent.answer, hidden_texts):
+        elif each.answer_id in out or _holds(each, sent.answer, hidden_texts):
             shown.append([*_given(each, sent.turns[:1]), GivenTurn(NO_ANSWER)] if sent.question else [])
         else:
             shown.append([*_given(each, sent.turns)])
@@ -114,6 +133,6 @@ def _given(exchange: Recognised, turns: Sequence[Turn]) -> Iterator[GivenTurn]:
         if mark and place == 0 and turn.role == "user":
             yield GivenTurn(turn, mark.id, mark.at)
         elif mark and place == len(turns) - 1:
-            yield GivenTurn(turn, answer_id(mark.id), mark.at)
+            yield GivenTurn(turn, exchange.answer_id, mark.at)
         else:
             yield GivenTurn(turn)

@@ -1,4 +1,4 @@
-"""An app's side jobs, such as titles and search queries, which quote a chat rather than continue it.
+"""An app's side jobs, such as titles and search queries, which work on a chat rather than continue it.
 
 They get no memory, and are not the person's words.
 """
@@ -9,9 +9,11 @@ from dataclasses import replace
 
 from omoide.accounts.usage import stream_model
 from omoide.accounts.users import Account
+from omoide.apps.known_jobs import is_known_job
 from omoide.apps.marks import Hasher
 from omoide.apps.quoted_turns import is_side_job, without_forgotten
 from omoide.apps.quoting import may_quote
+from omoide.apps.recognition import recognise, shown_turns
 from omoide.apps.request import AppRequest
 from omoide.base.model_calls import ModelReply, Turn
 from omoide.base.text import clip
@@ -29,18 +31,21 @@ _NO_SYSTEM_PROMPT = "Do what the message asks."
 
 
 def side_job_in(account: Account, request: AppRequest, services: Services) -> Question | None:
-    """Return the side job that the request is, without what it quotes of forgotten turns; or else None."""
-    question, [sent, *others] = request.question, request.exchanges
-    if others or not sent.is_lone_turn or not may_quote(question.text):
+    """Return the side job that the request is, without the forgotten turns in it; or else None."""
+    question, [*earlier, sent] = request.question, request.exchanges
+    is_known = is_known_job(question.text)
+    if not is_known and (earlier or not sent.is_lone_turn or not may_quote(question.text)):
         return None
     memory = account.memory(question.persona)
     hasher = Hasher(request.key, memory)
     with current(memory, services, partial=True) as index:
-        if not is_side_job(index, question, account.key_id, hasher, services.now()):
+        if not is_known and not is_side_job(index, question, account.key_id, hasher, services.now()):
             return None
+        history = recognise(index, earlier, [*hasher.exchanges(earlier)])
+        shown = [given.turn for turns in shown_turns(index, history, ()) for given in turns]
         text = without_forgotten(index, question.text, hasher)
         instructions = without_forgotten(index, question.instructions, hasher)
-    call = replace(question.call, turns=(replace(sent.turns[0], content=text),))
+    call = replace(question.call, turns=(*shown, replace(sent.turns[0], content=text), *sent.turns[1:]))
     return replace(question, text=text, instructions=instructions, app=call)
 
 
