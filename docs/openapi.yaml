@@ -1017,6 +1017,7 @@ components:
         error: *maybe
         code: {enum: [token_refused, gist_missing, gist_public, github_unavailable, null]}
         exposed: {type: boolean, description: A secret or something hidden is in its history}
+        lacked: {type: integer, description: How many lines were kept though a save lacked them}
     Tuning:
       type: object
       properties:

@@ -372,3 +372,13 @@ def test_a_fact_goes_with_the_correction_that_gave_it_its_words(app, forget, cor
     forget(ids=[app.history()[-1]["id"]])
 
     assert app.facts() == [] and "Kobe" not in app.prompt_for("Where do I live?")
+
+
+def test_an_export_keeps_which_message_said_which_wording(app, corrected):
+    other = app.user("other")
+    other.post("/import", **app.get("/export"))
+    [id] = [each["id"] for each in other.get("/memory")["facts"]]
+
+    other.post("/forget", ids=[other.history()[0]["id"]], confirm=True)
+
+    assert wordings(other, id) == ["Lives in Nara", "Lives in Kobe"]

@@ -51,3 +51,7 @@ def warn_about_gist(state: Mapping[str, Any]) -> None:
         tell(f"Gist: {state['error']}")
     if state.get("exposed"):
         tell("A secret or a hidden thing is in the gist's history. `omoide gist replace` starts a new gist.")
+    if state.get("lacked"):
+        tell(
+            "A line that a save lacked was kept, and is marked in the gist. Delete it again if you meant to."
+        )

@@ -76,6 +76,7 @@ class AppExchange(Exchange):
             case Forgotten():
                 self.question = replace(self.question, record=False)
             case New(conversation, follows, replaces, goes_on_from):
+                self._begin_attempt(index)
                 self.asked = replace(self.asked, conversation=conversation)
                 self._mark = replace(self._mark, follows=follows)
                 replaced = [replacing(index, replaces)] if replaces else []

@@ -70,10 +70,11 @@ def _effort(
     # To put a line back, or its tag, or its earlier wording, one must have kept a copy.
     put_back = [line for old, line in edited if (line.id and not old) or _is_older(line, old, written, typed)]
     retagged = [line for old, line in changes.lines if old and old.mark == line.mark and old.tag != line.tag]
+    extended = {line.mark for old, line in edited if old and len(line.text.split()) > len(old.text.split())}
     gone = [*changes.removed, *(old for old, _ in rewritten if old)]
     is_moved = is_reordered([line.mark for line in base], [line.mark for line in saved])
     return _Effort(
-        retyped=len(typed_again(new, typed)),
+        retyped=len(typed_again(new, typed) | extended.intersection(line.mark for line in typed)),
         edits=len([*edited, *changes.removed, *put_back, *retagged]) or int(is_moved),
         overwrites=bool(new) and any(line.mark not in written for line in gone),
     )

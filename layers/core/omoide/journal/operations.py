@@ -117,7 +117,7 @@ class Hide(Operation):
 
 @dataclass(frozen=True)
 class Restore(Operation):
-    """Take items off one act's list, or off every list if `hide` is blank."""
+    """Take items off one act's list, or off every list if `hide` is blank. It may also be "replaced"."""
 
     hide: str
     ids: tuple[str, ...]

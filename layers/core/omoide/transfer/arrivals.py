@@ -37,7 +37,8 @@ class Arrival:
     request_for: tuple[str, ...] = ()  # the hides that it asked for, or answered
     replaced: bool = False
     refused: bool = False
-    versions: tuple[tuple[str, datetime], ...] = ()  # a fact's earlier wordings, and when each was changed
+    # A fact's earlier wordings: each with when it was changed, and the fact's sources until then.
+    versions: tuple[tuple[str, datetime, tuple[str, ...]], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,11 @@ def _exported(kind: type[Item], given: Fields) -> Arrival:
     if given.flag("hidden") and not (hidden_by or request_for):
         hidden_by = (UNRECORDED_HIDE,)
     versions = tuple(
-        (each.text("text", MAX_FACT_BYTES, required=True), each.time("changed"))
+        (
+            each.text("text", MAX_FACT_BYTES, required=True),
+            each.time("changed"),
+            each.texts("sources", MAX_IDS, 50),
+        )
         for each in given.objects("versions", MAX_VERSIONS)
     )
     stage = stage_of(given.text("stage") or "held") if kind is Message else None

@@ -79,7 +79,7 @@ def _wordings(index: Index, fact: Fact) -> _Records:
     versions = index.facts.earlier_versions(fact.id)
     following = [*(version.text for version, _ in versions), fact.text][1:]
     return [
-        {"text": version.text, "changed": changed.isoformat()}
+        {"text": version.text, "changed": changed.isoformat(), "sources": version.sources[-MAX_IDS:]}
         for (version, changed), next_text in zip(versions, following, strict=True)
         if version.text != next_text
     ][-MAX_VERSIONS:]

@@ -109,9 +109,10 @@ def _adding(arrivals: Sequence[Arrival]) -> Iterator[op.Operation]:
 def _with_versions(arrival: Arrival) -> Iterator[op.Operation]:
     """Yield a fact's wordings in turn, each at the time that it took the place of the one before."""
     if isinstance(fact := arrival.item, Fact):
-        at = None
-        for text, changed in arrival.versions:
-            yield op.PutFacts((Fact(fact.id, text, fact.at, secret=fact.secret),), at)
+        at, known = None, set(fact.sources)
+        for text, changed, sources in arrival.versions:
+            own = tuple(source for source in sources if source in known)
+            yield op.PutFacts((Fact(fact.id, text, fact.at, own, secret=fact.secret),), at)
             at = changed
         yield op.PutFacts((fact,), at)
 
