@@ -138,7 +138,10 @@ def with_dependants(
     said |= _with_replies(index, undone_requests(index, said | _ids(facts)))
     lines = named.lines | _ids_of_lines_from(index, said)
 
-    rewordings = [*_rewordings(index, named, facts), *(version.text for version in corrected)]
+    rewordings = [
+        *_rewordings(index, {*named.messages, *requests}, facts),
+        *(version.text for version in corrected),
+    ]
     repeats = Repeats(index, _substance(index, named, facts, by_text), said, rewordings)
     answers = repeats.answers(_ids([*facts, *corrected]) | lines)
     messages = said | _with_replies(index, repeats.holders_of_codes() | answers)
@@ -163,19 +166,19 @@ def _substance(index: Index, named: Selection, facts: Iterable[Fact], by_text: b
     return list(dict.fromkeys(texts))
 
 
-def _rewordings(index: Index, named: Selection, facts: Sequence[Fact]) -> list[str]:
+def _rewordings(index: Index, messages: Set[str], facts: Sequence[Fact]) -> list[str]:
     """Return the texts that say the same in other words, or in another language, and nothing else.
 
-    They are the lines drawn only from what the person said in the named messages; and the messages that
-    gave none but these facts, where no quote has their words.
+    They are the lines drawn only from what the person said in these messages; and the messages that gave
+    none but these facts, where no quote has their words.
     """
-    said = {head.id for head in index.messages.heads(named.messages) if head.role == "user"}
+    said = {head.id for head in index.messages.heads(messages) if head.role == "user"}
     lines = [line for line in lines_drawn_from(index, said) if said.issuperset(line.sources)]
     unquoted = {source for fact in facts for source in fact.sources} - {fact.quoted for fact in facts}
     going = _ids(facts)
     others = [fact for fact in index.facts.drawn_from(unquoted) if fact.id not in going]
-    messages = index.messages.many(unquoted.difference(source for fact in others for source in fact.sources))
-    return [line.text for line in lines if not line.untraced] + [message.content for message in messages]
+    sayings = index.messages.many(unquoted.difference(source for fact in others for source in fact.sources))
+    return [line.text for line in lines if not line.untraced] + [message.content for message in sayings]
 
 
 def _with_duplicates(index: Index, facts: list[Fact]) -> list[Fact]:
