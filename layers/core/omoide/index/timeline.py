@@ -84,7 +84,9 @@ class Timeline(Heads):
 
     def replies_to(self, ids: Iterable[str], since: float = -inf) -> list[Head]:
         """Return the replies to these questions. It reads every head from that time on."""
-        return self._heads(f"time >= ? and reply_to != '' and reply_to {IN}", since, json_list(ids))
+        if not (questions := list(ids)):
+            return []
+        return self._heads(f"time >= ? and reply_to != '' and reply_to {IN}", since, json_list(questions))
 
     def conversations(self, after: str, limit: int) -> list[tuple[Head, Head]]:
         """Return the first and the last visible message of each conversation, the latest to be used first."""

@@ -58,14 +58,17 @@ class Wording(Tables):
         # Only a word at an end of the text can go on beyond it.
         ends = [word for word in words if wanted.startswith(word) or wanted.endswith(word)]
         inner = [postings.every([word]) for word in words if word not in ends] + pairs
-        whole, at_all = set[int](), set[int]()
+        # And only its first word can start within another. Finding those takes a look at every word.
+        first = words[0] if words and words[0] in ends else ""
+        besides_first = inner + [postings.every([word]) + "*" for word in ends if word != first]
+        whole, partial = set[int](), set[int]()
         for segment in self._each():
             whole |= self._matching(segment, [*inner, *(postings.every([word]) for word in ends)])
-            found = [self._within_words(segment, word) for word in ends]
-            if inner:
-                found.append(self._matching(segment, inner))
-            at_all |= set.intersection(*found)
-        return sorted(whole), sorted(at_all - whole)
+            if not besides_first:
+                partial |= self._within_words(segment, first) - whole
+            elif others := self._matching(segment, besides_first) - whole:
+                partial |= others & self._within_words(segment, first) if first else others
+        return sorted(whole), sorted(partial)
 
     def showing(self, ids: Collection[str]) -> list[int]:
         terms = [f'"{_as_term(id)}"' for id in ids]

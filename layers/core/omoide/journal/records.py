@@ -40,12 +40,12 @@ def dumps(value: Any) -> str:
 
 def load(kind: type[_Record], data: Mapping[str, Any]) -> _Record:
     """Return the record that `as_plain` made this dict from."""
-    return kind(**{name: _field(name, value) for name, value in data.items()})
-
-
-def _field(name: str, value: Any) -> Any:
-    if name in _TIMES:
-        return _TIMES[name](value)
-    if name in _RECORDS:
-        return tuple(load(_RECORDS[name], each) for each in value)
-    return tuple(value) if isinstance(value, list) else value
+    fields = dict(data)
+    for name, value in data.items():
+        if name in _TIMES:
+            fields[name] = _TIMES[name](value)
+        elif name in _RECORDS:
+            fields[name] = tuple(load(_RECORDS[name], each) for each in value)
+        elif isinstance(value, list):
+            fields[name] = tuple(value)
+    return kind(**fields)

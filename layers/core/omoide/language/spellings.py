@@ -13,6 +13,7 @@ _OPTIONAL_KANA = f"({KANJI})[っしちりきみいけえ](?=({KANJI}))"
 _IN_KANA = "|".join(
     [*(form for form in lexicon.IN_KANJI if not "ァ" <= form[0] <= "ヺ"), "[ァ-ヺ][ァ-ヺー]+"]
 )
+_MAY_BE_RESPELLED = re.compile(r".[A-Z]|[-+#]")  # no word in ASCII has another spelling without these
 _CAMEL_CASE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _CAMEL_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LETTERS = re.compile(r"[A-Za-z]+")
@@ -28,6 +29,8 @@ _WILL_AS_A_NAME = re.compile(r"Will\b(?! (?:I|you|he|she|it|we|they|the|my|there
 
 def of_word(word: str) -> Iterator[str]:
     """Yield the other spellings of a text without spaces: getUser as "get User", Wi-Fi as "WiFi"."""
+    if word.isascii() and not _MAY_BE_RESPELLED.search(word):
+        return
     for letters in filter(_CAMEL_CASE.search, _LETTERS.findall(word)):
         yield " ".join(_CAMEL_PART.findall(letters))
     for hyphenated in _HYPHENATED.findall(word):

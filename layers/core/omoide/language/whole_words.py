@@ -27,6 +27,7 @@ _RESPELLED = {
 _ACCENT_OR_INVISIBLE = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d\ufe0f\ufeff]"
 _VOICING_MARKS = "\u3099\u309a"  # which make バ and パ of ハ
 _EMPHASIS = r"\*\*+|__+|~~|`|\\(?=[^\w\s])|(?<![a-z0-9])[*_]|[*_](?![a-z0-9])"
+_EMPHASIS_SIGNS = "*_~`\\"
 _LINK = r"\[([^\[\]]{1,500})\]\([^()\s]{0,2000}\)"
 _HONORIFICS = "様君氏殿達"
 
@@ -47,13 +48,15 @@ _LETTERS = _Letters()
 
 def comparable(text: str) -> str:
     """Return the text without case, width, accents, emphasis or layout."""
-    return one_line(re.sub(_EMPHASIS, "", text.lower() if text.isascii() else text.translate(_LETTERS)))
+    text = text.lower() if text.isascii() else text.translate(_LETTERS)
+    has_a_sign = any(map(text.__contains__, _EMPHASIS_SIGNS))  # far quicker to tell than the pattern is
+    return one_line(re.sub(_EMPHASIS, "", text) if has_a_sign else text)
 
 
 def readings(text: str) -> set[str]:
     """Return the text as `comparable`, with and without the addresses of its links."""
     text = comparable(text)
-    return {text, re.sub(_LINK, r"\1", text)}
+    return {text, re.sub(_LINK, r"\1", text)} if "](" in text else {text}
 
 
 def match(wanted: str, text: str) -> Match:
