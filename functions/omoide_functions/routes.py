@@ -26,6 +26,8 @@ class Route:
         return f"{self.method} {self.path}"
 
     def match(self, path: str) -> list[str] | None:
+        if "{" not in self.path:  # as most are, and a cold start would compile a pattern for each
+            return [] if path in (self.path, f"/v1{self.path}") else None
         found = re.fullmatch("(?:/v1)?" + re.sub(r"\{\w+\}", "([^/]+)", self.path), path)
         return [unquote(part) for part in found.groups()] if found else None
 

@@ -90,8 +90,10 @@ class SqliteJournal:
         return (message for body in self._bodies(memory, numbers) for message in messages_among(body, ids))
 
     def _bodies(self, memory: Memory, numbers: Collection[int]) -> Iterator[str]:
-        sql = "select body from entries where memory = ? and number = ?"
-        return (body for number in numbers for (body,) in self._db.run(sql, memory.key, number))
+        sql = "select body from entries where memory = ? and number in (select value from json_each(?))"
+        remaining = iter(numbers)
+        while some := list(islice(remaining, _PAGE)):
+            yield from (body for (body,) in self._db.run(sql, memory.key, json.dumps(some)))
 
     def append(self, memory: Memory, entry: Entry) -> None:
         row = (memory.key, entry.number, *self._mark(memory, entry.first_step), entry.dumps())

@@ -85,7 +85,7 @@ class Facts(Tables):
         wanted = f"{VISIBLE} and record ->> 'duplicate' is null" if ended else _CURRENT
         # SQLite follows the list, and so looks at no more facts than it takes to reach the limit.
         ranked = "(select value as place from json_each(?)) cross join facts on seq = place"
-        best_first = json_list(sorted(scores, key=lambda seq: (scores[seq], seq), reverse=True))
+        best_first = json_list(postings.best_first(scores))
         ids = dict(self._rows(f"select seq, id from {ranked} where {wanted} limit ?", best_first, limit))
         facts = {fact.id: fact for fact in self.many(ids.values())}
         return {facts[id]: scores[seq] for seq, id in ids.items()}

@@ -1,9 +1,9 @@
 """The passages of the messages: which hold a term, and what is known of each without reading it."""
 
-import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import apsw
@@ -80,12 +80,7 @@ class Passages(Tables):
             for place in places:
                 found += self._in_period(place, _WORDS[by_person], query, period, order, limit - len(found))
             return found
-        # SQLite runs the parts in turn, and stops at the limit.
-        each = f"select rowid as number from {{}}.{_WORDS[by_person]}(?1) order by 1 {order} limit ?2"
-        parts = " union all ".join(f"select * from ({each.format(place)})" for place in places)
-        return list(
-            json.loads(self._value(f"select json_group_array(number) from ({parts} limit ?2)", query, limit))
-        )
+        return self._numbers(_matching_sql(tuple(places), _WORDS[by_person], order), query, limit)
 
     def _in_period(
         self, place: str, table: str, query: str, period: Period, order: str, limit: int
@@ -199,3 +194,11 @@ class Passages(Tables):
     def _add_to_speakers(self, changes: Iterable[tuple[str, int]]) -> None:
         sql = "insert into speakers values (?1, ?2) on conflict do update set messages = messages + ?2"
         self._db.executemany(sql, changes)
+
+
+@lru_cache
+def _matching_sql(places: tuple[str, ...], table: str, order: str) -> str:
+    """Return the SQL that takes an FTS5 query and a limit. SQLite searches in turn, up to the limit."""
+    each = f"select rowid as number from {{}}.{table}(?1) order by 1 {order} limit ?2"
+    parts = " union all ".join(f"select * from ({each.format(place)})" for place in places)
+    return f"select json_group_array(number) from ({parts} limit ?2)"

@@ -33,8 +33,22 @@ def scores(db: apsw.Connection, table: str, weights: Mapping[str, float], rows: 
               (select rowid from {table} where {table} match ? order by rowid desc limit ?)"""
     totals: dict[int, float] = {}
     for term, weight in weights.items():
-        holders = json.loads(db.execute(sql, (every([term]), _ROWS_PER_TERM)).get)
-        worth = weight * rarity(len(holders), rows) if holders else 0
-        for row in holders:
-            totals[row] = totals.get(row, 0) + worth
+        if holders := json.loads(db.execute(sql, (every([term]), _ROWS_PER_TERM)).get):
+            add_worth(totals, holders, weight * rarity(len(holders), rows))
     return totals
+
+
+def add_worth(scores: dict[int, float], holders: Collection[int], worth: float) -> None:
+    """Add a term's worth to the score of each row that holds it. Most have none yet, and go in at once."""
+    raised = {row: scores[row] + worth for row in scores.keys() & holders}
+    scores.update(dict.fromkeys(holders, worth))
+    scores.update(raised)
+
+
+def best_first(scores: Mapping[int, float], limit: int | None = None) -> list[int]:
+    """Return the rows by their scores. Of equals, the newer comes first."""
+    rows: Iterable[int] = scores
+    if limit and len(scores) > limit:
+        least = sorted(scores.values())[-limit]
+        rows = [row for row, score in scores.items() if score >= least]
+    return sorted(sorted(rows, reverse=True), key=scores.__getitem__, reverse=True)[:limit]

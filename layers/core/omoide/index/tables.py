@@ -27,4 +27,10 @@ class Tables:
         return [row[0] for row in self._rows(sql, *values)]
 
     def _value(self, sql: str, *values: Any) -> Any:
-        return next(iter(self._column(sql, *values)), None)
+        rows = self._rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def _numbers(self, sql: str, *values: Any) -> list[int]:
+        """Return what the SQL selects as one JSON array, which is quicker than a row for each number."""
+        numbers: list[int] = json.loads(self._value(sql, *values))
+        return numbers

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from omoide.index.passages import Passages, Period
-from omoide.index.postings import rarity
+from omoide.index.postings import add_worth, rarity
 from omoide.language.terms import Word, start_of
 from omoide.recall.query import Query
 
@@ -135,11 +135,10 @@ def _starts(weights: Mapping[str, float], common: Collection[str]) -> dict[str, 
 
 def totals(found: Iterable[Hits]) -> dict[int, float]:
     """Return the worth of all the terms that each passage holds."""
-    scores: dict[int, float] = defaultdict(float)
+    scores: dict[int, float] = {}
     for _, worth, numbers in found:
-        for number in numbers:
-            scores[number] += worth
-    return dict(scores)
+        add_worth(scores, numbers, worth)
+    return scores
 
 
 def terms_of(passages: Collection[int], found: Iterable[Hits]) -> dict[int, Terms]:

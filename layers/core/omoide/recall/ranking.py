@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from omoide.index.passages import Passages, Period, Traits
-from omoide.index.postings import rarity
+from omoide.index.postings import best_first, rarity
 from omoide.recall.hits import look_up, terms_of, totals
 from omoide.recall.promise import promise, timeliness
 from omoide.recall.query import Query, with_speakers
@@ -78,7 +78,7 @@ def _add_hits_and_neighbours(candidates: _Candidates, sides: Sequence[Mapping[in
     """Consider each side's best hits, and the neighbours of the most promising. Return the best score."""
     candidates.add(chain(*map(_best_hits, sides)))
     scores = {number: side[number] for side in sides for number in candidates.among(side)}
-    promising = _best(candidates.weighed(scores))[:_HITS_WITH_NEIGHBOURS]
+    promising = best_first(candidates.weighed(scores), _HITS_WITH_NEIGHBOURS)
     candidates.add(near for number in promising for near in within_reach(candidates.traits[number]))
     return max(scores.values(), default=0)
 
@@ -91,7 +91,7 @@ def _strong_enough(
     least = _LEAST_OF_THE_BEST * max(worth.values(), default=0)
     likeness = {number: (candidates.traits[number].size, each) for number, each in worth.items()}
     kept = []
-    for place, number in enumerate(_with_repeats_faded(_best(worth), worth, likeness, _REPEATS)):
+    for place, number in enumerate(_with_repeats_faded(best_first(worth), worth, likeness, _REPEATS)):
         has_a_place = scores[number] >= weak or place < _PLACES_FOR_WEAK
         if number in always or (has_a_place and worth[number] >= least):
             kept.append(candidates.traits[number])
@@ -112,22 +112,17 @@ def _said_in_likeliest(passages: Passages, query: Query) -> dict[Period, list[in
 
 
 def _best_hits(scores: Mapping[int, float]) -> list[int]:
-    likely = _best(scores)[: 4 * _HITS_PER_SIDE]
+    likely = best_first(scores, 4 * _HITS_PER_SIDE)
     return _with_repeats_faded(likely, scores, scores, _REPEATS_AMONG_HITS)[:_HITS_PER_SIDE]
 
 
-def _best(scores: Mapping[int, float]) -> list[int]:
-    """Return the numbers by their scores. Of equals, the newer comes first."""
-    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
-
-
 def _with_repeats_faded(
-    best_first: Sequence[int], scores: Mapping[int, float], likeness: Mapping[int, object], halving: int
+    in_order: Sequence[int], scores: Mapping[int, float], likeness: Mapping[int, object], halving: int
 ) -> list[int]:
     """Return these in order again, fading those alike: a question often asked must not bury its answer."""
     seen: dict[object, int] = {}
     faded = {}
-    for number in best_first:
+    for number in in_order:
         kind = likeness[number]
         repeats = seen.get(kind, 0)
         faded[number] = scores[number] / (1 + repeats / halving)
@@ -135,12 +130,12 @@ def _with_repeats_faded(
     return sorted(faded, key=faded.__getitem__, reverse=True)
 
 
-def _dated_in_turn(best_first: list[Traits], periods: Collection[Period]) -> list[Traits]:
+def _dated_in_turn(in_order: list[Traits], periods: Collection[Period]) -> list[Traits]:
     """Give every other place to the period asked about.
 
     That day's talk may share no word with the question, or the date may be beside the point.
     """
     if not periods:
-        return best_first
-    dated = [each for each in best_first if timeliness(each.time, periods) == 1]
-    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(dated, best_first)))))
+        return in_order
+    dated = [each for each in in_order if timeliness(each.time, periods) == 1]
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(dated, in_order)))))
