@@ -8,7 +8,6 @@ from omoide.chat.ask import ask
 from omoide.chat.question import Question
 from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
-from omoide.recall.search import Search, search
 from omoide_functions import openai_models
 from omoide_functions.function import Function
 from omoide_functions.web import Request, Response
@@ -53,6 +52,8 @@ def put_conversations(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/search", scope="chat")
 def get_search(request: Request) -> dict[str, Any]:
+    from omoide.recall.search import Search, search  # here, so that it costs the cold start of an ask nothing
+
     zone = request.given.zone("timezone") or request.account.now(request.services).tzinfo or UTC
     wanted = Search.parse(request.given, "q", zone)
     if not (wanted.query.strip() or wanted.period):

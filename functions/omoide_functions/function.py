@@ -3,13 +3,15 @@
 Powertools' resolver keeps the current event on its class, so the local server's threads cannot share it.
 """
 
+import threading
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from omoide.accounts.keys import signed_in
@@ -29,16 +31,14 @@ _INDEX_WAIT_SECONDS = 12
 _TASK_SECONDS = 100  # background work stops in good time for a Lambda timeout of 120 s
 
 
-@dataclass(frozen=True)
-class LocalContext:
+class LocalContext(NamedTuple):
     """Stands where Lambda's context would. No HTTP request can set `user`: it is the terminal's owner."""
 
     services: Services
     user: str = ""
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     """An EventBridge event, a schedule's input, or a direct invocation."""
 
     detail: Mapping[str, Any]
@@ -134,6 +134,14 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
         raise WrongUserError("This browser has since been signed in as another user. Reload the page.")
     if route.access == "prepaid":  # so that the call is counted under the day that it is there
         request.account.zone = request.given.zone("timezone")
+        if not local:
+            _start_preparing()
+
+
+@cache
+def _start_preparing() -> None:
+    """Have a cold start load the model's client and key while it waits for the stores."""
+    threading.Thread(target=deployed_services().prepare, daemon=True).start()
 
 
 def _run(route: Route, request: Request, parts: list[str], session: ExitStack) -> Response:

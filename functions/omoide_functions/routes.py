@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from omoide.accounts.users import Scope
@@ -12,8 +11,7 @@ from omoide.base.errors import NotFoundError, WrongMethodError
 Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     method: str
     path: str
     access: Access

@@ -27,7 +27,8 @@ _END_OF_PRELUDE = bytes(8)
 
 def serve(address: str) -> None:
     with suppress(SettingsError):  # which each request will report
-        deployed_services()  # now, since Lambda gives a small function more CPU until it first asks for work
+        # Now, since Lambda gives a small function more CPU until it first asks for work.
+        deployed_services().prepare()
     while True:
         # A connection for each invocation, since one that was left in mid-response cannot be used again.
         with closing(HTTPConnection(address)) as api:

@@ -1,5 +1,6 @@
 """Logs and metrics. They hold routes, codes, counts and durations: never words, keys or user names."""
 
+import gc
 import json
 import sys
 from functools import cache
@@ -16,7 +17,10 @@ def log(level: Literal["info", "warning", "error"], **fields: Any) -> None:
 
 @cache
 def deployed_services() -> Services:
+    # What a cold start loads stays for good. Freezing it keeps the collector from sifting it.
+    gc.freeze()
     services = aws_services()
+    gc.freeze()
     services.warn = lambda error: log("warning", error=error.code, detail=str(error))
     if services.settings.metrics:
         services.observe = _observe

@@ -13,8 +13,9 @@ from typing import Any
 
 HERE = Path(__file__).parent
 SERVICES = {"bedrock-runtime", "dynamodb", "events", "s3", "ssm", "sts"}
-# Of these large services, adapters/aws.py calls only this much.
+# Of these large services, the adapters call only this much.
 OPERATIONS = {
+    "dynamodb": ("GetItem", "PutItem", "UpdateItem", "DeleteItem", "Query", "BatchGetItem"),
     "s3": ("GetObject", "PutObject", "DeleteObject", "ListObjectsV2"),
     "ssm": ("GetParameter", "PutParameter", "DeleteParameter"),
 }
@@ -56,6 +57,16 @@ def prune(layer: Path) -> None:
             _keep_only(model, used)
         packed.with_suffix("").write_text(json.dumps(model))
         packed.unlink()
+    _keep_only_our_endpoints(data / "endpoints.json")
+
+
+def _keep_only_our_endpoints(file: Path) -> None:
+    endpoints = json.loads(file.read_bytes())
+    for partition in endpoints["partitions"]:
+        partition["services"] = {
+            name: each for name, each in partition["services"].items() if name in SERVICES
+        }
+    file.write_text(json.dumps(endpoints))
 
 
 def _keep_only(model: dict[str, Any], operations: tuple[str, ...]) -> None:

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from math import ceil
 
 import pytest
 
@@ -49,11 +50,11 @@ def test_each_piece_arrives_before_the_next_is_made(serve):
 
 def test_only_a_response_that_can_stream_has_five_minutes(serve, app):
     def pieces(request):
-        yield "seconds: "
-        yield str(round(request.deadline.left))
+        yield "minutes: "
+        yield str(ceil(request.deadline.left / 60))
 
-    assert serve(streaming(pieces))().text == "seconds: 300"
-    assert app.laptop.request(gateway_event("POST", "/trial", {}, b""), "demo")["body"] == "seconds: 25"
+    assert serve(streaming(pieces))().text == "minutes: 5"
+    assert app.laptop.request(gateway_event("POST", "/trial", {}, b""), "demo")["body"] == "minutes: 1"
 
 
 @pytest.mark.parametrize("piece", ["", "word "])

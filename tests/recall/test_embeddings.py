@@ -49,7 +49,8 @@ class TestMeaning:
         assert recalled(app, self.ASKED) == []
         assert self.SAID in recalled(app, "Tell me about the beagle")
 
-    def test_words_answer_alone_when_the_endpoint_hangs(self, app, model):
+    def test_words_answer_alone_when_the_endpoint_hangs(self, app, model, monkeypatch):
+        monkeypatch.setattr("omoide.recall.embedding.MEANING_SECONDS", 0.2)
         model.embed = lambda _: model.calls[-1].hang()
 
         assert self.SAID in recalled(app, "Tell me about the beagle")

@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from omoide.adapters.models import chat_model, embedder
-from omoide.base.errors import SettingsError
+from omoide.base.errors import OmoideError, SettingsError
 from omoide.base.settings import Settings
 from omoide.memory.services import Host, Services
 from omoide.ports import Deadline, Events, GitHub, Model, NoteTaker
@@ -33,9 +34,21 @@ def aws_services() -> Services:
     def stored_key(period: float) -> str:
         return (aws.SsmBlobs(cloud, settings.parameters).get("model-key") or b"").decode()
 
+    def key() -> str:
+        return settings.api_key or stored_key(time.monotonic() // _KEY_SECONDS)
+
+    model = chat_model(settings, key)
+
+    def prepare() -> None:
+        with suppress(OmoideError):  # which the request that needs it will meet again
+            cloud.prepare("dynamodb", "s3")
+            model.prepare()
+
     return _services(
         settings,
-        lambda: settings.api_key or stored_key(time.monotonic() // _KEY_SECONDS),
+        key,
+        model,
+        prepare=prepare,
         journal=dynamodb.DynamoJournal(table),
         records=dynamodb.DynamoRecords(table),
         leases=dynamodb.DynamoLeases(table),

@@ -39,6 +39,21 @@ def ask(chat, text="Hello", seconds=10, streamed=False, **fields):
     return reply
 
 
+class DeadlineByHand(Deadline):
+    left = 60.0  # until a test sets it to 0
+
+
+def ask_until_out_of_time(chat, written):
+    """Return the reply to a streamed call whose time runs out once that text has arrived."""
+    deadline, text = DeadlineByHand(60), ""
+    pieces = chat.stream(request_for(), deadline)
+    while text != written:
+        text += next(pieces)
+    deadline.left = 0
+    *_, reply = pieces
+    return reply
+
+
 def next_text(pieces):
     return next(filter(None, pieces))
 

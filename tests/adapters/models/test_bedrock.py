@@ -16,6 +16,7 @@ from tests.adapters.models.calling import (
     RECALL,
     SCHEMA,
     ask,
+    ask_until_out_of_time,
     conversation,
     next_text,
     results,
@@ -116,10 +117,9 @@ def test_deadline_returns_the_stream_so_far(bedrock, chat):
         yield delta("One. Tw")
         request.hang()
 
-    ask(chat)  # so that making the client is not part of the second
     bedrock.replies.append(lambda request: Response(chunks=stalling(request)))
 
-    reply = ask(chat, seconds=1, streamed=True)
+    reply = ask_until_out_of_time(chat, "One. Tw")
 
     assert (reply.text, reply.cut) == ("One. Tw", True)
 

@@ -10,7 +10,7 @@ from omoide.base.errors import (
     ModelTimeoutError,
     ModelUnavailableError,
 )
-from tests.adapters.models.calling import KEY, SSE, ask, connect
+from tests.adapters.models.calling import KEY, SSE, ask, ask_until_out_of_time, connect
 from tests.standins.model import Cut, Failure, Reply, Response, Stall
 
 
@@ -111,7 +111,7 @@ def test_reply_at_the_token_cap_is_marked(model):
 def test_deadline_returns_the_stream_so_far_with_estimated_usage(model):
     model.answer(Stall("一日目は京都です。二日目は"))
 
-    reply = ask(connect(model), seconds=1, streamed=True)
+    reply = ask_until_out_of_time(connect(model), "一日目は京都です。二日目は")
 
     assert (reply.text, reply.cut) == ("一日目は京都です。二日目は", True)
     assert reply.input_tokens > 0 and reply.output_tokens > 0

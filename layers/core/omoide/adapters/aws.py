@@ -40,10 +40,20 @@ class Aws:
 
     def call(self, service: str, operation: str, **arguments: Any) -> dict[str, Any]:
         with _translated(service, operation):
+            return dict(getattr(self._client(service), operation)(**arguments))
+
+    def prepare(self, *services: str) -> None:
+        """Make these clients before they are needed."""
+        for service in services:
+            with _translated(service, "a client"):
+                self._client(service)
+
+    def _client(self, service: str) -> Any:
+        if service not in self._clients:  # so that making one holds up no call to another
             with self._lock:
                 if service not in self._clients:
                     self._clients[service] = self._session.create_client(service, config=_CONFIG)
-            return dict(getattr(self._clients[service], operation)(**arguments))
+        return self._clients[service]
 
 
 @contextmanager

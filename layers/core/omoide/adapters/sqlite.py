@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,16 @@ class Database:
             finally:
                 if self._db.in_transaction:
                     self._db.execute("rollback")
+
+    @contextmanager
+    def without_waiting_for_the_disk(self) -> Iterator[None]:
+        """Let a power cut take what the block writes, though nothing else, until the next write."""
+        with self._translated():
+            self._db.pragma("synchronous", "normal")
+            try:
+                yield
+            finally:
+                self._db.pragma("synchronous", "full")
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -159,7 +169,9 @@ class SqliteRecords:
         require: str = "",
         expect: Mapping[str, Any] | None = None,
     ) -> Record:
-        with self._db.transaction():
+        only_counts = not (put or remove)  # as the usage of each answer does
+        durability = self._db.without_waiting_for_the_disk() if only_counts else nullcontext()
+        with durability, self._db.transaction():
             record = self.get(group, name)
             as_expected = all(record.get(field) == value for field, value in (expect or {}).items())
             if not as_expected or (require and require not in record):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from omoide.base.text import tokens
 
@@ -30,8 +30,7 @@ class ToolCall:
     arguments: str  # as the model wrote them: meant as a JSON object, but not checked
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(NamedTuple):
     url: str  # data: or https:
     detail: str = ""
 
@@ -80,8 +79,7 @@ class ModelRequest:
 READY_CHECK = ModelRequest((Turn("system", "Reply with one word."), Turn("user", "Ready?")), 200)
 
 
-@dataclass(frozen=True)
-class Spent:
+class Spent(NamedTuple):
     input_tokens: int
     output_tokens: int
     cached_tokens: int = 0

@@ -18,7 +18,6 @@ from omoide.journal.entries import Entry
 from omoide.journal.messages import Message, Receipt, answer_id, message_id
 from omoide.memory.commits import Decision, cached, change_notes, commit, current, publish
 from omoide.memory.services import Services
-from omoide.notes.summarize import completes_batch
 from omoide.recall.sections import Item
 
 
@@ -169,7 +168,7 @@ class Exchange:
             if recorded and not entry and (first := self.stored_answer(index)):
                 return first
             result = answer_of(index, self.asked, answer, shown, recorded=recorded)
-            ready = recorded and completes_batch(index)
+            ready = recorded and index.messages.completes_batch()
         if entry and answer.receipts:
             publish("MemoryChanged", self.memory, entry.number, self.services)
         elif entry and ready:

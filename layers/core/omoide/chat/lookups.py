@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omoide.base.errors import NotFoundError
 from omoide.base.fields import Fields
@@ -15,8 +15,9 @@ from omoide.journal.messages import MAX_MESSAGE_BYTES, Message
 from omoide.language.credentials import masked
 from omoide.memory.commits import current
 from omoide.memory.services import Services
-from omoide.recall.results import Result
-from omoide.recall.search import Search, search
+
+if TYPE_CHECKING:
+    from omoide.recall.results import Result
 
 RESULT_BYTES = 16_000
 MAX_HITS = 20
@@ -34,6 +35,8 @@ class Lookups:
 
     def recall(self, given: Fields) -> dict[str, Any]:
         """Return a page of the messages that match; with nothing to match, of the latest ones."""
+        from omoide.recall.search import Search, search  # here, since most cold starts never search
+
         most = max(2, min(MAX_HITS, self.room // _HIT_BYTES))
         limit = min(most, given.integer("limit", 1, MAX_HITS, most))
         wanted = Search.parse(given, "query", self.zone)
@@ -64,7 +67,7 @@ class Lookups:
             "after": after,
         }
 
-    def _hit_json(self, result: Result, room: int) -> dict[str, Any]:
+    def _hit_json(self, result: "Result", room: int) -> dict[str, Any]:
         whole = result.message.content
         hit = self._message_json(result.message, whole if size(whole) <= room else result.excerpt)
         if hit["content"] != whole:

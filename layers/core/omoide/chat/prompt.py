@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from omoide.base.model_calls import Turn
 from omoide.base.settings import Settings
@@ -84,14 +84,12 @@ class Budget:
         return first_that_fits(turns, room, max(1, self.conversation // _STEPS))
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     turns: tuple[Turn, ...]
     shown: tuple[Item, ...]  # besides the conversation
 
 
-@dataclass(frozen=True)
-class _Talk:
+class _Talk(NamedTuple):
     """What was said before the question."""
 
     earlier: Sequence[Message]  # in its conversation, as far as it fits

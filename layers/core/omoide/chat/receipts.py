@@ -1,8 +1,7 @@
 """A receipt says what a tool changed. Code words it, in the person's language, and no model sees it."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from omoide.chat.conversations import first_words
 from omoide.chat.undoing import taking_back
@@ -15,8 +14,7 @@ _MOST_READ = 20
 _WORDS_BYTES = 60
 
 
-@dataclass(frozen=True)
-class Wording:
+class Wording(NamedTuple):
     hidden: str
     remembered: str
     instructed: str

@@ -1,8 +1,8 @@
 """What is kept but left out: hidden, replaced or refused."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
@@ -22,8 +22,7 @@ USABLE = "id not in (select id from left_out)"
 _BY_A_HIDE = f"reason not in ('{REPLACED}', '{REFUSED}')"
 
 
-@dataclass(frozen=True)
-class Act:
+class Act(NamedTuple):
     """A hide, as far as it is still in force."""
 
     id: str

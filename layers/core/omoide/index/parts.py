@@ -1,7 +1,7 @@
 """The parts of an index, which share one connection, and what they read from outside it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import apsw
 
@@ -46,8 +46,7 @@ HEAD_SCHEMA = (SEARCH.schema + SEARCH.indexes + VECTORS.schema).format(segment=s
 HEAD_WORD_TABLES = (*SEARCH.word_tables, "fact_words")
 
 
-@dataclass(frozen=True)
-class Sources:
+class Sources(NamedTuple):
     """Where sealed things are read from. An index that is never sealed needs none."""
 
     fetch_segments: segments.Fetch = lambda names: iter([])

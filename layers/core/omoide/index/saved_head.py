@@ -1,9 +1,9 @@
 """The stored form of a head: one line of JSON, then its database, compressed together."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import apsw
 
@@ -17,8 +17,7 @@ VERSION = 7
 _LAYOUT = digest(str(VERSION), HEAD_SCHEMA)  # a change of the tables needs no new version
 
 
-@dataclass(frozen=True)
-class SavedHead:
+class SavedHead(NamedTuple):
     db: apsw.Connection  # which loading it closes
     last: Clocks
     is_building: bool = False  # it was saved part of the way through a long journal

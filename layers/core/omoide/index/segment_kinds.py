@@ -4,13 +4,12 @@
 """
 
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from omoide.index import postings
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     name: str
     schema: str
     copy_from_head: str

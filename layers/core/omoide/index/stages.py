@@ -10,6 +10,7 @@ from omoide.journal.messages import Role, Stage
 
 # Each is the label of some runs. A message in none of them is "done".
 UNFINISHED: tuple[Stage, ...] = ("new", "held", "backlog")
+BATCH_EXCHANGES = 5  # how many are summarized together
 
 
 class Stages(Heads):
@@ -33,6 +34,10 @@ class Stages(Heads):
         stages = [each for each in ("new", "backlog") if stage in (None, each)]
         found = f"select 1 from {IN_RUNS} where label {IN} and role = coalesce(?, role) and {USABLE} limit ?"
         return int(self._value(f"select count(*) from ({found})", json_list(stages), role, most))
+
+    def completes_batch(self) -> bool:
+        """Say whether the latest answer is a fifth one. Lagging summaries must not draw an event an ask."""
+        return self.count_waiting("new", "assistant") % BATCH_EXCHANGES == 0
 
     def set_stage(self, ids: Sequence[str], stage: Stage) -> None:
         runs, seqs = Runs(self._db), [head.seq for head in self.heads(ids)]

@@ -38,7 +38,8 @@ _CREDENTIAL = "|".join([rf"(?<![\w-])(?:{'|'.join(_BY_PREFIX)})", *_BY_LABEL, _P
 
 def masked(text: str) -> str:
     """Return the text with MASK in place of each credential, and of what is left of a blanked one."""
-    return re.sub(f"{_BLANK}+", MASK, blanked(text))
+    text = blanked(text)
+    return re.sub(f"{_BLANK}+", MASK, text) if _BLANK in text else text
 
 
 def blanked(text: str) -> str:

@@ -12,36 +12,33 @@ _EMOJI = (
     "(?![★☆✕])[\U0001f000-\U0001faff\u2600-\u266c\u2670-\u27bf\u2b00-\u2bff\u231a\u231b\u23e9-\u23fa\u25fb-\u25fe]"
     "|[^\0-\x7f](?=\ufe0f)"
 )
+# A pattern, what is spoken in its place, and a sign that every match holds. A text without the sign
+# spares a cold start compiling the pattern's wide ranges.
+_BEYOND_ASCII = r"[^\0-\x7f]"
 _UNSPOKEN = [
-    (re.compile(pattern, re.MULTILINE), spoken)
-    for pattern, spoken in [
-        (rf"(?i)(?<![a-z])(?:[a-z]{{2,10}}://|www\.){URL_REST}", ""),
-        (rf"(\.(?:com|org|net|gov|edu|info|io|jp|uk|co|be|ly|me|ai|app|dev))/{URL_REST}", r"\1"),
-        (r"</?(?:br|p|li|ul|ol) ?/?>", "\n"),
-        (r"</?(?:b|i|u|em|strong|code|sub|sup)>|\[\^\w++\]:?", ""),
-        (r"(?<![0-9*])\*{2,}+", ""),  # emphasis that was never closed, as in an answer that was cut
-        (r"(?<=[、-鿿])_|_(?=[、-鿿])", ""),  # nor does Markdown close it with "_" inside a Japanese sentence
-        (r"[‼⁉]\ufe0f?", "!"),
-        (rf"(?:(?:{_EMOJI})[\ufe0f\u200d\U000e0020-\U000e007f]*+)++|\ufe0f?\u20e3|\ufe0f", " "),
-        (r"^[ \t]*+(?:[・•]|- )", ""),  # bullets that Markdown does not know, or that followed an emoji
-        (r"(?<![0-9A-Za-z])\( *+\)|（ *+）|「」|<>", ""),  # left around a URL or an emoji
-    ]
+    (rf"(?i)(?<![a-z])(?:[a-z]{{2,10}}://|www\.){URL_REST}", "", r"://|[wW]{3}\."),
+    (rf"(\.(?:com|org|net|gov|edu|info|io|jp|uk|co|be|ly|me|ai|app|dev))/{URL_REST}", r"\1", r"\.[a-z]+/"),
+    (r"</?(?:br|p|li|ul|ol) ?/?>", "\n", "<"),
+    (r"</?(?:b|i|u|em|strong|code|sub|sup)>|\[\^\w++\]:?", "", r"[<^]"),
+    (r"(?<![0-9*])\*{2,}+", "", r"\*"),  # emphasis that was never closed, as in an answer that was cut
+    (r"(?<=[、-鿿])_|_(?=[、-鿿])", "", "_"),  # nor does Markdown close it with "_" inside Japanese
+    (r"[‼⁉]\ufe0f?", "!", _BEYOND_ASCII),
+    (rf"(?:(?:{_EMOJI})[\ufe0f\u200d\U000e0020-\U000e007f]*+)++|\ufe0f?\u20e3|\ufe0f", " ", _BEYOND_ASCII),
+    (r"(?m)^[ \t]*+(?:[・•]|- )", "", "[・•-]"),  # bullets unknown to Markdown, or that followed an emoji
+    (r"(?<![0-9A-Za-z])\( *+\)|（ *+）|「」|<>", "", "[(（「<]"),  # left around a URL or an emoji
 ]
 _TEX_BRACKETS = re.compile(r"\\[()\[\]]")
 # Without one of these, a text is its own words, and an ask need not import the parser.
 _MAY_BE_MARKDOWN = re.compile(r"[*_`~\[<&\\|#>=]|^[ \t]*+(?:[-+]|\d++[.)])", re.MULTILINE)
 _ENDS_A_LINE = {"softbreak", "hardbreak", "paragraph_close", "heading_close", "tr_close"}
 _NEEDLESS_SPACE = re.compile(r" (?=[.,!?](?: |$)|[。、！？])|(?<=[。！？]) ")
-_SENTENCE_END = re.compile(
-    r"""
+_SENTENCE_END = r"""(?mx)
     (?P<line> ^(?!\#) .* [^\s:：,、*] [ ]*+ \n )  # unless it is a heading, or leads into the next
     | ^[ \t#*]*+ \d{1,2}\. | \d\.\Z | \.{2,}+     # these dots end nothing: a list's number, half of 3.5...
     | (?P<time> \b[ap]\.m\. (?=[ ][A-Z][a-z]) )
     | (?<![\w'’]) (?:Mrs?|Ms|Dr|Prof|St|Mt|vs|approx|www|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|[A-Za-z]) \.
     | (?P<mark> [。！？][！？」』）”*]*+ | [!?](?=[ぁ-鿿]) | [.!?]["'’”)*_]{0,4} (?=\s|\Z) )
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
+"""
 _ERRORS = {
     "invalid_input": ("I couldn't understand that request.", "リクエストの内容を読み取れませんでした。"),
     "too_large": ("That is too long for me.", "長すぎて受け取れませんでした。"),
@@ -78,8 +75,9 @@ def speakable(text: str) -> str:
     text = _TEX_BRACKETS.sub("", "\n".join(text.splitlines()))
     if _MAY_BE_MARKDOWN.search(text):
         text = "".join(_words(text))
-    for pattern, spoken in _UNSPOKEN:
-        text = pattern.sub(spoken, text)
+    for pattern, spoken, sign in _UNSPOKEN:
+        if re.search(sign, text):
+            text = re.sub(pattern, spoken, text)
     lines = [line for line in map(one_line, text.splitlines()) if line]
     return _NEEDLESS_SPACE.sub("", " ".join([*map(_with_pause, lines[:-1]), *lines[-1:]]))
 
@@ -118,7 +116,7 @@ def _with_pause(line: str) -> str:
 
 def whole_sentences(text: str) -> str:
     """Return a text that was cut anywhere, up to the last place where a sentence surely ends."""
-    ends = (found.end() for found in _SENTENCE_END.finditer(text) if found.lastgroup)
+    ends = (found.end() for found in re.finditer(_SENTENCE_END, text) if found.lastgroup)
     return text[: max(ends, default=0)].strip()
 
 

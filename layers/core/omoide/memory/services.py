@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from omoide.base.errors import OmoideError
 from omoide.base.settings import Settings
@@ -23,8 +24,7 @@ from omoide.ports import (
 )
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     """What differs between the places where omoide runs. The defaults are a laptop's."""
 
     serves_https: bool = False
@@ -50,6 +50,8 @@ class Services:
     sleep: Callable[[float], None] = time.sleep
     observe: Callable[[str, float], None] = lambda metric, value: None
     warn: Callable[[OmoideError], None] = lambda error: None
+    # Loads what a first answer needs besides the memory. It may run while that is being read.
+    prepare: Callable[[], None] = lambda: None
     # By user. Reading one from SSM for every poll would be a tenth of a person's bill.
     polling_tokens: dict[str, str] = field(default_factory=dict, repr=False)
     indexes: IndexCache = field(default_factory=IndexCache)

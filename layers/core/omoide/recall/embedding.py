@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from math import inf
 
 from omoide.base.errors import ModelError, ModelTimeoutError
 from omoide.index import vectors
@@ -21,7 +22,7 @@ _HARMLESS_TEXT = "Hello."
 _REFUSED = ""  # stored in place of a vector, so that the message is not sent again
 
 
-def meaning_of(text: str, services: Services, seconds: float = MEANING_SECONDS) -> Meaning | None:
+def meaning_of(text: str, services: Services, seconds: float = inf) -> Meaning | None:
     """Return the text's embedding, or None if search by words has to do alone."""
     if services.embedder is None:
         return None

@@ -1,8 +1,8 @@
 """The quotes from earlier talk that go into a prompt."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import tzinfo
+from typing import NamedTuple
 
 from omoide.index.passages import Traits
 from omoide.index.store import Index
@@ -16,8 +16,7 @@ from omoide.recall.ranking import ranked
 _SPARE_BYTES = 600  # more is read than fits, so that short passages can fill the last of the room
 
 
-@dataclass(frozen=True)
-class Quotes:
+class Quotes(NamedTuple):
     text: str = ""  # the section of the prompt, with its heading; blank if nothing is worth quoting
     messages: tuple[Message, ...] = ()  # in the order of the text; the content of each is the part quoted
 

@@ -54,10 +54,8 @@ def _shares(passage: Traits, candidates: Mapping[int, Traits]) -> Iterator[tuple
     yield place, 1
     for steps, share in ((_AFTER, _FORWARDS), (_BEFORE, _BACKWARDS)):
         for step in steps:
-            if place + step not in candidates:
-                continue
-            neighbour = candidates[place + step]
-            if neighbour.conversation != passage.conversation:
+            neighbour = candidates.get(place + step)
+            if neighbour is None or neighbour.conversation != passage.conversation:
                 continue
             if abs(neighbour.time - passage.time) > _PAUSE_SECONDS:
                 break

@@ -1,8 +1,8 @@
 """What memory goes into a prompt. Each part takes a share of the room left, so none crowds out the rest."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
@@ -18,8 +18,7 @@ _ELSEWHERE_BYTES = 800  # each byte here is one less for quotes
 _BREAK = "\n\n"
 
 
-@dataclass(frozen=True)
-class Occasion:
+class Occasion(NamedTuple):
     """What decides which memories bear on a question."""
 
     question: Message

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from omoide.adapters.models.provider import Provider
 from omoide.base.errors import SettingsError
 from omoide.base.settings import Settings
-from omoide.ports import Embedder, Model
+from omoide.ports import Embedder
 
 
-def chat_model(settings: Settings, key: Callable[[], str]) -> Model:
+def chat_model(settings: Settings, key: Callable[[], str]) -> Provider:
     """Return the model of the chosen provider.
 
     `key` is called for each request, never before. It returns "" where there is no key.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -41,6 +41,10 @@ class Bedrock(Provider):
     def _client(self) -> Any:
         config = Config(connect_timeout=5, read_timeout=300, retries={"total_max_attempts": 1})
         return boto3.Session().client("bedrock-runtime", config=config)
+
+    def prepare(self) -> None:
+        with suppress(exceptions.BotoCoreError):  # which the first request will report
+            _ = self._client
 
     def _send(self, draft: Draft, choices: Choices, deadline: Deadline) -> None:
         arguments = self._arguments(draft.request, draft.model, choices)

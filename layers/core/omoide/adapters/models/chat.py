@@ -7,7 +7,7 @@ from typing import Any
 from omoide.adapters.models import chat_completions, responses
 from omoide.adapters.models.chat_request import NO_RESPONSES_ROUTE, ChatRequest, sampling, streaming
 from omoide.adapters.models.draft import Draft
-from omoide.adapters.models.endpoint import END, Endpoint, understood
+from omoide.adapters.models.endpoint import Endpoint, understood
 from omoide.adapters.models.failures import TOO_LONG, NoSuchModelError, RejectedError, broke_off
 from omoide.adapters.models.openai_models import DEFAULT_MODEL, is_by_openai
 from omoide.adapters.models.options import Choices
@@ -23,6 +23,9 @@ class Chat(Provider):
         super().__init__(settings)
         self._endpoint = Endpoint(settings, key)
         self._served = ""
+
+    def prepare(self) -> None:
+        self._endpoint.prepare()
 
     def retirement(self, deadline: Deadline) -> date | None:
         model = self._settings.model or self._default_model(deadline)
@@ -62,7 +65,7 @@ class Chat(Provider):
         reader = responses.Reader(draft) if route == "responses" else chat_completions.Reader(draft)
         with understood():
             for event in self._endpoint.events(route, body, deadline, draft.connected):
-                if event is END:
+                if event is None:
                     draft.finished = True
                 else:
                     reader.read(event)

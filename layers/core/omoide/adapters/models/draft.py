@@ -16,6 +16,7 @@ from omoide.base.text import tokens
 from omoide.ports import Deadline
 
 TICK_SECONDS = 1.0
+_GATHERING_SECONDS = 0.01  # passing on each word of a quick model alone costs more than reading it
 Stream = Generator[str | ModelReply, None, None]
 _Arrival = str | Exception | None  # a piece of text, or how the writer ended
 
@@ -43,6 +44,7 @@ class Draft:
         self.started = self.finished = self.capped = self.refused = self.abandoned = False
         self._hang_up: Callable[[], None] = lambda: None
         self._arrivals: SimpleQueue[_Arrival] = SimpleQueue()
+        self._ended = threading.Event()
 
     def write(self, piece: str) -> None:
         self.check_wanted()
@@ -88,6 +90,7 @@ class Draft:
             self._arrivals.put(error)
         else:
             self._arrivals.put(None)
+        self._ended.set()
 
     def _pieces(self, deadline: Deadline) -> Iterator[str]:
         tick = Deadline(TICK_SECONDS)
@@ -107,13 +110,15 @@ class Draft:
                 return
 
     def _arrived(self, seconds: float) -> list[_Arrival]:
-        """Wait that long for an arrival. Once the text has begun, return it with all that wait behind it."""
+        """Wait that long for an arrival. Once the text has begun, return it with all that soon follow."""
         try:
             first = self._arrivals.get(timeout=seconds)
         except Empty:
             return [""]
-        waiting = self._arrivals.qsize() if self.text.begun else 0
-        return [first, *(self._arrivals.get() for _ in range(waiting))]
+        if not self.text.begun:
+            return [first]
+        self._ended.wait(_GATHERING_SECONDS)
+        return [first, *(self._arrivals.get() for _ in range(self._arrivals.qsize()))]
 
     def _abandon(self) -> None:
         self.abandoned = True

@@ -3,9 +3,8 @@
 import re
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from omoide.adapters.models.failures import cannot_take
 from omoide.base.model_calls import ModelRequest
@@ -26,8 +25,7 @@ class Need(IntEnum):
     REQUIRED = 3
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     name: str
     value: Any = None  # a server may refuse one value and take another
     need: Need = Need.LITTLE

@@ -27,6 +27,10 @@ class Provider(ABC):
     def _send(self, draft: Draft, choices: Choices, deadline: Deadline) -> None:
         """Make one request, and write the reply into the draft as it arrives, until it is finished."""
 
+    @abstractmethod
+    def prepare(self) -> None:
+        """Load what the first request will need, such as its client and its key."""
+
     def _default_model(self, deadline: Deadline) -> str:
         raise ModelError(f"The provider {self._settings.provider} has no default model. Set OMOIDE_MODEL.")
 
