@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from omoide.accounts.users import Scope
@@ -12,8 +11,7 @@ from omoide.base.errors import NotFoundError, WrongMethodError
 Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     method: str
     path: str
     access: Access
@@ -26,6 +24,8 @@ class Route:
         return f"{self.method} {self.path}"
 
     def match(self, path: str) -> list[str] | None:
+        if "{" not in self.path:  # as most are, and a cold start would compile a pattern for each
+            return [] if path in (self.path, f"/v1{self.path}") else None
         found = re.fullmatch("(?:/v1)?" + re.sub(r"\{\w+\}", "([^/]+)", self.path), path)
         return [unquote(part) for part in found.groups()] if found else None
 
