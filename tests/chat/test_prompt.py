@@ -268,3 +268,15 @@ def test_memory_fits_any_budget_and_the_conversation_is_unaltered(budget, said, 
     assert (question, kept) == (asked, here[len(here) - len(kept) :])
     assert size(start + related) <= 4 * budget
     assert all(item.id in start + related for item in prompt.shown if not isinstance(item, Line))
+
+
+def test_the_model_is_told_while_an_import_has_no_notes(app):
+    app.ask("I row.")
+    assert "notes are incomplete" not in app.prompt_for("Any ideas?")
+
+    app.post("/import", messages=[{"role": "user", "content": "I ski.", "at": "2025-03-01T10:00:00Z"}])
+    assert "notes are incomplete" in app.prompt_for("Any ideas?")
+
+    app.post("/summarize/imports", confirm=True)
+    app.sweep()
+    assert "notes are incomplete" not in app.prompt_for("Any ideas?")

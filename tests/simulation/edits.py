@@ -174,8 +174,12 @@ class Edits:
         """Say whether it has been brought back, by a restore or by undoing what had ended it."""
         keys = keys_in(shown.text)
         rivals = {rival.key for key in keys if (rival := self._oracle.statements[key].rival)}
-        return bool(rivals) or any(
-            item.restored_at > save.opened_at for item in ledger.items.values() if shown.is_of(item)
+        items = ledger.items.values()
+        is_rival_gone = any(
+            item.kind == "fact" and item.keys & rivals and not item.is_visible for item in items
+        )
+        return (shown.kind == "fact" and is_rival_gone) or any(
+            item.restored_at > save.opened_at for item in items if shown.is_of(item)
         )
 
     def _excuse(self, save, ledger):

@@ -28,7 +28,10 @@ RECALL = extended(
     Tool(
         "recall",
         "Search the user's facts and past messages. Use it before saying that you do not know or remember "
-        "something about them, and to count or list. It matches words: try synonyms, and other languages.",
+        "something about them, and to count or list; and, if your notes are incomplete, before any advice "
+        "that their likes, needs or circumstances could change. It matches words, not meanings, and people "
+        "seldom name the topic: search for the words that they would have used in passing, one subject a "
+        "call. If that misses, search again with other words, or in another language.",
         {},
     ),
     query=text("A few keywords. Leave out for all of a period."),

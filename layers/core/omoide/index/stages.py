@@ -35,6 +35,11 @@ class Stages(Heads):
         found = f"select 1 from {IN_RUNS} where label {IN} and role = coalesce(?, role) and {USABLE} limit ?"
         return int(self._value(f"select count(*) from ({found})", json_list(stages), role, most))
 
+    def has_imports_without_notes(self) -> bool:
+        return bool(
+            self._value(f"select 1 from {IN_RUNS} where label in ('held', 'backlog') and {USABLE} limit 1")
+        )
+
     def completes_batch(self) -> bool:
         """Say whether the latest answer is a fifth one. Lagging summaries must not draw an event an ask."""
         return self.count_waiting("new", "assistant") % BATCH_EXCHANGES == 0
