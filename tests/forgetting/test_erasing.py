@@ -271,3 +271,16 @@ def test_a_fact_that_stays_loses_its_quote_with_the_message(app):
     app.post("/forget", ids=[app.history()[0]["id"]], confirm=True)
 
     assert (app.facts(), b"lamp" in app.stored_bytes()) == ([allergy], False)
+
+
+def test_a_preview_of_more_things_than_its_token_can_list_confirms_just_those(app, monkeypatch):
+    monkeypatch.setattr("omoide.forgetting.erasing.MAX_PREVIEW_BYTES", 40)
+    for n in range(3):
+        app.ask(f"Lamp number {n}.")
+    stale = app.post("/forget", text="lamp")["preview"]
+    app.ask("One more lamp.")
+
+    assert len(stale) <= 40
+    assert app.call("POST", "/forget", {"text": "lamp", "confirm": True, "preview": stale}).status_code == 409
+    app.post("/forget", text="lamp", confirm=True, preview=app.post("/forget", text="lamp")["preview"])
+    assert app.said() == []

@@ -35,13 +35,17 @@ def _relinked(index: Index, going: set[str]) -> Iterator[Fact]:
 
 
 def preview_of(ids: Collection[str]) -> str:
-    """Return a token with a mark for each id, so that a confirmation may take fewer things but no others."""
-    return "p" + "".join(map(_mark, ids))
+    """Return a token with a mark for each id, so that a confirmation may take fewer things but no others.
+
+    If those are too many to send back, it has one mark for them all, and confirms only the very same.
+    """
+    token = "p" + "".join(map(_mark, ids))
+    return token if len(token) <= MAX_PREVIEW_BYTES else "q" + mark_of(token, 4 * _MARK)
 
 
 def check_preview(preview: str, ids: Collection[str]) -> None:
     seen = {preview[start : start + _MARK] for start in range(1, len(preview), _MARK)}
-    if not seen.issuperset(map(_mark, ids)):
+    if preview != preview_of(ids) and not seen.issuperset(map(_mark, ids)):
         raise ConflictError(
             "More would be erased than the preview showed, so nothing was. Look at a new preview.",
             reason="stale_preview",

@@ -53,7 +53,8 @@ def erase(
 
 def _statements(index: Index, found: Selection) -> list[str]:
     """Return the texts that an edit of the Gist could bring back."""
-    said = [message.content for message in index.messages.many(found.messages) if message.role == "user"]
+    theirs = (head.id for head in index.messages.heads(found.messages) if head.role == "user")
+    said = [message.content for message in index.messages.many(theirs)]
     corrected = (fact for fact in index.facts.drawn_from(found.messages) if fact.id not in found.facts)
     return [
         *said,

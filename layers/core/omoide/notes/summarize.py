@@ -7,7 +7,7 @@ from omoide.accounts.usage import Purpose, call_model
 from omoide.accounts.users import Account
 from omoide.base.errors import ModelError
 from omoide.base.fields import Fields
-from omoide.index.store import Index
+from omoide.index.stages import BATCH_EXCHANGES
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import commit, current, finish, lease
@@ -18,13 +18,6 @@ from omoide.notes.next_batch import BATCH_MESSAGES, Room, cost_of_imports, next_
 from omoide.notes.reply import notes_request, read_reply
 from omoide.notes.storing import store_unless_stale
 from omoide.ports import Deadline
-
-BATCH_EXCHANGES = 5
-
-
-def completes_batch(index: Index) -> bool:
-    """Say whether the latest answer is a fifth one. Summarizing that lags must not draw an event an ask."""
-    return index.messages.count_waiting("new", "assistant") % BATCH_EXCHANGES == 0
 
 
 def summarize(
