@@ -12,7 +12,7 @@ from uuid import uuid4
 import boto3
 
 from benchmarks.cost_meter import GB, TAKES, Meter, prompt_tokens
-from benchmarks.talk import fill, questions, replies, sentences
+from benchmarks.talk import asking, fill, questions, replies, sentences
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.memory.cache import IndexCache
@@ -74,7 +74,7 @@ def sit_down(app, meter, exchanges):
         meter.wait("cold start", 1, function)
     meter["KMS decrypts"] += 2  # the model's key, for answering and for summarizing
     for _ in range(exchanges):
-        question = {"text": next(QUESTIONS), "conversation": conversation, "request_id": uuid4().hex}
+        question = asking(next(QUESTIONS)) | {"conversation": conversation}
         assert "event: done" in app.call("POST", "/ask/stream", question).text
         # The stand-in answers at once. A real answer shows each second that it goes on, and then clears that.
         meter["DynamoDB write units"] += TAKES["answer"] + 1

@@ -18,6 +18,7 @@ from statistics import median
 from benchmarks import scale_functions as function
 from benchmarks.scale_talk import Talk
 from benchmarks.speed_laptop import served
+from benchmarks.talk import asking
 from benchmarks.timing import MODEL_SECONDS, bare_call, compare, report, seconds
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
@@ -95,7 +96,7 @@ def warm(bench):
 
         def ask():
             question = bench.talk.question(next(seeds))
-            return seconds(lambda: person.ask(question))
+            return seconds(lambda: person.post("/ask", **asking(question)))
 
         measure = "A warm ask, over a bare model call"
         compare(measure, ask, lambda: bare_call(bench.model), bench.target["ratio"], rounds=30)

@@ -21,6 +21,7 @@ from pathlib import Path
 import apsw
 import botocore.session
 
+from benchmarks.talk import asking
 from omoide.base.settings import Settings
 from omoide.journal.entries import Entry, Memory, weight_of
 from omoide.journal.operations import SetStage
@@ -156,7 +157,7 @@ def write_journal(place, talk, messages, stored_as):
 def ask(place, question):
     stream, before = place.services.model.stream, []
     place.services.model.stream = lambda *given: before.extend(place.measured.trips) or stream(*given)
-    return place.call("POST", "/ask", text=question) | {"trips": before}
+    return place.call("POST", "/ask", **asking(question)) | {"trips": before}
 
 
 def rebuild(place):

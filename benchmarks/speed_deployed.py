@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed_laptop import QUESTIONS, warm_ask
-from benchmarks.talk import fill
+from benchmarks.talk import asking, fill
 from benchmarks.timing import MODEL_SECONDS, bare_call, compare, report
 from omoide_clients.server import gateway_event
 from tests.stack.ministack import Stack, ministack
@@ -45,7 +45,7 @@ def cold_starts(stack, person):
     }
 
     def question(path):
-        body = json.dumps({"text": next(QUESTIONS)}).encode()
+        body = json.dumps(asking(next(QUESTIONS))).encode()
         return gateway_event("POST", path, {"Authorization": f"Bearer {person.key}"}, body)
 
     def ask():

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import requests
 
-from benchmarks.talk import fill, questions, replies
+from benchmarks.talk import asking, fill, questions, replies
 from benchmarks.timing import MODEL_SECONDS, bare_call, compare, first_piece, seconds
 from omoide.base.text import tokens
 from tests.harness import Client
@@ -59,7 +59,7 @@ def served(model, github, home=None):
 
 
 def warm_ask(person, **fields):
-    return seconds(lambda: person.ask(next(QUESTIONS), **fields))
+    return seconds(lambda: person.post("/ask", **asking(next(QUESTIONS)), **fields))
 
 
 def streamed(person, model):
@@ -70,7 +70,7 @@ def streamed(person, model):
         return first_piece(send, answer)
 
     def ours():
-        question = {"text": next(QUESTIONS), "conversation": "streamed"}
+        question = asking(next(QUESTIONS)) | {"conversation": "streamed"}
         return timed(lambda: person.call("POST", "/ask/stream", question, stream=True))
 
     def bare():

@@ -3,6 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, islice
+from uuid import uuid4
 
 _VOCABULARY = 20_000
 _MESSAGES_PER_IMPORT = 500
@@ -51,3 +52,8 @@ def fill(person, count):
         )
     person.sync()
     return person
+
+
+def asking(text):
+    """Return the fields of a question as the terminal and the page send it."""
+    return {"text": text, "request_id": uuid4().hex}
