@@ -1,6 +1,6 @@
 // How questions and answers look, and what can be done with each.
 import { h, memo } from "../core/dom.js";
-import { isWaiting, PRIVATE } from "../core/drafts.js";
+import { discard, isWaiting, PRIVATE } from "../core/drafts.js";
 import { state } from "../core/state.js";
 import { bound, button, copy, field, iconButton } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
@@ -9,7 +9,7 @@ import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
 import { date, language, speaker, t } from "../words/words.js";
-import { discard, send, sendAgain } from "./sending.js";
+import { retry, send, sendAgain } from "./sending.js";
 import { receiptView, sourcesView } from "./sources.js";
 
 const LONG_QUESTION = 1200; // characters; a pasted document is collapsed
@@ -86,8 +86,6 @@ function dayLine({ id, at }, before) {
 
 function questionView(thread, message, isUnanswered) {
   const { conversation } = thread.place;
-  // Asking an earlier question again in its own place would take away all that followed it.
-  const retry = () => send(conversation, message.content, thread.isLast ? message.id : undefined);
   const change = () =>
     edit(message.content, t("This takes the place of the message and all that follows it."), (text) =>
       send(conversation, text, message.id),
@@ -98,8 +96,8 @@ function questionView(thread, message, isUnanswered) {
     isUnanswered &&
       failure(
         t("Not answered"),
-        state.failures.get(message.id),
-        thread.isIdle && button("plain", t("Try again"), retry),
+        state.failures.get(message.id)?.error,
+        thread.isIdle && button("plain", t("Try again"), () => retry(thread.place, message, thread)),
       ),
     h(
       "div.tools",

@@ -1,7 +1,17 @@
 // Asking. A question stays among its conversation's unsent ones until the server is known to have it.
 import { call, events, Problem } from "../core/api.js";
 import { changed } from "../core/changes.js";
-import { changeDraft, draftAt, isWaiting, placeOf, PRIVATE } from "../core/drafts.js";
+import {
+  amend,
+  changeDraft,
+  discard,
+  draftAt,
+  isWaiting,
+  leaveToHistory,
+  placeOf,
+  PRIVATE,
+} from "../core/drafts.js";
+import { lookUpUnsent } from "../core/history.js";
 import { go, href } from "../core/router.js";
 import { state, update, updateSoon } from "../core/state.js";
 import { toast } from "../parts/controls.js";
@@ -13,10 +23,22 @@ const newId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((part) =
 
 /** Ask in a conversation, or without one in a new one. `replaces` is the id of a question to take the place of. */
 export function send(conversation, text, replaces) {
-  const place = placeOf(conversation ?? newId());
-  const question = { id: newId(), text, replaces };
+  keepAndSend(placeOf(conversation ?? newId()), { id: newId(), text, replaces });
+}
+
+/** Ask a stored question that has no answer. */
+export function retry(place, { id, content }, { isLast }) {
+  const failure = state.failures.get(id);
+  const mayYetBeAnswered = failure && [undefined, "unreachable"].includes(failure.error.code);
+  // Asking an earlier question again in its own place would take away all that followed it.
+  if (!isLast) send(place.conversation, content);
+  else if (mayYetBeAnswered) keepAndSend(place, { id: failure.requestId, text: content, storedAs: id });
+  else send(place.conversation, content, id);
+}
+
+function keepAndSend(place, question) {
   changeDraft(place, ({ unsent }) => ({ unsent: [...unsent, question] }));
-  if (conversation !== PRIVATE) go(href("chat", place.conversation), { replace: true });
+  if (place.conversation !== PRIVATE) go(href("chat", place.conversation), { replace: true });
   sendAgain(place, question);
 }
 
@@ -37,20 +59,14 @@ export function resumeUnsent(place) {
       .forEach((question) => ask(place, question));
 }
 
-export const discard = (place, { id }) =>
-  changeDraft(place, ({ unsent }) => ({ unsent: unsent.filter((each) => each.id !== id) }));
-
-const amend = (place, { id }, fields) =>
-  changeDraft(place, ({ unsent }) => ({
-    unsent: unsent.map((each) => (each.id === id ? { ...each, ...fields } : each)),
-  }));
-
 export async function stop(place, { id }) {
   const answer = state.answers.get(id);
   if (answer) answer.isStopped = true;
   setTimeout(() => answer?.connection.abort(), place.conversation === PRIVATE ? 0 : STOP_MS);
-  await call("POST", "ask/stop", { request_id: id });
+  await askToStop(place, id);
 }
+
+const askToStop = ({ user, persona }, id) => call("POST", "ask/stop", { persona, request_id: id }, { user });
 
 async function ask(place, question) {
   const answer = { content: "", rendered: [], connection: new AbortController() };
@@ -90,8 +106,9 @@ async function receive(place, question, answer) {
   })) {
     if (name === "error") throw new Problem(data.error);
     if (name === "start") {
-      answer.questionId = data.question_id;
       amend(place, question, { storedAs: data.question_id });
+      // The server ignores a stop that overtook the question. If this one fails, the connection is dropped.
+      if (answer.isStopped) askToStop(place, question.id).catch(() => {});
     }
     if (data.rendered) answer.rendered = [...answer.rendered.slice(0, data.keep ?? 0), ...data.rendered];
     answer.content += data.text ?? "";
@@ -110,24 +127,20 @@ async function receive(place, question, answer) {
 
 /** Once the history has the question, it shows there, with its answer or with a way to ask again. */
 async function finishStored(place, question, answer, error) {
-  if (error && !["exchange_forgotten", "replaced"].includes(error.reason)) {
-    const stored = await storedId(place, question, answer);
-    if (!stored) return amend(place, question, { error });
-    state.failures.set(stored, error);
-  }
+  const hasFailed = error && !["exchange_forgotten", "replaced"].includes(error.reason);
+  const storedAs = hasFailed && (await storedId(place, question));
+  if (hasFailed && !storedAs) return amend(place, question, { error });
   await changed();
   if (place.personaId === state.persona?.id) state.receipts.set(place.conversation, answer.receipts);
-  return discard(place, question);
+  return leaveToHistory(place, { id: question.id, storedAs, error: hasFailed && error });
 }
 
 /** Return the question's id in the history, if it got there and the history can be read. */
-async function storedId({ user, persona, conversation }, question, answer) {
-  const fields = { persona, conversation, order: "newest", limit: 1 };
-  const { messages } = await call("GET", "history", fields, { user }).catch(() => ({}));
-  if (!messages) return undefined;
-  const [last] = messages;
-  return answer.questionId ?? (last?.role === "user" && last.content === question.text ? last.id : undefined);
-}
+const storedId = (place, { id }) =>
+  lookUpUnsent(place).then(
+    () => draftAt(place).unsent.find((each) => each.id === id)?.storedAs,
+    () => undefined,
+  );
 
 function privateTurnsBefore({ replaces }) {
   const messages = state.privateChat.messages;

@@ -1,6 +1,7 @@
 // A conversation: a stored one, a new one or a private one.
 import { h } from "../core/dom.js";
 import { draftAt, isWaiting, placeOf, PRIVATE } from "../core/drafts.js";
+import { fetchHistory } from "../core/history.js";
 import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
 import { aboutOneMemory, state, update } from "../core/state.js";
@@ -115,8 +116,11 @@ function storedChat(conversation) {
   };
 }
 
-const readHistory = (fields) =>
-  read("history", { ...fields, limit: PAGE, rendered: true }, { list: "messages" });
+function readHistory(fields) {
+  const place = placeOf(fields.conversation);
+  const get = (given) => fetchHistory(place, given);
+  return read("history", { ...fields, limit: PAGE, rendered: true }, { list: "messages", get });
+}
 
 function latestMessages(conversation) {
   const query = readHistory({ conversation, order: "newest" });
@@ -153,12 +157,12 @@ function scroller(key, children) {
 
 /** Return the stored messages without those that an unsent question stands for, or is about to replace. */
 function withoutSuperseded(messages, unsent) {
-  const waiting = unsent.find(isWaiting);
-  const last = messages.at(-1);
-  const isSame = last?.role === "user" && last.content === waiting?.text;
-  const from = messages.findIndex(({ id }) => waiting && [waiting.replaces, waiting.storedAs].includes(id));
-  if (from >= 0) return messages.slice(0, from);
-  return isSame ? messages.slice(0, -1) : messages;
+  const waiting = unsent.filter(isWaiting);
+  const standsFor = (id) => id && waiting.some(({ storedAs }) => storedAs === id);
+  const replaced = messages.findIndex(({ id }) => waiting.some(({ replaces }) => replaces === id));
+  return (replaced < 0 ? messages : messages.slice(0, replaced)).filter(
+    (message) => !standsFor(message.id) && !standsFor(message.reply_to),
+  );
 }
 
 function threadView(place, stored, { reachesEnd = true } = {}) {

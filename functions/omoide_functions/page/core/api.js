@@ -30,6 +30,7 @@ export async function request(method, path, fields = {}, { signal, user = state.
   const reply = await fetch(inQuery ? `${path}?${new URLSearchParams(given)}` : path, {
     method,
     signal,
+    cache: "no-store", // or Chrome has it wait, up to 20 seconds, behind a stuck request for the same URL
     headers: {
       "Content-Type": "application/json",
       "X-Omoide": "1",

@@ -1,6 +1,7 @@
 // Keeping the screen true when the memory changes: here, in another tab or on another device.
 import { call } from "./api.js";
 import { cutFromDrafts, dropDraft, dropStoredQuestions, placesOfPersona } from "./drafts.js";
+import { inDoubtAt, lookUpUnsent } from "./history.js";
 import { reloadQueries } from "./queries.js";
 import { loadSession, otherTabs } from "./session.js";
 import { state, update } from "./state.js";
@@ -22,40 +23,54 @@ export function changed() {
 }
 
 async function catchUp() {
+  state.caughtUpWith = state.changes?.changed;
   await Promise.all([loadSession(), state.persona && reloadQueries(), checkForChanges()]);
+}
+
+/** Only a look that came before the queries were fetched shows that they missed nothing. */
+async function poll() {
+  await checkForChanges();
+  if (state.changes?.changed !== state.caughtUpWith) await catchUp();
 }
 
 /** Note how far a memory has come when the tab turns to it, so that what changes afterwards can be told. */
 export function takeFirstLook() {
   if (!state.persona || state.changes) return;
   state.changes = {};
-  checkForChanges();
+  checkForChanges({ isFirst: true });
 }
 
-/** Return whether the memory has changed since the last look. If the server cannot tell us, it has not. */
-async function checkForChanges() {
+/** See how far the memory has come, and clear what it has lost since the last look. */
+async function checkForChanges({ isFirst = false } = {}) {
   const id = state.persona?.id;
   const now = id && (await call("GET", "changes").catch(() => undefined));
-  if (!now || id !== state.persona?.id) return false;
   const before = state.changes;
+  const wasOvertaken = now?.changed < before?.changed;
+  if (!now || wasOvertaken || id !== state.persona?.id) return;
   update({ changes: now });
-  dropStoredQuestions();
-  await Promise.allSettled([clearDrafts(now), now.forgotten > before?.forgotten && clearTab()]);
-  return JSON.stringify(before) !== JSON.stringify(now);
+  placesOfPersona().forEach(dropStoredQuestions);
+  const hasLost = !isFirst && now.forgotten > (before?.forgotten ?? 0); // the first look may have failed
+  await Promise.allSettled([clearDrafts(now), hasLost && clearTab()]);
 }
 
 /** Take out of the device's drafts what has gone since it last looked, which may have been days ago. */
 async function clearDrafts({ forgotten, wiped }) {
-  const key = `seen ${state.session.user} ${state.persona.id}`;
-  const seen = JSON.parse(localStorage.getItem(key));
-  localStorage.setItem(key, JSON.stringify({ forgotten, wiped, at: Date.now() }));
+  const { id } = state.persona;
+  const key = `seen ${state.session.user} ${id}`;
+  const lastSeen = () => JSON.parse(localStorage.getItem(key));
+  const [seen, at] = [lastSeen(), Date.now()];
   if (wiped > seen?.wiped) placesOfPersona().forEach(dropDraft);
   if (forgotten > seen?.forgotten && placesOfPersona().length) {
-    const { hides } = await call("GET", "hidden");
+    const inDoubt = placesOfPersona().filter((place) => inDoubtAt(place).length);
+    const [{ hides }] = await Promise.all([call("GET", "hidden"), ...inDoubt.map(lookUpUnsent)]);
+    if (id !== state.persona?.id) return;
     hides
-      .filter(({ at }) => Date.parse(at) > seen.at - CLOCK_ERROR_MS)
+      .filter((hide) => Date.parse(hide.at) > seen.at - CLOCK_ERROR_MS)
       .forEach((hide) => cutForgottenFromDrafts(hide));
   }
+  // Noted last, so that a look that fails is made again.
+  const wasOvertaken = forgotten < lastSeen()?.forgotten;
+  if (!wasOvertaken) localStorage.setItem(key, JSON.stringify({ forgotten, wiped, at }));
 }
 
 /** Something was hidden or erased. Take it out of the tab's own state, which no query brings up to date. */
@@ -74,7 +89,8 @@ async function clearUnlessFound(box) {
   if (!words) return;
   const { results, facts } = await call("GET", "search", { q: words });
   const hasWords = (item) => (item.content ?? item.text).toLowerCase().includes(words.toLowerCase());
-  if (![...results, ...facts].some(hasWords)) Object.assign(box, { typed: "", q: "" });
+  const isUnchanged = box.typed.trim() === words;
+  if (isUnchanged && ![...results, ...facts].some(hasWords)) Object.assign(box, { typed: "", q: "" });
   update();
 }
 
@@ -89,8 +105,5 @@ export function watchForChanges() {
   addEventListener("storage", () => update());
   addEventListener("online", catchUp);
   document.addEventListener("visibilitychange", whenVisible(catchUp));
-  setInterval(
-    whenVisible(async () => (await checkForChanges()) && catchUp()),
-    POLL_MS,
-  );
+  setInterval(whenVisible(poll), POLL_MS);
 }

@@ -36,6 +36,14 @@ export function changeDraft(place, change) {
 
 export const dropDraft = (place) => changeDraft(place, () => NOTHING);
 
+export const amend = (place, { id }, fields) =>
+  changeDraft(place, ({ unsent }) => ({
+    unsent: unsent.map((each) => (each.id === id ? { ...each, ...fields } : each)),
+  }));
+
+export const discard = (place, { id }) =>
+  changeDraft(place, ({ unsent }) => ({ unsent: unsent.filter((each) => each.id !== id) }));
+
 export const allPlaces = () =>
   Object.keys(localStorage)
     .filter((key) => key.startsWith(PREFIX))
@@ -48,12 +56,15 @@ export const placesOfPersona = () =>
 export const isWaiting = (question) => !question.error && Date.now() - question.at < LONGEST_ANSWER_MS;
 
 /** Drop the questions that got no answer, but were stored. The history has them, unless they were erased. */
-export function dropStoredQuestions() {
-  for (const place of placesOfPersona()) {
-    changeDraft(place, ({ unsent }) => ({
-      unsent: unsent.filter((question) => !question.storedAs || isWaiting(question)),
-    }));
-  }
+export function dropStoredQuestions(place) {
+  for (const question of draftAt(place).unsent.filter((each) => each.storedAs && !isWaiting(each)))
+    leaveToHistory(place, question);
+}
+
+/** Drop a question that is stored. If it got no answer, the tab still knows why. */
+export function leaveToHistory(place, { id, storedAs, error }) {
+  if (error) state.failures.set(storedAs, { requestId: id, error });
+  discard(place, { id });
 }
 
 /** Take these texts out of the persona's drafts, wherever they stand as whole words. */

@@ -13,8 +13,8 @@ class Query {
   #latest = undefined;
   #timer = undefined;
 
-  constructor(path, fields, { list, whole = false }) {
-    Object.assign(this, { path, fields, list, whole });
+  constructor(path, fields, { list, whole = false, get = (given) => call("GET", path, given) }) {
+    Object.assign(this, { fields, list, whole, get });
   }
 
   /** The first page, or nothing while it loads. */
@@ -76,7 +76,7 @@ class Query {
 
   #fetchAfter(pages) {
     const after = pages.at(-1)?.next;
-    return call("GET", this.path, after ? { ...this.fields, around: null, after } : this.fields);
+    return this.get(after ? { ...this.fields, around: null, after } : this.fields);
   }
 
   #reaches(pages) {
@@ -84,7 +84,10 @@ class Query {
   }
 }
 
-/** Return the query for this GET. `list` names the field that its pages share out; `whole` takes them all. */
+/**
+ * Return the query for this GET. `list` names the field that its pages share out; `whole` takes them all.
+ * `get(fields)` fetches a page, in place of the plain call.
+ */
 export function read(path, fields = {}, options = {}) {
   const key = JSON.stringify([state.session.user, state.persona?.id, path, fields, options]);
   if (!queries.has(key)) {

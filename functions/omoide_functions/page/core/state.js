@@ -7,7 +7,7 @@
 /** What a tab holds about one persona's memory. It is dropped whole when the persona or the user changes. */
 export const aboutOneMemory = () => ({
   privateChat: { messages: [], kept: undefined },
-  failures: new Map(), // why a stored question got no answer, by its id
+  failures: new Map(), // the `requestId` and `error` of a stored question that got no answer, by its id
   receipts: new Map(), // of each conversation's last answer: a request to forget leaves the history with its reply
   search: { typed: "", q: "", from: "" },
   filter: { typed: "", q: "" },
@@ -15,6 +15,7 @@ export const aboutOneMemory = () => ({
   dialogs: [],
   toast: undefined,
   changes: undefined, // the last reply of GET /changes
+  caughtUpWith: undefined, // its `changed` when the queries were last fetched again
 });
 
 export const state = {

@@ -9,6 +9,7 @@ from omoide.base.errors import NotFoundError
 from omoide.base.fields import Fields
 from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
+from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
 from omoide.chat.receipts import receipt_json, wording
 from omoide.index.heads import Head
@@ -28,6 +29,7 @@ class Page:
     conversation: str = ""
     around: str = ""  # the id of a message to have in the middle
     start: datetime | None = None
+    request_ids: tuple[str, ...] = ()  # of asks whose caller does not know whether they arrived
 
     @classmethod
     def parse(cls, given: Fields, zone: tzinfo | None, default_limit: int) -> Self:
@@ -38,6 +40,7 @@ class Page:
             given.text("conversation"),
             given.text("around"),
             given.time("from", zone) if given.has("from") else None,
+            tuple(filter(None, given.text("request_ids").split(","))),
         )
 
 
@@ -52,7 +55,7 @@ def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:
         found = _around(index, page) if page.around and is_in_middle else _heads(index, page, newest_first)
         messages = index.messages.many(page_of_messages(found[: page.limit]))
         messages = next(batches(messages[::-1] if newest_first else messages, _weight, PAGE_BYTES))
-        reply = {
+        reply: dict[str, Any] = {
             "messages": _messages_json(index, messages),
             "next": messages[-1].id if len(found) > len(messages) else None,
         }
@@ -60,7 +63,16 @@ def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:
             first = messages[0].id if messages else ""
             earlier = index.messages.page(first, 1, newest_first=True, conversation=page.conversation)
             reply["previous"] = first if earlier else None
+        if page.request_ids:
+            reply["question_ids"] = _stored_questions(index, memory, page.request_ids)
     return reply
+
+
+def _stored_questions(index: Index, memory: Memory, request_ids: Sequence[str]) -> dict[str, str]:
+    """Return the question's id for each of the requests that stored one, even if it has since gone."""
+    ids = {request_id: question_id(memory, request_id) for request_id in request_ids}
+    stored = index.known(ids.values())
+    return {request_id: id for request_id, id in ids.items() if id in stored}
 
 
 def _heads(index: Index, page: Page, newest_first: bool) -> list[Head]:
