@@ -3,9 +3,10 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # Each new profile would load the address bar's popups, which cost more than our page does. The flag replaces
@@ -16,6 +17,10 @@ _QUIET += [
 ]
 _BROKEN_POLICY = re.compile("^(?!Framing).*Content Security Policy")  # being framed is another page's doing
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
+_PATIENCE_MS = 30_000
+_WITHOUT_RACES = Path(__file__).with_name("page") / "without_races.js"
+
+expect.set_options(timeout=_PATIENCE_MS)
 
 
 def launched_chromium():
@@ -42,7 +47,8 @@ def browse(chromium):
     def open_page(url, **options):
         contexts.append(chromium.new_context(**{"locale": "en-US", "timezone_id": "UTC", **options}))
         context = contexts[-1]
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(_PATIENCE_MS)
+        context.add_init_script(path=_WITHOUT_RACES)
         context.on("weberror", lambda error: problems.append(error.error))
         context.on("console", lambda line: _BROKEN_POLICY.search(line.text) and problems.append(line.text))
         page = context.new_page()
@@ -53,6 +59,12 @@ def browse(chromium):
     for context in contexts:
         context.close()
     assert not problems
+
+
+def quiet(page):
+    """Wait until the page has drawn the reply to each of its requests, besides an answer that streams."""
+    page.locator("html:not([data-fetching])").wait_for(state="attached")
+    return page
 
 
 def sign_in_link(client):

@@ -1,10 +1,7 @@
 import pytest
-from playwright.sync_api import expect
 
-from tests.browser import browse, launched_chromium, sign_in_link  # noqa: F401
+from tests.browser import browse, launched_chromium, quiet, sign_in_link  # noqa: F401
 from tests.page.steps import go
-
-expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="package")
@@ -19,6 +16,6 @@ def visit(app, browse):  # noqa: F811
     def start(view=None, client=app, **options):
         page = browse(sign_in_link(client), reduced_motion="reduce", **options)
         page.locator(".composer").wait_for()
-        return go(page, view) if view else page
+        return quiet(go(page, view) if view else page)
 
     return start

@@ -1,27 +1,61 @@
-"""What a person does on the page, and where they look."""
+"""What a person does on the page, and where they look.
 
+A step first lets the page become quiet. So must a test, before an `assert` or anything else that does not
+wait. A test of what happens while a request is under way forces that order, as those in test_order.py do.
+"""
+
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
+from tests.browser import quiet
+
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 
 
+@contextmanager
+def changing_address(page):
+    """Wait, after the block, until the page has heard of it. A browser tells it a moment later."""
+    heard = page.evaluate_handle("[new Promise(heard => addEventListener('hashchange', () => heard()))]")
+    yield
+    heard.evaluate("([promise]) => promise")
+
+
 def go(page, view):
-    page.evaluate("view => location.hash = view", view)
+    if quiet(page).evaluate("location.hash") != f"#{view}":
+        with changing_address(page):
+            page.evaluate("view => location.hash = view", view)
     return page
+
+
+def follow(link):
+    """Click a link to another view."""
+    with changing_address(quiet(link.page)):
+        link.click()
+    quiet(link.page)
+
+
+def go_back(page):
+    with changing_address(page):
+        page.go_back()
 
 
 def new_tab(page):
     tab = page.context.new_page()
     tab.goto(page.url)
     tab.get_by_role("heading", level=1).wait_for()
-    return tab
+    return quiet(tab)
 
 
 def come_back(page):
     """Look at the page again, as after using another app."""
-    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    quiet(page).evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    return quiet(page)
+
+
+def content(page):
+    return quiet(page).content()
 
 
 def button(within, name):
@@ -30,7 +64,9 @@ def button(within, name):
 
 def press(within, name):
     """Press a button. A test is quick enough for a double tap, so it uses no pointer."""
-    button(within, name).press("Enter")
+    target = button(within, name)
+    quiet(target.page)
+    target.press("Enter")
 
 
 def box(page):
@@ -39,7 +75,7 @@ def box(page):
 
 def say(page, text):
     expect(page.locator(".icon-stop")).to_have_count(0)
-    box(page).fill(text)
+    box(quiet(page)).fill(text)
     box(page).press("Control+Enter")
 
 
@@ -51,7 +87,7 @@ def said(page):
 def settled(page):
     """Wait until no answer is on its way."""
     expect(page.get_by_role("log")).not_to_have_attribute("aria-busy", "true")
-    return page
+    return quiet(page)
 
 
 def card(page, title):
@@ -67,6 +103,7 @@ def dialog(page):
 
 
 def submit(page, fields=None, label="Save"):
+    quiet(page)
     for name, text in (fields or {}).items():
         dialog(page).get_by_label(name).first.fill(text)
     press(dialog(page), label)
@@ -84,6 +121,7 @@ def search(page, words):
 
 
 def top_of(element):
+    quiet(element.page)
     return element.evaluate("node => node.getBoundingClientRect().top")
 
 

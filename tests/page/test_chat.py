@@ -9,8 +9,10 @@ from tests.page.steps import (
     PHONE,
     box,
     button,
+    content,
     dialog,
     erase_for_good,
+    follow,
     go,
     press,
     row,
@@ -76,11 +78,11 @@ def test_conversations_are_listed_renamed_hidden_and_erased(app, visit):
     app.ask("A recipe", conversation="kitchen / 1%")
     page = visit()
     listed = page.get_by_role("navigation", name="Conversations")
-    page.get_by_role("link", name="New chat").click()
+    follow(page.get_by_role("link", name="New chat"))
     say(page, "A letter")
     expect(listed.get_by_role("link")).to_have_text(["A letter", "A recipe"])
 
-    listed.get_by_role("link", name="A recipe").click()
+    follow(listed.get_by_role("link", name="A recipe"))
     expect(said(page)).to_have_text(["A recipe", "Noted."])
     press(listed, "Options for “A recipe”")
     press(page, "Rename")
@@ -105,7 +107,7 @@ def test_a_private_chat_has_its_own_turns_and_is_stored_nowhere(app, model, visi
     say(page, "I have a lump on my neck.")
     expect(said(page)).to_have_count(2)
     say(page, "Is that serious?")
-    expect(said(page)).to_have_count(4)
+    expect(said(settled(page))).to_have_count(4)
     box(page).fill("And the lump")
 
     assert "lump on my neck" in model.prompt
@@ -113,7 +115,7 @@ def test_a_private_chat_has_its_own_turns_and_is_stored_nowhere(app, model, visi
     assert "lump" not in str(page.context.storage_state())
     press(page, "End")
     submit(page, label="End")
-    assert "lump" not in page.content()
+    assert "lump" not in content(page)
 
 
 def test_a_text_file_is_sent_whole_and_another_is_refused_by_its_cause(app, visit):
@@ -189,7 +191,7 @@ def test_on_a_touch_screen_return_makes_a_new_line(app, visit):
     box(page).tap()
     page.keyboard.type("Eggs\nMilk")
     button(page, "Send").tap()
-    expect(said(page)).to_have_count(2)
+    expect(said(settled(page))).to_have_count(2)
     assert app.said() == ["Eggs\nMilk"]
 
     button(go(page, "memory"), "Menu").tap()
@@ -207,7 +209,7 @@ def test_stop_works_before_the_first_word_and_in_a_private_chat(app, model, visi
         press(page, "Stop")
         expect(page.get_by_role("alert")).to_have_text("Not answered You stopped it.")
 
-    page.get_by_role("link", name="Private chat").click()
+    follow(page.get_by_role("link", name="Private chat"))
     expect(page.get_by_text("nothing said here is stored")).to_be_visible()
     say(page, "A secret story")
     expect(said(page).last).to_have_text("Once upon")

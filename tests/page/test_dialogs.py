@@ -3,7 +3,22 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.steps import PHONE, box, button, card, dialog, erase_for_good, go, press, row, search, submit
+from tests.browser import quiet
+from tests.page.held import Held
+from tests.page.steps import (
+    PHONE,
+    box,
+    button,
+    card,
+    dialog,
+    erase_for_good,
+    go,
+    go_back,
+    press,
+    row,
+    search,
+    submit,
+)
 
 VIEWS = ("chat/c", "memory/facts", "memory/summary", "memory/search", "memory/hidden")
 VIEWS += ("settings/general", "settings/devices", "settings/data", "settings/usage")
@@ -19,7 +34,7 @@ def test_leaving_a_dialog_with_typed_text_asks_first(visit, leave):
         if leave == "Cancel":
             press(page, "Cancel")
         else:
-            page.go_back() if leave == "Back" else page.keyboard.press("Escape")
+            go_back(page) if leave == "Back" else page.keyboard.press("Escape")
         expect(dialog(page)).to_contain_text("Discard what you typed?")
 
     try_to_leave()
@@ -33,7 +48,7 @@ def test_leaving_a_dialog_with_typed_text_asks_first(visit, leave):
 def test_a_busy_dialog_cannot_be_closed(app, visit):
     app.link()
     app.ask("I like tea.")
-    page, held = visit("settings/data"), []
+    page = visit("settings/data")
     for opener, label, path in [
         ("Unlink", "Unlink", "gist"),
         ("Erase this memory", "Erase for good", "memory"),
@@ -41,16 +56,16 @@ def test_a_busy_dialog_cannot_be_closed(app, visit):
         press(page, opener)
         asking = page.get_by_role("dialog").filter(has=button(page, label))
         asking.wait_for()
-        page.route(f"**/{path}?*", lambda route: held.append(route), times=1)
+        request = Held(app, f"/{path}", method="DELETE")
         press(asking, label)
 
-        expect(button(asking, "Cancel")).to_be_disabled()
-        for _ in range(3):
-            page.keyboard.press("Escape")
-        page.go_back()
-        expect(asking).to_be_visible()
+        with request:
+            expect(button(asking, "Cancel")).to_be_disabled()
+            for _ in range(3):
+                page.keyboard.press("Escape")
+            go_back(page)
+            expect(asking).to_be_visible()
 
-        held.pop().continue_()
         expect(asking).to_have_count(0)
     assert (app.said(), app.get("/memory")["gist"]["state"]) == ([], "unlinked")
 
@@ -92,7 +107,7 @@ def test_on_a_small_phone_markup_stays_text_all_fits_and_targets_are_44_pixels(a
 
     for view in VIEWS:
         go(page, view).locator(f'a[aria-current][href="#{view}"]').first.wait_for(state="attached")
-        expect(page.locator("main .dots")).to_have_count(0)
+        expect(quiet(page).locator("main .dots")).to_have_count(0)
         assert page.locator("main *").evaluate_all(faults) == [], view
         assert page.locator("img").count() == 0
 

@@ -4,13 +4,14 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser import sign_in_link
+from tests.browser import quiet, sign_in_link
 from tests.page.steps import (
     PHONE,
     box,
     button,
     card,
     come_back,
+    content,
     dialog,
     erase_for_good,
     go,
@@ -69,7 +70,7 @@ def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, 
     expect(outcome).to_contain_text("Whatever the model provider keeps")
     expect(outcome.get_by_role("link")).to_have_attribute("href", re.compile(f"^(?!{old})https://gist"))
     expect(page.get_by_label("Words to find")).to_be_empty()
-    assert "9071" not in page.content()
+    assert "9071" not in content(page)
 
     press(outcome, "Close")
     github.before = lambda request: Response(503)
@@ -83,6 +84,7 @@ def test_what_is_erased_leaves_another_tab_its_search_box_and_its_draft(app, vis
     page = visit()
     chat, searching = new_tab(page), new_tab(page)
     box(chat).fill("Is 9071 safe?")
+    expect(box(page)).to_have_value("Is 9071 safe?")
     search(searching, "9071")
     expect(searching.locator("mark")).to_be_visible()
 
@@ -93,7 +95,7 @@ def test_what_is_erased_leaves_another_tab_its_search_box_and_its_draft(app, vis
     expect(box(chat)).to_have_value("Is  safe?")
     expect(chat.get_by_text("Nothing here")).to_be_visible()
     expect(searching.get_by_label("Words to find")).to_be_empty()
-    assert "9071" not in chat.content() + searching.content() + str(page.context.storage_state())
+    assert "9071" not in content(chat) + content(searching) + str(page.context.storage_state())
 
 
 def test_what_another_device_hides_or_erases_leaves_a_page_that_nobody_touches(app, browse):
@@ -101,9 +103,9 @@ def test_what_another_device_hides_or_erases_leaves_a_page_that_nobody_touches(a
     app.ask("I like tea.")
     page = browse("about:blank")
     page.clock.install()
-    with page.expect_response("**/changes?*"):
-        page.goto(sign_in_link(app))
-    box(page).fill("I said: My PIN is 9071.")
+    page.goto(sign_in_link(app))
+    expect(said(page)).to_have_count(4)
+    box(quiet(page)).fill("I said: My PIN is 9071.")
 
     app.post("/hide", ids=[pin])
     page.clock.fast_forward(30_000)
@@ -128,7 +130,7 @@ def test_a_double_tap_hides_one_fact_and_erases_none(app, visit):
     place = middle_of(button(rows.first, "Hide"))
     page.touchscreen.tap(*place)
     expect(rows).to_have_count(11)
-    page.touchscreen.tap(*place)
+    quiet(page).touchscreen.tap(*place)
 
     press(rows.first, "Erase")
     place = middle_of(button(page, "Erase for good"))

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness import fact
-from tests.page.steps import button, dialog, go, imported, press, said, say, settled, top_of
+from tests.page.steps import button, dialog, follow, go, imported, press, said, say, settled, top_of
 from tests.standins.model import Slow
 
 LINES = [f"Line {n}." for n in range(200)]
@@ -56,7 +56,7 @@ def test_a_source_opens_in_place_and_leads_to_where_it_was_said(app, visit):
     page.get_by_role("textbox").press("a")
     assert top_of(sources) == pytest.approx(before, abs=1)
 
-    page.get_by_role("link", name="My locker is 42.").click()
+    follow(page.get_by_role("link", name="My locker is 42."))
     expect(page.locator("article[aria-current]")).to_have_text("My locker is 42.")
     expect(page.locator("article[aria-current]")).to_be_in_viewport()
     for label in ("Earlier messages", "Later messages"):

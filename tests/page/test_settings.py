@@ -6,7 +6,19 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Client
-from tests.page.steps import box, button, card, come_back, dialog, erase_for_good, go, press, row, submit
+from tests.page.steps import (
+    box,
+    button,
+    card,
+    come_back,
+    content,
+    dialog,
+    erase_for_good,
+    go,
+    press,
+    row,
+    submit,
+)
 from tests.standins.github import TOKEN
 
 
@@ -78,7 +90,7 @@ def test_a_key_for_siri_is_shown_once_can_only_chat_and_shows_its_last_use(app, 
 
     expect(listed).to_contain_text("Last used")
     assert siri.call("GET", "/export").status_code == 403
-    assert siri.key not in page.content()
+    assert siri.key not in content(page)
 
 
 def test_a_token_that_cannot_write_links_nothing_and_copies_nothing(app, github, visit):

@@ -6,7 +6,20 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser import sign_in_link
-from tests.page.steps import box, come_back, dialog, go, new_tab, press, row, said, say, settled, submit
+from tests.page.steps import (
+    box,
+    come_back,
+    content,
+    dialog,
+    go,
+    new_tab,
+    press,
+    row,
+    said,
+    say,
+    settled,
+    submit,
+)
 
 
 def test_a_link_signs_one_browser_in_until_it_signs_out(app, browse):
@@ -25,13 +38,14 @@ def test_a_link_signs_one_browser_in_until_it_signs_out(app, browse):
 
     tab = new_tab(page)
     box(tab).fill("Half a thought")
+    expect(box(page)).to_have_value("Half a thought")
     press(go(page, "settings"), "Sign out")
     expect(dialog(page)).to_contain_text("you will need a new link")
     assert page.context.cookies()
     press(dialog(page), "Sign out")
 
     expect(tab.get_by_text("Sign in with a link")).to_be_visible()
-    assert "Said on another" not in tab.content()
+    assert "Said on another" not in content(tab)
     assert "Half a thought" not in str(page.context.storage_state())
     assert page.context.cookies() == []
     assert [key["label"] for key in aki.get("/keys")["keys"]] == [""]
@@ -47,7 +61,7 @@ def test_a_tab_changes_user_when_another_signs_in(app, visit):
 
     expect(page.get_by_text("Signed in as aki")).to_be_visible()
     expect(box(page)).to_be_empty()
-    assert "secret" not in page.content()
+    assert "secret" not in content(page)
 
 
 def test_a_tab_that_missed_the_change_of_user_sends_nothing_to_the_other(app, visit):
@@ -59,7 +73,7 @@ def test_a_tab_that_missed_the_change_of_user_sends_nothing_to_the_other(app, vi
 
     expect(page.get_by_text("Signed in as aki")).to_be_visible()
     assert aki.said() == []
-    assert "Meant for" not in page.content()
+    assert "Meant for" not in content(page)
 
 
 def test_a_draft_outlasts_a_reload_and_signing_in_again(app, visit):
@@ -72,7 +86,7 @@ def test_a_draft_outlasts_a_reload_and_signing_in_again(app, visit):
     app.delete(f"/keys/{browser}")
     come_back(page)
     page.get_by_label("Or paste the link here").fill(sign_in_link(app))
-    assert "Half a thought" not in page.content()
+    assert "Half a thought" not in content(page)
     press(page, "Sign in")
 
     expect(box(page)).to_have_value("Half a thought")
@@ -119,7 +133,7 @@ def test_a_persona_that_is_made_again_inherits_no_text(app, visit):
     come_back(page)
 
     expect(page.get_by_text("What shall I remember?")).to_be_visible()
-    assert "An old" not in page.content() + str(page.context.storage_state())
+    assert "An old" not in content(page) + str(page.context.storage_state())
 
 
 def test_another_device_is_signed_in_by_a_code_and_its_key_revoked(app, browse, visit):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.harness import Gate
-from tests.page.steps import box, button, press, said, say, settled, submit
+from tests.page.steps import box, button, content, press, said, say, settled, submit
 from tests.standins.model import Failure
 
 
@@ -49,7 +49,6 @@ def test_a_question_whose_reply_was_lost_is_stored_once(app, model, visit):
     page = visit()
     page.route("**/ask/stream", lose_the_reply, times=1)
     say(page, "I moved to Sendai.")
-    press(page, "Try again")
 
     expect(button(page, "Regenerate")).to_be_visible()
     expect(said(page)).to_have_text(["I moved to Sendai.", "Noted."])
@@ -61,7 +60,7 @@ def test_a_failed_answer_says_why_in_japanese_and_can_be_retried_after_a_reload(
     model.answer(Failure(401, "invalid_api_key"), "はい。")
     say(page, "仙台に引っ越した")
     expect(page.get_by_role("alert")).to_contain_text("モデルの提供元にキーかモデル名を拒否された")
-    assert "OPENAI" not in page.content()
+    assert "OPENAI" not in content(page)
 
     page.reload()
     press(page, "再試行")
@@ -95,4 +94,4 @@ def test_an_unanswered_question_that_is_erased_elsewhere_does_not_linger(app, mo
     page.reload()
 
     expect(page.get_by_text("Nothing here")).to_be_visible()
-    assert "4455" not in page.content() + str(page.context.storage_state())
+    assert "4455" not in content(page) + str(page.context.storage_state())
