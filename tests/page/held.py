@@ -5,7 +5,10 @@ import json
 import threading
 from contextlib import contextmanager, nullcontext
 
+from playwright.sync_api import Route
+
 from omoide_functions.web import Response
+from tests.browser import quiet
 from tests.harness import Gate
 
 
@@ -45,3 +48,9 @@ class TimedOut(Held):
         self.fields = json.loads(base64.b64decode(event["body"]) or "{}")
         self(event)
         return nullcontext(Response("", 504, "text/html"))
+
+
+def intercept_once(page, pattern, handle):
+    """Handle the next such request. Playwright's `times` would stop intercepting amid other requests."""
+    handlers = iter([handle])
+    quiet(page).route(pattern, lambda route: next(handlers, Route.continue_)(route))

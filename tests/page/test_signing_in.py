@@ -6,6 +6,7 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser import sign_in_link
+from tests.page.held import intercept_once
 from tests.page.steps import (
     box,
     come_back,
@@ -95,7 +96,7 @@ def test_a_draft_outlasts_a_reload_and_signing_in_again(app, visit):
 def test_an_outage_while_loading_is_an_error_that_can_be_retried(app, browse):
     page = browse("about:blank")
     for path in ("session", "account?*"):
-        page.route(f"**/{path}", lambda route: route.fulfill(status=503, body="<html>"), times=1)
+        intercept_once(page, f"**/{path}", lambda route: route.fulfill(status=503, body="<html>"))
     page.goto(sign_in_link(app))
 
     with page.expect_response("**/account?*"):

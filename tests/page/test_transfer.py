@@ -6,7 +6,8 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.page.steps import card, go, press, row, submit
+from tests.page.held import intercept_once
+from tests.page.steps import card, press, row, submit
 
 
 def choose(app, page, name, data):
@@ -30,7 +31,7 @@ def test_a_large_file_is_sent_in_pieces_previewed_imported_and_taken_back(app, v
     choose(app, page, "chat.json", b"[{]")
     expect(page.get_by_role("alert")).to_contain_text("JSON is damaged")
 
-    page.route("**/pieces/1", lambda route: route.abort(), times=1)
+    intercept_once(page, "**/pieces/1", lambda route: route.abort())
     choose(
         app, page, "days.json", json.dumps(messages).replace("}, {", "}," + " " * 2_000_000 + "{").encode()
     )
@@ -68,7 +69,7 @@ def test_the_csv_holds_every_page_after_one_byte_order_mark(app, visit):
     said = [f"{n} 思い出" for n in range(5)]
     for text in said:
         app.ask(text)
-    page = go(visit(), "settings/data")
+    page = visit("settings/data")
     page.route("**/history?*csv*", lambda route: route.continue_(url=f"{route.request.url}&limit=4"))
 
     with page.expect_download() as download:

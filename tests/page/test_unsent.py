@@ -3,12 +3,13 @@
 from playwright.sync_api import expect
 
 from tests.harness import Gate
+from tests.page.held import intercept_once
 from tests.page.steps import box, button, content, press, said, say, settled, submit
 from tests.standins.model import Failure
 
 
 def fail_to_send(page, text):
-    page.route("**/ask/stream", lambda route: route.abort(), times=1)
+    intercept_once(page, "**/ask/stream", lambda route: route.abort())
     say(page, text)
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
 
@@ -47,7 +48,7 @@ def test_a_question_whose_reply_was_lost_is_stored_once(app, model, visit):
         route.abort()
 
     page = visit()
-    page.route("**/ask/stream", lose_the_reply, times=1)
+    intercept_once(page, "**/ask/stream", lose_the_reply)
     say(page, "I moved to Sendai.")
 
     expect(button(page, "Regenerate")).to_be_visible()

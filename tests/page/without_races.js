@@ -12,7 +12,8 @@
   };
   const { fetch } = window;
   const { json } = Response.prototype;
-  window.fetch = (url, options) => (url === "ask/stream" ? fetch(url, options) : counted(fetch(url, options)));
+  window.fetch = (url, options) =>
+    url === "ask/stream" ? fetch(url, options) : counted(fetch(url, options));
   Response.prototype.json = function () {
     return counted(json.call(this));
   };

@@ -7,7 +7,7 @@
 /** What a tab holds about one persona's memory. It is dropped whole when the persona or the user changes. */
 export const aboutOneMemory = () => ({
   privateChat: { messages: [], kept: undefined },
-  failures: new Map(), // the `requestId` and `error` of a stored question that got no answer, by its id
+  failures: new Map(), // the `requestId` and `error` of each stored question with no answer, by its id
   receipts: new Map(), // of each conversation's last answer: a request to forget leaves the history with its reply
   search: { typed: "", q: "", from: "" },
   filter: { typed: "", q: "" },
