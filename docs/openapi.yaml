@@ -299,6 +299,7 @@ paths:
         - {name: conversation, in: query, schema: *text}
         - {name: around, in: query, description: The id of a message to have in the middle, schema: *text}
         - {name: from, in: query, description: The day or the time to start at, schema: *text}
+        - {name: request_ids, in: query, description: "Separated by commas; `question_ids` says which stored a question", schema: *text}
         - {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
         - {name: rendered, in: query, description: Adds each answer's Markdown as elements for the web page, schema: *flag}
       responses:

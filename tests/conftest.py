@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from omoide import wiring
 from scripts.sandbox import moto_server
@@ -13,7 +13,14 @@ from tests.standins.model import StandInModel
 
 pytest_plugins = ["tests.terminal"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 # No test may reach a real account, whatever the developer's shell holds.

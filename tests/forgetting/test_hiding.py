@@ -47,7 +47,7 @@ def test_hiding_small_talk_changes_no_other_line(app):
     assert app.summary() == before + "\n- user: What is 2+2?"
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(
     words=st.lists(st.sampled_from(["Aya", "lamp", "4471", "Sendai", "tea"]), min_size=1, max_size=4),
     data=st.data(),

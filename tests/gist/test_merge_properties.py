@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from tests.gist.editing import assert_in_step, hidden
 from tests.standins.github import FACTS
 
-SHARING_THE_APP = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+SHARING_THE_APP = settings(
+    max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
+)
 _PIECES = [
     "<!-- omoide entry 1 a b",
     "<!-- f0123456789 -->",

@@ -161,3 +161,19 @@ def test_a_message_and_a_typed_line_survive_slow_summarizing(app, model, github,
     assert app.summary().splitlines() == [*LINES, "- climbs on Sundays", "- user: drinks tea"]
     assert {TEA, "My bike is green."} < set(app.said())
     assert_in_step(app, github)
+
+
+def test_a_write_whose_reply_is_lost_is_not_sent_again_over_a_save(app, github, linked):
+    def save_and_lose_the_reply(request):
+        if request.method == "PATCH":
+            github.before = lambda request: None
+            github.handle(request)
+            append(github, FACTS, "I own a kayak.")
+            raise ConnectionError
+
+    app.post("/facts", text=TEA)
+    github.before = save_and_lose_the_reply
+    app.sync()
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN, TEA, "I own a kayak."]

@@ -19,7 +19,7 @@ from tests.page.steps import (
     row,
     submit,
 )
-from tests.standins.github import TOKEN
+from tests.standins.github import FACTS, TOKEN
 
 
 def personas(app):
@@ -179,3 +179,13 @@ def test_usage_is_a_chart_and_a_table_by_the_accounts_days(app, visit):
     expect(cells).to_have_text([f"{last['input_tokens']:,}", str(last["output_tokens"]), "1"])
     low, high = (bar.bounding_box()["height"] for bar in page.locator("svg rect.input").all())
     assert low / high == pytest.approx(first["input_tokens"] / last["input_tokens"], rel=0.02)
+
+
+def test_a_line_that_was_kept_though_a_save_lacked_it_is_told_of(app, github, visit):
+    app.link()
+    tab = github.gist.files[FACTS]
+    github.save({FACTS: f"{tab}- I ski."})
+    github.save({FACTS: f"{tab}- I row."})
+    app.sync()
+
+    expect(card(visit("settings/data"), "Gist")).to_contain_text("Delete it again if you meant to")

@@ -63,7 +63,8 @@ class Forgetting(Talking):
         name = self.world.pick(filter(None, CONVERSATIONS))
         wish = Wish("hide", conversation=name)
         if reply := self.chat(memory, text, wish, conversation=name):
-            self.world.check(reply["receipts"] or not wish.went, 7, f"{wish.went} went with no receipt")
+            hidden = self.oracle.ledgers[memory].known(wish.went)  # a wipe before a retry leaves none
+            self.world.check(reply["receipts"] or not hidden, 7, f"{wish.went} went with no receipt")
         return self._perhaps_regret(partial(self.ask_to_undo, conversation=name), memory)
 
     def _perhaps_regret(self, undo, memory):

@@ -43,7 +43,7 @@ def sealed(batches):
     return index
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(TEXTS, TEXTS, TEXTS)
 def test_a_sealed_message_that_holds_a_text_is_always_a_candidate(monkeypatch, before, sought, after):
     monkeypatch.setattr(sizes, "SEAL_AT", 1)

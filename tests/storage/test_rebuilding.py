@@ -4,11 +4,14 @@ import shutil
 
 import pytest
 
+from omoide.base.settings import Settings
 from omoide.journal.entries import Memory
-from omoide.journal.operations import PutFacts
+from omoide.journal.messages import Message
+from omoide.journal.operations import AddMessages, Hide, PutFacts
 from omoide.memory import saving
 from omoide.memory.commits import commit
 from omoide_clients import cli
+from omoide_clients.local import Laptop
 from omoide_functions import function, memory_sync
 from tests.standins.model import Calls
 from tests.storage.files import LAMP, day, stored_files
@@ -197,3 +200,29 @@ def test_a_user_can_be_erased_while_the_index_is_built(app, unindexed):
 
     assert app.delete("/users/demo", confirm=True)["done"]
     assert b"garden" not in app.stored_bytes()
+
+
+@pytest.mark.parametrize("hides", [False, True])
+def test_an_answer_outlasts_an_import_that_pushes_its_question_out_of_a_partial_index(
+    app, model, diary, long_journal, hides
+):
+    def import_meanwhile(_request):
+        other = Laptop(Settings.parse(app.variables), app.home)
+        if hides:
+            commit(Memory("demo"), lambda _: [Hide("h0", (app.history()[0]["id"],))], other.services)
+        for n in range(60, 120):
+            message = Message(f"m{n:016x}", "user", day(n)["content"], other.services.now(), origin="import")
+            commit(
+                Memory("demo"),
+                lambda _, message=message: [AddMessages((message,))],
+                other.services,
+                partial=True,
+            )
+        return "Here it is."
+
+    model.answer(import_meanwhile)
+    reply = app.call("POST", "/ask", {"text": "Are you there?"})
+    app.laptop.drain(memory_sync.handler)
+
+    assert reply.status_code == (503 if hides else 200)
+    assert ("Here it is." in str(app.history())) != hides

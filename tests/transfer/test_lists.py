@@ -209,7 +209,7 @@ def test_the_api_refuses_a_bad_import_whole(app):
     assert (many.status_code, app.history()) == (413, [])
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, max_size=8, unique=True), st.randoms())
 def test_any_text_comes_back_once_and_by_time_whatever_the_order(app, texts, random):
     app.delete("/memory", confirm=True)

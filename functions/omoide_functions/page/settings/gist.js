@@ -67,7 +67,7 @@ function stateBadge({ state, code }) {
   }[state];
 }
 
-function gistBody({ state, url, code, exposed }) {
+function gistBody({ state, url, code, exposed, lacked }) {
   if (state === "unlinked") {
     return [
       code && [
@@ -86,6 +86,13 @@ function gistBody({ state, url, code, exposed }) {
         "p.notice",
         t(
           "A secret, or something that you hid, can still be read in this gist's history. Replace the gist to be rid of it.",
+        ),
+      ),
+    lacked > 0 &&
+      h(
+        "p.notice",
+        t(
+          "A line that one of your saves lacked was kept, and is marked in the gist. Delete it again if you meant to.",
         ),
       ),
     actions(

@@ -100,9 +100,12 @@ class GitHubGists:
         return reply
 
     def _request(self, method: str, url: str, **options: Any) -> requests.Response:
-        """Send it again if the connection was dropped, as Lambda drops idle ones."""
+        """Send it again if the connection was dropped, as Lambda drops idle ones.
+
+        A write gets a new connection instead. Sent twice, it might make a second gist, or undo a save.
+        """
         try:
-            if method == "POST":  # a second one might make a second gist, so it gets a new connection
+            if method in ("POST", "PATCH"):
                 _session().close()
             else:
                 with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):

@@ -42,15 +42,12 @@ class Attempt:
         self._name = _PREFIX + question_id(memory, request_id) if request_id else ""
         self._began = self._now()
         self._has_written = False
-
-    def follows_another(self) -> bool:
-        """Say whether an earlier attempt has come far enough to have stored the question."""
-        may_follow = self._name and not self._has_written
-        return bool(may_follow and self._services.records.get(self._group, self._name))
+        self.follows_another = False  # which may have stored the question
 
     def begin(self) -> None:
+        """Call it before storing the question."""
         if self._name and not self._has_written:
-            self._note("began")
+            self.follows_another = not self._note("began", expect={"began": None})
 
     def take_over(self, asked_at: datetime) -> bool:
         """Return whether this is now the attempt that answers, the last having failed or fallen silent."""

@@ -34,6 +34,7 @@ class Exchange:
         self.account, self.question, self.services = account, question, services
         self.memory = account.memory(question.persona)
         self.attempt = Attempt(self.memory, question.request_id, services)
+        self._stood_at = 0  # the last entry at which the question is known to have stood
         now = account.now(services)
         is_repeatable = question.request_id and question.record
         self.asked = Message(
@@ -93,9 +94,9 @@ class Exchange:
 
     def _begin_attempt(self, index: Index) -> None:
         """Prepare to store a question that the index lacks, unless it may be in a part that is not built."""
-        if not index.is_whole and self.attempt.follows_another():
-            raise IndexBuildingError
         self.attempt.begin()
+        if self.attempt.follows_another and not index.is_whole:
+            raise IndexBuildingError
 
     def _storing_question(self, index: Index) -> list[op.Operation]:
         if index.knows(self.asked.id):
@@ -142,9 +143,27 @@ class Exchange:
             raise ConflictError("This question has been replaced by another.", reason="replaced")
         if index.erasures.erased([self.asked.id, self.answer_id]):
             raise gone_error()
-        if not index.knows(self.asked.id):
-            raise gone_error() if index.is_whole else IndexBuildingError
-        self._check_not_hidden(index, self.earlier_receipts)
+        if index.knows(self.asked.id):
+            self._check_not_hidden(index, self.earlier_receipts)
+            self._stood_at = index.number
+        elif index.is_whole:
+            raise gone_error()
+        else:
+            self._check_entries_since_it_stood()
+
+    def _check_entries_since_it_stood(self) -> None:
+        """Read them from the journal, when a large import has pushed the question out of a partial index."""
+        if not self._stood_at:
+            raise IndexBuildingError
+        for entry in self.services.journal.read(self.memory, self._stood_at):
+            if any(map(self._may_bear_on_answer, entry.operations)):
+                raise IndexBuildingError
+            self._stood_at = entry.number
+
+    def _may_bear_on_answer(self, operation: op.Operation) -> bool:
+        if isinstance(operation, op.AddMessages):
+            return any(message.id == self.answer_id for message in operation.messages)
+        return isinstance(operation, op.Hide | op.Erase | op.Wipe | op.Replace)
 
     def _check_not_hidden(self, index: Index, own: Sequence[Receipt]) -> None:
         """Raise if the exchange is hidden, unless that is its own doing, as a request to forget."""

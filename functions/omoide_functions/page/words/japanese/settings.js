@@ -89,6 +89,8 @@ export const SETTINGS = {
   "Not linked": "未連携",
   "Text that you erased is still to be deleted from the gist that was linked.":
     "消去した内容が、連携していた Gist からまだ削除されていません。",
+  "A line that one of your saves lacked was kept, and is marked in the gist. Delete it again if you meant to.":
+    "保存した内容になかった行を、消さずに残しました。Gist のその行に印があります。消すつもりだった場合は、もう一度消してください。",
   "A secret, or something that you hid, can still be read in this gist's history. Replace the gist to be rid of it.":
     "秘密や隠した内容が、この Gist の履歴からまだ読めます。取り除くには、Gist を作り直してください。",
   "Enter a new token": "新しいトークンを入力",
