@@ -958,6 +958,7 @@ components:
         title: {type: string, description: In the history; that of its conversation}
         sources: *sources
         receipts: *receipts
+        rendered: {type: array, description: If it was asked for; an answer's Markdown as elements}
     Fact:
       type: object
       required: [id, text, at, sources, keywords, standing, until, ended, replaced_by]
