@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from omoide.accounts.users import user_id
 from omoide.chat.attempts import Attempt
 from omoide.journal.entries import Memory
 
@@ -25,3 +26,17 @@ def test_one_attempt_takes_over_from_one_that_failed_or_fell_silent_and_any_can_
     assert third.should_stop()
     now += timedelta(seconds=1)
     assert not Attempt(Memory("demo"), "r", services).should_stop()
+
+
+def test_the_record_of_a_request_goes_in_the_night_and_a_private_one_leaves_none(app):
+    def records():
+        return list(app.laptop.services.records.find(user_id("demo"), "answering "))
+
+    app.ask("Off the record.", request_id="private", record=False)
+    app.ask("On the record.", request_id="kept")
+    assert len(records()) == 1
+
+    app.sweep()
+    app.wait(hours=2)
+    app.night()
+    assert records() == []

@@ -136,7 +136,6 @@ def test_a_request_repeated_while_it_runs_is_answered_and_stored_once(stack, per
     assert [reply.result()["answer"] for reply in replies] == ["It is."] * 2
     assert [message["content"] for message in person.history()] == ["Is it raining?", "It is."]
     assert len(model.asks) == before + 1
-    assert '".answering ' not in stack.table_text()  # the record that told the second request to wait
 
 
 def test_one_function_stops_the_answer_that_another_is_writing(person, model, meanwhile):
