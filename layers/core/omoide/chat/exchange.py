@@ -11,6 +11,7 @@ from omoide.chat.answers import Answer, answer_of
 from omoide.chat.attempts import Attempt, question_id
 from omoide.chat.changes import Changes
 from omoide.chat.conversations import conversation_for, replaced_question, replacing
+from omoide.chat.gap import Gap
 from omoide.chat.question import GivenTurn, Question
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -34,7 +35,7 @@ class Exchange:
         self.account, self.question, self.services = account, question, services
         self.memory = account.memory(question.persona)
         self.attempt = Attempt(self.memory, question.request_id, services)
-        self._stood_at = 0  # the last entry at which the question is known to have stood
+        self._gap = Gap(self.memory, services)
         now = account.now(services)
         is_repeatable = question.request_id and question.record
         self.asked = Message(
@@ -145,25 +146,11 @@ class Exchange:
             raise gone_error()
         if index.knows(self.asked.id):
             self._check_not_hidden(index, self.earlier_receipts)
-            self._stood_at = index.number
+            self._gap.begins_after = index.number
         elif index.is_whole:
             raise gone_error()
         else:
-            self._check_entries_since_it_stood()
-
-    def _check_entries_since_it_stood(self) -> None:
-        """Read them from the journal, when a large import has pushed the question out of a partial index."""
-        if not self._stood_at:
-            raise IndexBuildingError
-        for entry in self.services.journal.read(self.memory, self._stood_at):
-            if any(map(self._may_bear_on_answer, entry.operations)):
-                raise IndexBuildingError
-            self._stood_at = entry.number
-
-    def _may_bear_on_answer(self, operation: op.Operation) -> bool:
-        if isinstance(operation, op.AddMessages):
-            return any(message.id == self.answer_id for message in operation.messages)
-        return isinstance(operation, op.Hide | op.Erase | op.Wipe | op.Replace)
+            self._gap.check(self.answer_id)
 
     def _check_not_hidden(self, index: Index, own: Sequence[Receipt]) -> None:
         """Raise if the exchange is hidden, unless that is its own doing, as a request to forget."""

@@ -1,6 +1,6 @@
 """What a hide or an erase names, and all that goes with it. Both select alike."""
 
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,6 +8,7 @@ from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.forgetting.repeats import Repeats
 from omoide.forgetting.replaced import earlier_wordings, undone_requests
+from omoide.forgetting.substance import lines_rewording, messages_rewording, substance
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_NAME_BYTES
@@ -139,10 +140,12 @@ def with_dependants(
     lines = named.lines | _ids_of_lines_from(index, said)
 
     rewordings = [
-        *_rewordings(index, {*named.messages, *requests}, facts),
+        *lines_rewording(index, {*named.messages, *requests}),
+        *messages_rewording(index, facts),
         *(version.text for version in corrected),
     ]
-    repeats = Repeats(index, _substance(index, named, facts, by_text), said, rewordings)
+    texts = substance(index, named.messages, named.lines, facts, by_text=by_text)
+    repeats = Repeats(index, texts, said, rewordings)
     answers = repeats.answers(_ids([*facts, *corrected]) | lines)
     messages = said | _with_replies(index, repeats.holders_of_codes() | answers)
     facts += _with_duplicates(index, repeats.facts())
@@ -150,35 +153,6 @@ def with_dependants(
     messages |= _typed_as(index, lines)
     ids = {*messages, *_ids(facts), *lines, *named.titles, *_titles(index, messages, repeats)}
     return replace(Selection.of(index, ids), partial=named.partial)
-
-
-def _substance(index: Index, named: Selection, facts: Iterable[Fact], by_text: bool) -> list[str]:
-    """Return the texts that are to be forgotten. A reply that only mentions a text is about much else."""
-    messages = index.messages.many(named.messages)
-    texts = [message.content for message in messages if message.role == "user" or not by_text]
-    texts += [line.text for line in index.lines.many(named.lines) if line.author == "person" or not by_text]
-    for fact in facts:
-        texts += [
-            fact.text,
-            fact.quote,
-            *(version.text for version, _ in index.facts.earlier_versions(fact.id)),
-        ]
-    return list(dict.fromkeys(texts))
-
-
-def _rewordings(index: Index, messages: Set[str], facts: Sequence[Fact]) -> list[str]:
-    """Return the texts that say the same in other words, or in another language, and nothing else.
-
-    They are the lines drawn only from what the person said in these messages; and the messages that gave
-    none but these facts, where no quote has their words.
-    """
-    said = {head.id for head in index.messages.heads(messages) if head.role == "user"}
-    lines = [line for line in lines_drawn_from(index, said) if said.issuperset(line.sources)]
-    unquoted = {source for fact in facts for source in fact.sources} - {fact.quoted for fact in facts}
-    going = _ids(facts)
-    others = [fact for fact in index.facts.drawn_from(unquoted) if fact.id not in going]
-    sayings = index.messages.many(unquoted.difference(source for fact in others for source in fact.sources))
-    return [line.text for line in lines if not line.untraced] + [message.content for message in sayings]
 
 
 def _with_duplicates(index: Index, facts: list[Fact]) -> list[Fact]:

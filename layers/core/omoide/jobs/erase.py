@@ -55,14 +55,15 @@ def _statements(index: Index, found: Selection) -> list[str]:
     """Return the texts that an edit of the Gist could bring back."""
     theirs = (head.id for head in index.messages.heads(found.messages) if head.role == "user")
     said = [message.content for message in index.messages.many(theirs)]
-    corrected = (fact for fact in index.facts.drawn_from(found.messages) if fact.id not in found.facts)
+    earlier_wordings = [
+        each.text
+        for fact in index.facts.drawn_from(found.messages)
+        if fact.id not in found.facts
+        for each in wordings_left_without_source(index, fact, found.messages, going=found.messages)
+    ]
     return [
         *said,
-        *(
-            n.text
-            for f in corrected
-            for n in wordings_left_without_source(index, f, found.messages, found.messages)
-        ),
+        *earlier_wordings,
         *(fact.text for fact in index.facts.many(found.facts)),
         *(wording(n.text) for n in index.lines.many(found.lines)),
     ]
