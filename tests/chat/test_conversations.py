@@ -211,3 +211,15 @@ def test_an_answer_follows_its_own_question_in_the_prompt_though_another_came_be
     app.ask("Three?")
 
     assert spoken(model) == ["One?", "To one.", "Two?", "To two.", "Three?"]
+
+
+def test_a_line_of_the_persons_that_is_hidden_during_a_regeneration_comes_back(app):
+    app.learn("I row on Sundays.", summary="- user: rows boats")
+    question = app.history()[0]["id"]
+    [line] = app.put("/summary", summary="- user: rows boats, twice weekly")["lines"]
+    hide = app.post("/hide", ids=[line["id"]])["hide"]
+
+    app.ask("I sail on Sundays.", replaces=question)
+    app.post("/restore", hide=hide)
+
+    assert app.summary() == "- user: rows boats, twice weekly"

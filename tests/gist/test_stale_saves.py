@@ -328,3 +328,15 @@ def test_a_line_can_be_edited_though_a_hidden_one_had_the_same_words(app, github
 
     assert_in_step(app, github)
     assert "- user: likes small boats" in app.summary()
+
+
+def test_mending_a_typo_in_an_old_tab_does_not_undo_a_correction_made_elsewhere(app, github, linked):
+    id = app.post("/facts", text="I drnk tea.")["id"]
+    app.sync()
+    tab = github.gist.files[FACTS]
+    app.put(f"/facts/{id}", text="I have gone over to coffee.")
+
+    github.save({FACTS: tab.replace("drnk", "drink")})
+
+    assert_in_step(app, github)
+    assert app.facts() == [CAT, TOWN, "I have gone over to coffee."]

@@ -121,3 +121,14 @@ def test_a_wipe_just_after_an_edit_is_stored_leaves_nothing_of_it(app, monkeypat
     monkeypatch.setattr(services.events, "publish", wipe)
 
     assert app.put("/summary", summary="I am coeliac.")["summary"] == ""
+
+
+def test_an_old_tabs_edit_of_a_secret_line_is_secret_though_that_line_has_gone(app):
+    [line] = app.put("/summary", summary="The safe word is marmot.")["lines"]
+    app.put(f"/lines/{line['id']}", secret=True)
+    tab = app.get("/memory")
+    app.put("/summary", summary="Likes hills.")
+
+    saved = app.put("/summary", summary="The safe word is marmot, still.", base=tab["version"])
+
+    assert [each["text"] for each in saved["lines"] if each["secret"]] == ["The safe word is marmot, still."]

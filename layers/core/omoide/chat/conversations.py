@@ -48,9 +48,16 @@ def replacing(index: Index, question: Head) -> op.Replace:
     messages = {turn.id for turn in turns if turn.order >= question.order}
     notes: list[Fact | Line] = [*index.facts.drawn_from(messages), *index.lines.everything()]
     drawn = [note for note in notes if not messages.isdisjoint(note.sources)]
-    going = messages | {note.id for note in left_without_source(index, drawn, messages)}
+    unsaid = left_without_source(index, drawn, messages)
+    going = messages | {note.id for note in unsaid if not _is_hidden_with_a_source(index, note, messages)}
     going |= {note.id for note in drawn if isinstance(note, Line) and note.author == "model"}
     return op.Replace(tuple(sorted(going - index.hides.replaced(going))))
+
+
+def _is_hidden_with_a_source(index: Index, note: Fact | Line, going: set[str]) -> bool:
+    """Say whether undoing a hide would bring the note back with a message that says it."""
+    staying = set(note.sources) - going - index.hides.replaced(note.sources)
+    return any(not staying.isdisjoint(act.ids) for act in index.hides.acts_hiding([note.id]))
 
 
 def list_conversations(memory: Memory, after: str, limit: int, services: Services) -> dict[str, Any]:

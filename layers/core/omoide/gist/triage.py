@@ -66,7 +66,7 @@ class Triage:
             elif not line.is_placeholder:
                 note = self._note_id(line, repeats[line.mark])
                 repeats[line.mark] += 1
-                if not self._is_stale(line) and not (old and self._was_erased(old)):
+                if not self._is_stale(line) and not (old and self._has_been_overtaken(old, line)):
                     yield self._outcome(old, line, note)
 
     @property
@@ -103,6 +103,14 @@ class Triage:
         if line.id and not save.file.header and line.mark in self._earlier_marks(line.id):
             return True
         return any(line.mark == hidden.mark for hidden, _ in self._hidden_since) or self._is_erased(line.text)
+
+    def _has_been_overtaken(self, old: FileLine, line: FileLine) -> bool:
+        """Say whether the line that it changes is erased; or corrected, where this only mends a typo."""
+        if self._was_erased(old):
+            return True
+        fact = self._index.facts.get(old.id)
+        is_corrected = fact is not None and not is_fixed_by(old.text, FileLine.of(fact).text)
+        return is_corrected and is_fixed_by(old.text, line.text) and is_fixed_by(line.text, old.text)
 
     def _was_erased(self, old: FileLine) -> bool:
         """Say so of a line that an earlier save typed, which has no tag to go by."""

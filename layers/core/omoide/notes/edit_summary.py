@@ -28,22 +28,25 @@ class Version:
 
     entry: int
     marks: list[str]
+    secret_marks: list[str]
 
     @classmethod
     def of(cls, index: Index) -> Self:
-        return cls(index.last.notes, [mark_of(line.text) for line in index.lines.visible()])
+        lines = index.lines.visible()
+        secret_marks = [mark_of(line.text) for line in lines if line.secret]
+        return cls(index.last.notes, [mark_of(line.text) for line in lines], secret_marks)
 
     @classmethod
     def parse(cls, token: str, memory: Memory) -> Self:
-        entry, _, marks = token.rpartition(".")[0].partition(".")
+        entry, marks, secret_marks, *_ = f"{token}..".split(".")
         if entry.isdecimal() and len(entry) < 16:
-            version = cls(int(entry), marks_in(marks))
+            version = cls(int(entry), marks_in(marks), marks_in(secret_marks))
             if version.token(memory) == token:
                 return version
         raise InvalidInputError('"base" is not a version of this summary.', field="base", reason="bad_format")
 
     def token(self, memory: Memory) -> str:
-        fields = f"{self.entry}.{''.join(self.marks)}"
+        fields = f"{self.entry}.{''.join(self.marks)}.{''.join(self.secret_marks)}"
         return f"{fields}.{digest(memory.key, fields, length=6)}"
 
 
@@ -105,6 +108,8 @@ def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> Li
             field="base",
             reason="summary_changed",
         )
+    if any(gone_since[mark] for mark in base.secret_marks):  # its words are gone, so any line may reword it
+        wanted = [replace(each, secret=True) if isinstance(each, Typed) else each for each in wanted]
     kept = [marks[position] for position in sorted(pairs)]
     return LineChanges(wanted, removed, sets_the_order(base.marks, kept, marks_now), now)
 
