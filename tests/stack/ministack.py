@@ -29,6 +29,7 @@ DEPLOY = (sys.executable, "-m", "scripts.deploy")
 MODEL_KEY = "sk-standin-model-key"
 _STREAMING = "/response-streaming-invocations"
 _RAM = "/dev/shm" if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**32 else None
+_SECONDS_BETWEEN_SCHEDULES = 5
 
 
 def eventually(check, seconds=90):
@@ -145,6 +146,20 @@ class Stack:
         target = self.cloud.client("scheduler").get_schedule(Name=f"{self.name}-{name}")["Target"]
         reply = self.cloud.client("lambda").invoke(FunctionName=target["Arn"], Payload=target["Input"])
         assert "FunctionError" not in reply, reply["Payload"].read()
+
+    def run_schedules_until(self, check, *names):
+        """Run them every few seconds. ministack stalls on a flood of events, as each starts a worker."""
+        due = time.monotonic()
+
+        def run_and_check():
+            nonlocal due
+            if time.monotonic() >= due:
+                for name in names:
+                    self.run_schedule(name)
+                due = time.monotonic() + _SECONDS_BETWEEN_SCHEDULES
+            return check()
+
+        eventually(run_and_check)
 
     def _all(self, service, operation, field, **arguments):
         return [

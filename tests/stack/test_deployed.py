@@ -50,13 +50,12 @@ def test_talk_reaches_the_gist_through_both_events(stack, person, model):
 def test_the_sweeps_summarize_a_part_batch_and_take_in_a_hand_edit(stack, person, model):
     model.note_when("cello", notes("- user: plays the cello"))
     person.ask("I play the cello.")
-    stack.run_schedule("fold")
-    eventually(lambda: person.summary() == "- user: plays the cello")
+    stack.run_schedules_until(lambda: person.summary() == "- user: plays the cello", "fold")
     gist = link(stack, person)
 
     stack.github.save({SUMMARY: gist.files[SUMMARY] + "\n- user: also plays the oboe\n"}, gist)
 
-    eventually(lambda: stack.run_schedule("sync") or "oboe" in person.summary())
+    stack.run_schedules_until(lambda: "oboe" in person.summary(), "sync")
 
 
 def test_the_nightly_compaction_merges_duplicates(stack, person, model):
@@ -64,12 +63,7 @@ def test_the_nightly_compaction_merges_duplicates(stack, person, model):
     for text in ("Owns a yellow kayak.", "Owns a yellow kayak, still."):
         person.post("/facts", text=text)
 
-    def night():
-        for schedule in ("sync", "fold", "compact"):
-            stack.run_schedule(schedule)
-        return len(person.facts()) == 1
-
-    eventually(night)
+    stack.run_schedules_until(lambda: len(person.facts()) == 1, "sync", "fold", "compact")
 
     assert len(person.get("/memory")["ended"]) == 1
 

@@ -68,9 +68,8 @@ def test_data_keys_gist_and_parameters_outlive_an_upgrade(stack, release, model,
     assert [each["content"] for each in me.history()[:-2]] == [each["content"] for each in history]
 
     github.save({SUMMARY: github.gist.files[SUMMARY] + "Call me Hana\n"})
-    eventually(lambda: upgraded.run_schedule("sync") or "Call me Hana" in me.summary())
-    upgraded.run_schedule("fold")
-    eventually(lambda: me.get("/memory", persona="tutor")["pending"] == 0)
+    upgraded.run_schedules_until(lambda: "Call me Hana" in me.summary(), "sync")
+    upgraded.run_schedules_until(lambda: me.get("/memory", persona="tutor")["pending"] == 0, "fold")
 
     assert me.post("/forget", text="X77120034", confirm=True)["erased"]
     eventually(lambda: "X77120034" not in upgraded.table_text())
