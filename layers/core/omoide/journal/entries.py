@@ -15,7 +15,7 @@ from omoide.journal.messages import Message
 from omoide.journal.operations import Operation
 from omoide.journal.records import as_plain, dumps, load
 
-FORMAT = 2
+FORMAT = 3
 DEFAULT_PERSONA = "default"
 _OVERHEAD = 200  # the bytes of an entry, or of a message, that holds nothing
 _ID_BYTES = 16
