@@ -71,7 +71,8 @@ class App(Client):
 
     def __init__(self, home, model, github, **variables):
         self.home, self.model, self._ahead = home, model, timedelta()
-        self.variables = {"OPENAI_BASE_URL": model.url, "GITHUB_API_URL": github.url, **variables}
+        stand_ins = {"OPENAI_BASE_URL": model.url, "GITHUB_API_URL": github.url}
+        self.variables = {**stand_ins, "OMOIDE_EMBEDDING_MODEL": "off", **variables}
         self.laptop = self._open()
         self._server = Server(self.laptop, 0)
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

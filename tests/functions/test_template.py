@@ -8,7 +8,8 @@ from pkgutil import resolve_name
 
 import pytest
 
-from omoide.base.settings import PROVIDERS, Settings
+from omoide.base.providers import PROVIDERS
+from omoide.base.settings import Settings
 from omoide_clients.local import FUNCTIONS
 from omoide_functions import stream
 from omoide_functions.function import STREAM_SECONDS

@@ -35,5 +35,8 @@ def test_chat_key_goes_to_its_own_server_only(model):
     assert "Authorization" not in other.calls[0].headers
 
 
-def test_no_embedder_unless_a_model_is_named():
-    assert embedder(Settings(), str) is None
+def test_embeddings_are_on_where_the_provider_has_them_unless_turned_off():
+    assert embedder(Settings(), str)
+    assert not embedder(Settings(embedding_model="off"), str)
+    assert not embedder(Settings(provider="vllm"), str)
+    assert not embedder(Settings(base_url="http://127.0.0.1:9/v1", model="qwen3"), str)

@@ -1,13 +1,15 @@
 """What we ask of a model, and what it gives back, in no provider's words."""
 
+import base64
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from omoide.base.text import tokens
 
 IMAGE_TOKENS = 1000  # providers count from about 85 to a few thousand, by its size
+PAGE_TOKENS = 2000  # a page of a PDF is read both as text and as a picture
 Reasoning = tuple[Mapping[str, Any], ...]  # a model's sealed thoughts, which only its adapter reads
 
 
@@ -34,6 +36,21 @@ class Image(NamedTuple):
     url: str  # data: or https:
     detail: str = ""
 
+    @classmethod
+    def of(cls, data: bytes, media_type: str) -> Self:
+        return cls(f"data:{media_type};base64,{base64.b64encode(data).decode()}")
+
+
+@dataclass(frozen=True)
+class Pdf:
+    name: str
+    data: bytes = field(repr=False)
+    pages: int = 1
+
+    @property
+    def url(self) -> str:
+        return f"data:application/pdf;base64,{base64.b64encode(self.data).decode()}"
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -44,11 +61,17 @@ class Turn:
     call_id: str = ""  # of a tool turn
     ends_stable_part: bool = False  # the next prompt will start alike up to here, so a provider may cache it
     reasoning: Reasoning = ()  # of an assistant turn with calls, from its ModelReply
+    pdfs: tuple[Pdf, ...] = ()  # of a user turn, where the provider takes them
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.images or self.pdfs)
 
     @property
     def estimated_tokens(self) -> int:
         calls = sum(tokens(call.name + call.arguments) for call in self.calls)
-        return tokens(self.content) + calls + len(self.images) * IMAGE_TOKENS
+        files = len(self.images) * IMAGE_TOKENS + sum(pdf.pages for pdf in self.pdfs) * PAGE_TOKENS
+        return tokens(self.content) + calls + files
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from omoide.base.errors import InvalidInputError, SettingsError
 from omoide.base.fields import Fields
+from omoide.base.providers import PROVIDERS, UNKNOWN, Provider
 
-PROVIDERS = ("openai", "azure", "ollama", "llama.cpp", "vllm", "bedrock", "chatml", "embedded")
 _VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL", "github_url": "GITHUB_API_URL"}
 
 
@@ -19,7 +19,7 @@ class Settings:
     model: str = ""  # blank for the provider's default
     reasoning_effort: str = ""  # blank for the least that the model takes
     context_tokens: int = 0  # 0 for the provider's default
-    embedding_model: str = ""
+    embedding_model: str = ""  # blank for the provider's, or "off"; see `embeds_with`
     embedding_url: str = ""  # blank for base_url
     prompt_tokens: int = 3000
     conversation_tokens: int = 32_000
@@ -41,7 +41,7 @@ class Settings:
         values: dict[str, Any] = {}
         try:
             given.zone("OMOIDE_TIMEZONE")
-            given.choice("OMOIDE_PROVIDER", PROVIDERS, "openai")
+            given.choice("OMOIDE_PROVIDER", list(PROVIDERS), "openai")
             for each in fields(cls):
                 name = _VARIABLES.get(each.name, f"OMOIDE_{each.name.upper()}")
                 if not variables.get(name, "").strip():
@@ -56,6 +56,20 @@ class Settings:
 
     @property
     def context(self) -> int:
-        """Tokens that the model holds. Ollama drops what overflows without a word, so assume little."""
-        small = {"ollama": 4096, "llama.cpp": 4096, "chatml": 4096, "embedded": 8192}
-        return self.context_tokens or small.get(self.provider, 128_000)
+        """Tokens that the model holds."""
+        return self.context_tokens or self.provider_of().context_tokens
+
+    @property
+    def embeds_with(self) -> str:
+        """The embedding model, or "" if search by meaning is off."""
+        if self.embedding_model.lower() == "off":
+            return ""
+        return self.embedding_model or ("" if self.embedding_url else self.provider_of().embedding_model)
+
+    def provider_of(self, model: str = "") -> Provider:
+        """Return the row that says what this model takes; by default, the configured one."""
+        named = PROVIDERS[self.provider]
+        if self.provider != "openai" or self.base_url.rstrip("/") in ("", named.address):
+            return named
+        is_proxy = (model or self.model) in ("", named.everyday_model, named.strong_model)
+        return named if is_proxy else UNKNOWN

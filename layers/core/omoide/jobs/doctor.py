@@ -47,7 +47,7 @@ def checkup(account: Account, deadline: Deadline, services: Services) -> list[di
         if not services.embedder:
             return "Off. Set OMOIDE_EMBEDDING_MODEL to add search by meaning."
         services.embedder.embed(["Ready?"], deadline)
-        return f"{services.settings.embedding_model} answers."
+        return f"{services.settings.embeds_with} answers."
 
     def store() -> str:
         count = 0

@@ -26,7 +26,7 @@ def meaning_of(text: str, services: Services, seconds: float = inf) -> Meaning |
     """Return the text's embedding, or None if search by words has to do alone."""
     if services.embedder is None:
         return None
-    model = services.settings.embedding_model
+    model = services.settings.embeds_with
     query = vectors.text_to_embed(masked(text), "query", model)
     try:
         [vector] = services.embedder.embed([query], Deadline(min(seconds, MEANING_SECONDS)))
@@ -45,7 +45,7 @@ def closeness_by_passage(index: Index, meaning: Meaning | None) -> dict[int, flo
 
 def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> bool:
     """Embed messages, newest first, and return whether none is left. An outage is a ModelError."""
-    model, before = services.settings.embedding_model, ""
+    model, before = services.settings.embeds_with, ""
     while services.embedder:
         with commits.current(memory, services) as index:
             ids = index.embeddings.missing(model, before, _BATCH)

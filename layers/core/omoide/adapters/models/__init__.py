@@ -26,7 +26,7 @@ def chat_model(settings: Settings, key: Callable[[], str]) -> Provider:
 
 
 def embedder(settings: Settings, key: Callable[[], str]) -> Embedder | None:
-    if not settings.embedding_model:
+    if not settings.embeds_with:
         return None
 
     from omoide.adapters.models.embeddings import Embeddings

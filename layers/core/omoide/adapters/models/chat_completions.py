@@ -35,9 +35,10 @@ def _returned_with_call(turn: Turn, call_id: str) -> dict[str, Any]:
 
 
 def _content(turn: Turn) -> str | list[dict[str, Any]]:
-    if not (turn.images or turn.ends_stable_part):
+    if not (turn.has_files or turn.ends_stable_part):
         return turn.content
     parts = [_image(image) for image in turn.images]
+    parts += [{"type": "file", "file": {"filename": pdf.name, "file_data": pdf.url}} for pdf in turn.pdfs]
     if turn.content or not parts:
         parts.insert(0, {"type": "text", "text": turn.content})
     if turn.ends_stable_part:

@@ -17,7 +17,7 @@ _FEWEST_BYTES = 500
 class Embeddings:
     def __init__(self, settings: Settings, key: Callable[[], str]) -> None:
         self._endpoint = Endpoint(settings, key, settings.embedding_url)
-        self._model = settings.embedding_model
+        self._model = settings.embeds_with
 
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[list[float]]:
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))

@@ -34,11 +34,12 @@ def _assistant_items(turn: Turn) -> list[Mapping[str, Any]]:
 
 
 def _content(turn: Turn) -> str | list[dict[str, Any]]:
-    if not (turn.images or turn.ends_stable_part):
+    if not (turn.has_files or turn.ends_stable_part):
         return turn.content
     parts: list[dict[str, Any]] = [{"type": "input_text", "text": turn.content}]
     for image in turn.images:
         parts.append({"type": "input_image", "image_url": image.url, "detail": image.detail or "auto"})
+    parts += [{"type": "input_file", "filename": pdf.name, "file_data": pdf.url} for pdf in turn.pdfs]
     if turn.ends_stable_part:
         parts[-1] |= CACHE_BREAKPOINT
     return parts

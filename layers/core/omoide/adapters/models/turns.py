@@ -48,7 +48,7 @@ def alternating(turns: Sequence[Turn]) -> list[Turn]:
     """Return the turns without blank ones, with a speaker's runs joined, and with the person first."""
     joined: list[Turn] = []
     for turn in turns:
-        if not (turn.content.strip() or turn.images or turn.calls or turn.role == "tool"):
+        if not (turn.content.strip() or turn.has_files or turn.calls or turn.role == "tool"):
             continue
         if joined and turn.role == joined[-1].role and turn.role in ("user", "assistant"):
             joined[-1] = _joined(joined[-1], turn)
@@ -62,7 +62,9 @@ def alternating(turns: Sequence[Turn]) -> list[Turn]:
 
 def _joined(first: Turn, second: Turn) -> Turn:
     content = "\n\n".join(turn.content for turn in (first, second) if turn.content)
-    return replace(second, content=content, images=first.images + second.images)
+    return replace(
+        second, content=content, images=first.images + second.images, pdfs=first.pdfs + second.pdfs
+    )
 
 
 def tool_turns_as_text(turns: Sequence[Turn]) -> list[Turn]:
