@@ -15,7 +15,7 @@ from benchmarks.cost_meter import GB, TAKES, Meter, prompt_tokens
 from benchmarks.talk import asking, fill, questions, replies, sentences
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
-from omoide.memory.cache import IndexCache
+from omoide.memory.opening import IndexCache
 from omoide.wiring import aws_services
 from scripts.sandbox import DUMMY_AWS, moto_server
 from tests.harness import App, fact, material, notes

@@ -9,8 +9,7 @@ from urllib.parse import parse_qsl
 
 from omoide.base.errors import InvalidInputError, OmoideError, TooLargeError
 from omoide_clients.local import Laptop
-from omoide_functions.chunks import LAST_CHUNK, send_pieces
-from omoide_functions.web import Request, Response
+from omoide_functions.web import LAST_CHUNK, Request, Response, send_pieces
 
 _GATEWAY_BYTES = 10 * 2**20
 _HOME_PATHS = ("/", "/v1", "/v1/", "/v1/app/")

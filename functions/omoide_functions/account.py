@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from omoide.accounts import keys, sign_in, users
+from omoide.accounts import keys, users
 from omoide.accounts.personas import Persona
 from omoide.accounts.usage import usage
 from omoide.accounts.users import SCOPES, Account
@@ -73,15 +73,15 @@ def get_usage(request: Request) -> dict[str, Any]:
 
 @handler.route("POST", "/signin")
 def post_signin(request: Request) -> dict[str, Any]:
-    code = sign_in.add_sign_in_code(_subject(request), request.services)
-    return {"code": code, "expires_in": sign_in.SIGN_IN_SECONDS}
+    code = keys.add_sign_in_code(_subject(request), request.services)
+    return {"code": code, "expires_in": keys.SIGN_IN_SECONDS}
 
 
 @handler.route("POST", "/session", "open")
 def post_session(request: Request) -> Response:
     if not request.is_from_our_page:  # or another site could sign a browser in as its own user
         raise ForbiddenError("Signing in takes the header X-Omoide.")
-    made = sign_in.redeem_code(request.given.text("code"), request.given.text("device", 50), request.services)
+    made = keys.redeem_code(request.given.text("code"), request.given.text("device", 50), request.services)
     if not request.headers.get("authorization"):  # the old cookie's key, which nobody will hold any more
         with suppress(UnauthorizedError), keys.signed_in(request.key, request.services) as before:
             keys.revoke_key(before, before.key_id, request.services)
@@ -106,4 +106,4 @@ def add_operator(task: Task) -> dict[str, str]:
     """Make the first user. Only someone whom IAM lets invoke the function can ask for this."""
     account = users.open_account(task.detail["user"], task.services, operator=True)
     made = keys.add_key(account, "operator", task.services)
-    return made | {"code": sign_in.add_sign_in_code(account, task.services)}
+    return made | {"code": keys.add_sign_in_code(account, task.services)}

@@ -3,32 +3,67 @@
 Powertools' resolver keeps the current event on its class, so the local server's threads cannot share it.
 """
 
+import re
 import threading
 import time
 import traceback
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from omoide.accounts.keys import signed_in
 from omoide.accounts.users import Scope, open_account
-from omoide.base.errors import IndexBuildingError, OmoideError, WrongUserError
+from omoide.base.errors import (
+    IndexBuildingError,
+    NotFoundError,
+    OmoideError,
+    WrongMethodError,
+    WrongUserError,
+)
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
-from omoide_functions.cross_origin import preflight, readable_by_key_holder
-from omoide_functions.routes import Access, Route, find_route
 from omoide_functions.telemetry import deployed_services, log
-from omoide_functions.web import Request, Response, server_sent_event
+from omoide_functions.web import Request, Response, preflight, readable_by_key_holder, server_sent_event
 
+Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
 STREAM_SECONDS = 300
 _Action = TypeVar("_Action", bound=Callable[..., Any])
 _INDEX_WAIT_SECONDS = 12
 _TASK_SECONDS = 100  # background work stops in good time for a Lambda timeout of 120 s
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    access: Access
+    action: Callable[..., Any]
+    scope: Scope  # the least that a key needs
+    streams: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.path}"
+
+    def match(self, path: str) -> list[str] | None:
+        if "{" not in self.path:  # as most are, and a cold start would compile a pattern for each
+            return [] if path in (self.path, f"/v1{self.path}") else None
+        found = re.fullmatch("(?:/v1)?" + re.sub(r"\{\w+\}", "([^/]+)", self.path), path)
+        return [unquote(part) for part in found.groups()] if found else None
+
+
+def find_route(routes: Iterable[Route], method: str, path: str) -> tuple[Route, list[str]]:
+    """Return the route, and what the path has in the place of each of its {names}."""
+    found = {route.method: (route, parts) for route in routes if (parts := route.match(path)) is not None}
+    if not found:
+        raise NotFoundError("There is no such route.")
+    if method not in found:
+        raise WrongMethodError([*found])
+    return found[method]
 
 
 class LocalContext(NamedTuple):

@@ -10,10 +10,9 @@ from omoide.forgetting.selection import Target
 from omoide.forgetting.views import list_hides, show_hide
 from omoide.gist.state import gist_json
 from omoide.jobs import erase
-from omoide.jobs.due_work import sync_due
 from omoide.jobs.linking import link_gist, replace_gist, unlink_gist
 from omoide.jobs.overview import show_memory
-from omoide.jobs.sweep import sweep_syncs
+from omoide.jobs.sweep import sweep_syncs, sync_due
 from omoide.jobs.sync import sync
 from omoide.memory import views
 from omoide.notes import edit_facts

@@ -1,8 +1,19 @@
-"""The routes that serve the web page, and draw its QR codes."""
+"""The routes that serve the web page. Its many small files are put together into three.
+
+Each request to a deployment is a function call, and a new AWS account may run only a few at once.
+"""
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Template
 
 from omoide.base.errors import NotFoundError
+from omoide.base.text import digest
 from omoide_functions.function import Function
-from omoide_functions.page_files import page
 from omoide_functions.web import Request, Response
 
 handler = Function()
@@ -13,6 +24,15 @@ _POLICY = (
     "manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
+_FOLDER = Path(__file__).with_name("page").resolve()
+_ICONS = {
+    "icon_svg": ("icon.svg", "image/svg+xml"),
+    "icon_192": ("icon-192.png", "image/png"),
+    "icon_512": ("icon-512.png", "image/png"),
+}
+# The modules keep to these two forms: `import { a, b } from "./c.js";`, and `export` before a declaration.
+_IMPORT = re.compile(r'^import (\{[^}]+\}) from "([^"]+)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:const|class|function\*?|async function\*?) (\w+))", re.MULTILINE)
 
 
 @handler.route("GET", "/app", "open")
@@ -40,3 +60,53 @@ def post_qr(request: Request) -> dict[str, list[list[int]]]:
 
     code = segno.make_qr(request.given.text("text", 1000, required=True))
     return {"rows": [list(row) for row in code.matrix_iter()]}
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    script: str
+    manifest: str
+    version: str  # of the script, which is in its URL
+    style_hash: str  # as a Content-Security-Policy names the style sheet in the HTML
+
+
+@cache
+def page() -> Page:
+    script = _bundle(_FOLDER / "main.js")
+    style = "".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob("styles/*.css")))
+    version = digest(script)
+    values = {"style": style, "version": version} | {
+        name: f"data:{kind};base64,{_base64((_FOLDER / 'icons' / file).read_bytes())}"
+        for name, (file, kind) in _ICONS.items()
+    }
+    html, manifest = (
+        Template((_FOLDER / name).read_text("utf-8")).substitute(values)
+        for name in ("index.html", "manifest.json")
+    )
+    return Page(html, script, manifest, version, f"sha256-{_base64(hashlib.sha256(style.encode()).digest())}")
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _bundle(entry: Path) -> str:
+    """Return one script that runs each module once, in a scope of its own, after those that it imports."""
+    blocks: dict[Path, str] = {}
+
+    def add(path: Path) -> str:
+        """Add a module, and return the expression for what it exports."""
+        exported = f'modules["{path.relative_to(_FOLDER).as_posix()}"]'
+        if path not in blocks:
+            code = path.read_text("utf-8")
+            code = _IMPORT.sub(
+                lambda found: f"const {found[1]} = {add((path.parent / found[2]).resolve())};", code
+            )
+            names = ", ".join(name for _, name in _EXPORT.findall(code))
+            declarations = _EXPORT.sub(r"\1", code)
+            blocks[path] = f"{{\n{declarations}{exported} = {{ {names} }};\n}}\n"
+        return exported
+
+    add(entry)
+    return "const modules = {};\n" + "".join(blocks.values())

@@ -11,10 +11,9 @@ from http.client import HTTPConnection
 from typing import Any
 
 from omoide.base.errors import SettingsError
-from omoide_functions.chunks import LAST_CHUNK, chunk, send_pieces
 from omoide_functions.stream import handler
 from omoide_functions.telemetry import deployed_services
-from omoide_functions.web import Request, Response
+from omoide_functions.web import LAST_CHUNK, Request, Response, chunk, send_pieces
 
 _INVOCATIONS = "/2018-06-01/runtime/invocation"
 _STREAMING = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from omoide.jobs import due_work, embedding, sweep
+from omoide.jobs import embedding, sweep
 from omoide.jobs.doctor import checkup
 from omoide.notes.compact import compact
 from omoide.notes.summarize import summarize, summarize_imports
@@ -39,22 +39,22 @@ def post_doctor(request: Request) -> dict[str, Any]:
 
 @handler.task("TurnsRecorded")
 def on_turns_recorded(task: Task) -> None:
-    due_work.summarize_due(task.memory, task.deadline, task.services, whole_batches=True)
+    sweep.summarize_due(task.memory, task.deadline, task.services, whole_batches=True)
 
 
 @handler.task("SummaryDue")
 def on_summary_due(task: Task) -> None:
-    due_work.summarize_due(task.memory, task.deadline, task.services, whole_batches=False)
+    sweep.summarize_due(task.memory, task.deadline, task.services, whole_batches=False)
 
 
 @handler.task("EmbeddingDue")
 def on_embedding_due(task: Task) -> None:
-    due_work.embed_due(task.memory, task.deadline, task.services)
+    sweep.embed_due(task.memory, task.deadline, task.services)
 
 
 @handler.task("CompactionDue")
 def on_compaction_due(task: Task) -> None:
-    due_work.compact_due(task.memory, task.deadline, task.services)
+    sweep.compact_due(task.memory, task.deadline, task.services)
 
 
 @handler.task("sweep")

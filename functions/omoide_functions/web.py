@@ -1,12 +1,14 @@
-"""One HTTP request and its response, as API Gateway's proxy events carry them."""
+"""One HTTP request and its response: as API Gateway carries them, from other sites, and in chunks."""
 
 import base64
 import json
 import re
-from collections.abc import Generator, Mapping
+import select
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from socket import MSG_PEEK, socket
 from typing import Any
 
 from omoide.accounts.users import Account
@@ -39,6 +41,9 @@ _STATUSES: dict[type[errors.OmoideError], int] = {
     errors.ModelUnavailableError: 503,
     errors.ModelTimeoutError: 504,
 }
+_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "*"}
+_LOOPBACK_ORIGIN = re.compile(r"\w+://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
+LAST_CHUNK = b"0\r\n\r\n"
 
 
 def server_sent_event(data: Any, name: str = "") -> str:
@@ -153,7 +158,7 @@ class Request:
 
     @property
     def is_from_our_page(self) -> bool:
-        """No other site can make a browser send this header with the cookie: see `cross_origin`."""
+        """No other site can make a browser send this header with the cookie: see `preflight`."""
         return "x-omoide" in self.headers
 
     def failure(self, error: errors.OmoideError) -> Response:
@@ -175,3 +180,55 @@ class Request:
             return is_japanese(text[:1000])
         language = self.headers.get("accept-language")
         return language.lower().startswith("ja") if language else zone == "Asia/Tokyo"
+
+
+def preflight(request: Request) -> Response:
+    """Allow the headers that were asked for, unless one is the header that makes the cookie count.
+
+    A page on another site may do anything with a key that it holds, and nothing with our cookie: a browser
+    never sends one where the allowed origin is "*". On AWS, the gateway answers the preflights.
+    """
+    asked = re.findall(
+        r"[\w.-]+", request.headers.get("access-control-request-headers", "").lower(), re.ASCII
+    )
+    if "x-omoide" in asked:
+        return Response("", 204, "text/plain")
+    allowed = {
+        "Access-Control-Allow-Methods": "GET, POST, PUT, DELETE",
+        "Access-Control-Allow-Headers": ", ".join(sorted({"authorization", "content-type", *asked})),
+        "Access-Control-Max-Age": "7200",
+    }
+    return Response("", 204, "text/plain", _ANY_ORIGIN | allowed)
+
+
+def readable_by_key_holder(response: Response, request: Request) -> Response:
+    return response.with_headers(_ANY_ORIGIN) if "authorization" in request.headers else response
+
+
+def is_from_another_site(request: Request) -> bool:
+    """Say whether a page sent this, other than ours or one on the person's own machine.
+
+    A site that points its name at a laptop's server also matches the Host header, but cannot use HTTPS.
+    """
+    origin = request.headers.get("origin")
+    if origin is None or origin == f"https://{request.headers.get('host')}":
+        return False
+    return not _LOOPBACK_ORIGIN.fullmatch(origin)
+
+
+def chunk(data: bytes) -> bytes:
+    return b"%x\r\n%b\r\n" % (len(data), data)
+
+
+def send_pieces(pieces: Iterable[str], connection: socket) -> None:
+    """Send each piece as it comes. Raise ConnectionError once the other end has left."""
+    for piece in pieces:
+        if piece:
+            connection.sendall(chunk(piece.encode()))
+        elif _has_left(connection):
+            raise ConnectionAbortedError
+
+
+def _has_left(connection: socket) -> bool:
+    readable, _, _ = select.select([connection], [], [], 0)
+    return bool(readable) and not connection.recv(1, MSG_PEEK)

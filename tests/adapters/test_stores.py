@@ -17,7 +17,7 @@ from omoide.journal import operations as op
 from omoide.journal.entries import FORMAT, Entry, Memory
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
-from omoide.memory.cache import IndexCache
+from omoide.memory.opening import IndexCache
 from tests.harness import Client
 from tests.storage.files import LAMP, day
 

@@ -8,7 +8,7 @@ import pytest
 
 from omoide.adapters.aws import BusEvents
 from omoide.base.errors import StoreUnavailableError
-from omoide.jobs.due_work import compact_due
+from omoide.jobs.sweep import compact_due
 from omoide.journal.entries import Memory, Step
 from omoide.ports import Deadline
 from tests.harness import Gate

@@ -8,8 +8,8 @@ import pytest
 from omoide.forgetting.hiding import hide
 from omoide.forgetting.selection import Target
 from omoide.journal.operations import Wipe
-from omoide.memory.cache import IndexCache
 from omoide.memory.commits import commit
+from omoide.memory.opening import IndexCache
 from tests.notes.scripting import (
     adding,
     line,

@@ -9,7 +9,7 @@ from omoide.base.errors import StoreUnavailableError
 from omoide.forgetting import scrub
 from omoide.index import messages
 from omoide.memory import saving
-from omoide.memory.cache import IndexCache
+from omoide.memory.opening import IndexCache
 from tests.harness import readable
 from tests.storage.files import LAMP, day, stored_files
 

@@ -12,8 +12,8 @@ from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
 from omoide.language.whole_words import comparable, match
-from omoide.memory.cache import IndexCache
 from omoide.memory.commits import commit, current
+from omoide.memory.opening import IndexCache
 from omoide.ports import Deadline
 
 MEMORY, START = Memory("demo"), datetime(2026, 1, 1, tzinfo=UTC)

@@ -2,17 +2,21 @@
 
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from omoide.base.errors import InvalidInputError
+from omoide.adapters.folder import FolderBlobs
+from omoide.base.errors import InvalidInputError, StoreUnavailableError
+from omoide.base.text import digest
+from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.journal.summary import lines_of
+from omoide_clients import model_choice
 from omoide_clients.commands.forget import list_hidden
 from omoide_clients.commands.gist import show_gist
 from omoide_clients.connection import Connection
 from omoide_clients.display import agreed, at_terminal, item_line, list_items, say, tell, waiting
-from omoide_clients.summary_versions import PrintedVersion
-from omoide_clients.text_files import read_text
+from omoide_clients.inputs import read_text
 
 
 def memory(omoide: Connection, options: Namespace) -> None:
@@ -158,3 +162,22 @@ def compact(omoide: Connection, options: Namespace) -> None:
 
 def persona_names(omoide: Connection) -> list[str]:
     return [persona["name"] for persona in omoide.call("GET", "/personas")["personas"]]
+
+
+class PrintedVersion:
+    """It serves one edit: merged a second time, a file's new lines would be added again."""
+
+    def __init__(self, omoide: Connection) -> None:
+        name = f"summary-{digest(omoide.url, omoide.key, omoide.persona or DEFAULT_PERSONA)}"
+        self._path = model_choice.home() / name
+
+    def save(self, version: str) -> None:
+        with suppress(OSError, StoreUnavailableError):  # reading a deployment needs no folder here
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            FolderBlobs(self._path.parent).put(self._path.name, version.encode())
+
+    def load(self) -> str | None:
+        return self._path.read_text() if self._path.is_file() else None
+
+    def delete(self) -> None:
+        self._path.unlink(missing_ok=True)

@@ -7,15 +7,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from omoide.base.errors import OmoideError, SettingsError
-from omoide_clients.answers import show_answer
-from omoide_clients.chatting import Chat, new_name
+from omoide_clients.chatting import Chat, new_name, show_answer
 from omoide_clients.commands.gist import warn_about_gist
 from omoide_clients.connection import Connection
 from omoide_clients.display import item_line, say, tell
 from omoide_clients.embedded import NOTICE
-from omoide_clients.keyboard import typed_messages
+from omoide_clients.inputs import read_text, typed_messages
 from omoide_clients.server import Server
-from omoide_clients.text_files import read_text
 
 
 def _prepare_model(omoide: Connection) -> None:

@@ -1,4 +1,4 @@
-"""A user's keys: making, listing and revoking them, and admitting a request that brings one."""
+"""A user's keys, admitting a request that brings one, and the codes that a browser trades for one."""
 
 import re
 import secrets
@@ -16,6 +16,8 @@ MAX_KEYS = 100
 _SECRET = re.compile(r"(key|code)_([0-9a-f]{24})_[0-9a-f]{48}")
 _LAST_USE_PRECISION = timedelta(minutes=1)  # so that a run of reads is not a run of writes
 SecretKind = Literal["key", "code"]
+SIGN_IN_SECONDS = 15 * 60
+_EARLIER_CODES_KEPT = 4
 
 
 @contextmanager
@@ -110,3 +112,26 @@ def _key_id(field: str) -> str:
 def _scope(about: dict[str, Any]) -> Scope:
     scope: Scope = about.get("scope", "full")  # a key made before there were scopes keeps its rights
     return scope
+
+
+def add_sign_in_code(account: Account, services: Services) -> str:
+    code, field = new_secret("code", account)
+    earlier = sorted(account.fields("code").items(), key=lambda item: item[1]["expires"])
+    dropped = [f"code:{hashed}" for hashed, _ in earlier[:-_EARLIER_CODES_KEPT]]
+    about = {"expires": services.now().timestamp() + SIGN_IN_SECONDS, "by": account.key_id}
+    account.update(services, {field: about}, remove=dropped)
+    return code
+
+
+def redeem_code(code: str, device: str, services: Services) -> dict[str, str]:
+    """Return a new key for the code's user. A code dies with the key that made it."""
+    owner, field = locate_secret("code", code)
+    about = services.records.get(owner, "account").get(field, {"expires": 0})
+    if about["expires"] > services.now().timestamp():
+        account = Account(services.records.update(owner, "account", remove=[field], require=field))
+        if account.record and (not about["by"] or about["by"] in key_fields(account)):
+            return add_key(account, f"browser ({device})" if device else "browser", services)
+    raise UnauthorizedError(
+        "This sign-in link has expired or been used. Make another with `omoide signin`.",
+        reason="link_expired",
+    )

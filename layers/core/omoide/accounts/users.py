@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from omoide.accounts.closing import is_closing
 from omoide.accounts.personas import Persona, persona_name
 from omoide.base.errors import (
     ConflictError,
@@ -26,6 +25,7 @@ MAX_PERSONAS = 20
 USERS = "users"  # the group of records that lists them
 Scope = Literal["full", "chat"]
 SCOPES: tuple[Scope, ...] = ("full", "chat")
+_CLOSING = "closing"
 
 
 def user_id(user: str) -> str:
@@ -170,3 +170,20 @@ def _persona_conflict(current: Persona | None, base: str) -> ConflictError:
             "There is already a persona of that name.", field="name", reason="persona_exists"
         )
     return ConflictError("That persona has been changed since it was read.", reason="persona_changed")
+
+
+def begin_closing(user: str, services: Services) -> None:
+    """Record that a user is being erased. That outlives the account, so that the sweep can finish."""
+    services.records.update(_CLOSING, user, {"user": user})
+
+
+def is_closing(user: str, services: Services) -> bool:
+    return bool(services.records.get(_CLOSING, user))
+
+
+def closing_users(services: Services) -> list[str]:
+    return [user for user, _ in services.records.find(_CLOSING)]
+
+
+def end_closing(user: str, services: Services) -> None:
+    services.records.delete(_CLOSING, user)

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from omoide.accounts.closing import begin_closing, is_closing
-from omoide.accounts.users import Account, revoke_all
+from omoide.accounts.users import Account, begin_closing, is_closing, revoke_all
 from omoide.base.errors import StoreUnavailableError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
 from omoide.forgetting.selection import Selection, Target, select

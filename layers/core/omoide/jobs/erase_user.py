@@ -1,7 +1,6 @@
 """Erasing a user: their keys, memories, gist and token. Only under the user's lease."""
 
-from omoide.accounts.closing import end_closing
-from omoide.accounts.users import USERS, Account, revoke_all, user_id
+from omoide.accounts.users import USERS, Account, end_closing, revoke_all, user_id
 from omoide.base.errors import GistError
 from omoide.forgetting.scrub import scrub, wipe_leftovers
 from omoide.gist.remote import Remote, failure_recorded, github_for

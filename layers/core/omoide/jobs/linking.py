@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from omoide.accounts.closing import is_closing
 from omoide.accounts.personas import Persona
-from omoide.accounts.users import Account, account_of, save_persona, user_id
+from omoide.accounts.users import Account, account_of, is_closing, save_persona, user_id
 from omoide.base.errors import (
     ConflictError,
     GistMissingError,

@@ -1,15 +1,27 @@
-"""The sweeps publish one event for each piece of work that is due, and do none of it.
+"""The sweeps, which publish one event for each piece of work that is due, and what each event leads to.
 
-So no memory's slowness or failure holds up another's, and a lost event costs only the wait for the next.
+A sweep does none of the work, so no memory's slowness or failure holds up another's. Work that fails stays
+due, and a lost event costs only the wait for the next sweep.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
-from omoide.accounts.closing import begin_closing, closing_users
+from omoide.accounts.users import Account, begin_closing, closing_users, find_account
+from omoide.base.errors import OmoideError
+from omoide.chat.attempts import drop_old_attempts
+from omoide.forgetting.scrub import wipe_leftovers
+from omoide.gist.poll import needs_sync
 from omoide.gist.state import LINKS, Link
-from omoide.jobs.embedding import memories_to_embed
+from omoide.jobs.embedding import embed, mark_for_embedding, memories_to_embed
+from omoide.jobs.sync import sync
 from omoide.journal.entries import Memory, Step
+from omoide.memory.commits import finish, lease, publish
 from omoide.memory.services import Services
+from omoide.notes.compact import compact
+from omoide.notes.summarize import summarize
+from omoide.ports import Deadline
 from omoide.transfer.uploads import uploads_due
 
 SWEEP_EVERY = timedelta(minutes=5)
@@ -54,3 +66,56 @@ def _first_due(step: Step, services: Services) -> dict[Memory, int]:
     for memory, number in services.journal.due(step):
         first.setdefault(memory, number)
     return first
+
+
+def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, whole_batches: bool) -> None:
+    """Summarize what is new, and hand it to the job that embeds it."""
+    with _failure_logged(services):
+        if account := _owner(memory, Step.SUMMARIZE, services):
+            if mark_for_embedding(memory, services):
+                publish("EmbeddingDue", memory, 0, services)
+            summarize(account, memory, deadline, services, asked=False, whole_batches=whole_batches)
+
+
+def embed_due(memory: Memory, deadline: Deadline, services: Services) -> None:
+    with _failure_logged(services):
+        embed(memory, deadline, services, asked=False)
+
+
+def compact_due(memory: Memory, deadline: Deadline, services: Services) -> None:
+    """Compact a memory. If time runs out, another event goes on from there."""
+    with _failure_logged(services):
+        with lease(f"compact {memory.key}", deadline, services, wait=False) as is_ours:
+            account = _owner(memory, Step.COMPACT, services) if is_ours else None
+            unfinished = account and not compact(account, memory, deadline, services)
+        if unfinished:
+            publish("CompactionDue", memory, 0, services)
+        drop_old_attempts(memory.user, services)
+
+
+def sync_due(user: str, deadline: Deadline, services: Services) -> None:
+    """Take in edits to the user's Gist."""
+    with _failure_logged(services):
+        if needs_sync(Link.load(user, services), deadline, services):
+            sync(user, [], deadline, services, asked=False)
+
+
+def _owner(memory: Memory, step: Step, services: Services) -> Account | None:
+    """Return the memory's account. A memory that has none is wiped, and is no longer due."""
+    account = find_account(memory.user, services)
+    if account and memory.persona in account.personas:
+        return account
+    # A request that was in flight can write to a memory after its persona or user was erased.
+    marked = [number for _, number in services.journal.due(step, memory)]
+    wipe_leftovers(memory, services)
+    finish(step, memory, max(marked, default=0), None, services)
+    return None
+
+
+@contextmanager
+def _failure_logged(services: Services) -> Iterator[None]:
+    """Keep Lambda from retrying at once what the next sweep will. A bug still fails its own invocation."""
+    try:
+        yield
+    except OmoideError as error:
+        services.warn(error)

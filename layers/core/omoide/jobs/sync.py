@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from omoide.accounts.closing import is_closing
-from omoide.accounts.users import find_account
+from omoide.accounts.users import find_account, is_closing
 from omoide.base.errors import IndexBuildingError
 from omoide.forgetting.scrub import scrub
 from omoide.gist.state import Link

@@ -4,12 +4,15 @@ If those are too many to replay in a request, the index is partial, and memory_s
 """
 
 import hashlib
+import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
+from typing import Protocol
 
 from omoide.base.errors import IndexBuildingError, StoreUnavailableError
 from omoide.base.text import batches
@@ -19,13 +22,26 @@ from omoide.index.saved_head import SavedHead
 from omoide.index.segments import SegmentLostError
 from omoide.index.store import Index
 from omoide.journal.entries import Entry, Memory, weight_of
-from omoide.memory.services import Services
+from omoide.ports import Events, Journal, Records, Snapshots
 
 HEAD_NAME = "head"
 # Records, by memory, of the head that a reader could not use. Only memory_sync can replace it.
 UNUSABLE = "unusable heads"
 _ASK_AGAIN_AFTER = timedelta(minutes=1)
 _SAVED_PER_BYTE = 3  # the bytes of head that may be uploaded for each byte of entries
+_CACHED_BYTES = 140_000_000  # so that a lifetime's index can stay while a small one is used
+_CACHED_INDEXES = 64
+
+
+class Stores(Protocol):
+    """The part of the services that an index reaches."""
+
+    journal: Journal
+    records: Records
+    snapshots: Snapshots
+    events: Events
+
+    def now(self) -> datetime: ...
 
 
 def blob_name(memory: Memory, name: str) -> str:
@@ -39,16 +55,16 @@ def id_of(stored: bytes | None) -> str:
 class StoredIndex(Index):
     """An index that knows where it is stored. Call its methods only under its lock."""
 
-    def __init__(self, memory: Memory, services: Services) -> None:
+    def __init__(self, memory: Memory, stores: Stores) -> None:
         me = weakref.proxy(self)  # so that one that leaves the cache is freed at once
         super().__init__(
             Sources(
-                fetch_segments=partial(_fetch, memory, services),
-                read_messages=lambda entries, ids: services.journal.messages(memory, entries, ids),
+                fetch_segments=partial(_fetch, memory, stores),
+                read_messages=lambda entries, ids: stores.journal.messages(memory, entries, ids),
                 reopen=lambda: me.reopen_whole(),
             )
         )
-        self._memory, self._services = memory, services
+        self._memory, self._stores = memory, stores
         self.is_open = False
         self._asked: datetime | None = None
         self.note_saved(None, 0)
@@ -83,7 +99,7 @@ class StoredIndex(Index):
 
     def catch_up(self) -> Entry | None:
         """Apply the entries that the index lacks, and return the first."""
-        entries = self._services.journal.read(self._memory, self.number)
+        entries = self._stores.journal.read(self._memory, self.number)
         if first := next(entries, None):
             following = _at_most(sizes.MOST_REPLAYED, chain([first], entries))
             if following is None:
@@ -124,10 +140,10 @@ class StoredIndex(Index):
 
     def ask_for_saving(self) -> None:
         """Tell memory_sync, unless that has just been done."""
-        now = self._services.now()
+        now = self._stores.now()
         if not self._asked or now - self._asked > _ASK_AGAIN_AFTER:
             with suppress(StoreUnavailableError):  # the next reader asks again
-                self._services.events.publish("MemoryChanged", self._memory, self.number)
+                self._stores.events.publish("MemoryChanged", self._memory, self.number)
                 self._asked = now
 
     def _open(self, stored: bytes | None, *, is_usable: bool = True) -> None:
@@ -143,12 +159,12 @@ class StoredIndex(Index):
         self.is_open, self._asked = True, None
         is_unusable = stored is not None and head is None
         if is_unusable:
-            self._services.records.update(UNUSABLE, self._memory.key, {"head": self.head_id})
+            self._stores.records.update(UNUSABLE, self._memory.key, {"head": self.head_id})
         if is_unusable or not self.is_whole or self.unsaved >= 2 * self.worth_saving:
             self.ask_for_saving()
 
     def _replay_onto(self, head: SavedHead) -> None:
-        journal, memory = self._services.journal, self._memory
+        journal, memory = self._stores.journal, self._memory
         following = None
         if not head.is_building:
             following = _at_most(sizes.MOST_REPLAYED, journal.read(memory, head.last.entry))
@@ -162,11 +178,11 @@ class StoredIndex(Index):
             self.apply(next(latest)[::-1])
 
     def _stored_head(self) -> bytes | None:
-        return self._services.snapshots.get(blob_name(self._memory, HEAD_NAME))
+        return self._stores.snapshots.get(blob_name(self._memory, HEAD_NAME))
 
 
-def _fetch(memory: Memory, services: Services, names: Sequence[str]) -> Iterator[bytes | None]:
-    return services.snapshots.get_all([blob_name(memory, name) for name in names])
+def _fetch(memory: Memory, stores: Stores, names: Sequence[str]) -> Iterator[bytes | None]:
+    return stores.snapshots.get_all([blob_name(memory, name) for name in names])
 
 
 def _at_most(weight: int, entries: Iterable[Entry]) -> list[Entry] | None:
@@ -178,3 +194,28 @@ def _at_most(weight: int, entries: Iterable[Entry]) -> list[Entry] | None:
             return None
         found.append(entry)
     return found
+
+
+class IndexCache:
+    """The indexes that a warm process keeps."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._indexes: OrderedDict[str, StoredIndex] = OrderedDict()
+
+    def get(self, key: str, make: Callable[[], StoredIndex]) -> StoredIndex:
+        """Return the index, or a new one that is not yet open. Others make room, longest unused first."""
+        with self._lock:
+            if key not in self._indexes:
+                while len(self._indexes) >= _CACHED_INDEXES or self._bytes() > _CACHED_BYTES:
+                    self._indexes.popitem(last=False)
+                self._indexes[key] = make()
+            self._indexes.move_to_end(key)
+            return self._indexes[key]
+
+    def put(self, key: str, index: StoredIndex) -> None:
+        with self._lock:
+            self._indexes[key] = index
+
+    def _bytes(self) -> int:
+        return sum(index.size for index in self._indexes.values())

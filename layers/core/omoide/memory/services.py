@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from omoide.base.errors import OmoideError
 from omoide.base.settings import Settings
-from omoide.memory.cache import IndexCache
+from omoide.memory.opening import IndexCache
 from omoide.ports import (
     Blobs,
     Deadline,

@@ -1,10 +1,13 @@
-"""Reading messages from a person at a terminal."""
+"""Reading what a person gives: messages at the keyboard, and text from a file or a pipe."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import takewhile
+from pathlib import Path
 
+from omoide.base.errors import InvalidInputError
 from omoide_clients.display import tell
 
 _BLOCK = '"""'
@@ -38,3 +41,12 @@ def typed_messages(prompt: Callable[[], str]) -> Iterator[str]:
 
 def _read(prompt: str) -> str:
     return input(prompt if sys.stdout.isatty() else "")
+
+
+def read_text(name: str) -> str:
+    """Return the text of a file, or of standard input for "-"."""
+    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{name} is not UTF-8 (at byte {error.start:,}). Save it as UTF-8.") from None
