@@ -3,7 +3,7 @@
 from datetime import UTC
 from typing import Any
 
-from omoide.chat import controls, conversations
+from omoide.chat import attempts, conversations, receipts
 from omoide.chat.ask import ask
 from omoide.chat.question import Question
 from omoide.journal.messages import MAX_NAME_BYTES
@@ -24,14 +24,14 @@ def post_ask(request: Request) -> dict[str, Any]:
 @handler.route("POST", "/ask/stop", scope="chat")
 def post_ask_stop(request: Request) -> dict[str, Any]:
     request_id = request.given.text("request_id", MAX_NAME_BYTES, required=True)
-    controls.stop(request.memory, request_id, request.services)
+    attempts.stop(request.memory, request_id, request.services)
     return {"stopping": True}
 
 
 @handler.route("POST", "/undo", scope="chat")
 def post_undo(request: Request) -> dict[str, Any]:
     receipt_id = request.given.text("receipt", MAX_NAME_BYTES, required=True)
-    return {"receipt": controls.undo(request.memory, receipt_id, request.services)}
+    return {"receipt": receipts.undo(request.memory, receipt_id, request.services)}
 
 
 @handler.route("GET", "/conversations", scope="chat")

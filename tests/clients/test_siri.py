@@ -6,7 +6,7 @@ import pytest
 
 from omoide import ports
 from omoide.base.text import is_japanese
-from omoide.chat.draft import Draft
+from omoide.chat.writing import Draft
 from omoide_clients.shortcut import write_shortcut
 from tests.iphone import IPhone
 from tests.standins.model import Cut, Failure, Stall

@@ -60,7 +60,7 @@ def test_a_seed_gives_the_same_run_in_any_process():
     ("invariant", "guard", "without_it"),
     [
         (3, "omoide.journal.entries.Entry.without", lambda entry, ids: entry),
-        (6, "omoide.chat.undoing.undoing", lambda act: [Restore(act.id, act.ids + act.request)]),
+        (6, "omoide.chat.tools.hide.undoing", lambda act: [Restore(act.id, act.ids + act.request)]),
         (7, "omoide.jobs.erase.check_preview", lambda preview, ids: None),
     ],
 )

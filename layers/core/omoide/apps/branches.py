@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from omoide.apps.recognition import gone
+from omoide.chat.receipts import are_safe_to_repeat
 from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -26,7 +27,7 @@ def bringing_back(index: Index, history: Sequence[op.Mark]) -> list[op.Operation
 def _is_missed(index: Index, mark: op.Mark) -> bool:
     """Return whether a replaced exchange belongs in the memory: a request to forget or undo does not."""
     answer = index.messages.get(answer_id(mark.id))
-    if answer and any(receipt.kind != "remember" for receipt in answer.receipts):
+    if answer and not are_safe_to_repeat(answer.receipts):
         return False
     return not gone(index, [mark.id]) and not _is_regenerated(index, mark)
 

@@ -9,6 +9,7 @@ from omoide.apps.recognition import Recognised, gone
 from omoide.chat.commands import command_in
 from omoide.chat.conversations import conversation_for
 from omoide.chat.question import Question
+from omoide.chat.receipts import are_safe_to_repeat
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.messages import PAUSE, Message, answer_id, conversation_id
@@ -81,7 +82,7 @@ class Placer:
         """Return whether to go on with that exchange, since a new one would repeat a hide or break it off."""
         answer = self.index.messages.get(answer_id(mark.id))
         receipts = answer.receipts if answer else mark.receipts
-        if any(receipt.kind != "remember" for receipt in receipts):
+        if not are_safe_to_repeat(receipts):
             return True
         return not (mark.answer or self.question.streamed or gone(self.index, [mark.id]))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
-from omoide.chat.receipts import receipt_json, wording
+from omoide.chat.receipts import receipt_json
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
@@ -68,8 +68,8 @@ def answer_of(
     index: Index, question: Message, message: Message, in_hand: Iterable[Item] = (), *, recorded: bool = True
 ) -> Answer:
     """Return the answer as it reads now. What is `in_hand` is not read again, and may be a quoted part."""
-    words = wording(is_japanese(question.content))
-    receipts = [receipt_json(index, each, words, in_chat=recorded) for each in message.receipts]
+    japanese = is_japanese(question.content)
+    receipts = [receipt_json(index, each, japanese, in_chat=recorded) for each in message.receipts]
     sources = visible_sources(index, message.shown, in_hand)
     in_order = [sources[id] for id in message.shown if id in sources]
     return Answer(question, message, in_order, receipts, recorded, indexing=not index.is_whole)

@@ -15,11 +15,12 @@ from omoide.base.errors import (
 from omoide.base.text import is_japanese
 from omoide.chat.answers import Answer, Started
 from omoide.chat.commands import command_in
-from omoide.chat.draft import Draft
 from omoide.chat.exchange import Exchange, ForgottenMeanwhileError
 from omoide.chat.question import Question
-from omoide.chat.receipts import wording
-from omoide.chat.writing import Writer
+from omoide.chat.tools.hide import Hide
+from omoide.chat.tools.phrases import Phrase
+from omoide.chat.tools.undo import Undo
+from omoide.chat.writing import Draft, Writer
 from omoide.journal.messages import Message
 from omoide.memory.commits import cached
 from omoide.memory.services import Services
@@ -28,6 +29,10 @@ from omoide.recall.embedding import meaning_of
 
 VOICE_SECONDS = 6.5  # of Siri's 8; the rest is for a cold start, the store and the network
 _WAIT_SECONDS = 0.2
+_NOTHING_TO_FORGET = Phrase(
+    "Nothing from this conversation is in my memory, so nothing was hidden.",
+    "この会話の内容は記憶にないので、何も隠していません。",
+)
 # A text is the next piece of the answer, without its receipts; a blank one only says that work goes on.
 Event = Started | str | Answer
 
@@ -147,10 +152,10 @@ def _obey_command(exchange: Exchange) -> Answer | None:
         draft.add_shown((), index.number)
         if command == "undo":
             with suppress(NotFoundError):
-                draft.changes.undo(index)
-        elif last := draft.changes.last_exchanges(index, 1):
-            draft.changes.hide_ids(index, last)
-    if draft.changes:
+                draft.work.tool(Undo).undo_last(index)
+        elif last := draft.work.tool(Hide).last_exchanges(index, 1):
+            draft.work.tool(Hide).add(index, last)
+    if draft.work.has_changes:
         return draft.store()
-    nothing_to_forget = wording(is_japanese(exchange.question.text)).nothing_to_forget
+    nothing_to_forget = _NOTHING_TO_FORGET.said(is_japanese(exchange.question.text))
     return draft.store(nothing_to_forget) if command == "forget" else None

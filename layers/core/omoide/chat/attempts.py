@@ -24,6 +24,12 @@ def question_id(memory: Memory, request_id: str) -> str:
     return message_id(memory.key, request_id)
 
 
+def stop(memory: Memory, request_id: str, services: Services) -> None:
+    """Ask the request's answer to end, as it will within about a second, keeping what was written."""
+    Attempt(memory, request_id, services).stop()
+    drop_old_attempts(memory.user, services)  # so that requests to stop cannot pile up
+
+
 def drop_old_attempts(user: str, services: Services) -> None:
     oldest_kept = services.now().timestamp() - _KEPT_SECONDS
     for name, times in list(services.records.find(user_id(user), _PREFIX)):
@@ -47,7 +53,7 @@ class Attempt:
     def begin(self) -> None:
         """Call it before storing the question."""
         if self._name and not self._has_written:
-            self.follows_another = not self._note("began", expect={"began": None})
+            self.follows_another = not self._record("began", expect={"began": None})
 
     def take_over(self, asked_at: datetime) -> bool:
         """Return whether this is now the attempt that answers, the last having failed or fallen silent."""
@@ -56,27 +62,27 @@ class Attempt:
         if "failed" not in record and abs(self._now() - signed) < _SILENT_SECONDS:
             return False
         as_read = {name: record.get(name) for name in ("signed", "failed")}
-        return bool(self._note("signed", remove=["failed"], expect=as_read))
+        return bool(self._record("signed", remove=["failed"], expect=as_read))
 
     def should_stop(self) -> bool:
         """Show that this attempt goes on, and return whether it has been asked to stop."""
-        return bool(self._name) and float(self._note("signed").get("stopped", 0)) >= self._began
+        return bool(self._name) and float(self._record("signed").get("stopped", 0)) >= self._began
 
     def stop(self) -> None:
-        self._note("stopped")
+        self._record("stopped")
 
     def failed(self) -> None:
         """Let another attempt take over at once."""
         if self._name:
             with suppress(StoreUnavailableError):
-                self._note("failed")
+                self._record("failed")
 
     def leave_no_record(self) -> None:
         if self._has_written:
             with suppress(StoreUnavailableError):
                 self._services.records.delete(self._group, self._name)
 
-    def _note(
+    def _record(
         self, event: str, *, remove: Sequence[str] = (), expect: Mapping[str, str | None] | None = None
     ) -> Record:
         """Write the time of an event in the request's record, and return the record."""

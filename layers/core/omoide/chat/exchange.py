@@ -9,13 +9,12 @@ from omoide.base.errors import ConflictError, IndexBuildingError
 from omoide.base.model_calls import ToolCall
 from omoide.chat.answers import Answer, answer_of
 from omoide.chat.attempts import Attempt, question_id
-from omoide.chat.changes import Changes
 from omoide.chat.conversations import conversation_for, replaced_question, replacing
-from omoide.chat.gap import Gap
 from omoide.chat.question import GivenTurn, Question
+from omoide.chat.tools.definition import ToolWork
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.entries import Entry
+from omoide.journal.entries import Entry, Memory
 from omoide.journal.messages import Message, Receipt, answer_id, message_id
 from omoide.memory.commits import Decision, cached, change_notes, commit, current, publish
 from omoide.memory.services import Services
@@ -35,7 +34,7 @@ class Exchange:
         self.account, self.question, self.services = account, question, services
         self.memory = account.memory(question.persona)
         self.attempt = Attempt(self.memory, question.request_id, services)
-        self._gap = Gap(self.memory, services)
+        self._unread = _UnreadEntries(self.memory, services)
         now = account.now(services)
         is_repeatable = question.request_id and question.record
         self.asked = Message(
@@ -137,7 +136,7 @@ class Exchange:
         return answer_of(index, earlier, answer)
 
     def check_wanted(self, index: Index) -> None:
-        """Raise unless the question still stands."""
+        """Raise if the question has been replaced, hidden or erased."""
         if not self.question.record:
             return
         if index.hides.replaced([self.asked.id]):
@@ -146,11 +145,11 @@ class Exchange:
             raise gone_error()
         if index.knows(self.asked.id):
             self._check_not_hidden(index, self.earlier_receipts)
-            self._gap.begins_after = index.number
+            self._unread.begins_after = index.number
         elif index.is_whole:
             raise gone_error()
         else:
-            self._gap.check(self.answer_id)
+            self._unread.check(self.answer_id)
 
     def _check_not_hidden(self, index: Index, own: Sequence[Receipt]) -> None:
         """Raise if the exchange is hidden, unless that is its own doing, as a request to forget."""
@@ -167,7 +166,7 @@ class Exchange:
     def store_answer(
         self,
         written: Message,
-        changes: Changes,
+        work: ToolWork,
         seen: int,
         shown: Iterable[Item],
         app_calls: Sequence[ToolCall],
@@ -181,16 +180,13 @@ class Exchange:
             if index.messages.heads([self.answer_id]):  # an attempt that was taken for crashed came first
                 return []
             self.check_fresh(index, seen)
-            operations, receipts = changes.decide(index, self.answer_id)
+            operations, receipts = work.decide(index, self.answer_id)
             answer = replace(written, receipts=tuple(dict.fromkeys((*self.earlier_receipts, *receipts))))
-            return (
-                [*self._storing_answer(answer, is_final=not app_calls), *operations]
-                if recorded
-                else operations
-            )
+            storing = self._storing_answer(answer, is_final=not app_calls) if recorded else []
+            return [*storing, *operations]
 
         with self.cached() as index:
-            entry = self._commit(decide) if recorded or changes else None
+            entry = self._commit(decide) if recorded or work.has_changes else None
             if recorded and not entry and (first := self.stored_answer(index)):
                 return first
             result = answer_of(index, self.asked, answer, shown, recorded=recorded)
@@ -218,3 +214,29 @@ class Exchange:
 
 def gone_error() -> ConflictError:
     return ConflictError("This exchange has been hidden or erased.", reason="exchange_forgotten")
+
+
+class _UnreadEntries:
+    """The entries since a question was last found in the index.
+
+    While the index is being built, a large import can push the question out of the part that there is.
+    """
+
+    def __init__(self, memory: Memory, services: Services) -> None:
+        self._memory, self._journal = memory, services.journal
+        self.begins_after = 0  # an entry's number, or 0 if the question has not been seen
+
+    def check(self, answer_id: str) -> None:
+        """Read them from the journal, and raise if any may have forgotten or answered the question."""
+        if not self.begins_after:
+            raise IndexBuildingError
+        for entry in self._journal.read(self._memory, self.begins_after):
+            if any(_may_bear_on(answer_id, operation) for operation in entry.operations):
+                raise IndexBuildingError
+            self.begins_after = entry.number
+
+
+def _may_bear_on(answer_id: str, operation: op.Operation) -> bool:
+    if isinstance(operation, op.AddMessages):
+        return any(message.id == answer_id for message in operation.messages)
+    return isinstance(operation, op.Hide | op.Erase | op.Wipe | op.Replace)

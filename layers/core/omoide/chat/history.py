@@ -11,7 +11,7 @@ from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
-from omoide.chat.receipts import receipt_json, wording
+from omoide.chat.receipts import receipt_json
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
@@ -108,11 +108,11 @@ def _messages_json(index: Index, messages: Sequence[Message]) -> list[dict[str, 
         fields = message_json(message) | {"title": named.get(message.conversation, "")}
         if message.role == "user":
             return fields
-        words = wording(message.reply_to in in_japanese)
+        japanese = message.reply_to in in_japanese
         return fields | {
             "cut": message.cut,
             "sources": [source_json(sources[id]) for id in message.shown if id in sources],
-            "receipts": [receipt_json(index, receipt, words) for receipt in message.receipts],
+            "receipts": [receipt_json(index, receipt, japanese) for receipt in message.receipts],
         }
 
     return list(map(as_json, messages))

@@ -2,18 +2,21 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta, tzinfo
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 from omoide.base.model_calls import Turn
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, size
+from omoide.chat.conversations import first_words
 from omoide.chat.question import GivenTurn, Question
-from omoide.chat.turns import first_that_fits, in_exchanges, times_said
+from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
 from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, lasting, related
-from omoide.recall.sections import Item, Section, speaker
+from omoide.recall.sections import Item, Section, in_quotes, speaker
 
 VOICE_CONVERSATION_TOKENS = 4000
 WITHOUT_TOOLS = (
@@ -40,6 +43,10 @@ _RESERVED_BYTES = size(WITHOUT_TOOLS + NO_ANSWER.content) + 10  # with what an a
 _LEAST_MEMORY_BYTES = 1200
 _MOST_TURNS = 4000
 _STEPS = 4  # a conversation that is over its budget loses a quarter of that at a time
+_TURN_BYTES = 16  # what a provider adds around each turn
+_TIMES = "\n\n# When the user's turns above were said (any not listed followed soon after the one before)"
+_WORDS_BYTES = 24
+_LATEST = 4
 
 
 def usable_tokens(settings: Settings) -> int:
@@ -82,7 +89,7 @@ class Budget:
 
     def first_turn(self, turns: Sequence[tuple[str, int]]) -> int:
         room = min(self.conversation, self.left - self.memory)
-        return first_that_fits(turns, room, max(1, self.conversation // _STEPS))
+        return _first_that_fits(turns, room, max(1, self.conversation // _STEPS))
 
 
 class Prompt(NamedTuple):
@@ -123,7 +130,7 @@ class Prompter:
         start += lasting(index, self.asked.at.date(), room - start.size, without)
         now = Section(self._circumstances(talk, index))
         stored = [message for message in talk.earlier if message.id]
-        now += Section(times_said(stored, self.asked.at.tzinfo, (room - start.size) // 6))
+        now += Section(_times_said(stored, self.asked.at.tzinfo, (room - start.size) // 6))
         occasion = Occasion(self.asked, talk.earlier, talk.elsewhere, self.meaning, talk.continued)
         already = {*without, *(item.id for item in start.items)}
         now += related(index, occasion, room - start.size - now.size, already)
@@ -139,7 +146,7 @@ class Prompter:
     def _stored_talk(self, index: Index, without: Collection[str]) -> _Talk:
         """Read the conversation and the last messages elsewhere, in one batch."""
         asked = self.asked
-        heads = in_exchanges(index.messages.latest_turns(asked.conversation, _MOST_TURNS))
+        heads = _in_exchanges(index.messages.latest_turns(asked.conversation, _MOST_TURNS))
         ids = [head.id for head in heads]
         end = ids.index(asked.id) if asked.id in ids else len(ids)
         heads = [head for head in heads[:end] if head.id not in without]
@@ -216,3 +223,49 @@ def _answered(turns: Sequence[Turn]) -> Sequence[Turn]:
 
 def _marked_stable(turns: Sequence[Turn]) -> list[Turn]:
     return [*turns[:-1], *(replace(last, ends_stable_part=True) for last in turns[-1:])]
+
+
+def _first_that_fits(turns: Sequence[tuple[str, int]], room: int, step: int) -> int:
+    """Return the place of the first turn to keep, given each one's role and size. It is a question.
+
+    Old turns go `step` bytes at a time: one at a time, no prompt would start like the last, and a
+    provider's cache could serve none.
+    """
+    offsets = [0, *accumulate(length + _TURN_BYTES for _, length in turns)]
+    excess = offsets[-1] - room
+    if excess <= 0:
+        return 0
+    fitting = [n for n, (role, _) in enumerate(turns) if role == "user" and offsets[n] >= excess]
+    boundary = -(-excess // step) * step
+    return next((n for n in fitting if offsets[n] >= boundary), fitting[-1] if fitting else len(turns))
+
+
+def _in_exchanges(heads: Sequence[Head]) -> list[Head]:
+    """Return the turns with each answer after its own question, even if another was asked meanwhile."""
+    places = {head.id: place for place, head in enumerate(heads)}
+    return sorted(heads, key=lambda head: places.get(head.reply_to, places[head.id]))
+
+
+def _times_said(turns: Sequence[Message], zone: tzinfo | None, room: int) -> str:
+    """Return a list of when the questions were asked, with their ids and first words.
+
+    If it is too long, it keeps the latest few, and of the rest those that follow the longest pauses.
+    """
+    questions = [turn for turn in turns if turn.role == "user"]
+    pauses = [timedelta.max, *(later.at - earlier.at for earlier, later in pairwise(questions))]
+    places = range(len(questions))[::-1]
+    wanted = [*places[:_LATEST], *sorted(places[_LATEST:], key=pauses.__getitem__, reverse=True)]
+    lines = {}
+    room -= size(_TIMES)
+    for place in wanted:
+        line = _time_line(questions[place], zone)
+        room -= size(line)
+        if room < 0:
+            break
+        lines[place] = line
+    return _TIMES + "".join(lines[place] for place in sorted(lines)) if lines else ""
+
+
+def _time_line(question: Message, zone: tzinfo | None) -> str:
+    words = in_quotes(first_words(question.content, _WORDS_BYTES))
+    return f"\n[{question.id} {question.at.astimezone(zone):%Y-%m-%d %H:%M}] {words}"

@@ -1,34 +1,58 @@
-"""The tools of one answer: omoide's own, which run inside, and an app's, whose calls go back to it."""
+"""The tools of one answer: which are offered, running their calls, and telling the model what came of them.
 
-from collections.abc import Mapping, Sequence
+omoide's own tools run here. Calls to an app's tools go back to the app.
+"""
+
+import json
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from omoide.base.model_calls import ModelReply, Tool, ToolCall
-from omoide.chat import tools
-from omoide.chat.question import Question
-from omoide.journal.messages import Receipt
+from omoide.base.errors import IndexBuildingError, InvalidInputError, NotFoundError
+from omoide.base.fields import Fields, parse_json
+from omoide.base.model_calls import ModelReply, Tool, ToolCall, Turn
+from omoide.base.text import BYTES_PER_TOKEN
+from omoide.chat.exchange import Exchange
+from omoide.chat.receipts import are_safe_to_repeat
+from omoide.chat.tools.definition import OwnTool, Result, ToolWork, ids_in
+from omoide.chat.tools.recall import RESULT_BYTES
 
 MAX_TOOLS = 128  # that OpenAI takes in one request
+MAX_CALLS = 10  # in one round
 _PREFIX = "omoide_"
 
 
+class _Round(NamedTuple):
+    reply: ModelReply
+    results: list[Result]
+
+
 class Toolbox:
-    def __init__(self, question: Question, receipts: Sequence[Receipt]) -> None:
-        """`receipts` are for what was changed for this question before the app ran its tools."""
-        self._app = question.call
+    def __init__(self, exchange: Exchange, work: ToolWork) -> None:
+        self._work, self._app = work, exchange.question.call
         self._app_names = {tool.name for tool in self._app.tools}
-        own: tuple[Tool, ...] = tools.IN_CHAT if question.record else tools.OFF_THE_RECORD
-        if any(receipt.kind != "remember" for receipt in receipts):  # a repeat would take one more thing
-            own = tuple(tool for tool in own if tool.name not in ("hide", "undo"))
+        self._own = {self._free_name(tool.schema.name): tool for tool in self._usable(exchange)}
+        self._room = min(RESULT_BYTES, exchange.services.settings.context * BYTES_PER_TOKEN // 8)
+        self._rounds: list[_Round] = []
+
+    def _usable(self, exchange: Exchange) -> list[OwnTool]:
+        own = [tool for tool in self._work.tools.values() if self._work.recorded or tool.works_off_the_record]
+        if not are_safe_to_repeat(exchange.earlier_receipts):  # from before the app ran its tools
+            own = [tool for tool in own if tool.is_safe_to_repeat]
         # An app that forces or forbids a call means its own tools, and ours would defeat that.
         if self._app.tool_choice not in (None, "auto") or len(own) + len(self._app_names) > MAX_TOOLS:
-            own = ()
-        self.own_names = {self._free_name(tool.name): tool.name for tool in own}  # by the name offered
-        self._own = tuple(replace(tool, name=self._free_name(tool.name)) for tool in own)
+            return []
+        return own
+
+    def _free_name(self, name: str) -> str:
+        while name in self._app_names:
+            name = _PREFIX + name
+        return name
 
     def offered(self, *, is_last: bool = False) -> tuple[Tool, ...]:
-        return self._app.tools if is_last and self._app.tools else (*self._app.tools, *self._own)
+        if is_last and self._app.tools:
+            return self._app.tools
+        return (*self._app.tools, *(replace(tool.schema, name=name) for name, tool in self._own.items()))
 
     def choice(self, *, is_last: bool) -> str | Mapping[str, Any] | None:
         """Return the tool_choice to send. In the last round, only an app's tools may be called."""
@@ -43,7 +67,59 @@ class Toolbox:
     def without_app_calls(self, reply: ModelReply) -> ModelReply:
         return replace(reply, calls=tuple(call for call in reply.calls if call.name not in self._app_names))
 
-    def _free_name(self, name: str) -> str:
-        while name in self._app_names:
-            name = _PREFIX + name
-        return name
+    def run(self, reply: ModelReply) -> None:
+        """Run a round of calls. One that fails changes nothing, and its result says so."""
+        room = self._room // min(len(reply.calls), MAX_CALLS)
+        results = []
+        for place, call in enumerate(reply.calls):
+            try:
+                if place >= MAX_CALLS:
+                    raise InvalidInputError(f"Make at most {MAX_CALLS} calls at once.")
+                results.append(self._result(call, room))
+            except (InvalidInputError, NotFoundError, IndexBuildingError) as error:
+                results.append({"error": f"This call failed, and changed nothing. {error}"})
+        self._rounds.append(_Round(reply, results))
+
+    def _result(self, call: ToolCall, room: int) -> Result:
+        if not (tool := self._own.get(call.name)):
+            raise InvalidInputError(f"That tool is not offered here. Choose from: {', '.join(self._own)}.")
+        return tool.run(Fields(parse_json(call.arguments, "The arguments' text"), "The arguments"), room)
+
+    @property
+    def rounds_run(self) -> int:
+        return len(self._rounds)
+
+    @property
+    def shown(self) -> list[str]:
+        """The ids of all that the results have shown."""
+        return ids_in([each.results for each in self._rounds])
+
+    def turns(self) -> list[Turn]:
+        """Return the calls and their results, with nothing left in them of what has since been hidden."""
+        hidden, turns = self._work.hidden, []
+        for each in self._rounds:
+            turns.append(self._without_words(each) if hidden else each.reply.as_turn())
+            for call, result in zip(each.reply.calls, each.results, strict=True):
+                now = result if "error" in result else self._own[call.name].result_now(result)
+                content = json.dumps(_without_things(now, hidden), ensure_ascii=False)
+                turns.append(Turn("tool", content, call_id=call.id))
+        return turns
+
+    def _without_words(self, done: _Round) -> Turn:
+        """Return the model's turn without its text, or any arguments that may repeat what it then hid."""
+        calls = []
+        for call, result in zip(done.reply.calls, done.results, strict=True):
+            tool = self._own.get(call.name)
+            calls.append(call if tool and tool.may_show_arguments(result) else replace(call, arguments="{}"))
+        return replace(done.reply.as_turn(), content="", calls=tuple(calls))
+
+
+def _without_things(result: Any, ids: Collection[str]) -> Any:
+    """Return a result with these things reduced to their ids."""
+    if isinstance(result, list):
+        return [_without_things(part, ids) for part in result]
+    if not isinstance(result, dict):
+        return result
+    if result.get("id") in ids:
+        return {"id": result["id"], "hidden": True}
+    return {name: _without_things(part, ids) for name, part in result.items()}

@@ -1,9 +1,8 @@
 """Writing one answer: calling the model, running the tools that it calls, and storing what came of it."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
-from datetime import UTC
 
 from omoide.accounts.personas import Persona
 from omoide.accounts.usage import stream_model
@@ -17,24 +16,29 @@ from omoide.base.errors import (
     ModelTimeoutError,
     StoreUnavailableError,
 )
-from omoide.base.model_calls import ModelReply, ModelRequest
+from omoide.base.model_calls import ModelReply, ModelRequest, ToolCall
 from omoide.base.settings import Settings
-from omoide.base.text import BYTES_PER_TOKEN, digest
+from omoide.base.text import BYTES_PER_TOKEN, clip, digest, is_japanese
 from omoide.chat.answers import Answer
-from omoide.chat.draft import Draft
 from omoide.chat.exchange import Exchange
-from omoide.chat.lookups import RESULT_BYTES, Lookups
 from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
 from omoide.chat.question import Question
-from omoide.chat.rounds import Rounds
 from omoide.chat.toolbox import Toolbox
+from omoide.chat.tools import TOOLS
+from omoide.chat.tools.definition import ToolWork
+from omoide.chat.tools.phrases import Phrase
 from omoide.index.vectors import Meaning
+from omoide.journal.messages import MAX_MESSAGE_BYTES, Message
+from omoide.language.speech import whole_sentences
 from omoide.ports import Deadline
+from omoide.recall.sections import Item
 
 REPLY_TOKENS = 2000  # about what a model writes before a gateway gives up on a reply that does not stream
 STREAMED_REPLY_TOKENS = 16_000
 ROUNDS, VOICE_ROUNDS = 3, 1
 _POLL_SECONDS = 1
+_BETWEEN_ROUNDS = "\n\n"
+_ACKNOWLEDGED = Phrase("OK.", "わかりました。")
 
 
 class _StoppedError(Exception):
@@ -63,17 +67,13 @@ class Writer:
         question, settings = exchange.question, exchange.services.settings
         self._persona = exchange.account.personas[exchange.memory.persona]
         self._bare = bare_request(question, self._persona, settings)
-        self._toolbox = Toolbox(question, exchange.earlier_receipts)
+        self.draft = Draft(exchange)
+        self._toolbox = Toolbox(exchange, self.draft.work)
         reserved = self._bare.max_tokens + sum(tool.estimated_tokens for tool in self._toolbox.offered())
         budget = Budget.of(question, reserved, settings)
         self._prompter = Prompter(self._persona.prompt, question, exchange.asked, budget, meaning)
         self._has_shrunk = False
         self._next_poll = Deadline(_POLL_SECONDS)
-        self.draft = Draft(exchange)
-        room = min(RESULT_BYTES, settings.context * BYTES_PER_TOKEN // 8)
-        asked = exchange.asked
-        lookups = Lookups(exchange.memory, asked.at.tzinfo or UTC, exchange.services, room, {asked.id})
-        self._rounds = Rounds(self._toolbox.own_names, lookups, self.draft.changes)
 
     def write(self) -> Generator[str, None, Answer]:
         """Yield the answer's pieces, and "" while none comes; then store it. The index must be current."""
@@ -96,7 +96,7 @@ class Writer:
         draft, most_rounds = self.draft, VOICE_ROUNDS if self._exchange.question.voice else ROUNDS
         prompt = self._prompt()
         while True:
-            is_last = len(self._rounds) >= most_rounds
+            is_last = self._toolbox.rounds_run >= most_rounds
             try:
                 reply = yield from self._call_model(self._request(prompt, is_last))
             except ContextTooLongError:
@@ -115,22 +115,22 @@ class Writer:
 
     def _run_tools(self, reply: ModelReply, prompt: Prompt) -> Prompt:
         """Return the next prompt: the same, unless it holds what is now hidden or crowds the results."""
-        hidden = self.draft.changes.hidden
-        self._rounds.run(reply)
-        self.draft.add_shown_ids(self._rounds.shown)
+        hidden = self.draft.work.hidden
+        self._toolbox.run(reply)
+        self.draft.add_shown_ids(self._toolbox.shown)
         with self._exchange.cached() as index:
             self._exchange.check_fresh(index, self.draft.seen)
         needed = self._request(prompt, is_last=False).estimated_tokens + self._bare.max_tokens
-        if self.draft.changes.hidden == hidden and needed <= usable_tokens(self._exchange.services.settings):
+        if self.draft.work.hidden == hidden and needed <= usable_tokens(self._exchange.services.settings):
             return prompt
         return self._prompt()
 
     def _prompt(self) -> Prompt:
-        taken = BYTES_PER_TOKEN * sum(turn.estimated_tokens for turn in self._rounds.turns())
+        taken = BYTES_PER_TOKEN * sum(turn.estimated_tokens for turn in self._toolbox.turns())
         prompter = replace(self._prompter, budget=self._prompter.budget.less(taken))
         with self._exchange.cached() as index:
             self._exchange.check_wanted(index)
-            without = self.draft.changes.hidden - {self._exchange.asked.id}
+            without = self.draft.work.hidden - {self._exchange.asked.id}
             question = replace(prompter.question, history=self._exchange.history(index, without))
             prompt = replace(prompter, question=question).prompt(index, without)
             self.draft.add_shown(prompt.shown, index.number)
@@ -139,7 +139,7 @@ class Writer:
     def _request(self, prompt: Prompt, is_last: bool) -> ModelRequest:
         return replace(
             self._bare,
-            turns=(*prompt.turns, *self._rounds.turns()),
+            turns=(*prompt.turns, *self._toolbox.turns()),
             tools=self._toolbox.offered(is_last=is_last),
             tool_choice=self._toolbox.choice(is_last=is_last),
             cache_key=digest("cache", self._exchange.memory.key),
@@ -172,10 +172,105 @@ class Writer:
 
     def _salvage(self, error: ModelError | DailyLimitError) -> Answer:
         """Return what there is of an answer whose last call to the model failed, or raise that error."""
-        if type(error) is BadReplyError and self.draft.changes:  # a model may have nothing to add to a change
-            return self.draft.store()
-        if isinstance(error, ModelTimeoutError) and self.draft.changes:
+        if type(error) is BadReplyError and self.draft.work.has_changes:
+            return self.draft.store()  # a model may have nothing to add to a change
+        if isinstance(error, ModelTimeoutError) and self.draft.work.has_changes:
             return self.draft.store(cut=True)
         if self.draft.text and (self._exchange.question.streamed or isinstance(error, ModelTimeoutError)):
             return self.draft.keep_what_was_written()
         raise error
+
+
+class Draft:
+    """An answer while it is written: its text so far, what it was shown, and what its tools will change."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        question = exchange.question
+        self.work = ToolWork(
+            TOOLS.values(),
+            exchange.memory,
+            exchange.asked,
+            exchange.services,
+            recorded=question.record,
+            # Off the record, the last exchange may have been off it too, unless a conversation is named.
+            has_stored_turns=question.record or (question.history is None and bool(question.conversation)),
+        )
+        self.seen = 0  # the last entry of the memory when it was first read
+        self.app_calls: tuple[ToolCall, ...] = ()  # the answer goes on once the app has run these
+        self._replies: list[ModelReply] = []
+        self._pieces: list[str] = []  # of the reply that is arriving
+        self._shown: dict[str, None] = {}
+        self._in_hand: list[Item] = []
+
+    @property
+    def text(self) -> str:
+        parts = [*(reply.text for reply in self._replies), "".join(self._pieces).strip()]
+        return _BETWEEN_ROUNDS.join(filter(None, parts))
+
+    def add_piece(self, piece: str) -> str:
+        """Return the piece as it is to be sent on: the first of a later round starts a paragraph."""
+        if not piece:
+            return ""
+        starts_round = not self._pieces and any(reply.text for reply in self._replies)
+        self._pieces.append(piece)
+        return _BETWEEN_ROUNDS + piece if starts_round else piece
+
+    def add_reply(self, reply: ModelReply, app_calls: tuple[ToolCall, ...]) -> None:
+        if reply.calls and not app_calls and self._exchange.question.call.response_format:
+            reply = replace(reply, text="")  # an aside would spoil the format
+        self._replies.append(reply)
+        self.app_calls = app_calls
+        self._pieces = []
+
+    def add_shown(self, items: Iterable[Item], entry: int) -> None:
+        """Note what a prompt holds of the memory as it is at that entry."""
+        if not self._shown and not self._replies:
+            self.seen = entry
+        self._in_hand += items
+        self.add_shown_ids(item.id for item in self._in_hand)
+
+    def add_shown_ids(self, ids: Iterable[str]) -> None:
+        self._shown |= dict.fromkeys(ids)
+
+    def keep_what_was_written(self) -> Answer:
+        """Store an answer that ends early. With no text, nothing is stored, and its tools change nothing."""
+        message = self._message(self.text, cut=True)
+        if not message.content:
+            return Answer(self._exchange.asked, message, recorded=self._exchange.question.record)
+        return self._store(message)
+
+    def store(self, text: str = "", *, cut: bool = False) -> Answer:
+        """Store the finished answer: that text, or else the model's."""
+        question = self._exchange.question
+        text, cut = text or self.text, cut or any(reply.cut for reply in self._replies)
+        if cut and question.voice and not question.streamed:
+            text = whole_sentences(text)
+        if self.app_calls:
+            return self._store(self._message(text, cut=False))
+        if not text and self.work.has_changes:
+            text = _ACKNOWLEDGED.said(is_japanese(question.text))
+        if not text and cut:
+            raise ModelTimeoutError("The model did not finish a sentence in time.")
+        if not text:
+            raise BadReplyError("The model only called tools, and gave no answer. Ask again.")
+        return self._store(self._message(text, cut=cut))
+
+    def _store(self, message: Message) -> Answer:
+        return self._exchange.store_answer(message, self.work, self.seen, self._in_hand, self.app_calls)
+
+    def _message(self, text: str, *, cut: bool) -> Message:
+        exchange, asked, content = self._exchange, self._exchange.asked, clip(text, MAX_MESSAGE_BYTES)
+        now = max(exchange.services.now().astimezone(asked.at.tzinfo), asked.at)
+        message = Message(
+            exchange.answer_id, "assistant", content, now, reply_to=asked.id, conversation=asked.conversation
+        )
+        return replace(
+            message,
+            model=self._replies[-1].model if self._replies else "",
+            input_tokens=sum(reply.input_tokens for reply in self._replies),
+            output_tokens=sum(reply.output_tokens for reply in self._replies),
+            latency_ms=int(1000 * (now - asked.at).total_seconds()),
+            cut=cut or content != text,
+            shown=tuple(self._shown),
+        )

@@ -1,0 +1,158 @@
+"""What defines a tool, and what the tools of one answer share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from omoide.base.errors import IndexBuildingError
+from omoide.base.fields import Fields
+from omoide.base.model_calls import Tool
+from omoide.chat.tools.phrases import Phrase
+from omoide.index.store import Index
+from omoide.journal.entries import Memory
+from omoide.journal.messages import Message, Receipt
+from omoide.journal.operations import Operation
+from omoide.memory.services import Services
+
+Result = dict[str, Any]  # for the model. Each thing of the memory in it is an object with an `id`.
+_Tool = TypeVar("_Tool", bound="OwnTool")
+
+
+class Change(NamedTuple):
+    operations: tuple[Operation, ...] = ()
+    receipts: tuple[Receipt, ...] = ()
+
+
+@dataclass(frozen=True)
+class OverMcp:
+    """A tool as another app's model has it. With no conversation, each call stands alone."""
+
+    schema: Tool
+    run: Callable[[Memory, Fields, datetime, Services], Result]
+    hints: Mapping[str, bool]
+
+
+class OwnTool(ABC):
+    """A tool during one answer. A subclass is its whole definition: schema, work, receipt and undo.
+
+    One that only reads needs just `schema` and `run`.
+    """
+
+    schema: ClassVar[Tool]
+    over_mcp: ClassVar[OverMcp | None] = None
+    works_off_the_record: ClassVar[bool] = True
+    # False if it acts on whatever is latest, so that asking the same again would take one thing more.
+    is_safe_to_repeat: ClassVar[bool] = True
+    receipt_openings: ClassVar[tuple[Phrase, ...]] = ()  # all that `receipt_text` may start with
+
+    def __init__(self, work: "ToolWork") -> None:
+        self.work = work
+
+    @abstractmethod
+    def run(self, given: Fields, room: int) -> Result:
+        """Carry out a call, in a result of about `room` bytes. A change waits for `decide`."""
+
+    def result_now(self, result: Result) -> Result:
+        """Return one of its results as it reads after the calls that followed it."""
+        return result
+
+    def may_show_arguments(self, result: Result) -> bool:
+        """Say whether a call's arguments are sure to repeat nothing that this answer hides."""
+        found = ids_in(result)
+        return bool(found) and self.work.hidden.isdisjoint(found)
+
+    @property
+    def has_changes(self) -> bool:
+        return False
+
+    def cancel(self) -> bool:
+        """Drop what it was going to change, and return whether there was anything."""
+        return False
+
+    def decide(self, index: Index, answer_id: str) -> Change:
+        """Return what its calls change in the memory as it is now. The receipts' kind is its name."""
+        return Change()
+
+    @staticmethod
+    def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
+        """Return what one of its receipts says now, without the full stop."""
+        return ""
+
+    @staticmethod
+    def taking_back(index: Index, receipt: Receipt) -> list[Operation]:
+        """Return the operations that undo one of its receipts, or none if that is no longer in force."""
+        return []
+
+
+class ToolWork:
+    """The tools of one answer. Nothing that they change is stored until the answer is, and then at once."""
+
+    def __init__(
+        self,
+        tools: Iterable[type[OwnTool]],
+        memory: Memory,
+        asked: Message,
+        services: Services,
+        *,
+        recorded: bool,
+        has_stored_turns: bool,
+    ) -> None:
+        self.memory, self.asked, self.services = memory, asked, services
+        self.recorded, self.has_stored_turns = recorded, has_stored_turns
+        # All that this answer takes out of sight. The question is in it only if it holds what to forget.
+        self.hidden: frozenset[str] = frozenset()
+        self.tools = {tool.schema.name: tool(self) for tool in tools}
+
+    def tool(self, kind: type[_Tool]) -> _Tool:
+        return next(tool for tool in self.tools.values() if isinstance(tool, kind))
+
+    @property
+    def has_changes(self) -> bool:
+        return any(tool.has_changes for tool in self.tools.values())
+
+    def decide(self, index: Index, answer_id: str) -> Change:
+        if self.has_changes and not index.is_whole:
+            raise IndexBuildingError
+        changes = [tool.decide(index, answer_id) for tool in self.tools.values() if tool.has_changes]
+        return Change(
+            tuple(operation for change in changes for operation in change.operations),
+            tuple(receipt for change in changes for receipt in change.receipts),
+        )
+
+
+def ids_in(result: Any) -> list[str]:
+    """Return the ids of all the things in a result."""
+    if isinstance(result, list):
+        return [id for part in result for id in ids_in(part)]
+    if isinstance(result, dict):
+        return [*([result["id"]] if "id" in result else []), *ids_in(list(result.values()))]
+    return []
+
+
+def schema(name: str, description: str, /, *required: str, **arguments: Any) -> Tool:
+    return Tool(name, description, {"type": "object", "properties": arguments, "required": list(required)})
+
+
+def extended(tool: Tool, sentence: str = "", /, *required: str, **arguments: Any) -> Tool:
+    """Return the schema with one more sentence, and more arguments."""
+    description = f"{tool.description} {sentence}".rstrip()
+    all_required = [*tool.parameters["required"], *required]
+    return schema(tool.name, description, *all_required, **tool.parameters["properties"] | arguments)
+
+
+def text(description: str) -> dict[str, Any]:
+    return {"type": "string", "description": description}
+
+
+def texts(description: str) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "string"}, "description": description}
+
+
+def flag(description: str) -> dict[str, Any]:
+    return {"type": "boolean", "description": description}
+
+
+def number(description: str) -> dict[str, Any]:
+    return {"type": "integer", "description": description}

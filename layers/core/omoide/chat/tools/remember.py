@@ -1,0 +1,199 @@
+"""The `remember` tool: what a model may put into the notes, and on whose word."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from omoide.base.errors import NotFoundError
+from omoide.base.fields import Fields
+from omoide.chat.tools.definition import (
+    Change,
+    OverMcp,
+    OwnTool,
+    Result,
+    ToolWork,
+    extended,
+    flag,
+    schema,
+    text,
+    texts,
+)
+from omoide.chat.tools.phrases import Phrase, listing
+from omoide.chat.tools.recall import fact_for_model
+from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Memory
+from omoide.journal.facts import MAX_FACT_BYTES, Fact
+from omoide.journal.messages import Message, Receipt, message_id
+from omoide.language.own_words import is_own_request
+from omoide.memory.commits import change_notes, current
+from omoide.memory.services import Services
+from omoide.notes.fact_changes import FactChanges, typed_note
+from omoide.notes.learning import Offer
+
+_QUOTABLE_TURNS = 200
+_SAVED = Phrase("Saved to memory: ", "記憶しました：")
+_INSTRUCTED = Phrase("Saved as an instruction: ", "指示として記憶しました：")
+_NOT_THEIR_REQUEST = (
+    'must be the user\'s own request, not pasted or quoted text, and "text" must keep its words. '
+    "If both are so already, ask them to give it in a short message of its own"
+)
+_SCHEMA = schema(
+    "remember",
+    "Save a fact when the user asks you to remember or correct it.",
+    "text",
+    text=text("One sentence that stands alone, in the user's language."),
+    standing=flag("It always matters: a name, an allergy."),
+    secret=flag("A PIN, password or account number."),
+    keywords=texts("In English and Japanese."),
+    until=text("Its last day, if it has one: YYYY-MM-DD."),
+    replaces=text("The id of a fact that it corrects."),
+)
+
+
+@dataclass(frozen=True)
+class _Statement:
+    """A fact to keep, and the ids of those that it ends."""
+
+    fact: Fact
+    replaces: tuple[str, ...]
+
+
+def _remember_over_mcp(memory: Memory, given: Fields, now: datetime, services: Services) -> Result:
+    """Keep an ordinary fact, for the person to review. Only they can make or end an instruction."""
+    offer = replace(Offer.parse(given), instruction=False, quote="")
+    source = typed_note(message_id(), offer.text, now)
+    kept: list[Fact] = []
+
+    def decide(index: Index) -> list[op.Operation]:
+        old, facts = _corrected_fact(index, given), FactChanges(index)
+        if old and old.instruction:
+            raise given.error("replaces", "is an instruction, which only the user can change, in omoide")
+        same = index.facts.current_among(fact.id for fact in index.facts.with_wording(offer.text))
+        if same and not old:  # so that a repeat changes nothing
+            kept.extend(index.facts.many(same))
+            return []
+        kept.append(facts.learn(offer.as_fact([source]), [old.id] if old else []))
+        return [op.AddMessages((source,)), *facts.operations()]
+
+    change_notes(memory, decide, services)
+    return fact_for_model(kept[-1])
+
+
+class Remember(OwnTool):
+    schema = extended(
+        _SCHEMA,
+        "Or when they say how to answer from now on. All else is noted anyway.",
+        "quote",
+        quote=text("The user's exact words, from this conversation."),
+        instruction=flag("It says how to answer from now on. Keep their words."),
+    )
+    over_mcp = OverMcp(
+        extended(_SCHEMA, "Also when they state something that they would want kept."),
+        _remember_over_mcp,
+        {"destructiveHint": False, "idempotentHint": True},
+    )
+    works_off_the_record = False
+    receipt_openings = (_SAVED, _INSTRUCTED)
+
+    def __init__(self, work: ToolWork) -> None:
+        super().__init__(work)
+        self._stated: list[_Statement] = []
+
+    def run(self, given: Fields, room: int) -> Result:
+        work = self.work
+        with current(work.memory, work.services) as index:
+            heads = index.messages.latest_turns(work.asked.conversation, _QUOTABLE_TURNS)
+            ids = (head.id for head in heads if head.role == "user" and head.id not in work.hidden)
+            turns = [turn for turn in index.messages.many(ids) if not turn.name]
+            if not (question := index.messages.get(work.asked.id)):  # as stored, should this be a retry
+                raise NotFoundError("The user's message has just been erased.")
+            statement = _statement(index, given, turns, question)
+        self._stated.append(statement)
+        return {"remembered": statement.fact.text}
+
+    @property
+    def _to_save(self) -> list[_Statement]:
+        """What was stated, less what quotes a message that this answer has since hidden."""
+        return [each for each in self._stated if each.fact.quoted not in self.work.hidden]
+
+    def result_now(self, result: Result) -> Result:
+        if all(each.fact.text != result["remembered"] for each in self._to_save):
+            return {"error": "Nothing was saved: a later call in this turn cancelled it."}
+        return {"remembered": True} if self.work.hidden else result
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._to_save)
+
+    def cancel(self) -> bool:
+        stated, self._stated = self._stated, []
+        return bool(stated)
+
+    def decide(self, index: Index, answer_id: str) -> Change:
+        facts = FactChanges(index)
+        learned = dict.fromkeys(facts.learn(each.fact, each.replaces).id for each in self._to_save)
+        receipts = (Receipt(f"{answer_id}.{id}", "remember", (id,)) for id in learned)
+        return Change(tuple(facts.operations()), tuple(receipts))
+
+    @staticmethod
+    def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
+        is_instruction = any(fact.instruction for fact in index.facts.many(receipt.items))
+        opening = _INSTRUCTED if is_instruction else _SAVED
+        # All of a saved fact is read back, since it will be acted on.
+        return opening.said(japanese) + listing(index, receipt, japanese, each_bytes=MAX_FACT_BYTES)
+
+    @staticmethod
+    def taking_back(index: Index, receipt: Receipt) -> list[op.Operation]:
+        answers = index.messages.heads([receipt.id.partition(".")[0]])
+        questions = index.messages.heads(answer.reply_to for answer in answers)
+        facts = index.facts.as_stored(index.visible(receipt.items))
+        if not (questions and facts) or facts[0].last_stated.timestamp() != questions[0].time:
+            return []
+        return _unstating(index, facts[0])
+
+
+def _statement(index: Index, given: Fields, turns: Sequence[Message], question: Message) -> _Statement:
+    """Return what a call states, if its quote is in one of these turns of the person's.
+
+    It dates from the question, which is how an undo tells it from what was known before.
+    """
+    offer, old = Offer.parse(given), _corrected_fact(index, given)
+    if not (sources := offer.sources_among(turns)[-1:]):
+        raise given.error("quote", "must be the user's exact words, from this conversation")
+    fact = replace(offer.as_fact(sources), at=question.at)
+    if offer.instruction and not fact.instruction:
+        raise given.error("quote", _NOT_THEIR_REQUEST)
+    if old and old.instruction:
+        [source] = sources
+        if fact.review or source.with_document or not is_own_request(offer.quote, source.content):
+            raise given.error("quote", _NOT_THEIR_REQUEST)
+    return _Statement(fact, (old.id,) if old else ())
+
+
+def _corrected_fact(index: Index, given: Fields) -> Fact | None:
+    """Return the fact that a call `replaces`, if it names one."""
+    if not (id := given.text("replaces", 100)):
+        return None
+    if not index.facts.current_among([id]):
+        raise NotFoundError('"replaces" is not the id of a current fact.', field="replaces")
+    return index.facts.get(id)
+
+
+def _unstating(index: Index, fact: Fact) -> list[op.Operation]:
+    """Return the operations that take back the last time that a fact was stated."""
+    versions = [version for version, _ in index.facts.earlier_versions(fact.id)]
+    earlier = [version for version in versions if version.last_stated < fact.last_stated]
+    if not earlier:
+        return [op.Replace((fact.id,))]
+    # A wording or a mark as secret that has come since stays.
+    before = replace(earlier[-1], text=fact.text, secret=fact.secret)
+    ended = [old for old in index.facts.ended_by([fact.id]) if old.ended == fact.last_stated]
+    return [op.PutFacts((before, *(replace(old, ended=None, replaced_by="") for old in ended)))]
+
+
+def remembered_in_reply(index: Index, questions: Iterable[str]) -> list[str]:
+    """Return the ids of the facts that the answers to these questions saved, where that is still in force."""
+    answers = index.messages.many(head.id for head in index.messages.replies_to(questions))
+    receipts = (each for answer in answers for each in answer.receipts if each.kind == "remember")
+    return [id for receipt in receipts if Remember.taking_back(index, receipt) for id in receipt.items]

@@ -1,0 +1,72 @@
+"""The `undo` tool: taking back the last thing that another tool changed in this conversation."""
+
+from omoide.base.errors import InvalidInputError, NotFoundError
+from omoide.base.fields import Fields
+from omoide.base.text import batches
+from omoide.chat.tools.definition import Change, OwnTool, Result, ToolWork, schema
+from omoide.chat.tools.phrases import Phrase, listing
+from omoide.index.store import Index
+from omoide.journal.messages import Receipt
+from omoide.journal.operations import Operation
+from omoide.memory.commits import current
+
+_READ_AT_ONCE = 50
+_RESTORED = Phrase("Back in memory: ", "記憶に戻しました：")
+_UNSAVED = Phrase("No longer saved: ", "記憶を取り消しました：")
+
+
+class Undo(OwnTool):
+    schema = schema("undo", "Take back this conversation's last hide or remember.")
+    works_off_the_record = False
+    is_safe_to_repeat = False
+    receipt_openings = (_RESTORED, _UNSAVED)
+
+    def __init__(self, work: ToolWork) -> None:
+        super().__init__(work)
+        self._undone: Receipt | None = None
+
+    def run(self, given: Fields, room: int) -> Result:
+        with current(self.work.memory, self.work.services) as index:
+            return self.undo_last(index)
+
+    def undo_last(self, index: Index) -> Result:
+        if [tool for tool in self.work.tools.values() if tool.cancel()]:
+            return {"undone": "What you changed in this turn."}
+        if self._undone:
+            raise InvalidInputError("Only one change can be undone in a turn.")
+        self._undone = self._last_in_force(index)
+        if not self._undone:
+            raise NotFoundError("Nothing was hidden or remembered in this conversation.")
+        return {"undone": self._undone.kind}
+
+    def _last_in_force(self, index: Index) -> Receipt | None:
+        """Return the conversation's last receipt that can still be undone."""
+        turns = index.messages.in_conversation(self.work.asked.conversation)
+        answers = (head.id for head in reversed(turns) if head.role != "user")
+        for ids in batches(answers, lambda _: 1, _READ_AT_ONCE):
+            for answer in reversed(index.messages.many(ids)):
+                for receipt in reversed(answer.receipts):
+                    if self._undoing(index, receipt):
+                        return receipt
+        return None
+
+    def _undoing(self, index: Index, receipt: Receipt) -> list[Operation]:
+        return self.work.tools[receipt.kind].taking_back(index, receipt)
+
+    @property
+    def has_changes(self) -> bool:
+        return self._undone is not None
+
+    def decide(self, index: Index, answer_id: str) -> Change:
+        if self._undone and (operations := self._undoing(index, self._undone)):
+            return Change(tuple(operations), (undo_receipt(self._undone),))
+        return Change()
+
+    @staticmethod
+    def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
+        opening = _RESTORED if index.visible(receipt.items) else _UNSAVED
+        return opening.said(japanese) + listing(index, receipt, japanese)
+
+
+def undo_receipt(undone: Receipt) -> Receipt:
+    return Receipt(f"u{undone.id}", "undo", undone.items)
