@@ -129,7 +129,7 @@ def test_pages_hold_the_total_once_each(app):
 
 
 def test_total_says_when_there_are_more_than_were_read(app, monkeypatch):
-    monkeypatch.setattr("omoide.recall.matches.MAX_READ", 10)
+    monkeypatch.setattr("omoide.recall.search.MAX_READ", 10)
     given(app, *(f"I ran {n} km." for n in range(15)))
 
     assert not app.get("/search", q="run")["total_is_exact"]

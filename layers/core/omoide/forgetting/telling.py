@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
-from omoide.language.spellings import long_numbers
-from omoide.language.terms import Clue, content_words, terms, words
+from omoide.language.terms import Clue, content_words, long_numbers, terms, words
 from omoide.language.whole_words import comparable
 
 _EVERYDAY = """

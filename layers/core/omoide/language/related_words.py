@@ -3,8 +3,7 @@
 import re
 from functools import cache
 
-from omoide.language.spellings import KANJI
-from omoide.language.terms import Word, content_words, words
+from omoide.language.terms import KANJI, Word, content_words, words
 
 # In each group, the words before a colon stand for each other. Those after it are kinds or signs of them.
 _GROUPS = """
@@ -66,7 +65,7 @@ def related_words(text: str) -> list[list[Word]]:
     found = [others for triggers, others in _in_english() if asked & triggers]
     if not text.isascii():
         found += [[*same, *kinds] for same, kinds in _groups() if any(_holds(text, word) for word in same)]
-    groups = ([_telling(word) for word in others if words(word)] for others in found[:_MAX_GROUPS])
+    groups = ([_fewest_terms(word) for word in others if words(word)] for others in found[:_MAX_GROUPS])
     return [
         unasked for group in groups if (unasked := [word for word in group if not asked.issuperset(word)])
     ]
@@ -94,7 +93,7 @@ def _holds(text: str, word: str) -> bool:
     return len(word) > 1 or bool(re.search(f"(?<!{KANJI}){word}(?!{KANJI})", text))
 
 
-def _telling(word: str) -> Word:
+def _fewest_terms(word: str) -> Word:
     """Return the fewest terms that find a word: pairs of kanji say all that the single ones do."""
     pieces = words(word)[0]
     return tuple(piece for piece in pieces if len(piece) > 1) or pieces

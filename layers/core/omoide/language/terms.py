@@ -8,7 +8,7 @@ from typing import cast
 import apsw
 
 from omoide.base.text import normalize
-from omoide.language import lexicon, spellings
+from omoide.language import lexicon
 
 # One word's terms. Where spaces or endings cannot be trusted, they are its overlapping pieces.
 Word = tuple[str, ...]
@@ -16,10 +16,11 @@ Word = tuple[str, ...]
 Clue = frozenset[str]
 
 # Patterns are left for `re` to compile on first use: these wide ranges would slow every cold start.
+KANJI = "[\u3400-\u9fff\U00020000-\U0003ffff々]"
 _ASCII = "[a-z]+(?:'[a-z]+)?|[0-9]+"  # apart, so that "iPhone15" and "iPhone 15" meet
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # with their vowel signs, which \w leaves out
 _RUNS = (
-    f"(?P<ascii>{_ASCII})|(?P<kana>[ぁ-ゖァ-ヺー]+)|(?P<han>{spellings.KANJI}+)"
+    f"(?P<ascii>{_ASCII})|(?P<kana>[ぁ-ゖァ-ヺー]+)|(?P<han>{KANJI}+)"
     "|(?P<hangul>[가-힣]+)|(?P<southeast_asian>[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+)"
     f"|(?P<alphabet>[ß-öø-ϿЀ-ԯա-ևא-תء-يٮ-ۓა-ჿሀ-ፚ{_INDIC}]+)|(?P<symbol>[^\\W_]|[☀-➿🌀-🫿])"
 )
@@ -33,11 +34,31 @@ _LONGEST_CACHED = 24
 _START_LETTERS = 4
 _PORTER = apsw.Connection("").fts5_tokenizer("porter", ["ascii"])
 
+# For the other ways to write a word, so that a search for either finds both.
+# The kana that people leave out inside a word: 引っ越し and 引越し, 申し込み and 申込.
+_OPTIONAL_KANA = f"({KANJI})[っしちりきみいけえ](?=({KANJI}))"
+# A run of katakana is taken whole: ガンダム does not hold ガン.
+_IN_KANA = "|".join(
+    [*(form for form in lexicon.IN_KANJI if not "ァ" <= form[0] <= "ヺ"), "[ァ-ヺ][ァ-ヺー]+"]
+)
+_MAY_BE_RESPELLED = re.compile(r".[A-Z]|[-+#]")  # no word in ASCII has another spelling without these
+_CAMEL_CASE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
+_CAMEL_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LATIN_LETTERS = re.compile(r"[A-Za-z]+")
+_HYPHENATED = re.compile(r"(?<![A-Za-z])[A-Za-z]+(?:-[A-Za-z]+)+")
+_WITH_SIGN = re.compile(r"(?<![A-Za-z])([A-Za-z]{1,8})(\+\+|\+|#)(?![A-Za-z+#])")
+_SIGNS = {"++": "plusplus", "+": "plus", "#": "sharp"}
+_GROUPED_DIGITS = re.compile(r"[0-9](?<![0-9]{2})[0-9]*(?:(?:[-‐‑–−ー. ]|\) ?| ?\()[0-9]{2,})+")
+_LEAST_GROUPED_DIGITS = 7  # a postcode or a phone number, not a range or a price
+_CAPITAL_WITHIN_A_SENTENCE = re.compile(r" (?<=\w )([A-Z][a-z]+)(?![A-Za-z'’])")
+_CAPITALS = re.compile(r"[A-Z](?<![A-Za-z]{2})[A-Z]{1,2}(?![A-Za-z])")
+_WILL_AS_A_NAME = re.compile(r"Will\b(?! (?:I|you|he|she|it|we|they|the|my|there|that|this|be|do)\b)")
+
 
 def terms(text: str) -> set[str]:
     """Return all that a stored text can be found by."""
     text = normalize("NFKC", text)
-    found = {*spellings.long_numbers(text), *map(_as_name, spellings.names_like_stop_words(text))}
+    found = {*long_numbers(text), *map(_as_name, _names_like_stop_words(text))}
     for word in set(text.split()):
         found.update(_cached_terms_of_word(word) if len(word) <= _LONGEST_CACHED else _terms_of_word(word))
     return found
@@ -48,9 +69,9 @@ def words(text: str) -> list[Word]:
     text = normalize("NFKC", text)
     found = list(_words(simplified(text)))
     for word in text.split():
-        found += [_terms_in(spelling) for spelling in spellings.of_word(word)]
-    found += [(number,) for number in spellings.long_numbers(text)]
-    found += [(_as_name(name),) for name in spellings.names_like_stop_words(text)]
+        found += [_terms_in(spelling) for spelling in _other_spellings(word)]
+    found += [(number,) for number in long_numbers(text)]
+    found += [(_as_name(name),) for name in _names_like_stop_words(text)]
     return list(dict.fromkeys(word for word in found if any(word)))
 
 
@@ -86,7 +107,7 @@ def _as_name(stop_word: str) -> str:
 
 
 def _terms_of_word(word: str) -> Word:
-    return _terms_in(" ".join([word, *spellings.of_word(word)]))
+    return _terms_in(" ".join([word, *_other_spellings(word)]))
 
 
 _cached_terms_of_word = lru_cache(maxsize=30_000)(_terms_of_word)
@@ -162,3 +183,30 @@ def _stem(word: str) -> str:
     stem = "".join(stem[-1] for stem in cast("list[tuple[int, int, str]]", stems))
     # Porter leaves "allergi" and "injuri" apart from "allerg" (allergic) and "injur" (injured).
     return stem.removesuffix("i") if len(stem) > 5 else stem
+
+
+def _other_spellings(word: str) -> Iterator[str]:
+    """Yield the other spellings of a text without spaces: getUser as "get User", Wi-Fi as "WiFi"."""
+    if word.isascii() and not _MAY_BE_RESPELLED.search(word):
+        return
+    for letters in filter(_CAMEL_CASE.search, _LATIN_LETTERS.findall(word)):
+        yield " ".join(_CAMEL_PART.findall(letters))
+    for hyphenated in _HYPHENATED.findall(word):
+        yield hyphenated.replace("-", "")
+    for letters, sign in _WITH_SIGN.findall(word):
+        yield letters + _SIGNS[sign]
+    if not word.isascii():
+        yield from map("".join, re.findall(_OPTIONAL_KANA, word))
+        yield from filter(None, map(lexicon.IN_KANJI.get, re.findall(_IN_KANA, word)))
+
+
+def long_numbers(text: str) -> list[str]:
+    """Return the numbers that are written in groups, such as 090-1234-5678, as digits alone."""
+    numbers = (re.sub("[^0-9]", "", grouped) for grouped in _GROUPED_DIGITS.findall(text))
+    return [number for number in numbers if len(number) >= _LEAST_GROUPED_DIGITS]
+
+
+def _names_like_stop_words(text: str) -> list[str]:
+    """Return, in lower case, the stop words that capitals show to be names: The Who, the US, Will."""
+    found = _CAPITAL_WITHIN_A_SENTENCE.findall(text) + _CAPITALS.findall(text) + _WILL_AS_A_NAME.findall(text)
+    return [name for name in map(str.lower, found) if name in lexicon.STOP_WORDS and name != "ok"]

@@ -1,15 +1,15 @@
 """Which passages to quote for a question, best first. docs/recall.md tells how."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import best_first, rarity
-from omoide.recall.hits import look_up, terms_of, totals
-from omoide.recall.promise import promise, timeliness
+from omoide.journal.messages import PAUSE
+from omoide.language.passages import ABOUT_SELF, ASKS, LASTING, MAX_BYTES
+from omoide.recall.hits import Terms, look_up, terms_of, totals
 from omoide.recall.query import Query, with_speakers
-from omoide.recall.relevance import relevance, within_reach
 
 _HITS_PER_SIDE = 100
 _HITS_WITH_NEIGHBOURS = 60
@@ -25,6 +25,33 @@ _PLACES_FOR_WEAK = 6  # they may take only the first few places
 _LEAST_OF_THE_BEST = 0.08
 # So many repeats halve a score: among the hits, where many are alike, and in the end.
 _REPEATS_AMONG_HITS, _REPEATS = 40, 4
+
+# How many passages on either side a term may count for, and about how much text that is.
+_LEAST_REACH, _MOST_REACH, _REACH_BYTES = 2, 6, 1000
+_AFTER, _BEFORE = range(1, _MOST_REACH + 1), range(-1, -_MOST_REACH - 1, -1)
+# What a term is worth to the next passage and to the one before: answers follow questions.
+_FORWARDS, _BACKWARDS = 0.75, 0.5
+# That halves over so much text between. A thought in several short messages stays together.
+_HALVING_BYTES = 300
+_LEAST_SHARE = 0.15
+_SAME_DAY_SHARE = 0.25
+_DAY_SECONDS = 86_400
+_PAUSE_SECONDS = PAUSE.total_seconds()
+
+# The factors of a passage's prior.
+_PERSON = 1.3
+_PERSON_WHEN_ASKED_ABOUT = 2.0
+_PERSON_WHEN_THE_ASSISTANT_IS_ASKED_ABOUT = 0.7
+_NAMED_SPEAKER = 3.0
+_FIRST_PERSON = 1.3
+_LASTING = 1.5
+_SHORT_QUESTION = 0.75
+_SHORT_QUESTION_TERMS = 20  # a longer one tells things too
+_USUAL_BYTES, _SIZE_MATTERS = 200, 0.3
+_LONG_MESSAGE_POWER = 0.6
+_LONG_REPLY_POWER_WHEN_ASKED_ABOUT = 0.2
+_FEW_TERMS = 3
+_TOLD_AFTERWARDS, _TOLD_AFTERWARDS_SECONDS = 0.4, 7 * 86_400
 
 
 def ranked(
@@ -45,7 +72,7 @@ def ranked(
     rare_word = rarity(1, passages.last)
     best_match = max(rare_word, best_hit)
     of_the_period = candidates.among(chain(*dated.values()))
-    scores = Counter(relevance(candidates.traits, terms_of(candidates.traits, chain(*sides))))
+    scores = Counter(_relevance(candidates.traits, terms_of(candidates.traits, chain(*sides))))
     scores.update({n: _MEANING * best_match * closeness[n] for n in candidates.among(closeness)})
     scores.update(dict.fromkeys(of_the_period, _DATED * best_match))
 
@@ -54,24 +81,24 @@ def ranked(
 
 
 class _Candidates:
-    """The passages that are being considered, each with its traits and its promise."""
+    """The passages that are being considered, each with its traits and its prior."""
 
     def __init__(self, passages: Passages, query: Query, shown: Collection[str]) -> None:
         self._passages, self._query, self._shown = passages, query, shown
         self.traits: dict[int, Traits] = {}
-        self._promise: dict[int, float] = {}
+        self._priors: dict[int, float] = {}
 
     def add(self, numbers: Iterable[int]) -> None:
         for passage in self._passages.traits(sorted(set(numbers) - self.traits.keys())):
             if passage.message_id not in self._shown:
                 self.traits[passage.number] = passage
-                self._promise[passage.number] = promise(passage, self._query)
+                self._priors[passage.number] = _prior(passage, self._query)
 
     def among(self, numbers: Iterable[int]) -> set[int]:
         return self.traits.keys() & numbers
 
     def weighed(self, scores: Mapping[int, float]) -> dict[int, float]:
-        return {number: score * self._promise[number] for number, score in scores.items()}
+        return {number: score * self._priors[number] for number, score in scores.items()}
 
 
 def _add_hits_and_neighbours(candidates: _Candidates, sides: Sequence[Mapping[int, float]]) -> float:
@@ -79,7 +106,7 @@ def _add_hits_and_neighbours(candidates: _Candidates, sides: Sequence[Mapping[in
     candidates.add(chain(*map(_best_hits, sides)))
     scores = {number: side[number] for side in sides for number in candidates.among(side)}
     promising = best_first(candidates.weighed(scores), _HITS_WITH_NEIGHBOURS)
-    candidates.add(near for number in promising for near in within_reach(candidates.traits[number]))
+    candidates.add(near for number in promising for near in _within_reach(candidates.traits[number]))
     return max(scores.values(), default=0)
 
 
@@ -139,3 +166,105 @@ def _dated_in_turn(in_order: list[Traits], periods: Collection[Period]) -> list[
         return in_order
     dated = [each for each in in_order if timeliness(each.time, periods) == 1]
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(dated, in_order)))))
+
+
+def _within_reach(passage: Traits) -> range:
+    """Return the numbers of the passages that its terms may count for, if they are as long as it is."""
+    reach = min(_MOST_REACH, max(_LEAST_REACH, _REACH_BYTES // (passage.size or 1)))
+    return range(passage.number - reach, passage.number + reach + 1)
+
+
+def _relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> dict[int, float]:
+    """Score candidates by the terms in them or near them, and a little by those of that day's conversation.
+
+    A term counts once, where it is nearest, so that several terms close together beat one that is repeated.
+    """
+    nearby: dict[int, Terms] = defaultdict(dict)
+    that_day: dict[tuple[str, float], Terms] = defaultdict(dict)
+    for number, found in terms.items():
+        passage = candidates[number]
+        that_day[_day_of(passage)].update(found)
+        for neighbour, share in _shares(passage, candidates):
+            reached = nearby[neighbour]
+            for term, worth in found.items():
+                if share * worth > reached.get(term, 0):
+                    reached[term] = share * worth
+    of_day = {day: _SAME_DAY_SHARE * sum(found.values()) for day, found in that_day.items()}
+    return {
+        number: sum(found.values()) + of_day.get(_day_of(candidates[number]), 0)
+        for number, found in nearby.items()
+    }
+
+
+def _shares(passage: Traits, candidates: Mapping[int, Traits]) -> Iterator[tuple[int, float]]:
+    """Yield the passage and its neighbours, each with the share that it gets of the passage's terms."""
+    place = passage.number
+    yield place, 1
+    for steps, share in ((_AFTER, _FORWARDS), (_BEFORE, _BACKWARDS)):
+        for step in steps:
+            neighbour = candidates.get(place + step)
+            if neighbour is None or neighbour.conversation != passage.conversation:
+                continue
+            if abs(neighbour.time - passage.time) > _PAUSE_SECONDS:
+                break
+            yield neighbour.number, share
+            share *= 0.5 ** (neighbour.size / _HALVING_BYTES)
+            if share < _LEAST_SHARE:
+                break
+
+
+def _day_of(passage: Traits) -> tuple[str, float]:
+    return passage.conversation, passage.time // _DAY_SECONDS
+
+
+def _prior(passage: Traits, query: Query) -> float:
+    """Return how likely a passage is to be worth its room, whatever words it shares with the question."""
+    factor = _for_length(passage, query)
+    if passage.marks:
+        factor *= _for_marks(passage)
+    if passage.by_person:
+        factor *= _for_the_person(query)
+    if passage.speaker in query.speakers:
+        factor *= _NAMED_SPEAKER
+    if query.periods:
+        factor *= 1 + timeliness(passage.time, query.periods)
+    return factor
+
+
+def timeliness(time: float, periods: Iterable[Period]) -> float:
+    """Return 1 within a period, less in the days after it, when it is often told of, and else 0."""
+    seconds_late = min((time - end for start, end in periods if start <= time), default=None)
+    if seconds_late is None or seconds_late > _TOLD_AFTERWARDS_SECONDS:
+        return 0
+    return 1 if seconds_late < 0 else _TOLD_AFTERWARDS
+
+
+def _for_length(passage: Traits, query: Query) -> float:
+    """Return less for a passage that takes much room, is one of many in its message, or says nothing."""
+    room = 1 - _SIZE_MATTERS + _SIZE_MATTERS * passage.size / _USUAL_BYTES
+    terms = passage.term_count + 0.5
+    factor = terms / (terms + _FEW_TERMS) / room
+    is_own_words = passage.by_person and passage.start == 0  # people put those before what they paste
+    if passage.message_size > MAX_BYTES and not is_own_words:
+        power = _LONG_REPLY_POWER_WHEN_ASKED_ABOUT if query.about_assistant else _LONG_MESSAGE_POWER
+        factor /= (passage.message_size / MAX_BYTES) ** power
+    return factor
+
+
+def _for_marks(passage: Traits) -> float:
+    factor = 1.0
+    if passage.marks & ABOUT_SELF:
+        factor *= _FIRST_PERSON
+    if passage.marks & LASTING and passage.by_person:
+        factor *= _LASTING
+    if passage.marks & ASKS and passage.term_count <= _SHORT_QUESTION_TERMS:
+        factor *= _SHORT_QUESTION
+    return factor
+
+
+def _for_the_person(query: Query) -> float:
+    if query.about_assistant:
+        return _PERSON_WHEN_THE_ASSISTANT_IS_ASKED_ABOUT
+    if query.about_person:
+        return _PERSON_WHEN_ASKED_ABOUT
+    return 1 if query.speakers else _PERSON

@@ -1,7 +1,9 @@
 """How a message that a search found is shown: an excerpt around the match, and its neighbours."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from omoide.base.text import clip, end_of, size
@@ -9,12 +11,22 @@ from omoide.index.passages import Traits
 from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.language.credentials import blanked, masked
-from omoide.language.highlights import Span, highlights
+from omoide.language.terms import KANJI
+from omoide.language.terms import terms as terms_in
 from omoide.memory.views import message_json, page_of_messages
-from omoide.recall.quote_section import GAP
+from omoide.recall.quotes import GAP
 
 _MARGIN_CHARACTERS = 80  # the least that an excerpt shows on either side of its matches
 _NEIGHBOUR_BYTES = 300
+
+Span = tuple[int, int]  # the start and the end, in code points
+
+# Scripts that are searched by pairs of characters, and what one word of any other looks like.
+_UNSPACED = f"(?:{KANJI}|[ぁ-ゖァ-ヺーｦ-ﾟ가-힣\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])"
+_LETTER = f"(?:(?!{_UNSPACED})[^\\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff])"
+_WORD = rf"{_LETTER}+(?:(?:['’-]|(?<=\d)[,.](?=\d)){_LETTER}+)*(?:\+\+?|#)?"
+_TOKEN = f"(?P<unspaced>{_UNSPACED}+)|{_WORD}|[☀-➿🌀-🫿]"
+_LONGEST_SPELLING = 4  # in kana, of a word that may be searched for in kanji
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ def results_for(
             result = Result(
                 replace(message, content=shown(message.content)),
                 excerpt,
-                highlights(excerpt, terms),
+                _highlights(excerpt, terms),
                 before and replace(before, content=shown(_shortened_to_its_end(before.content))),
                 after and replace(after, content=shown(clip(after.content, _NEIGHBOUR_BYTES))),
             )
@@ -79,7 +91,7 @@ def _excerpt(content: str, passage: Traits, terms: Collection[str]) -> str:
     encoded = content.encode()
     offset = len(encoded[: passage.start].decode())
     text = encoded[passage.start : passage.start + passage.size].decode()
-    spans = highlights(text, terms) or [(0, 0)]
+    spans = _highlights(text, terms) or [(0, 0)]
     start = max(0, offset + spans[0][0] - _MARGIN_CHARACTERS)
     end = max(offset + spans[-1][1] + _MARGIN_CHARACTERS, start + len(text))
     return (GAP if start else "") + content[start:end] + (GAP if end < len(content) else "")
@@ -89,3 +101,44 @@ def _shortened_to_its_end(text: str) -> str:
     if size(text) <= _NEIGHBOUR_BYTES:
         return text
     return GAP + end_of(text, _NEIGHBOUR_BYTES)
+
+
+def _highlights(text: str, wanted: Collection[str]) -> list[Span]:
+    """Return the spans of the words that have one of these terms, in order, joined where they touch."""
+    spans: list[Span] = []
+    for start, end in _matching(text, set(wanted)):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _matching(text: str, wanted: set[str]) -> Iterator[Span]:
+    for token in re.finditer(_TOKEN, text):
+        if wanted.isdisjoint(_terms_of_token(token[0])):
+            continue
+        if token["unspaced"]:
+            yield from _shortest_matching(text, token.start(), token.end(), wanted)
+        else:
+            yield token.span()
+
+
+@lru_cache(maxsize=4000)
+def _terms_of_token(token: str) -> set[str]:
+    # The word in front lets a capital tell a name from a stop word, as it does within a sentence.
+    return terms_in(f"a {token}")
+
+
+def _shortest_matching(text: str, first: int, last: int, wanted: set[str]) -> Iterator[Span]:
+    """Yield the pieces of a run of characters that have a wanted term which their inner pieces lack."""
+    for start in range(first, last):
+        longest = min(start + _LONGEST_SPELLING, last)
+        if wanted.isdisjoint(_terms_of_token(text[start:longest])):
+            continue
+        for end in range(start + 1, longest + 1):
+            found = wanted & _terms_of_token(text[start:end])
+            if found and found - _terms_of_token(text[start + 1 : end]) - _terms_of_token(
+                text[start : end - 1]
+            ):
+                yield start, end
