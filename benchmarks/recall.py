@@ -160,7 +160,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="*", help="a pattern for the names of the files")
     parser.add_argument("--bursts", action="store_true", help="cut each message into short ones")
-    parser.add_argument("--embedding-model", default="")
+    parser.add_argument("--embedding-model", default="off")
     parser.add_argument("--embedding-url", default="http://127.0.0.1:8081/v1")
     given = parser.parse_args()
     variables = {"OMOIDE_EMBEDDING_MODEL": given.embedding_model, "OMOIDE_EMBEDDING_URL": given.embedding_url}

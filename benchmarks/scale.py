@@ -18,7 +18,7 @@ from statistics import median
 from benchmarks import scale_functions as function
 from benchmarks.scale_talk import Talk
 from benchmarks.speed_laptop import served
-from benchmarks.talk import asking
+from benchmarks.talk import add_text_options, asking, use_text
 from benchmarks.timing import MODEL_SECONDS, bare_call, compare, report, seconds
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
@@ -36,7 +36,8 @@ class Bench:
     def __init__(self, options, model):
         self.count, self.stored_as, self.model = options.messages, options.stored_as, model
         self.talk = Talk(dense=options.dense)
-        self.home = options.folder / f"{self.stored_as}-{self.count}{'-dense' if options.dense else ''}"
+        words = "real" if options.text else "dense" if options.dense else "made-up"
+        self.home = options.folder / f"{self.stored_as}-{self.count}-{words}"
         self.target = TARGETS.get(self.count, dict.fromkeys(TARGETS[100_000], "none"))
 
     def run(self, action, home, *arguments):
@@ -161,7 +162,9 @@ def main():
     parser.add_argument("--messages", type=int, default=100_000)
     parser.add_argument("--stored-as", choices=["exchanges", "imports", "old-imports"], default="exchanges")
     parser.add_argument("--dense", action="store_true", help="text with no stop words, so more to index")
+    add_text_options(parser)
     options = parser.parse_intermixed_args()
+    use_text(parser, options)
     if not set(options.parts) <= set(PARTS):
         parser.error(f"choose from: {', '.join(PARTS)}")
     print(f"{options.messages:,} messages, as {options.stored_as}:\n")

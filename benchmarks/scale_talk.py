@@ -1,4 +1,4 @@
-"""Ten years of made-up talk, as a list to import or as the entries that asking and summarizing write."""
+"""Ten years of talk, as a list to import or as the entries that asking and summarizing write."""
 
 import json
 import random
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 
-from benchmarks.talk import sentences
+from benchmarks.talk import is_real, questions, real_texts, sentences
 from omoide.base.text import batches
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
@@ -28,10 +28,13 @@ class Talk:
     secret = "Jose Varnok"  # it is mentioned now and then, from first to last
 
     def question(self, seed):
-        return next(self._texts(1000 + seed, 200))
+        return next(questions(seed) if is_real() else self._texts(1000 + seed, 200))
 
     def replies(self, seed):
-        return self._texts(seed, 1500)
+        return real_texts("assistant", seed, 1500) if is_real() else self._texts(seed, 1500)
+
+    def _persons_messages(self, seed):
+        return real_texts("user", seed, 200) if is_real() else self._texts(seed, 200)
 
     def _texts(self, seed, size):
         """Yield texts of half that size to one and a half times it, in paragraphs."""
@@ -49,7 +52,7 @@ class Talk:
     def exchanges(self, total, seed=2):
         """Yield questions and their answers, which end about now."""
         chance, start = random.Random(seed), datetime.now(UTC) - total * _BETWEEN_EXCHANGES
-        texts = zip(count(), self._texts(seed, 200), self.replies(seed + 1))
+        texts = zip(count(), self._persons_messages(seed), self.replies(seed + 1))
         for n, question, answer in islice(texts, total):
             at = start + n * _BETWEEN_EXCHANGES + timedelta(seconds=chance.uniform(0, 600))
             first = n - n % _PER_CONVERSATION

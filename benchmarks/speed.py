@@ -1,6 +1,6 @@
 """What memory adds to the time of a model call, as ratios within one run. See docs/figures.md.
 
-make bench [ARGS="laptop deployed"]
+make bench [ARGS="laptop deployed --text FOLDER"]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import time
 from benchmarks.speed_crowd import crowd, sweep
 from benchmarks.speed_deployed import deployed
 from benchmarks.speed_laptop import laptop
-from benchmarks.talk import replies
+from benchmarks.talk import add_text_options, replies, use_text
 from benchmarks.timing import GITHUB_SECONDS, MODEL_SECONDS
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
@@ -31,7 +31,10 @@ def main():
     parser.add_argument(
         "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all but crowd"
     )
-    chosen = parser.parse_args().parts or ["laptop", "deployed", "sweep"]
+    add_text_options(parser)
+    options = parser.parse_intermixed_args()
+    use_text(parser, options)
+    chosen = options.parts or ["laptop", "deployed", "sweep"]
     if not set(chosen) <= set(PARTS):
         parser.error(f"choose from: {', '.join(PARTS)}")
     print(f"On {os.cpu_count()} cores:\n\n| Measure | Result | At most | Detail |\n|---|---|---|---|")

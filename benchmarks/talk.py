@@ -1,13 +1,65 @@
-"""Made-up talk of real length: questions of about 200 bytes, and replies of about 1,500."""
+"""Talk of real length: questions of about 200 bytes, and replies of about 1,500.
 
+The words are made up, unless `--text` names files of the recall benchmark to cut them from.
+"""
+
+import json
+import os
 import random
 from datetime import UTC, datetime, timedelta
-from itertools import accumulate, islice
+from functools import cache
+from itertools import accumulate, cycle, islice
+from pathlib import Path
 from uuid import uuid4
 
+from omoide.base.text import clip
+
+_TEXT = "BENCHMARK_TEXT"  # a variable, so that the processes of a benchmark inherit it
 _VOCABULARY = 20_000
 _MESSAGES_PER_IMPORT = 500
 _MESSAGES_PER_CONVERSATION = 10
+
+
+def add_text_options(parser):
+    parser.add_argument("--text", type=Path, metavar="FOLDER", help="recall files to take the text from")
+    parser.add_argument("--only", default="*", help="a pattern for the names of those files")
+
+
+def use_text(parser, options):
+    if options.text:
+        os.environ[_TEXT] = str(options.text / f"{options.only}.json")
+        if not _files():
+            parser.error(f"{options.text} has no {options.only}.json")
+
+
+def is_real():
+    return _TEXT in os.environ
+
+
+def _files():
+    pattern = Path(os.environ[_TEXT])
+    return sorted(pattern.parent.glob(pattern.name))
+
+
+@cache
+def _real():
+    """Return the files' messages by role, and their questions under "asked"."""
+    texts = {"user": [], "assistant": [], "asked": []}
+    for path in _files():
+        data = json.loads(path.read_bytes())
+        texts["asked"] += [each["question"] for each in data["questions"]]
+        for message in data["messages"]:
+            texts[message["role"]].append(message["content"])
+    return texts
+
+
+def real_texts(role, seed, size):
+    """Yield a part of each real message in turn, without end: half that size to one and a half times it."""
+    chance = random.Random(seed)
+    for text in cycle(_real()[role]):
+        wanted = int(size * chance.uniform(0.5, 1.5))
+        start = text.rfind(" ", 0, chance.randint(0, max(0, len(text) - wanted))) + 1
+        yield clip(text[start:], wanted).strip() or "…"
 
 
 def sentences(seed, shortest, longest):
@@ -21,12 +73,24 @@ def sentences(seed, shortest, longest):
 
 
 def questions(seed):
+    """Yield what is asked of the memory."""
+    if is_real():
+        asked = _real()["asked"]
+        yield from cycle(random.Random(seed).sample(asked, len(asked)))
+    yield from _persons_messages(seed)
+
+
+def _persons_messages(seed):
+    if is_real():
+        yield from real_texts("user", seed, 200)
     said = sentences(seed, 7, 21)
     while True:
         yield " ".join(islice(said, 2))
 
 
 def replies(seed):
+    if is_real():
+        yield from real_texts("assistant", seed, 1500)
     said = sentences(seed, 7, 21)
     while True:
         yield "\n\n".join(" ".join(islice(said, 3)) for _ in range(5))
@@ -34,7 +98,7 @@ def replies(seed):
 
 def fill(person, count):
     """Import that many messages, a quarter of an hour apart and ending now, and return the person."""
-    texts = {"user": questions(1), "assistant": replies(2)}
+    texts = {"user": _persons_messages(1), "assistant": replies(2)}
     first = datetime.now(UTC) - timedelta(minutes=15 * count)
 
     def message(n):
