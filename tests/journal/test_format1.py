@@ -1,10 +1,9 @@
 """What a release of format 1 stored opens whole, through both journals."""
 
-import json
-
 import pytest
 
 from tests.journal import format1
+from tests.journal.released import assert_holds_all_of
 from tests.standins.github import FACTS, SUMMARY
 
 SUMMARY_TEXT = """\
@@ -21,30 +20,8 @@ def upgraded(app, services, github):
     return app
 
 
-def records(pages, kind):
-    return {record["id"]: record for page in pages for record in page.get(kind, [])}
-
-
-def exported(client, persona):
-    pages = [client.get("/export", persona=persona)]
-    while pages[-1]["next"]:
-        pages.append(client.get("/export", persona=persona, after=pages[-1]["next"]))
-    return pages
-
-
-def assert_holds_all_that_was_exported(client):
-    _, *pages = map(json.loads, format1.EXPORT.read_text("utf-8").splitlines())
-    for persona in ("default", "tutor"):
-        then, now = [page for page in pages if page["persona"] == persona], exported(client, persona)
-        assert now[-1]["summary"] == then[-1]["summary"]
-        for kind in ("messages", "facts"):
-            before, after = records(then, kind), records(now, kind)
-            assert before and list(after) == list(before)
-            assert {id: {name: after[id][name] for name in before[id]} for id in before} == before
-
-
 def test_every_record_is_there(upgraded):
-    assert_holds_all_that_was_exported(upgraded)
+    assert_holds_all_of(format1.EXPORT, upgraded)
     assert upgraded.summary() == SUMMARY_TEXT
     assert upgraded.facts() == CURRENT
     assert upgraded.facts(persona="tutor") == ["The user's exam is on 12 June."]
@@ -81,5 +58,5 @@ def test_its_export_imports(omoide, shell, start_app):
 
     omoide("import", format1.EXPORT)
 
-    assert_holds_all_that_was_exported(elsewhere)
+    assert_holds_all_of(format1.EXPORT, elsewhere)
     assert elsewhere.facts() == CURRENT
