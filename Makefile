@@ -17,6 +17,7 @@ test: .venv/installed-dev
 	.venv/bin/ruff check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	scripts/check-page
 	.venv/bin/pytest -n 2 $(ARGS)
 
 test-stack: tools

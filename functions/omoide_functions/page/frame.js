@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What surrounds the views: the sidebar, which is a drawer on a phone, and the bar at the top.
 import { conversationList } from "./chat/conversations.js";
 import { chatView } from "./chat/view.js";

@@ -1,12 +1,14 @@
+// @ts-nocheck
 // Starts the page: signs in, and draws the whole of it from the state after every change.
 import { keepingScroll } from "./chat/scroll.js";
+import { followRoute } from "./chat/view.js";
 import { takeFirstLook, watchForChanges } from "./core/changes.js";
 import { patch } from "./core/dom.js";
 import { keepingFocus } from "./core/focus.js";
-import { dropUnreadQueries } from "./core/queries.js";
+import { fetchWhatWasRead } from "./core/queries.js";
 import { startRouter, takeSignInCode } from "./core/router.js";
 import { loadSession, signIn } from "./core/session.js";
-import { drawWith } from "./core/state.js";
+import { runWith } from "./core/state.js";
 import { frame, pageTitle } from "./frame.js";
 import { dismissDialog, hasOpenDialog } from "./parts/dialogs.js";
 import { language } from "./words/words.js";
@@ -14,15 +16,20 @@ import { language } from "./words/words.js";
 const root = document.getElementById("app");
 root.replaceChildren();
 
-drawWith(() => {
+function react() {
+  takeFirstLook();
+  followRoute();
+}
+
+function draw() {
   // Setting it, even to what it is, makes the browser style every element again.
   if (document.documentElement.lang !== language()) document.documentElement.lang = language();
   const drawn = frame();
   document.title = pageTitle();
-  dropUnreadQueries();
-  takeFirstLook();
   keepingFocus(() => keepingScroll(() => patch(root, drawn)));
-});
+}
+
+runWith({ react, draw, afterwards: fetchWhatWasRead });
 
 const code = takeSignInCode();
 startRouter({ isHeld: hasOpenDialog, onBack: dismissDialog, onSignInCode: signIn });

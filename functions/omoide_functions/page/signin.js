@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What shows until someone is signed in.
 import { h } from "./core/dom.js";
 import { loadSession, signIn } from "./core/session.js";

@@ -1,7 +1,8 @@
+// @ts-nocheck
 // The box that a message is written in.
 import { Problem } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { changeDraft, draftAt, isWaiting, PRIVATE } from "../core/drafts.js";
+import { changeDraft, draftAt, isWaiting, PRIVATE } from "../core/outbox.js";
 import { filePicker, iconButton, isConverting, toast } from "../parts/controls.js";
 import { explain } from "../words/errors.js";
 import { t } from "../words/words.js";
@@ -53,7 +54,7 @@ export function composer(place) {
       toast(explain(TOO_LONG));
       return;
     }
-    send(place.conversation, withFiles(draft));
+    send(place.conversation, { text: withFiles(draft) });
     changeDraft(place, () => ({ text: "", files: [] }));
   }
 

@@ -1,7 +1,8 @@
+// @ts-nocheck
 // The list of conversations, and renaming, hiding and erasing one.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
-import { draftAt, dropDraft, isWaiting, placeOf, placesOfPersona } from "../core/drafts.js";
+import { draftAt, dropDraft, isWaiting, placeOf, placesOfPersona } from "../core/outbox.js";
 import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
 import { state } from "../core/state.js";

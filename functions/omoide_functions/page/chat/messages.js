@@ -1,6 +1,7 @@
+// @ts-nocheck
 // How questions and answers look, and what can be done with each.
 import { h, memo } from "../core/dom.js";
-import { discard, isWaiting, PRIVATE } from "../core/drafts.js";
+import { answerTo, discard, failureOf, isWaiting, PRIVATE } from "../core/outbox.js";
 import { state } from "../core/state.js";
 import { bound, button, copy, field, iconButton } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
@@ -9,7 +10,7 @@ import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
 import { date, language, speaker, t } from "../words/words.js";
-import { retry, send, sendAgain } from "./sending.js";
+import { askedIn, retry, send, sendAgain } from "./sending.js";
 import { receiptView, sourcesView } from "./sources.js";
 
 const LONG_QUESTION = 1200; // characters; a pasted document is collapsed
@@ -74,7 +75,7 @@ export function messageView({ place, isIdle, reachesEnd }, message, before, afte
       ? questionView(thread, message, isUnanswered)
       : answerView(thread, message, question),
   ];
-  const ofThePage = [language(), state.route.message, state.failures.get(message.id)];
+  const ofThePage = [language(), state.route.message, failureOf(message.id)];
   const changedInPlace = [message.sources, message.receipts?.some(({ undoable }) => undoable)]; // in a private chat
   return memo(message, [isIdle, isLast, before, after, ...ofThePage, ...changedInPlace], describe);
 }
@@ -88,7 +89,7 @@ function questionView(thread, message, isUnanswered) {
   const { conversation } = thread.place;
   const change = () =>
     edit(message.content, t("This takes the place of the message and all that follows it."), (text) =>
-      send(conversation, text, message.id),
+      send(conversation, { text, replaces: message.id }),
     );
   return article(
     message,
@@ -96,7 +97,7 @@ function questionView(thread, message, isUnanswered) {
     isUnanswered &&
       failure(
         t("Not answered"),
-        state.failures.get(message.id)?.error,
+        failureOf(message.id)?.error,
         thread.isIdle && button("plain", t("Try again"), () => retry(thread.place, message, thread)),
       ),
     h(
@@ -120,14 +121,16 @@ function answerView(thread, message, question) {
       h(
         "div.cut",
         badge(t("Cut short")),
-        isLatest && button("quiet", t("Continue"), () => send(conversation, t("Please continue."))),
+        isLatest && button("quiet", t("Continue"), () => send(conversation, { text: t("Please continue.") })),
       ),
     h(
       "div.tools",
       iconButton("copy", t("Copy"), () => copy(content)),
       isLatest &&
         question &&
-        iconButton("retry", t("Regenerate"), () => send(conversation, question.content, question.id)),
+        iconButton("retry", t("Regenerate"), () =>
+          send(conversation, { text: question.content, replaces: question.id }),
+        ),
       moreButton(thread.place, message),
     ),
     sourcesView(sources),
@@ -137,8 +140,8 @@ function answerView(thread, message, question) {
 /** A question that the history does not show yet: with its answer so far, or with why it was not sent. */
 export function unsentView({ place, isIdle }, question) {
   const asked = { id: question.id, role: "user" };
-  if (isWaiting(question) || state.answers.has(question.id)) {
-    const rendered = state.answers.get(question.id)?.rendered ?? [];
+  if (isWaiting(question) || answerTo(question.id)) {
+    const rendered = answerTo(question.id)?.rendered ?? [];
     return [
       article(asked, bubble(question.text), h("div.tools")),
       article(
@@ -150,8 +153,8 @@ export function unsentView({ place, isIdle }, question) {
   }
   const change = () =>
     edit(question.text, undefined, (text) => {
-      send(place.conversation, text, question.replaces);
-      discard(place, question);
+      send(place.conversation, { ...askedIn(question), text });
+      discard(place, question.id);
     });
   return article(
     asked,
@@ -159,7 +162,7 @@ export function unsentView({ place, isIdle }, question) {
     failure(
       t("Not sent"),
       question.error,
-      button("quiet.weighty", t("Discard"), () => discard(place, question)),
+      button("quiet.weighty", t("Discard"), () => discard(place, question.id)),
       isIdle && [
         button("quiet", t("Edit"), change),
         button("plain", t("Try again"), () => sendAgain(place, question)),

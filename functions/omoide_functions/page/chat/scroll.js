@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Keeping the reader's place in a conversation while it changes. Safari has no scroll anchoring of its own.
 
 const NEAR_END = 12; // pixels

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What an answer drew on from the memory, and what it changed there.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";

@@ -1,7 +1,16 @@
+// @ts-nocheck
 // A conversation: a stored one, a new one or a private one.
 import { h } from "../core/dom.js";
-import { draftAt, isWaiting, placeOf, PRIVATE } from "../core/drafts.js";
-import { fetchHistory } from "../core/history.js";
+import {
+  draftAt,
+  dropDraft,
+  fetchHistory,
+  isAnswering,
+  isWaiting,
+  placeOf,
+  PRIVATE,
+  receiptsAt,
+} from "../core/outbox.js";
 import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
 import { aboutOneMemory, state, update } from "../core/state.js";
@@ -20,9 +29,29 @@ import { receiptView } from "./sources.js";
 const PAGE = 30;
 const HOUR_MS = 3_600_000;
 
+/** Do what the address and the latest replies call for, before they are drawn. */
+export function followRoute() {
+  const { view, part: conversation, message: around } = state.route;
+  if (!state.persona) return;
+  if (!view) resumeLatest();
+  if (view !== "chat" || !conversation) return;
+  resumeUnsent(placeOf(conversation));
+  const isMessageGone = around && readHistory({ conversation, around }).error?.code === "not_found";
+  if (isMessageGone) go(href("chat", conversation), { replace: true });
+}
+
+/** On opening, go on with a conversation of the last hour, as Siri does. Otherwise start a new one. */
+function resumeLatest() {
+  const query = conversations();
+  const [latest] = query.items;
+  const isRecent =
+    latest && Date.now() - Date.parse(latest.at) < HOUR_MS && !draftAt(placeOf(undefined)).text;
+  if (query.value) go(href("chat", isRecent && latest.id), { replace: true });
+}
+
 export function chatView() {
   const { view, part } = state.route;
-  if (!view) return resumeLatest();
+  if (!view) return openingView();
   if (view === "private") return privateChat();
   if (part) return storedChat(part);
   const body = welcome(
@@ -33,23 +62,9 @@ export function chatView() {
   return { title: t("New chat"), body: [h("div.scroller", body), composer(placeOf(undefined))] };
 }
 
-/** On opening, go on with a conversation of the last hour, as Siri does. Otherwise start a new one. */
-function resumeLatest() {
-  const query = conversations();
-  const [latest] = query.items;
-  const isRecent =
-    latest && Date.now() - Date.parse(latest.at) < HOUR_MS && !draftAt(placeOf(undefined)).text;
-  if (query.value) go(href("chat", isRecent && latest.id), { replace: true });
-  return {
-    title: "omoide",
-    body: h(
-      "div.scroller",
-      h(
-        "div.cards",
-        loaded(query, () => []),
-      ),
-    ),
-  };
+function openingView() {
+  const status = loaded(conversations(), () => []);
+  return { title: "omoide", body: h("div.scroller", h("div.cards", status)) };
 }
 
 const welcome = (picture, title, text) => h("div.welcome", picture, h("h2", title), h("p", text));
@@ -63,7 +78,10 @@ function privateChat() {
       t("End this private chat?"),
       t("It is stored nowhere, so it cannot be brought back."),
       t("End"),
-      () => update({ privateChat: aboutOneMemory().privateChat }),
+      () => {
+        dropDraft(place);
+        update({ privateChat: aboutOneMemory().privateChat });
+      },
     );
   const about = t(
     "I can draw on what I remember, but nothing said here is stored. It goes when you close this tab.",
@@ -82,7 +100,6 @@ function privateChat() {
 
 function storedChat(conversation) {
   const place = placeOf(conversation);
-  resumeUnsent(place);
   const { message: around } = state.route;
   const about =
     conversations().items.find(({ id }) => id === conversation) ??
@@ -95,7 +112,7 @@ function storedChat(conversation) {
     () =>
       !messages.length &&
       !draftAt(place).unsent.length &&
-      !state.receipts.get(conversation)?.length &&
+      !receiptsAt(place).length &&
       welcome(undefined, t("Nothing here"), t("This conversation is empty, hidden or erased.")),
   );
   return {
@@ -129,7 +146,6 @@ function latestMessages(conversation) {
 
 function messagesAround(conversation, around) {
   const query = readHistory({ conversation, around });
-  if (query.error?.code === "not_found") go(href("chat", conversation), { replace: true });
   const after = query.value?.previous;
   const before = after && readHistory({ conversation, order: "newest", after });
   return {
@@ -150,7 +166,7 @@ function scroller(key, children) {
   return h(
     "div.scroller.thread",
     { key, onscroll },
-    h("div.column", { role: "log", "aria-label": t("Chat"), "aria-busy": state.answers.size > 0 }, children),
+    h("div.column", { role: "log", "aria-label": t("Chat"), "aria-busy": isAnswering() }, children),
     h("div.to-end", iconButton("down", t("Go to the end"), toEnd, "plain")),
   );
 }
@@ -176,9 +192,8 @@ function threadView(place, stored, { reachesEnd = true } = {}) {
   const inHistory = new Set(messages.flatMap(({ receipts = [] }) => receipts.map(({ id }) => id)));
   return [
     messages.map((message, n) => messageView(thread, message, messages[n - 1], messages[n + 1])),
-    state.receipts
-      .get(place.conversation)
-      ?.filter(({ id }) => !inHistory.has(id))
+    receiptsAt(place)
+      .filter(({ id }) => !inHistory.has(id))
       .map(receiptView),
     unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question)),
   ];

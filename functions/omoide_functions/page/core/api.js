@@ -1,5 +1,6 @@
+// @ts-nocheck
 // Calling the API, as this tab's user and persona.
-import { state } from "./state.js";
+import { refuseWhileDrawing, state } from "./state.js";
 
 /** A failure: `code`, and perhaps `reason`, `field` and `limit`. words/errors.js puts it into words. */
 export class Problem extends Error {
@@ -22,6 +23,7 @@ const unreachable = () => {
 
 /** Return a successful reply, with its body unread. `user` is whom the cookie must belong to. */
 export async function request(method, path, fields = {}, { signal, user = state.session.user } = {}) {
+  refuseWhileDrawing("send a request");
   const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
   const given = Object.entries({ persona: state.persona?.name, timezone, ...fields }).filter(
     ([, value]) => value !== undefined && value !== null,

@@ -1,14 +1,12 @@
+// @ts-nocheck
 // Keeping the screen true when the memory changes: here, in another tab or on another device.
 import { call } from "./api.js";
-import { cutFromDrafts, dropDraft, dropStoredQuestions, placesOfPersona } from "./drafts.js";
-import { inDoubtAt, lookUpUnsent } from "./history.js";
+import { dropReceipts, dropWhatWasForgotten } from "./outbox.js";
 import { reloadQueries } from "./queries.js";
 import { loadSession, otherTabs } from "./session.js";
 import { state, update } from "./state.js";
 
 const POLL_MS = 30_000;
-const CLOCK_ERROR_MS = 60_000; // between this device and the server
-const SHORTEST_TO_CUT = 12; // hiding a message that says "yes" must not take that word out of every draft
 
 /** Make a call that changes something, and return its reply once the screen shows the change. */
 export async function write(method, path, fields) {
@@ -48,35 +46,14 @@ async function checkForChanges({ isFirst = false } = {}) {
   const wasOvertaken = now?.changed < before?.changed;
   if (!now || wasOvertaken || id !== state.persona?.id) return;
   update({ changes: now });
-  placesOfPersona().forEach(dropStoredQuestions);
   const hasLost = !isFirst && now.forgotten > (before?.forgotten ?? 0); // the first look may have failed
-  await Promise.allSettled([clearDrafts(now), hasLost && clearTab()]);
-}
-
-/** Take out of the device's drafts what has gone since it last looked, which may have been days ago. */
-async function clearDrafts({ forgotten, wiped }) {
-  const { id } = state.persona;
-  const key = `seen ${state.session.user} ${id}`;
-  const lastSeen = () => JSON.parse(localStorage.getItem(key));
-  const [seen, at] = [lastSeen(), Date.now()];
-  if (wiped > seen?.wiped) placesOfPersona().forEach(dropDraft);
-  if (forgotten > seen?.forgotten && placesOfPersona().length) {
-    const inDoubt = placesOfPersona().filter((place) => inDoubtAt(place).length);
-    const [{ hides }] = await Promise.all([call("GET", "hidden"), ...inDoubt.map(lookUpUnsent)]);
-    if (id !== state.persona?.id) return;
-    hides
-      .filter((hide) => Date.parse(hide.at) > seen.at - CLOCK_ERROR_MS)
-      .forEach((hide) => cutForgottenFromDrafts(hide));
-  }
-  // Noted last, so that a look that fails is made again.
-  const wasOvertaken = forgotten < lastSeen()?.forgotten;
-  if (!wasOvertaken) localStorage.setItem(key, JSON.stringify({ forgotten, wiped, at }));
+  await Promise.allSettled([dropWhatWasForgotten(now), hasLost && clearTab()]);
 }
 
 /** Something was hidden or erased. Take it out of the tab's own state, which no query brings up to date. */
 async function clearTab() {
   for (const message of state.privateChat.messages) message.sources = [];
-  state.receipts.clear();
+  dropReceipts();
   update({
     dialogs: state.dialogs.filter((dialog) => dialog.isBusy || dialog.isEdited || dialog.showsNoMemory),
   });
@@ -92,11 +69,6 @@ async function clearUnlessFound(box) {
   const isUnchanged = box.typed.trim() === words;
   if (isUnchanged && ![...results, ...facts].some(hasWords)) Object.assign(box, { typed: "", q: "" });
   update();
-}
-
-export function cutForgottenFromDrafts({ messages, facts }, text) {
-  const said = [...messages.map(({ content }) => content), ...facts.map((fact) => fact.text)];
-  cutFromDrafts([text, ...said.filter((each) => each.length >= SHORTEST_TO_CUT)].filter(Boolean));
 }
 
 export function watchForChanges() {

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Describing elements, and changing the document to match. An element that stays is never replaced,
 // so it keeps its focus, its selection and its scroll position.
 

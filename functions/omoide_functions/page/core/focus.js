@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Keeping the keyboard's place when the element that had it goes.
 
 /** Return the focused element and those around it, nearest first. */

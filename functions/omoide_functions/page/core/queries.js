@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What the server knows. A view reads what it needs each time it is drawn. What no view reads is dropped,
 // and the rest is fetched again after any change, so no copy outlives a hide or an erase.
 import { call } from "./api.js";
@@ -15,6 +16,10 @@ class Query {
 
   constructor(path, fields, { list, whole = false, get = (given) => call("GET", path, given) }) {
     Object.assign(this, { fields, list, whole, get });
+  }
+
+  get isNew() {
+    return !this.#latest;
   }
 
   /** The first page, or nothing while it loads. */
@@ -90,17 +95,17 @@ class Query {
  */
 export function read(path, fields = {}, options = {}) {
   const key = JSON.stringify([state.session.user, state.persona?.id, path, fields, options]);
-  if (!queries.has(key)) {
+  if (!queries.has(key))
     queries.set(key, new Query(path, { persona: state.persona?.name, ...fields }, options));
-    queries.get(key).load();
-  }
   return Object.assign(queries.get(key), { isRead: true });
 }
 
-export function dropUnreadQueries() {
+/** After a drawing, fetch the queries that were read for the first time, and drop those that were not read. */
+export function fetchWhatWasRead() {
   for (const [key, query] of queries) {
-    if (query.isRead) query.isRead = false;
-    else queries.delete(key);
+    if (!query.isRead) queries.delete(key);
+    else if (query.isNew) query.load();
+    query.isRead = false;
   }
 }
 

@@ -1,6 +1,7 @@
+// @ts-nocheck
 // The fragment names the view: #chat/CONVERSATION/MESSAGE, #private, #memory/TAB or #settings/TAB.
 // Anything else there is a sign-in code. What was searched for never goes into a URL, which an erase cannot reach.
-import { state, update } from "./state.js";
+import { refuseWhileDrawing, state, update } from "./state.js";
 
 const VIEWS = ["", "chat", "private", "memory", "settings"];
 
@@ -15,6 +16,7 @@ function parsed(hash) {
 }
 
 export function go(hash, { replace = false } = {}) {
+  refuseWhileDrawing("navigate");
   history[replace ? "replaceState" : "pushState"](null, "", hash || location.pathname);
   update({ route: parsed(hash), drawerOpen: false });
 }

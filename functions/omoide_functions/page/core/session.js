@@ -1,6 +1,7 @@
+// @ts-nocheck
 // Who is signed in, and which persona this tab talks to.
 import { call, whenRefused } from "./api.js";
-import { allPlaces, dropDraft } from "./drafts.js";
+import { allPlaces, dropDraft, hangUp, leaveOutbox } from "./outbox.js";
 import { go } from "./router.js";
 import { aboutOneMemory, state, update } from "./state.js";
 
@@ -40,7 +41,8 @@ function enter(user, personas) {
 
 function fail(error) {
   if (error.status === 401) {
-    state.answers.forEach((answer) => answer.connection.abort());
+    hangUp();
+    leaveOutbox();
     update({ ...aboutOneMemory(), session: { status: "out" }, persona: undefined, upload: undefined });
   } else if (state.session.status !== "in") {
     update({ session: { status: "failed", error } });
@@ -48,6 +50,7 @@ function fail(error) {
 }
 
 function leaveMemory() {
+  leaveOutbox();
   update(aboutOneMemory());
   if (!["memory", "settings"].includes(state.route.view)) go("", { replace: true });
 }

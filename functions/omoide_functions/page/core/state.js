@@ -1,14 +1,14 @@
+// @ts-nocheck
 // The page is a function of three things, and nothing else holds state:
 //   what the server knows      core/queries.js, read again after every change, here or elsewhere
-//   what this device keeps     core/drafts.js, for text that the server does not have yet
+//   what this device keeps     core/outbox.js, for text that the server does not have yet
 //   what this tab is doing     `state`, below
-// Code changes one of them and calls `update`. Only core/dom.js changes what is on the screen.
+// Code changes one of them and calls `update`. Only core/dom.js changes what is on the screen, and drawing
+// only reads: what a change sets off, such as going to another view, happens before it, in main.js.
 
 /** What a tab holds about one persona's memory. It is dropped whole when the persona or the user changes. */
 export const aboutOneMemory = () => ({
-  privateChat: { messages: [], kept: undefined },
-  failures: new Map(), // the `requestId` and `error` of each stored question with no answer, by its id
-  receipts: new Map(), // of each conversation's last answer: a request to forget leaves the history with its reply
+  privateChat: { messages: [] },
   search: { typed: "", q: "", from: "" },
   filter: { typed: "", q: "" },
   shownRows: {}, // how many rows of each long list are drawn
@@ -18,22 +18,28 @@ export const aboutOneMemory = () => ({
   caughtUpWith: undefined, // its `changed` when the queries were last fetched again
 });
 
+/** @type {Record<string, any>} */
 export const state = {
   session: { status: "loading" }, // or "out", "failed"; or "in", with `user` and `personas`
   persona: undefined,
   route: {},
   drawerOpen: false,
-  answers: new Map(), // those that are arriving, by request id
   upload: undefined, // the file that this tab is sending
   ...aboutOneMemory(),
 };
 
-let draw = () => {};
+let steps;
 let isDue = false;
+let isDrawing = false;
 
-export function drawWith(drawPage) {
-  draw = drawPage;
+/** After every change, call `react`, which may act on it, then `draw`, which may not, then `afterwards`. */
+export function runWith({ react, draw, afterwards }) {
+  steps = { react, draw, afterwards };
   update();
+}
+
+export function refuseWhileDrawing(action) {
+  if (isDrawing) throw new Error(`Drawing must not ${action}.`);
 }
 
 let frame;
@@ -51,6 +57,14 @@ export function update(changes = {}) {
   isDue = true;
   queueMicrotask(() => {
     isDue = false;
-    draw();
+    steps.react();
+    if (isDue) return; // that changed the state again
+    isDrawing = true;
+    try {
+      steps.draw();
+    } finally {
+      isDrawing = false;
+    }
+    steps.afterwards();
   });
 }

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // One fact: its row, where it came from, and correcting it.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The lists of instructions, facts and ended facts.
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What is hidden, listed by the act that hid it.
 import { call } from "../core/api.js";
 import { h } from "../core/dom.js";

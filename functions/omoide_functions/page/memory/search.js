@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Searching the history by words, or reading it from a date on.
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";

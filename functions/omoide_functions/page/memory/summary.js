@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The summary, line by line.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What is remembered: facts, the summary, the history and what is hidden.
 import { tabbed } from "../parts/layout.js";
 import { t } from "../words/words.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Buttons, fields and the toast.
 import { h } from "../core/dom.js";
 import { state, update } from "../core/state.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Dialogs. A busy one cannot be closed, and one with typed text asks first.
 import { h } from "../core/dom.js";
 import { placeOfFocus, returnFocusTo } from "../core/focus.js";

@@ -1,7 +1,9 @@
+// @ts-nocheck
 // Hiding and erasing, with a preview of what would go. A target is { ids }, { text } or { conversation }.
 import { call } from "../core/api.js";
-import { changed, cutForgottenFromDrafts, write } from "../core/changes.js";
+import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";
+import { cutFromDrafts } from "../core/outbox.js";
 import { update } from "../core/state.js";
 import { explain } from "../words/errors.js";
 import { counted, speaker, t } from "../words/words.js";
@@ -32,7 +34,7 @@ export async function restore(target) {
 /** Hide at once, and offer to undo it. */
 export async function hide(target) {
   const gone = await call("POST", "hide", target);
-  cutForgottenFromDrafts(gone, target.text);
+  cutFromDrafts(gone, target.text);
   await changed();
   toast(t("Hidden. {0}", counted(gone.count)), gone.hide && (() => restore({ hide: gone.hide })));
 }
@@ -58,7 +60,7 @@ export const eraseAt = (title, method, path, target = {}, afterwards = () => {})
     preview: (more) => call(method, path, { ...target, ...more }),
     async confirm(more, { preview }) {
       const gone = await call(method, path, { ...target, ...more, preview, confirm: true });
-      cutForgottenFromDrafts({ messages: [], facts: [], ...gone }, target.text);
+      cutFromDrafts(gone, target.text);
       afterwards();
       await changed();
       openDialog({ title: t("Erased"), body: () => outcomeView(gone) });

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The page's icons, as strokes on a grid of 24.
 import { h } from "../core/dom.js";
 

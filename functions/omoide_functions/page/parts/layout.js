@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Cards, lists, tabs, and how a query looks while it loads or after it fails.
 import { h } from "../core/dom.js";
 import { href } from "../core/router.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Drawing the elements that the server made of an answer's Markdown.
 import { h, memo } from "../core/dom.js";
 import { language, t } from "../words/words.js";

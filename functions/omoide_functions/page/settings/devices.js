@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Signing another device in, keys, and how to connect Siri and apps.
 import { call } from "../core/api.js";
 import { write } from "../core/changes.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Taking a copy of everything, and erasing a whole memory.
 import { call, request } from "../core/api.js";
 import { h } from "../core/dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The language, and signing out.
 import { h } from "../core/dom.js";
 import { signOut } from "../core/session.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Linking a Gist, and what state it is in.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Importing a history: choosing the file, its preview, its progress, and taking it back.
 import { call } from "../core/api.js";
 import { changed, write } from "../core/changes.js";

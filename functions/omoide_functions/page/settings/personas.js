@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Adding, editing and deleting personas.
 import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";

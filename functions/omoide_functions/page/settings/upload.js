@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Sending a file to import, in pieces, and following the server's work on it.
 import { call } from "../core/api.js";
 import { changed } from "../core/changes.js";

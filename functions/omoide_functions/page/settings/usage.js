@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Tokens by day, as a chart and as a table.
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The settings, in four tabs.
 import { tabbed } from "../parts/layout.js";
 import { t } from "../words/words.js";

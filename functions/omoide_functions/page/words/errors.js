@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Failures, in the page's own words. The server's `message` is for programmers: it is in English, and names
 // fields, bytes and commands.
 import { t } from "./words.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The page's language. The English words are in the code, and are the keys of the Japanese ones.
 import { CHAT } from "./japanese/chat.js";
 import { COMMON } from "./japanese/common.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The Japanese for the chat.
 export const CHAT = {
   "Remove {0}": "{0} を外す",

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The Japanese for what several views share.
 export const COMMON = {
   "Hide": "隠す",

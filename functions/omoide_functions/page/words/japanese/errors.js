@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The Japanese for failures.
 export const ERRORS = {
   "The text": "文章",

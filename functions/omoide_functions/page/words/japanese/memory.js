@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The Japanese for the memory.
 export const MEMORY = {
   "Standing": "常に参照",

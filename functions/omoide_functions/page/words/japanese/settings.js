@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The Japanese for the settings.
 export const SETTINGS = {
   "This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it first.":
