@@ -10,6 +10,7 @@ from omoide.base.errors import InvalidInputError, OmoideError
 from omoide.base.fields import Fields
 from omoide.chat.tools import TOOLS
 from omoide.chat.tools.definition import OverMcp, extended, text
+from omoide.chat.tools.short_ids import with_long_ids
 from omoide_functions.web import Request, Response, is_from_another_site
 
 _CURRENT = "2026-07-28"
@@ -104,6 +105,7 @@ def _answer(request: Request, method: str, params: dict[str, Any], unknown_statu
     try:
         given = Fields(params.get("arguments") or {}, "arguments")
         memory = request.account.memory(given.text("persona") or request.query.get("persona", ""))
+        given = with_long_ids(given.values, (), memory, request.services)
         result = tool.run(memory, given, request.now, request.services)
         said, failed = json.dumps(result, ensure_ascii=False), False
     except OmoideError as error:  # in the result, where the calling model can read it and try again

@@ -192,7 +192,7 @@ def test_by_voice_one_round_can_hide_an_earlier_turn_even_if_time_then_runs_out(
 
     reply = app.ask("Forget my medication", voice=True)
 
-    assert pills in str(model.asks[-2]) and "sertraline" in reply["speech"]
+    assert pills[:8] in str(model.asks[-2]) and "sertraline" in reply["speech"]
     assert (reply["more"], app.said()) == (True, ["I like plums."])
 
 

@@ -142,7 +142,7 @@ def test_an_instruction_is_shown_to_be_followed_apart_from_the_data(app, model):
 
     _, instructions, about = app.prompt_for("Hello").split("\n\n# ")[:3]
 
-    assert "Follow these" in instructions and kept["id"] in instructions and "bullet" in instructions
+    assert "Follow these" in instructions and kept["id"][:8] in instructions and "bullet" in instructions
     assert "kiwi" in about and "kiwi" not in instructions
 
 

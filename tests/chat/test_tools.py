@@ -62,7 +62,33 @@ def test_read_gives_a_long_message_whole_in_pages_with_the_turns_around_it(app, 
         "Thanks.",
     ]
     app.post("/hide", ids=[id])
-    assert list(result_of(app, "read", id=id)) == ["error"]
+    assert list(result_of(app, "read", id=id)) == ["error", "rounds_left"]
+
+
+def test_every_tool_takes_the_short_id_that_the_prompt_shows(app, model):
+    locker = app.ask("My locker is 42.")["question_id"]
+    job = app.post("/facts", text="Works at the bakery", standing=True)["id"]
+    prompt = app.prompt_for("Which locker is mine?")
+    assert locker[:8] in prompt and job[:8] in prompt and locker not in prompt and job not in prompt
+
+    assert result_of(app, "read", id=locker[:8])["content"] == "My locker is 42."
+    remember(app, "I work at the vet's now.", "Works at the vet's", replaces=job[:8])
+    model.answer(Calls(("hide", {"ids": [locker[:8]]})))
+    app.ask("Forget my locker.")
+
+    assert app.facts() == ["Works at the vet's"] and "My locker is 42." not in app.said()
+
+
+def test_a_short_id_that_could_mean_two_messages_hides_neither(app, model, monkeypatch):
+    ids = iter(["m1234567000000001", "m1234567000000002", "mfffffff000000003"])
+    monkeypatch.setattr("omoide.chat.exchange.message_id", lambda: next(ids))
+    app.ask("I like plums.")
+    app.ask("I like pears.")
+    model.answer(Calls(("hide", {"ids": ["m1234567"]})))
+
+    reply = app.ask("Forget the plums.")
+
+    assert "m1234567000000002" in json.loads(model.tool_results[0])["error"] and reply["receipts"] == []
 
 
 @pytest.mark.parametrize(("voice", "calls"), [(False, 4), (True, 2)])
@@ -73,6 +99,7 @@ def test_the_rounds_are_bounded_even_if_the_model_never_stops(app, model, voice,
 
     assert [body.get("tool_choice") for body in model.asks] == [None] * (calls - 1) + ["none"]
     assert reply["answer"] == "\n\n".join(["Looking."] * calls)
+    assert [json.loads(each)["rounds_left"] for each in model.tool_results] == [*reversed(range(calls - 1))]
 
 
 def test_the_text_of_each_round_streams_as_a_paragraph_and_all_tokens_are_counted(app, model):

@@ -50,7 +50,7 @@ class TestMeaning:
         assert self.SAID in recalled(app, "Tell me about the beagle")
 
     def test_words_answer_alone_when_the_endpoint_hangs(self, app, model, monkeypatch):
-        monkeypatch.setattr("omoide.recall.embedding.MEANING_SECONDS", 0.2)
+        monkeypatch.setattr("omoide.recall.embedding.WAIT_SECONDS", 0.2)
         model.embed = lambda _: model.calls[-1].hang()
 
         assert self.SAID in recalled(app, "Tell me about the beagle")

@@ -19,7 +19,7 @@ def test_quote_has_its_day_time_id_and_speaker(app):
     section = quoted(app, "When did I take my tablet?")
 
     assert section.endswith(
-        f"\n[2026-05-19 Tue]\n06:10 {app.history()[0]['id']} User: I just took my tablet."
+        f"\n[2026-05-19 Tue]\n06:10 {app.history()[0]['id'][:8]} User: I just took my tablet."
     )
     assert section.startswith("A sample")
 

@@ -25,7 +25,7 @@ from omoide.journal.messages import Message
 from omoide.memory.commits import cached
 from omoide.memory.services import Services
 from omoide.ports import Deadline
-from omoide.recall.embedding import meaning_of
+from omoide.recall.embedding import QuestionMeaning
 
 VOICE_SECONDS = 6.5  # of Siri's 8; the rest is for a cold start, the store and the network
 _WAIT_SECONDS = 0.2
@@ -78,6 +78,8 @@ def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
 def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | str, None, Answer]:
     """Answer the question, or return the answer of another request with its `request_id`."""
     _check_daily_limit(exchange)
+    text = exchange.question.text
+    meaning = QuestionMeaning("" if command_in(text) else text, exchange.services)
     earlier = exchange.begin()
     started = Started(exchange.asked.conversation, exchange.asked.id if exchange.question.record else "")
     if earlier:
@@ -89,7 +91,7 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
     try:
         if not earlier:
             yield started
-        answer = yield from _answer(exchange, deadline)
+        answer = yield from _answer(exchange, meaning, deadline)
     finally:
         if not exchange.question.record:
             exchange.attempt.leave_no_record()
@@ -126,15 +128,14 @@ def _wait_for_other_attempt(
     raise ConflictError("This request is still being answered. Send it again.", reason="still_answering")
 
 
-def _answer(exchange: Exchange, deadline: Deadline) -> Generator[str, None, Answer]:
+def _answer(exchange: Exchange, meaning: QuestionMeaning, deadline: Deadline) -> Generator[str, None, Answer]:
     """Write the answer, and again if something is forgotten meanwhile and none of it has been sent."""
     while True:
         writer = None
         try:
             if obeyed := _obey_command(exchange):
                 break
-            meaning = meaning_of(exchange.question.text, exchange.services, deadline.left / 4)
-            writer = Writer(exchange, meaning, deadline)
+            writer = Writer(exchange, meaning.if_in_time(), deadline)
             return (yield from writer.write())
         except ForgottenMeanwhileError:
             if writer and writer.draft.text and exchange.question.streamed:

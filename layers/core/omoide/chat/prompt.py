@@ -16,7 +16,7 @@ from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
 from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, lasting, related
-from omoide.recall.sections import Item, Section, in_quotes, speaker
+from omoide.recall.sections import Item, Section, in_quotes, short_id, speaker
 
 VOICE_CONVERSATION_TOKENS = 4000
 WITHOUT_TOOLS = (
@@ -268,4 +268,4 @@ def _times_said(turns: Sequence[Message], zone: tzinfo | None, room: int) -> str
 
 def _time_line(question: Message, zone: tzinfo | None) -> str:
     words = in_quotes(first_words(question.content, _WORDS_BYTES))
-    return f"\n[{question.id} {question.at.astimezone(zone):%Y-%m-%d %H:%M}] {words}"
+    return f"\n[{short_id(question.id)} {question.at.astimezone(zone):%Y-%m-%d %H:%M}] {words}"

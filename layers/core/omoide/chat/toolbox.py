@@ -9,16 +9,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from omoide.base.errors import IndexBuildingError, InvalidInputError, NotFoundError
-from omoide.base.fields import Fields, parse_json
+from omoide.base.fields import parse_json
 from omoide.base.model_calls import ModelReply, Tool, ToolCall, Turn
 from omoide.base.text import BYTES_PER_TOKEN
 from omoide.chat.exchange import Exchange
 from omoide.chat.receipts import are_safe_to_repeat
-from omoide.chat.tools.definition import OwnTool, Result, ToolWork, ids_in
+from omoide.chat.tools.definition import OwnTool, Result, ToolWork, extended, ids_in
 from omoide.chat.tools.recall import RESULT_BYTES
+from omoide.chat.tools.short_ids import with_long_ids
 
 MAX_TOOLS = 128  # that OpenAI takes in one request
 MAX_CALLS = 10  # in one round
+ROUNDS, VOICE_ROUNDS = 3, 1
+_ON_ROUNDS = f"An answer has {ROUNDS} rounds of tool calls ({VOICE_ROUNDS} by voice), each of several calls."
 _PREFIX = "omoide_"
 
 
@@ -33,6 +36,7 @@ class Toolbox:
         self._app_names = {tool.name for tool in self._app.tools}
         self._own = {self._free_name(tool.schema.name): tool for tool in self._usable(exchange)}
         self._room = min(RESULT_BYTES, exchange.services.settings.context * BYTES_PER_TOKEN // 8)
+        self._most_rounds = VOICE_ROUNDS if exchange.question.voice else ROUNDS
         self._rounds: list[_Round] = []
 
     def _usable(self, exchange: Exchange) -> list[OwnTool]:
@@ -52,7 +56,8 @@ class Toolbox:
     def offered(self, *, is_last: bool = False) -> tuple[Tool, ...]:
         if is_last and self._app.tools:
             return self._app.tools
-        return (*self._app.tools, *(replace(tool.schema, name=name) for name, tool in self._own.items()))
+        own = [replace(tool.schema, name=name) for name, tool in self._own.items()]
+        return (*self._app.tools, *(extended(first, _ON_ROUNDS) for first in own[:1]), *own[1:])
 
     def choice(self, *, is_last: bool) -> str | Mapping[str, Any] | None:
         """Return the tool_choice to send. In the last round, only an app's tools may be called."""
@@ -67,7 +72,7 @@ class Toolbox:
     def without_app_calls(self, reply: ModelReply) -> ModelReply:
         return replace(reply, calls=tuple(call for call in reply.calls if call.name not in self._app_names))
 
-    def run(self, reply: ModelReply) -> None:
+    def run(self, reply: ModelReply, shown: Collection[str]) -> None:
         """Run a round of calls. One that fails changes nothing, and its result says so."""
         room = self._room // min(len(reply.calls), MAX_CALLS)
         results = []
@@ -75,19 +80,20 @@ class Toolbox:
             try:
                 if place >= MAX_CALLS:
                     raise InvalidInputError(f"Make at most {MAX_CALLS} calls at once.")
-                results.append(self._result(call, room))
+                results.append(self._result(call, room, shown))
             except (InvalidInputError, NotFoundError, IndexBuildingError) as error:
                 results.append({"error": f"This call failed, and changed nothing. {error}"})
         self._rounds.append(_Round(reply, results))
 
-    def _result(self, call: ToolCall, room: int) -> Result:
+    def _result(self, call: ToolCall, room: int, shown: Collection[str]) -> Result:
         if not (tool := self._own.get(call.name)):
             raise InvalidInputError(f"That tool is not offered here. Choose from: {', '.join(self._own)}.")
-        return tool.run(Fields(parse_json(call.arguments, "The arguments' text"), "The arguments"), room)
+        arguments = parse_json(call.arguments, "The arguments' text")
+        return tool.run(with_long_ids(arguments, shown, self._work.memory, self._work.services), room)
 
     @property
-    def rounds_run(self) -> int:
-        return len(self._rounds)
+    def rounds_left(self) -> int:
+        return self._most_rounds - len(self._rounds)
 
     @property
     def shown(self) -> list[str]:
@@ -97,11 +103,14 @@ class Toolbox:
     def turns(self) -> list[Turn]:
         """Return the calls and their results, with nothing left in them of what has since been hidden."""
         hidden, turns = self._work.hidden, []
-        for each in self._rounds:
+        for number, each in enumerate(self._rounds, 1):
             turns.append(self._without_words(each) if hidden else each.reply.as_turn())
             for call, result in zip(each.reply.calls, each.results, strict=True):
                 now = result if "error" in result else self._own[call.name].result_now(result)
-                content = json.dumps(_without_things(now, hidden), ensure_ascii=False)
+                told = _without_things(now, hidden)
+                if call is each.reply.calls[-1]:
+                    told["rounds_left"] = self._most_rounds - number
+                content = json.dumps(told, ensure_ascii=False)
                 turns.append(Turn("tool", content, call_id=call.id))
         return turns
 

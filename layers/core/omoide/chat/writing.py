@@ -35,7 +35,6 @@ from omoide.recall.sections import Item
 
 REPLY_TOKENS = 2000  # about what a model writes before a gateway gives up on a reply that does not stream
 STREAMED_REPLY_TOKENS = 16_000
-ROUNDS, VOICE_ROUNDS = 3, 1
 _POLL_SECONDS = 1
 _BETWEEN_ROUNDS = "\n\n"
 _ACKNOWLEDGED = Phrase("OK.", "わかりました。")
@@ -93,10 +92,9 @@ class Writer:
         return self.draft.store()
 
     def _converse(self) -> Generator[str, None, None]:
-        draft, most_rounds = self.draft, VOICE_ROUNDS if self._exchange.question.voice else ROUNDS
-        prompt = self._prompt()
+        draft, prompt = self.draft, self._prompt()
         while True:
-            is_last = self._toolbox.rounds_run >= most_rounds
+            is_last = not self._toolbox.rounds_left
             try:
                 reply = yield from self._call_model(self._request(prompt, is_last))
             except ContextTooLongError:
@@ -116,7 +114,7 @@ class Writer:
     def _run_tools(self, reply: ModelReply, prompt: Prompt) -> Prompt:
         """Return the next prompt: the same, unless it holds what is now hidden or crowds the results."""
         hidden = self.draft.work.hidden
-        self._toolbox.run(reply)
+        self._toolbox.run(reply, self.draft.shown)
         self.draft.add_shown_ids(self._toolbox.shown)
         with self._exchange.cached() as index:
             self._exchange.check_fresh(index, self.draft.seen)
@@ -208,6 +206,10 @@ class Draft:
         parts = [*(reply.text for reply in self._replies), "".join(self._pieces).strip()]
         return _BETWEEN_ROUNDS.join(filter(None, parts))
 
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return tuple(self._shown)
+
     def add_piece(self, piece: str) -> str:
         """Return the piece as it is to be sent on: the first of a later round starts a paragraph."""
         if not piece:
@@ -272,5 +274,5 @@ class Draft:
             output_tokens=sum(reply.output_tokens for reply in self._replies),
             latency_ms=int(1000 * (now - asked.at).total_seconds()),
             cut=cut or content != text,
-            shown=tuple(self._shown),
+            shown=self.shown,
         )

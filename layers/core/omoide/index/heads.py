@@ -42,6 +42,12 @@ class Heads(Tables):
             found += self._heads(f"id {IN}", json_list(older))
         return sorted(found, key=lambda head: head.order)
 
+    def ids_starting_with(self, start: str) -> list[str]:
+        """Return the ids of messages and of facts."""
+        starting = "id >= ?1 and id < ?1 || '~'"
+        sql = f"select id from messages where {starting} union select id from facts where {starting}"
+        return self._column(sql, start)
+
     def _by_seq(self, seqs: Iterable[int]) -> list[Head]:
         return self._heads(f"seq {IN}", json_list(seqs))
 

@@ -1,10 +1,10 @@
 """Embeddings: of messages, in the background, and of a question, to find the messages near it in meaning."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from math import inf
+from threading import Thread
 
-from omoide.base.errors import ModelError, ModelTimeoutError
+from omoide.base.errors import ModelError, ModelTimeoutError, OmoideError
 from omoide.index import vectors
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
@@ -15,24 +15,41 @@ from omoide.language.credentials import masked
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.ports import Deadline, Embedder
+from omoide.recall.query import both_ends, is_small_talk
 
-MEANING_SECONDS = 1.5
+MEANING_SECONDS = 2  # for a search, and for a question counting the time that the store takes
+WAIT_SECONDS = 0.4  # for a question, once the store is done
 _BATCH = 64
 _HARMLESS_TEXT = "Hello."
 _REFUSED = ""  # stored in place of a vector, so that the message is not sent again
 
 
-def meaning_of(text: str, services: Services, seconds: float = inf) -> Meaning | None:
-    """Return the text's embedding, or None if search by words has to do alone."""
-    if services.embedder is None:
-        return None
+class QuestionMeaning:
+    """A question's embedding, which is fetched while the question is being stored."""
+
+    def __init__(self, text: str, services: Services) -> None:
+        self._found: list[Meaning] = []
+        self._thread = Thread(target=lambda: self._found.extend(meanings_of([text], services)), daemon=True)
+        if services.embedder and text.strip() and not is_small_talk(both_ends(text)):
+            self._thread.start()
+
+    def if_in_time(self) -> Meaning | None:
+        if self._thread.is_alive():
+            self._thread.join(WAIT_SECONDS)
+        return next(iter(self._found), None)
+
+
+def meanings_of(texts: Sequence[str], services: Services) -> list[Meaning]:
+    """Return the embedding of each text, or none if search by words has to do alone."""
+    if not (services.embedder and texts):
+        return []
     model = services.settings.embeds_with
-    query = vectors.text_to_embed(masked(text), "query", model)
+    queries = [vectors.text_to_embed(masked(text), "query", model) for text in texts]
     try:
-        [vector] = services.embedder.embed([query], Deadline(min(seconds, MEANING_SECONDS)))
-    except ModelError:
-        return None
-    return Meaning(model, vectors.encode(vector))
+        found = services.embedder.embed(queries, Deadline(MEANING_SECONDS))
+    except OmoideError:
+        return []
+    return [Meaning(model, vectors.encode(vector)) for vector in found]
 
 
 def closeness_by_passage(index: Index, meaning: Meaning | None) -> dict[int, float]:

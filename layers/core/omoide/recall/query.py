@@ -60,7 +60,7 @@ def query_for(question: Message, earlier: Sequence[Message] = ()) -> Query:
     periods = periods_in(text, question.at)
     about_person = bool(_ABOUT_THE_PERSON.search(text))
     about_assistant = bool(_ABOUT_THE_ASSISTANT.search(text))
-    if _is_small_talk(text):
+    if is_small_talk(text):
         return Query({}, [], about_person, about_assistant)
     asked = words(dates.without_relative_days(text))
     aside = _ABOUT_TALKING | _ABOUT_HELPING if about_assistant else _ABOUT_TALKING
@@ -101,7 +101,7 @@ def with_speakers(query: Query, speakers: Iterable[str]) -> Query:
     return replace(query, weights=weights, speakers=frozenset(named))
 
 
-def _is_small_talk(text: str) -> bool:
+def is_small_talk(text: str) -> bool:
     """Say whether the text holds a greeting, thanks or the like, and no word that names a subject."""
     rest, found = re.subn(lexicon.SMALL_TALK, " ", text)
     return bool(found) and content_words(rest) <= _CHATTY and not _ASKS_FOR_A_FACT.search(rest)

@@ -1,8 +1,8 @@
 """The quotes from earlier talk that go into a prompt. Every size here is in bytes of UTF-8.
 
     [2026-05-20 Wed]
-    06:10 m3f9c2a7d41e08b65 User: I just took my tablet
-    09:02 m77d0c1e9a3b54f20 You:
+    06:10 m3f9c2a7 User: I just took my tablet
+    09:02 m77d0c1e You:
     | def retry(call):
     |     …
 
@@ -25,10 +25,11 @@ from omoide.language.credentials import blanked, masked
 from omoide.recall.embedding import closeness_by_passage
 from omoide.recall.query import Query
 from omoide.recall.ranking import ranked
+from omoide.recall.sections import short_id
 
 _SPARE_BYTES = 600  # more is read than fits, so that short passages can fill the last of the room
 
-_LABEL_BYTES = 28  # about the least that quoting a passage adds
+_LABEL_BYTES = 20  # about the least that quoting a passage adds
 GAP = "…"
 _HEADING = (
     "# Quotes from earlier conversations\n"
@@ -144,7 +145,7 @@ def _joined(content: str, passages: Sequence[Traits]) -> str:
 def _labelled(message: Message, at: datetime, part: str) -> str:
     name = one_line(re.sub(r"[^\w.-]", " ", message.name[:_NAME_CHARACTERS]))
     speaker = name or ("User" if message.role == "user" else "You")
-    label, lines = f"\n{at.hour:02}:{at.minute:02} {message.id} {speaker}:", part.splitlines()
+    label, lines = f"\n{at.hour:02}:{at.minute:02} {short_id(message.id)} {speaker}:", part.splitlines()
     if len(lines) == 1:
         return f"{label} {lines[0]}"
     return label + "".join(f"\n| {line}" if line else "\n|" for line in lines)

@@ -21,7 +21,7 @@ from omoide.language.whole_words import comparable
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json
-from omoide.recall.embedding import closeness_by_passage, meaning_of
+from omoide.recall.embedding import closeness_by_passage, meanings_of
 from omoide.recall.facts import facts_matching
 from omoide.recall.hits import Hits, Side, Terms, terms_of
 from omoide.recall.query import both_ends, periods_in, search_words, weights
@@ -102,7 +102,7 @@ def search(memory: Memory, wanted: Search, services: Services) -> Found:
     With no query, they are those of the period, oldest first; with neither, all of them, newest first.
     """
     words = search_words(wanted.query)
-    meaning = meaning_of(wanted.query, services) if words else None
+    meaning = next(iter(meanings_of([wanted.query] if words else [], services)), None)
     now, skipped = services.now().astimezone(wanted.zone), int(wanted.after or 0)
     with commits.current(memory, services) as index:
         passages, is_complete = _matches(index, wanted, meaning, now)

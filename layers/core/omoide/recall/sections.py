@@ -1,6 +1,7 @@
 """Writing what is remembered as sections of a prompt. Every size here is in bytes of UTF-8."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
@@ -20,6 +21,7 @@ _RELATED = "\n\n# Related facts"
 _ELSEWHERE = "\n\n# Said lately, before or outside the turns above (shortened)"
 _QUESTION_BYTES, _ANSWER_BYTES = 180, 100  # of a message said elsewhere
 _CREDENTIAL_BYTES = 8000  # more than the longest private key
+SHORT_ID_LENGTH = 8
 
 Item = Message | Fact | Line
 _Item = TypeVar("_Item", bound=Item)
@@ -64,7 +66,7 @@ def said_elsewhere(
 
     def write(message: Message) -> str:
         when = f"{message.at.astimezone(zone):%Y-%m-%d %H:%M}"
-        return f"\n[{message.id} {when}] {speaker(message)}: {in_quotes(message.content)}"
+        return f"\n[{short_id(message.id)} {when}] {speaker(message)}: {in_quotes(message.content)}"
 
     def shortened(message: Message) -> Message:
         usual = _QUESTION_BYTES if message.role == "user" else _ANSWER_BYTES
@@ -98,7 +100,7 @@ def _section(
 
 def _facts(title: str, wanted: Iterable[Fact], today: date, room: int) -> Section:
     def write(fact: Fact) -> str:
-        return f"\n- [{fact.id} {_period(fact, today)}] {one_line(masked(fact.text))}"
+        return f"\n- [{short_id(fact.id)} {_period(fact, today)}] {one_line(masked(fact.text))}"
 
     return _section(title, wanted, write, lambda fact: fact.at.timestamp(), room)
 
@@ -119,6 +121,11 @@ def _from_both_ends(facts: Sequence[Fact]) -> list[Fact]:
 def _summary_line(line: Line) -> str:
     """Return it as a list item, so that it cannot read as a heading or as a quote."""
     return f"\n- {one_line(masked(line.text)).removeprefix('- ')}"
+
+
+def short_id(id: str) -> str:
+    """Return the start of a message's or a fact's id, which is all that a model needs to name it."""
+    return id[:SHORT_ID_LENGTH] if re.fullmatch("[mf][0-9a-f]+", id) else id
 
 
 def speaker(message: Message) -> str:
