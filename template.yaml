@@ -142,6 +142,7 @@ Resources:
       Events:
         PostAsk: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask}}
         PostAskStop: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask/stop}}
+        PostExchanges: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /exchanges}}
         PostUndo: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /undo}}
         GetConversations: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /conversations}}
         PutConversations: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /conversations}}

@@ -68,6 +68,28 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [stopping]}}}}
         4XX: *error
         5XX: *error
+  /exchanges:
+    post:
+      summary: Store an exchange that happened elsewhere, with no model call
+      parameters: *persona
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {question: "Why is the build red?", answer: A test reads the clock.}
+            schema:
+              type: object
+              properties:
+                question: {type: string}
+                answer: {type: string}
+                conversation: {type: string}
+                request_id: {type: string}
+                title: {type: string}
+                at: {type: string, format: date-time}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [conversation, question_id, answer_id]}}}}
+        4XX: *error
+        5XX: *error
   /undo:
     post:
       summary: Take back what a receipt tells of

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from omoide_clients import DEFAULT_PORT
+from omoide_clients.coding import TOOL_NAMES
 
 _EPILOG = """With OMOIDE_URL and OMOIDE_KEY set, commands go to that deployment. Otherwise they use
 the data in OMOIDE_HOME, and the model that OPENAI_API_KEY, OPENAI_BASE_URL and OMOIDE_MODEL name,
@@ -178,6 +179,18 @@ def _add_account(add: _Add) -> None:
     add("doctor", "check the model, the store, overdue work and the Gist", "account", False)
 
 
+def _add_coding(add: _Add) -> None:
+    connect = _confirmed(add("connect", "make omoide the memory of a coding tool", "coding"))
+    _flag(connect, "--secrets", "let it read the persona's secret notes too")
+    _flag(connect, "--undo", "take it out of the tool's settings, and revoke its key")
+    hook = add("hook", "what a connected tool runs at each prompt and answer", "coding", False)
+    mcp = add("mcp", "what a connected tool runs as its MCP server", "coding", False)
+    for command in (connect, hook, mcp):
+        command.add_argument("tool", choices=TOOL_NAMES)
+    for command in (hook, mcp):
+        command.add_argument("--home", required=True, help="the OMOIDE_HOME that it was connected with")
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         "omoide", description="A chat assistant that never forgets.", epilog=_EPILOG
@@ -192,13 +205,21 @@ def parser() -> argparse.ArgumentParser:
         _add_gist,
         _add_transfer,
         _add_account,
+        _add_coding,
     ):
         section(add)
     return top
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = (top := parser()).parse_args(argv)
+    arguments = sys.argv[1:] if argv is None else argv
+    if arguments and arguments[0] == "hook" and {"-h", "--help"}.isdisjoint(arguments):
+        from omoide_clients.coding import (
+            hook,
+        )  # at once: it must be quick, and argparse's errors block a prompt
+
+        return hook.run(arguments[1:])
+    options = (top := parser()).parse_args(arguments)
     if not options.run:
         top.print_help()
         return 2
@@ -213,6 +234,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if name == "setup":  # it needs no connection, and mends the settings that one would refuse
             setup()
+            return 0
+        if name == "mcp":  # it has a key of its own
+            import_module("omoide_clients.commands.coding").mcp(options)
             return 0
         if name in _CALL_THE_MODEL:
             offer_setup()

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,14 +38,14 @@ class Reply:
 
 
 class Connection:
-    def __init__(self, persona: str) -> None:
-        self.persona = persona
-        url = os.environ.get("OMOIDE_URL", "").strip().rstrip("/")
+    def __init__(self, persona: str, *, url: str, key: str) -> None:
+        """A blank `url` means this machine's own data."""
+        self.persona, self.key = persona, key.strip()
+        url = url.strip().rstrip("/")
         self.url = url and f"{url.removesuffix('/v1')}/v1"
         if self.url and not _SAFE_URL.match(self.url):
             raise SettingsError("OMOIDE_URL must start with https://, or the key would travel in the clear.")
         self.embedded = embedded_model() if model_choice.needs_embedded_model() else None
-        self.key = os.environ.get("OMOIDE_KEY", "").strip()
         self._session = requests.Session()
 
     @cached_property
@@ -81,6 +81,16 @@ class Connection:
         with self._open(method, path, fields) as (headers, pieces):
             return Reply(headers, "".join(pieces))
 
+    def post(self, path: str, body: bytes, headers: Headers | None = None) -> tuple[int, str]:
+        """Send a body as it is, and return the reply's status and text, whatever they are."""
+        with self._request("POST", path, body, headers or {}) as (status, _, pieces):
+            return status, "".join(pieces)
+
+    def finish(self) -> None:
+        """On a laptop, do the background work that should not wait for the next run."""
+        if "laptop" in vars(self):
+            self.laptop.finish()
+
     def events(self, path: str, /, **fields: Any) -> Iterator[tuple[str, Any]]:
         """Yield the name and the data of each server-sent event, as it arrives."""
         arrived = ""
@@ -102,10 +112,15 @@ class Connection:
         in_query = method in ("GET", "DELETE")
         target = f"{path}?{urlencode(fields, errors='replace')}" if in_query else path
         body = b"" if in_query else json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
-        with (self._remote if self.url else self._local)(method, target, body) as (status, headers, pieces):
+        with self._request(method, target, body, {}) as (status, headers, pieces):
             if status != 200:
                 raise self._refusal(status, "".join(pieces))
             yield headers, pieces
+
+    def _request(
+        self, method: str, target: str, body: bytes, headers: Headers
+    ) -> AbstractContextManager[_Arriving]:
+        return (self._remote if self.url else self._local)(method, target, body, headers)
 
     def _refusal(self, status: int, body: str) -> OmoideError:
         try:
@@ -114,12 +129,12 @@ class Connection:
             return OmoideError(f"{self.url} answered {status}, and not as omoide would. Check OMOIDE_URL.")
 
     @contextmanager
-    def _local(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:
+    def _local(self, method: str, target: str, body: bytes, headers: Headers) -> Iterator[_Arriving]:
         """Answer a request in this process.
 
         Whoever can open the files needs no key. With one, the terminal acts as that key's user.
         """
-        event = gateway_event(method, target, {"Authorization": f"Bearer {self.key}"}, body)
+        event = gateway_event(method, target, {**headers, "Authorization": f"Bearer {self.key}"}, body)
         for may_wait in (True, False):
             with self.laptop.respond(event, "" if self.key else "me") as response:
                 if not (may_wait and response.status == 503 and IndexBuildingError.code in response.text()):
@@ -130,7 +145,7 @@ class Connection:
             self.laptop.wait_for_indexes()
 
     @contextmanager
-    def _remote(self, method: str, target: str, body: bytes) -> Iterator[_Arriving]:
+    def _remote(self, method: str, target: str, body: bytes, headers: Headers) -> Iterator[_Arriving]:
         if not (self.key.isascii() and self.key.isidentifier()):
             raise SettingsError("With OMOIDE_URL, set OMOIDE_KEY to your key.")
         try:
@@ -138,7 +153,7 @@ class Connection:
                 method,
                 self.url + target,
                 data=body,
-                headers={"Content-Type": "application/json"},
+                headers={**headers, "Content-Type": "application/json"},
                 auth=Bearer(self.key),
                 timeout=_REMOTE_SECONDS,
                 stream=True,
@@ -151,11 +166,12 @@ class Connection:
 
 @contextmanager
 def connect(persona: str) -> Iterator[Connection]:
-    connection = Connection(persona)
+    connection = Connection(
+        persona, url=os.environ.get("OMOIDE_URL", ""), key=os.environ.get("OMOIDE_KEY", "")
+    )
     try:
         yield connection
-        if "laptop" in vars(connection):
-            connection.laptop.finish()
+        connection.finish()
     finally:
         if connection.embedded:
             connection.embedded.close()

@@ -28,6 +28,14 @@ def post_ask_stop(request: Request) -> dict[str, Any]:
     return {"stopping": True}
 
 
+@handler.route("POST", "/exchanges", scope="chat")
+def post_exchanges(request: Request) -> dict[str, Any]:
+    from omoide.apps.reported import Report, store_report  # here, so that an ask does not load it
+
+    report = Report.parse(request.given, request.now)
+    return store_report(request.account, request.memory, report, request.services)
+
+
 @handler.route("POST", "/undo", scope="chat")
 def post_undo(request: Request) -> dict[str, Any]:
     receipt_id = request.given.text("receipt", MAX_NAME_BYTES, required=True)

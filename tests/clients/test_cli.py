@@ -210,7 +210,8 @@ def test_every_command_has_its_code():
             for command in action.choices.values() if isinstance(action, argparse._SubParsersAction) else []:
                 yield from [command.get_default("run"), *commands(command)]
 
-    for module, name in set(commands(parser())) - {("setup", "setup")}:  # which runs before any connection
+    before_any_connection = {("setup", "setup"), ("coding", "hook")}
+    for module, name in set(commands(parser())) - before_any_connection:
         assert callable(getattr(import_module(f"omoide_clients.commands.{module}"), name))
 
 
