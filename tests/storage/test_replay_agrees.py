@@ -11,6 +11,8 @@ from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
+from omoide.journal.parts import Part
+from omoide.language.terms import terms
 from omoide.language.whole_words import comparable, match
 from omoide.memory.commits import commit, current
 from omoide.memory.opening import IndexCache
@@ -33,14 +35,16 @@ class History:
 
     def __init__(self, seed):
         self.chance, self.ids, self.erased = random.Random(seed), [], []
+        self.erased_parts = []
 
     def operation(self):
         chance = self.chance
         some = tuple(chance.sample(self.ids, min(len(self.ids), chance.randint(1, 4))))
         [kind] = chance.choices(
-            ["say", "vectors", "stage", "queue", "hide", "restore", "replace", "erase", "wipe"],
-            [50, 14, 8, 2, 6, 3, 2, 8, 0.5],
+            ["say", "vectors", "stage", "queue", "hide", "restore", "replace", "erase", "wipe", "parts"],
+            [50, 14, 8, 2, 6, 3, 2, 8, 0.5, 16],
         )
+        own_words = tuple(Part(id, 0, len(own_word(id))).id for id in some)
         match kind:
             case "vectors":
                 packed = {id: vectors.pack([chance.gauss() for _ in range(8)]) for id in some}
@@ -52,7 +56,12 @@ class History:
             case "hide":
                 return op.Hide(f"h{chance.random()}", some)
             case "restore":
-                return op.Restore("", some)
+                return op.Restore("", some + own_words)
+            case "parts" if chance.random() < 0.5:
+                return op.Hide(f"h{chance.random()}", own_words)
+            case "parts":
+                self.erased_parts += some
+                return op.Erase(own_words)
             case "replace":
                 return op.Replace(some[:1])
             case "erase" | "wipe":
@@ -117,6 +126,7 @@ def answers(index, ids):
         "count waiting": (messages.count_waiting(), messages.count_waiting("new", "user", most=3)),
         "shown": messages.answers_shown(ids[:15]),
         "terms": sorted(named(messages.holding(["lamp", "piano"]))),
+        "own words": {id: named(messages.holding(terms(own_word(id)))) for id in ids},
         "texts": [holding(text) for text in SOUGHT],
         "newest": at(passages.holding(["garden"], by_person=True, limit=4)),
         "oldest": at(
@@ -147,12 +157,18 @@ def test_two_processes_that_save_and_restart_at_random_agree_with_a_plain_replay
         if chance.random() < 0.25:
             assert scrub(MEMORY, Deadline(60), services)
             stored = app.stored_bytes()
-            assert not [id for id in history.erased if own_word(id)[-8:].encode() in stored]
+            assert not [
+                id for id in history.erased + history.erased_parts if own_word(id)[-8:].encode() in stored
+            ]
         if chance.random() < 0.15:
             processes[chance.randrange(2)] = IndexCache()
         if step % 15 == 0:
             services.indexes = chance.choice(processes)
             with current(MEMORY, services) as index:
-                assert answers(index, history.ids) == answers(plain, history.ids)
+                found = answers(index, history.ids)
+            assert found == answers(plain, history.ids)
+            for message in found["messages"]:
+                is_shown = own_word(message.id) in message.content
+                assert found["own words"][message.id] == [message.id] * is_shown
 
     assert len(list((app.home / "snapshots").iterdir())) > 2

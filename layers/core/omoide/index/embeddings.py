@@ -1,7 +1,7 @@
 """The messages' embeddings, all of one model."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate
 
@@ -82,7 +82,7 @@ class Embeddings(Heads):
             for seq in seqs[bisect_left(seqs, first) : bisect_right(seqs, last)]
         ]
 
-    def expect(self, seqs: range) -> None:
+    def expect(self, seqs: Iterable[int]) -> None:
         self._runs.add(_UNEMBEDDED, seqs)
 
     def add(self, model: str, packed: Mapping[str, str], entry: Entry) -> set[str]:

@@ -1,7 +1,7 @@
 """Which entries hold which items' words, and which of those entries are still to be blanked."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from omoide.index.tables import IN, Tables, json_list
@@ -22,9 +22,17 @@ create table erased(id text primary key) without rowid;
 """
 
 
-class _Everything:
+class _Everything(Collection[str]):
+    """Holds every id, and lists none."""
+
     def __contains__(self, id: object) -> bool:
         return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
 
 
 class Erasures(Tables):
@@ -36,13 +44,13 @@ class Erasures(Tables):
         """Return whether anything has been erased for good since the memory was last wiped."""
         return bool(self._value("select exists (select 1 from erased)"))
 
-    def to_blank(self, limit: int) -> dict[int, Container[str]]:
+    def to_blank(self, limit: int) -> dict[int, Collection[str]]:
         """Return the ids that are to be blanked, by entry, the first entries first."""
         listed = defaultdict(set)
         entries = "select distinct entry from to_blank order by entry limit ?"
         for entry, id in self._rows(f"select entry, id from to_blank where entry in ({entries})", limit):
             listed[entry].add(id)
-        found: dict[int, Container[str]] = dict(listed)
+        found: dict[int, Collection[str]] = dict(listed)
         for first, asked in self._rows("select * from to_empty"):
             found |= dict.fromkeys(range(first, asked)[:limit], _Everything())
         return {entry: found[entry] for entry in sorted(found)[:limit]}
@@ -77,10 +85,10 @@ class Erasures(Tables):
         )
         self._rows(f"delete from holders where id {IN}", listed)
 
-    def blank_versions(self, fact: str, version_ids: Iterable[str], entry: Entry) -> None:
-        """Note the entries to blank of some versions of a fact that stays."""
+    def blank_within(self, item: str, ids: Iterable[str], entry: Entry) -> None:
+        """Note the entries to blank of something within an item that stays: a version, a quote, a part."""
         sql = "replace into to_blank select entry, value, ? from holders, json_each(?) where holders.id = ?"
-        self._rows(sql, entry.number, json_list(version_ids), fact)
+        self._rows(sql, entry.number, json_list(ids), item)
 
     def remember(self, ids: Iterable[str]) -> None:
         self._rows("replace into erased select value from json_each(?)", json_list(ids))

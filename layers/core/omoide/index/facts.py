@@ -5,13 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
+import apsw
+
 from omoide.base.text import digest
 from omoide.index import postings
-from omoide.index.hides import USABLE, VISIBLE
+from omoide.index.hides import USABLE, VISIBLE, Hides
+from omoide.index.messages import Messages
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
 from omoide.journal.facts import Fact, Wording, letters, wordings_of
+from omoide.journal.parts import unquoted
 from omoide.journal.records import dumps, load
+from omoide.language.stretches import places_of
 from omoide.language.terms import terms
 
 SCHEMA = f"""
@@ -34,6 +39,10 @@ _CURRENT = f"not ended and {VISIBLE}"
 
 class Facts(Tables):
     """The facts, as they count now, unless a method says "as stored"."""
+
+    def __init__(self, db: apsw.Connection, messages: Messages) -> None:
+        super().__init__(db)
+        self._messages = messages
 
     def get(self, id: str) -> Fact | None:
         return next(iter(self.many([id])), None)
@@ -148,8 +157,18 @@ class Facts(Tables):
             fact = _fact(record)
             if fact.ended and not ended:
                 fact = replace(fact, ended=None, replaced_by="", duplicate=False)
-            facts.append(fact if may_quote else replace(fact, quote="", quoted=""))
-        return facts
+            facts.append(fact if may_quote else unquoted(fact))
+        return self._without_quotes_of_hidden_parts(facts)
+
+    def _without_quotes_of_hidden_parts(self, facts: list[Fact]) -> list[Fact]:
+        quoted = {fact.quoted for fact in facts if fact.quote}
+        if not (quoted and (in_part := Hides(self._db).hidden_parts(quoted))):
+            return facts
+        shown = {message.id: message.content for message in self._messages.many(in_part)}
+        return [
+            unquoted(fact) if fact.quoted in in_part and not _is_quoting(fact, shown) else fact
+            for fact in facts
+        ]
 
     def put(self, facts: Iterable[Fact], entry: Entry) -> None:
         for fact in facts:
@@ -202,15 +221,33 @@ class Facts(Tables):
         self._rows(f"delete from fact_words where rowid in (select seq from facts where id {IN})", listed)
         for table in ("facts", "earlier_facts"):
             self._rows(f"delete from {table} where id {IN}", listed)
-            unquoted = "json_remove(record, '$.quote', '$.quoted')"
-            self._rows(f"update {table} set record = {unquoted} where record ->> 'quoted' {IN}", listed)
+            stripped = "json_remove(record, '$.quote', '$.quoted')"
+            self._rows(f"update {table} set record = {stripped} where record ->> 'quoted' {IN}", listed)
         self._rows(f"delete from fact_sources where fact {IN}", listed)
+
+    def erase_quotes_of_parts(self, messages: Iterable[str]) -> list[Fact]:
+        """Remove the quotes that these messages no longer hold, and return the versions that had them."""
+        texts = {message.id: message.content for message in self._messages.as_stored(messages)}
+        outdated = []
+        for table in ("facts", "earlier_facts"):
+            quoting = f"select rowid, record from {table} where record ->> 'quoted' {IN}"
+            for row, record in self._rows(quoting, json_list(texts)):
+                if not _is_quoting(fact := _fact(record), texts):
+                    self._rows(f"update {table} set record = ? where rowid = ?", dumps(unquoted(fact)), row)
+                    outdated.append(fact)
+        return outdated
 
     def erase_versions(self, id: str, version_ids: Iterable[str]) -> None:
         version_id = "id || ' ' || (record ->> '$.sources[#-1]')"
         self._rows(
             f"delete from earlier_facts where id = ? and {version_id} {IN}", id, json_list(version_ids)
         )
+
+
+def _is_quoting(fact: Fact, texts: Mapping[str, str]) -> bool:
+    """Say whether the message that it quotes still has those words, given the messages' texts by id."""
+    text = texts.get(fact.quoted, "")
+    return fact.quote in text or bool(places_of(fact.quote, text))
 
 
 def _fact(record: str) -> Fact:

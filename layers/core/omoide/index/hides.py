@@ -7,6 +7,7 @@ from typing import NamedTuple
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
 from omoide.journal.operations import Hide
+from omoide.journal.parts import Part, parts_among
 
 SCHEMA = """
 create table hides(seq integer primary key, id text unique, at text);
@@ -45,6 +46,17 @@ class Hides(Tables):
         return set(
             self._column(f"select id from left_out where reason = ? and id {IN}", REFUSED, json_list(ids))
         )
+
+    def parts(self, messages: Iterable[str]) -> dict[str, list[Part]]:
+        """Return the parts of these messages that are hidden or erased, by the id of their message."""
+        listed = json_list(messages)
+        return parts_among(self._column(f"{_parts_in('left_out')} union {_parts_in('erased')}", listed))
+
+    def hidden_parts(self, messages: Iterable[str]) -> dict[str, list[Part]]:
+        return parts_among(self._column(_parts_in("left_out"), json_list(messages)))
+
+    def erased_parts(self, messages: Iterable[str]) -> dict[str, list[Part]]:
+        return parts_among(self._column(_parts_in("erased"), json_list(messages)))
 
     def all_hidden(self) -> set[str]:
         return set(self._column(f"select id from left_out where {_BY_A_HIDE}"))
@@ -102,4 +114,15 @@ class Hides(Tables):
         self._rows(f"delete from left_out where {which} and id {IN}", reason, json_list(ids))
 
     def erase(self, ids: Sequence[str]) -> None:
-        self._rows(f"delete from left_out where id {IN}", json_list(ids))
+        """Take these off every list, with the hidden parts that lie within them."""
+        erased = parts_among(ids)
+        within = [part for parts in self.hidden_parts(ids).values() for part in parts]
+        for message, parts in self.hidden_parts(erased).items():
+            within += [part for part in parts if part.lies_in(erased[message])]
+        self._rows(f"delete from left_out where id {IN}", json_list([*ids, *(part.id for part in within)]))
+
+
+def _parts_in(table: str) -> str:
+    """Return the SQL for a table's ids of parts, given a list of messages. Each starts with its message's."""
+    starts_so = "part.id > message.value || ':' and part.id < message.value || ';'"
+    return f"select part.id from json_each(?1) as message cross join {table} as part on {starts_so}"

@@ -10,12 +10,12 @@ from omoide.base.text import batches, size
 from omoide.index.heads import NEWEST_FIRST, Head
 from omoide.index.passages import Passages
 from omoide.index.runs import Runs
-from omoide.index.segments import Segments
+from omoide.index.segments import Revision, Segments
 from omoide.index.stages import UNFINISHED, Stages
 from omoide.index.texts import Texts
 from omoide.index.timeline import Timeline
 from omoide.index.totals import Totals
-from omoide.index.wording import Wording
+from omoide.index.wording import Wording, pieces_of
 from omoide.journal.messages import FIRST_STAGE, PAUSE, Message, conversation_id
 
 # How many sealed messages one request can read, and how many it will only to count partial matches.
@@ -44,6 +44,10 @@ class Messages(Timeline, Stages):
         """Return the messages, less any that another process has just erased."""
         return self._texts.of(self.heads(ids))
 
+    def as_stored(self, ids: Iterable[str]) -> list[Message]:
+        """Return them with their hidden parts, and with spaces for their erased ones. Not for showing."""
+        return self._texts.as_stored(self.heads(ids))
+
     def count(self) -> int:
         return self._totals.get("messages")
 
@@ -65,7 +69,7 @@ class Messages(Timeline, Stages):
         return self._by_seq(self._passages.seqs_holding(terms))
 
     def that_may_hold(self, text: str, *, partial: bool = False) -> Iterator[Message]:
-        """Yield, in no order, every message whose content or speaker's name holds the text as whole words.
+        """Yield, as stored, every message whose content or speaker's name holds the text as whole words.
 
         Others come too, among them those that hold it within a word: all with `partial`, or else the newest.
         """
@@ -79,7 +83,7 @@ class Messages(Timeline, Stages):
             )
         heads = sorted(self._by_seq(self._texts.unsealed() + sealed), key=lambda head: head.seq)
         for some in batches(heads, lambda head: head.size, _BYTES_READ_AT_ONCE):
-            yield from self._texts.of(some)
+            yield from self._texts.as_stored(some)
 
     def add(self, messages: Sequence[Message], entries: Mapping[str, int]) -> range:
         """Store messages whose ids are new, given each one's entry by its id, and return their seqs."""
@@ -122,6 +126,18 @@ class Messages(Timeline, Stages):
         if message.role == "assistant":
             question = previous.id if previous.role == "user" else previous.reply_to
         return replace(message, conversation=previous.conversation, reply_to=message.reply_to or question)
+
+    def revise(self, heads: Sequence[Head]) -> None:
+        """Index these messages anew, since a part of each has been hidden, restored or erased."""
+        seqs = {head.id: head.seq for head in heads}
+        # An erase by text must still find a hidden part.
+        pieces = {each.id: pieces_of(each.content, each.name) for each in self._texts.as_stored(heads)}
+        self._segments.revise(
+            [
+                Revision(seqs[shown.id], *self._passages.of_revised(seqs[shown.id], shown), pieces[shown.id])
+                for shown in self._texts.of(heads)
+            ]
+        )
 
     def erase(self, heads: Sequence[Head]) -> None:
         seqs = [head.seq for head in heads]

@@ -64,7 +64,7 @@ class Parts:
         self.embeddings = embeddings.Embeddings(db, self.segments)
         self.clues = Clues(db, self.segments)
         self.titles = titles.Titles(db)
-        self.facts = facts.Facts(db)
+        self.facts = facts.Facts(db, self.messages)
         self.lines = lines.Lines(db)
         self.listings = listings.Listings(db)
         self.marks = marks.Marks(db)

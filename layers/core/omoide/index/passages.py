@@ -16,7 +16,7 @@ from omoide.index.segments import HEAD, Segments
 from omoide.index.tables import IN, Tables, json_list
 from omoide.index.totals import Total, Totals
 from omoide.journal.messages import Message
-from omoide.language.passages import passages_of
+from omoide.language.passages import Passage, passages_of
 
 SCHEMA = """
 -- The terms of the head's passages, from which a segment is filled.
@@ -32,6 +32,8 @@ _WORDS: dict[bool, Total] = {True: "person_words", False: "other_words"}  # a ta
 
 _SPANS_KEPT = 200
 
+_LARGEST_PASSAGE = 65_535  # that can be packed
+_TermsRow = tuple[int, int, bool, str]
 Period = tuple[float, float]  # in Unix time: its start, and the moment after its end
 
 
@@ -121,7 +123,7 @@ class Passages(Tables):
         for id, talk, time, by_person, speaker, whole, first, passages in self._of(wanted, columns, USABLE):
             start = 0
             for number, (size, terms, marks) in enumerate(PASSAGE.iter_unpack(passages), first):
-                if number in wanted:
+                if number in wanted and size:
                     found.append(
                         Traits(number, id, talk, time, by_person, speaker, start, size, whole, terms, marks)
                     )
@@ -162,13 +164,12 @@ class Passages(Tables):
 
     def add(self, messages: Mapping[int, Message]) -> dict[int, tuple[int, bytes]]:
         """Index new messages, given by seq. Return each one's `passage` and `passages`, for its head."""
-        first, for_heads, terms = self._totals.get("last_passage") + 1, {}, list[tuple[int, int, bool, str]]()
+        first, for_heads, terms = self._totals.get("last_passage") + 1, {}, list[_TermsRow]()
         for seq, message in messages.items():
             by_person, number = message.role == "user", first + len(terms)
             passages = list(passages_of(message.content, by_person=by_person))
-            packed = b"".join(PASSAGE.pack(each.size, len(each.terms), each.marks) for each in passages)
-            for_heads[seq] = (number, packed)
-            terms += [(seq, n, by_person, " ".join(each.terms)) for n, each in enumerate(passages, number)]
+            for_heads[seq] = (number, _packed(passages))
+            terms += _rows_of_terms(seq, number, by_person, passages)
         self._db.executemany("insert into passage_terms values (?, ?, ?, ?)", terms)
         for side, table in _WORDS.items():
             words = [(number, text) for _, number, by_person, text in terms if by_person == side]
@@ -177,6 +178,15 @@ class Passages(Tables):
         self._totals.add("last_passage", len(terms))
         self._add_to_speakers(Counter(message.name for message in messages.values() if message.name).items())
         return for_heads
+
+    def of_revised(self, seq: int, shown: Message) -> tuple[bytes, list[_TermsRow]]:
+        """Return a message's `passages` and their terms, now that it is shown with other parts left out."""
+        [(first, packed)] = self._rows("select passage, passages from messages where seq = ?", seq)
+        by_person = shown.role == "user"
+        passages = _exactly(
+            len(packed) // PASSAGE.size, list(passages_of(shown.content, by_person=by_person))
+        )
+        return _packed(passages), _rows_of_terms(seq, first, by_person, passages)
 
     def discount(self, seqs: Sequence[int]) -> None:
         """Take messages that are about to be erased out of the totals."""
@@ -194,6 +204,25 @@ class Passages(Tables):
     def _add_to_speakers(self, changes: Iterable[tuple[str, int]]) -> None:
         sql = "insert into speakers values (?1, ?2) on conflict do update set messages = messages + ?2"
         self._db.executemany(sql, changes)
+
+
+def _packed(passages: Iterable[Passage]) -> bytes:
+    return b"".join(PASSAGE.pack(each.size, len(each.terms), each.marks) for each in passages)
+
+
+def _rows_of_terms(seq: int, first: int, by_person: bool, passages: Iterable[Passage]) -> list[_TermsRow]:
+    return [(seq, number, by_person, " ".join(each.terms)) for number, each in enumerate(passages, first)]
+
+
+def _exactly(count: int, passages: Sequence[Passage]) -> list[Passage]:
+    """Return so many passages, since a message keeps its numbers: some empty, or the last ones joined."""
+    fitted = [*passages[:count], *[Passage(0, 0, set(), 0)] * (count - len(passages))]
+    for extra in passages[count:]:
+        last = fitted[-1]
+        if last.size + extra.size > _LARGEST_PASSAGE:
+            break
+        fitted[-1] = last._replace(size=last.size + extra.size, terms=last.terms | extra.terms)
+    return fitted
 
 
 @lru_cache

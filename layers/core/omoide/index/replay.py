@@ -11,6 +11,7 @@ from omoide.index.parts import Parts
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
 from omoide.journal.messages import Message
+from omoide.journal.parts import parts_among, quote_id
 
 
 def replay(index: Parts, entries: Sequence[Entry], clocks: Clocks, *, is_whole: bool) -> Clocks:
@@ -93,10 +94,12 @@ class _Replay:
                 index.messages.queue_imports()
             case op.Hide(_, ids, _, at):
                 index.hides.add(operation, replace(entry, at=at or entry.at))
+                self._revise_messages(ids)
                 self._relist(ids)
                 self._tick("removal", "forgetting")
             case op.Restore(hide, ids):
                 index.hides.let_in(ids, hide)
+                self._revise_messages(ids)
                 self._relist(ids)
             case op.Replace(ids):
                 index.hides.leave_out(ids, REPLACED)
@@ -108,6 +111,7 @@ class _Replay:
                 self._erase(ids)
                 if not may_return:
                     index.erasures.remember(ids)
+                    self._erase_parts(ids)
             case op.Wipe():
                 self._wipe()
             case op.Prune(through):
@@ -145,6 +149,27 @@ class _Replay:
         # A replay finds erased notes blanked, so for it to agree, every erase counts as changing them.
         self._tick("notes", "removal", "forgetting", "erase")
 
+    def _erase_parts(self, ids: Sequence[str]) -> None:
+        """Blank the parts among these ids, with the vectors and the quotes that were made from them."""
+        index, entry, parts = self.index, self.entry, parts_among(ids)
+        if not (heads := index.messages.heads(parts)):
+            return
+        places = [(head.entry, head.id) for head in heads] + index.embeddings.entries_with(heads)
+        index.erasures.blank([], [(number, part.id) for number, id in places for part in parts[id]], entry)
+        for head in heads:
+            index.erasures.blank_within(head.id, [part.id for part in parts[head.id]], entry)
+        index.texts.blank(heads)
+        index.lines.remove(list(parts))  # which drops the wording that is kept of a typed one
+        self._revise_messages(ids)
+        for fact in index.facts.erase_quotes_of_parts(parts):
+            index.erasures.blank_within(fact.id, [quote_id(fact)], entry)
+
+    def _revise_messages(self, ids: Sequence[str]) -> None:
+        """Index and embed again the messages of the parts among these ids."""
+        if (parts := parts_among(ids)) and (heads := self.index.messages.heads(parts)):
+            self.index.messages.revise(heads)
+            self.index.embeddings.expect(head.seq for head in heads)
+
     def _erase_earlier_wordings(self, erased: set[str]) -> None:
         """Erase what a corrected fact used to say, once no message that said so is left."""
         index = self.index
@@ -155,7 +180,7 @@ class _Replay:
             ]
             ids = {version.version_id for each in going for version in each.versions} - {fact.version_id}
             index.facts.erase_versions(fact.id, ids)
-            index.erasures.blank_versions(fact.id, ids, self.entry)
+            index.erasures.blank_within(fact.id, ids, self.entry)
 
     def _wipe(self) -> None:
         """Erase everything. The messages go by whole segments, however many there are."""

@@ -14,6 +14,7 @@ class Kind(NamedTuple):
     schema: str
     copy_from_head: str
     delete: str
+    revise: str  # puts in what the head's tables of revisions hold
     seqs: str  # a query for those that it holds
     word_tables: tuple[str, ...] = ()
     indexes: str = ""  # made on loading: stored, they would add a fifth to the download
@@ -47,6 +48,12 @@ SEARCH = Kind(
         delete from {{segment}}.person_words where rowid in ({_NUMBERS} where role = 'user');
         delete from {{segment}}.other_words where rowid in ({_NUMBERS} where role != 'user');
         delete from {{segment}}.heads where {{which}};""",
+    revise="""
+        update {segment}.heads set passages = revised.passages from revised where revised.seq = heads.seq;
+        replace into {segment}.person_words(rowid, terms) select number, terms from revised_terms
+            where by_person and seq in (select seq from {segment}.heads) order by number;
+        replace into {segment}.other_words(rowid, terms) select number, terms from revised_terms
+            where not by_person and seq in (select seq from {segment}.heads) order by number;""",
     seqs="select seq from {segment}.heads",
     word_tables=("person_words", "other_words"),
     indexes="""
@@ -72,6 +79,9 @@ WORDING = Kind(
     delete="""
         delete from {segment}.pieces where rowid in (select seq from erased_seqs where {which});
         delete from {segment}.shown where rowid in (select seq from erased_seqs where {which});""",
+    revise="""
+        replace into {segment}.pieces(rowid, terms) select seq, pieces from revised
+            where exists (select 1 from {segment}.pieces where rowid = seq);""",
     seqs="select rowid as seq from {segment}.pieces",
     word_tables=("pieces", "shown"),
 )
@@ -81,6 +91,7 @@ VECTORS = Kind(
     schema="create table {segment}.vectors(seq integer primary key, code blob);",
     copy_from_head="replace into {segment}.vectors select * from main.vectors where {which};",
     delete="delete from {segment}.vectors where {which};",
+    revise="delete from {segment}.vectors where seq in (select seq from revised);",
     seqs="select seq from {segment}.vectors",
 )
 

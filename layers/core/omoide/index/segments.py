@@ -14,9 +14,12 @@ from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, Kind
 from omoide.index.tables import IN, Tables, json_list
 
 SCHEMA = """
--- A segment is `stale` while its stored form may hold one of the `erased_seqs`.
+-- A segment is `stale` while its stored form may hold one of the `erased_seqs`, or lack a revision.
 create table segments(name text unique, kind text, first int, last int, size int, stale int);
 create table erased_seqs(seq integer primary key);
+-- What segments are to hold of a message of which a part has been hidden, restored or erased.
+create table revised(seq integer primary key, passages blob, pieces text);
+create table revised_terms(seq int, number integer primary key, by_person int, terms text);
 """
 HEAD = "main"  # which has the same tables as a search segment, and so is searched like one
 Fetch = Callable[[Sequence[str]], Iterator[bytes | None]]
@@ -38,6 +41,15 @@ class Segment(NamedTuple):
     last: int
     size: int  # uncompressed
     stale: bool
+
+
+class Revision(NamedTuple):
+    """How a message is indexed, now that other parts of it are left out."""
+
+    seq: int
+    passages: bytes
+    terms: Sequence[tuple[int, int, bool, str]]  # rows of `passage_terms`
+    pieces: str
 
 
 class Segments(Tables):
@@ -104,15 +116,39 @@ class Segments(Tables):
     def erase(self, seqs: Sequence[int]) -> None:
         """Remove these messages from what is attached, and note which stored segments still hold them."""
         self._rows("replace into erased_seqs select value from json_each(?)", json_list(seqs))
+        self._rows(f"delete from revised where {_ERASED}; delete from revised_terms where {_ERASED}")
+        self.delete_from_head(_ERASED, SEARCH, VECTORS)
+        self._outdate(seqs)
+
+    def revise(self, revisions: Sequence[Revision]) -> None:
+        """Index messages anew, under the numbers that they have, and drop their vectors."""
+        seqs = [each.seq for each in revisions]
+        rows = [(each.seq, each.passages, each.pieces) for each in revisions]
+        self._db.executemany("replace into revised values (?, ?, ?)", rows)
+        terms = [row for each in revisions for row in each.terms]
+        self._db.executemany("replace into revised_terms values (?, ?, ?, ?)", terms)
+        self._rows(
+            "replace into passage_terms select * from revised_terms where seq in (select seq from heads)"
+        )
+        self._run(SEARCH.revise, HEAD)
+        self._rows(f"delete from main.vectors where seq {IN}", json_list(seqs))
+        self._outdate(seqs)
+
+    def _outdate(self, seqs: Sequence[int]) -> None:
+        """Mark the segments that hold these messages as stale, and bring the attached ones up to date."""
         holds_one = "exists (select 1 from json_each(?) where value between first and last)"
         self._rows(f"update segments set stale = true where {holds_one}", json_list(seqs))
-        self.delete_from_head(_ERASED, SEARCH, VECTORS)
         attached = self._attached()
         for segment in self.stale():
             if segment.name in attached:
-                self._run(KINDS[segment.kind].delete, segment.name, _ERASED)
+                self._bring_up_to_date(segment)
+
+    def _bring_up_to_date(self, segment: Segment) -> None:
+        kind = KINDS[segment.kind]
+        self._run(kind.delete + kind.revise, segment.name, _ERASED)
 
     def erase_all(self) -> None:
+        self._rows("delete from revised; delete from revised_terms")
         self.delete_from_head("true", SEARCH, VECTORS)
         self.drop(*KINDS.values())
 
@@ -122,7 +158,7 @@ class Segments(Tables):
         self._gather_messages()
 
     def attach(self, segments: Sequence[Segment]) -> None:
-        """Attach those that are not, less what has been erased since they were stored."""
+        """Attach those that are not, with what has been erased or revised since they were stored."""
         attached, unsent = self._attached(), dict(self.unsent)
         wanted = [segment for segment in segments if segment.name not in attached]
         stored = [segment.name for segment in wanted if segment.name not in unsent]
@@ -135,9 +171,10 @@ class Segments(Tables):
             del image
             self._rows(f"attach ':memory:' as {segment.name}")
             images.move(source, self._db, segment.name)
-            kind = KINDS[segment.kind]
             with self._db:
-                self._run(kind.indexes + (kind.delete if segment.stale else ""), segment.name, _ERASED)
+                self._run(KINDS[segment.kind].indexes, segment.name)
+                if segment.stale:
+                    self._bring_up_to_date(segment)
 
     def _detach(self, *names: str) -> None:
         for name in names:
@@ -154,9 +191,10 @@ class Segments(Tables):
             self._rows(f"drop view if exists temp.messages; create temp view messages as {heads}")
             self.searched = searched
 
-    def forget_erased_seqs(self) -> None:
-        """Empty `erased_seqs`, unless a segment is still stale."""
-        self._rows("delete from erased_seqs where not exists (select 1 from segments where stale)")
+    def drop_applied_changes(self) -> None:
+        """Empty the tables of what stale segments lack, unless one still is."""
+        if not self.stale():
+            self._rows("delete from erased_seqs; delete from revised; delete from revised_terms")
 
     def _run(self, sql: str, segment: str, which: str = "") -> None:
         self._rows(sql.format(segment=segment, which=which))

@@ -11,6 +11,7 @@ from omoide.index.replay import replay
 from omoide.index.saved_head import SavedHead, packed_head
 from omoide.index.segments import HEAD
 from omoide.journal.entries import Entry, weight_of
+from omoide.journal.parts import parts_among
 
 
 class Index(Parts):
@@ -47,7 +48,7 @@ class Index(Parts):
 
     def head(self, *, is_building: bool) -> bytes:
         """Return the head as it is to be stored."""
-        self.segments.forget_erased_seqs()
+        self.segments.drop_applied_changes()
         return packed_head(images.image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
 
     def _measure(self) -> None:
@@ -73,7 +74,10 @@ class Index(Parts):
             self.lines.many(wanted),
             self.titles.many(wanted),
         )
-        return {item.id for items in stored for item in items} | self.erasures.erased(wanted)
+        found = {item.id for items in stored for item in items} | self.erasures.erased(wanted)
+        if parts := parts_among(wanted):
+            found |= {part.id for message in self.known(parts) for part in parts[message]}
+        return found
 
     def knows(self, id: str) -> bool:
         return bool(self.known([id]))
@@ -81,7 +85,19 @@ class Index(Parts):
     def forgotten(self, ids: Iterable[str]) -> set[str]:
         """Return those of the ids that are hidden or erased."""
         wanted = list(ids)
-        return self.hides.hidden(wanted) | self.erasures.erased(wanted)
+        return self.hides.hidden(wanted) | self.erasures.erased(wanted) | self._parts_out_of_sight(wanted)
+
+    def _parts_out_of_sight(self, ids: Iterable[str]) -> set[str]:
+        """Return the ids of the parts among these that lie in a gap, or in a message that is not visible."""
+        if not (parts := parts_among(ids)):
+            return set()
+        visible, gaps = self.visible(parts), self.hides.parts(parts)
+        return {
+            part.id
+            for message in parts
+            for part in parts[message]
+            if message not in visible or part.lies_in(gaps.get(message, ()))
+        }
 
     def visible(self, ids: Iterable[str]) -> set[str]:
         """Return those of the ids that are stored, and not hidden, replaced or erased."""

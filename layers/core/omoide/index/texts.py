@@ -9,8 +9,10 @@ import apsw
 
 from omoide.index import sizes
 from omoide.index.heads import Head
+from omoide.index.hides import Hides
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.messages import Message
+from omoide.journal.parts import with_blanks, with_gaps
 from omoide.journal.records import as_plain, dumps, load
 
 SCHEMA = """
@@ -26,11 +28,19 @@ _OVERHEAD = 500  # of a message in Python
 class Texts(Tables):
     def __init__(self, db: apsw.Connection, read: Read) -> None:
         super().__init__(db)
-        self._read = read
+        self._read, self._hides = read, Hides(db)
         self._cache: OrderedDict[str, Message] = OrderedDict()
         self._cached_bytes = 0
 
     def of(self, heads: Sequence[Head]) -> list[Message]:
+        """Return the messages as they are shown: with a gap for each part that is hidden or erased."""
+        messages = self.as_stored(heads)
+        parts = self._hides.parts(message.id for message in messages) if messages else {}
+        return [
+            replace(m, content=with_gaps(m.content, parts[m.id])) if m.id in parts else m for m in messages
+        ]
+
+    def as_stored(self, heads: Sequence[Head]) -> list[Message]:
         """Return the messages in the same order, less any that another process has just erased."""
         found = {head.id: self._cache[head.id] for head in heads if head.id in self._cache}
         for read in (self._from_head, self._from_journal):
@@ -45,7 +55,13 @@ class Texts(Tables):
             yield load(Message, json.loads(rest) | {"content": content})
 
     def _from_journal(self, heads: Mapping[str, Head]) -> Iterator[Message]:
-        return self._read({head.entry for head in heads.values()}, heads.keys())
+        erased = self._hides.erased_parts(heads)  # which the journal holds until it is scrubbed
+        for each in self._read({head.entry for head in heads.values()}, heads.keys()):
+            yield (
+                replace(each, content=with_blanks(each.content, erased[each.id]))
+                if each.id in erased
+                else each
+            )
 
     def _keep(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -75,6 +91,15 @@ class Texts(Tables):
     def add(self, seq: int, message: Message) -> None:
         rest = {name: value for name, value in as_plain(message).items() if name != "content"}
         self._rows("insert into texts values (?, ?, ?)", seq, message.content, dumps(rest))
+
+    def blank(self, heads: Sequence[Head]) -> None:
+        """Overwrite the erased parts of these messages."""
+        erased = self._hides.erased_parts(head.id for head in heads)
+        for head in heads:
+            if (text := self._value("select content from texts where seq = ?", head.seq)) is not None:
+                blanked = with_blanks(text, erased[head.id])
+                self._rows("update texts set content = ? where seq = ?", blanked, head.seq)
+        self.empty_cache()
 
     def empty_cache(self) -> None:
         self._cache.clear()

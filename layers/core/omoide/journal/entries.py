@@ -1,11 +1,11 @@
 """A journal and its entries. Changing how a released one is stored means a new FORMAT and a migration."""
 
 import json
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from omoide.base.errors import SettingsError
 from omoide.base.text import digest, size
@@ -55,7 +55,8 @@ class Entry:
             return None
         return Step.SUMMARIZE if all(map(_is_only_talk, self.operations)) else Step.SYNC
 
-    def without(self, ids: Container[str]) -> Self:
+    def without(self, erased: Container[str]) -> Self:
+        ids = cast(Collection[str], erased)
         return replace(self, operations=tuple(operation.without(ids) for operation in self.operations))
 
     def dumps(self) -> str:

@@ -43,7 +43,7 @@ class Receipt:
     """What a tool changed. It holds ids, never text, so an erase has nothing to find in it."""
 
     id: str
-    kind: Literal["hide", "remember", "undo"]
+    kind: str  # the name of the tool
     items: tuple[str, ...] = ()
 
 
@@ -60,6 +60,7 @@ class Message:
     key: str = ""  # the id of the key that asked
     batch: str = ""  # the id of the import that brought it
     with_document: bool = False  # an app sent it in one turn with other text, which it may be a part of
+    replaces: str = ""  # the question that it was asked in place of, by an edit or a regeneration
     # Only for an answer:
     model: str = ""
     input_tokens: int = 0

@@ -1,18 +1,19 @@
 """What an entry can do to a memory. A class's name and fields are the stored format."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, Receipt, Stage, Title
+from omoide.journal.parts import parts_among, quote_id, unquoted, with_blanks
 from omoide.journal.summary import Line
 
 
 @dataclass(frozen=True)
 class Operation:
-    def without(self, ids: Container[str]) -> Self:
+    def without(self, ids: Collection[str]) -> Self:
         """Return the operation with nothing left of what these items said."""
         return self
 
@@ -21,8 +22,11 @@ class Operation:
 class AddMessages(Operation):
     messages: tuple[Message, ...]
 
-    def without(self, ids: Container[str]) -> Self:
-        return replace(self, messages=tuple(message for message in self.messages if message.id not in ids))
+    def without(self, ids: Collection[str]) -> Self:
+        parts = parts_among(ids)
+        kept = (message for message in self.messages if message.id not in ids)
+        blanked = (replace(m, content=with_blanks(m.content, parts.get(m.id, ()))) for m in kept)
+        return replace(self, messages=tuple(blanked))
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,10 @@ class PutFacts(Operation):
     facts: tuple[Fact, ...]
     at: datetime | None = None  # when it was done, if an import only repeats it
 
-    def without(self, ids: Container[str]) -> Self:
+    def without(self, ids: Collection[str]) -> Self:
         kept = (fact for fact in self.facts if fact.id not in ids and fact.version_id not in ids)
-        return replace(
-            self, facts=tuple(replace(f, quote="", quoted="") if f.quoted in ids else f for f in kept)
-        )
+        facts = (unquoted(f) if f.quoted in ids or quote_id(f) in ids else f for f in kept)
+        return replace(self, facts=tuple(facts))
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class EditSummary(Operation):
     lines: tuple[Line, ...] = ()
     drop: tuple[str, ...] = ()
 
-    def without(self, ids: Container[str]) -> Self:
+    def without(self, ids: Collection[str]) -> Self:
         # The line itself stays, since a later one may have taken over its sources.
         return replace(self, lines=tuple(replace(n, text="") if n.id in ids else n for n in self.lines))
 
@@ -78,7 +81,7 @@ class RewriteSummary(EditSummary):
 class PutTitles(Operation):
     titles: tuple[Title, ...]
 
-    def without(self, ids: Container[str]) -> Self:
+    def without(self, ids: Collection[str]) -> Self:
         return replace(
             self,
             titles=tuple(replace(t, conversation="", text="") if t.id in ids else t for t in self.titles),
@@ -90,8 +93,10 @@ class AddVectors(Operation):
     model: str
     vectors: Mapping[str, str]  # packed embeddings, by message id
 
-    def without(self, ids: Container[str]) -> Self:
-        return replace(self, vectors={id: vector for id, vector in self.vectors.items() if id not in ids})
+    def without(self, ids: Collection[str]) -> Self:
+        parts = parts_among(ids)
+        kept = {id: vector for id, vector in self.vectors.items() if id not in ids and id not in parts}
+        return replace(self, vectors=kept)
 
 
 @dataclass(frozen=True)
@@ -107,7 +112,7 @@ class QueueImports(Operation):
 
 @dataclass(frozen=True)
 class Hide(Operation):
-    """One act of hiding. An item is hidden for as long as any act lists it."""
+    """One act of hiding. An item, or a part of a message, is hidden for as long as any act lists it."""
 
     id: str
     ids: tuple[str, ...]
@@ -139,7 +144,7 @@ class Refuse(Operation):
 
 @dataclass(frozen=True)
 class Erase(Operation):
-    """Destroy items. Even with no ids, it takes every dropped summary line and former title with it."""
+    """Destroy items, and parts of messages. It takes every dropped summary line and former title too."""
 
     ids: tuple[str, ...]
     may_return: bool = False  # an import that is taken back can be made again
