@@ -13,7 +13,7 @@ from omoide.base.errors import ContextTooLongError, ModelUnavailableError
 from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.ports import Deadline, Record
 from omoide_clients.embedded_network import Network, StoppedError
-from omoide_clients.embedded_notes import write_notes
+from omoide_clients.embedded_notes import sounds_secret, write_notes
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 NOTICE = "Using a small, English-only model. For a better one, run `omoide setup` or set OPENAI_API_KEY."
@@ -66,6 +66,9 @@ class EmbeddedModel:
 
         final_reply(self._run(write, Draft(ModelRequest((), 0), self._name, streamed=False), deadline))
         return notes
+
+    def is_secret(self, note: str) -> bool:
+        return sounds_secret(note)
 
     def _run(self, write: Callable[[Draft], None], draft: Draft, deadline: Deadline) -> Stream:
         """Write in another thread, and start again whenever that has had to give way."""

@@ -59,10 +59,14 @@ def write_notes(said: Mapping[int, str], known: Mapping[int, str], network: Netw
     lines, facts = [], []
     for sentence, sources in islice(_statements(said).items(), _SENTENCES):
         if notes := _notes(sentence, network):
-            secret = bool(_SECRET.search(sentence))
+            secret = sounds_secret(sentence)
             lines.append({"text": f"- user: {sentence}", "secret": secret, "sources": sources})
             facts += [{"quote": sentence, "secret": secret, **_fact(note, known)} for note in notes]
     return {"add_lines": lines, "facts": facts}
+
+
+def sounds_secret(text: str) -> bool:
+    return bool(_SECRET.search(text))
 
 
 def _statements(said: Mapping[int, str]) -> dict[str, list[int]]:

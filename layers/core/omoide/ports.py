@@ -150,6 +150,9 @@ class NoteTaker(Protocol):
         Both come by their numbers. A failure is a ModelError.
         """
 
+    def is_secret(self, note: str) -> bool:
+        """Say whether a note that the person typed should stay out of the Gist."""
+
 
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[list[float]]:

@@ -10,6 +10,7 @@ from omoide.memory.commits import commit, finish, publish
 from omoide.memory.opening import StoredIndex
 from omoide.memory.saving import discard, save_if_due, whole_index
 from omoide.memory.services import Services
+from omoide.notes.secrecy import awaiting_judging
 from omoide.ports import Deadline
 
 MOST_BLANKED = 50_000  # entries, in one step
@@ -32,7 +33,7 @@ def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Ser
     with index.lock:
         through, was_clean = index.number, index.is_scrubbed
         dirty = index.erasures.to_blank(MOST_BLANKED)
-        to_summarize = index.messages.count_waiting(most=1) or services.embedder
+        to_summarize = index.messages.count_waiting(most=1) or services.embedder or awaiting_judging(index)
     # The journal goes first: saving takes room, which a full disk does not have.
     blanked = 0 if was_clean else _blank(memory, dirty, Deadline(deadline.left / 2), services)
     try:

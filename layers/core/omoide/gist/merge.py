@@ -11,7 +11,6 @@ from omoide.forgetting.selection import Selection, Target, with_dependants
 from omoide.gist.erased_texts import ErasedTexts
 from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
 from omoide.gist.save import Comparison, Save
-from omoide.gist.secrets import withheld
 from omoide.gist.triage import Kept, Outcome, SetAside, Triage, Written
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -84,7 +83,7 @@ class Merge:
         if removed.facts:
             found = with_dependants(index, Selection(facts=frozenset(sorted(removed.facts)[:_HIDES_AT_ONCE])))
         else:
-            found = removed.only(withheld(index) if removed.lines else ())
+            found = removed.only(comparison.placeholders if removed.lines else ())
         return hiding(index, found, self._hide_id)
 
     def _storing_what_was_typed(self, index: Index, comparison: Comparison) -> list[op.Operation]:
@@ -115,7 +114,7 @@ class Merge:
         written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.note)]
         changed: list[Kept | Written] = [*retagged, *written]
         for batch in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
-            changes = FactChanges(index)
+            changes = FactChanges(index, in_gist=self.save.is_in_our_gist)
             for each in batch:
                 self._change_fact(index, changes, each)
             if operations := changes.operations():
@@ -157,7 +156,9 @@ class Merge:
             if isinstance(each, Kept):
                 wanted.append(each.old.id)
             elif isinstance(each, Written):
-                wanted.append(Typed(each.line.text, each.note, each.line.secret or None))
+                wanted.append(
+                    Typed(each.line.text, each.note, each.line.secret or None, self.save.is_in_our_gist)
+                )
                 if each.old:
                     removed.add(each.old.id)
         if not self.save.file.header:  # a script's lines go at the end
@@ -172,7 +173,7 @@ def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:
     if ids and save.file.header and not comparison.is_continued:
         ids.difference_update(index.listings.since(save.file.header.entry))
     if any(line.is_placeholder for old, line in comparison.changes.lines if not old):
-        ids -= withheld(index)  # a placeholder has lost its tag, and could be any of them
+        ids -= comparison.placeholders  # a placeholder has lost its tag, and could be any of them
     return ids
 
 

@@ -62,8 +62,10 @@ def merge_new_revisions(remote: Remote, gist: OwnGist) -> tuple[str, Files]:
 
 def copy_in(remote: Remote, files: Files, origin: str) -> None:
     """Merge files that omoide did not write for these memories. They only add, and their ids mean nothing."""
+    is_ours = any(gist.id == origin for gist in remote.link.gists)
     for save in _saves(remote, files, {}, origin):
-        Merge(replace(save, file=replace(save.file, header=None)), remote.services).run()
+        file = replace(save.file, header=None)
+        Merge(replace(save, file=file, is_in_our_gist=is_ours), remote.services).run()
 
 
 def _merge_revision(

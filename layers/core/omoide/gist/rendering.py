@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from omoide.gist.files import Kind, file_names, files_for, persona_of
 from omoide.gist.parsing import File
 from omoide.gist.remote import Files, Remote
-from omoide.gist.secrets import withheld
 from omoide.memory.commits import current
+from omoide.notes.secrecy import withheld
 
 _KINDS: tuple[Kind, Kind] = ("summary", "facts")
 

@@ -12,6 +12,7 @@ from omoide.gist.parsing import File
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.notes.rows import marks_in, sets_the_order
+from omoide.notes.secrecy import withheld
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Save:
     versions: Sequence[File] = ()  # with the same header, as far as known: the written file, and each save
     bases: Sequence[File] = ()  # those that it is likeliest to have been made from
     born: int | None = None  # the last entry when our gist was made; None for a file from elsewhere
+    is_in_our_gist: bool = True  # not if it is copied from another
 
     @property
     def seed(self) -> str:
@@ -75,7 +77,7 @@ class Comparison:
         self._other_bases = [base.lines(marks) for base in save.bases[:-1]]
         self._saved = save.file.lines(marks)
         if save.born is None:
-            self._saved = [replace(line, id="", instruction=False) for line in self._saved]
+            self._saved = [replace(line, id="") for line in self._saved]
         self.gone_marks = Counter(save.written_marks) - Counter(line.mark for line in self.written)
 
     @cached_property
@@ -105,6 +107,15 @@ class Comparison:
             any(other.mark == line.mark or (line.id and other.id == line.id) for other in base)
             for base in self._other_bases
         )
+
+    @cached_property
+    def placeholders(self) -> set[str]:
+        """The ids of the notes that show as placeholders now, or did in the written file."""
+        return withheld(self._index) | {line.id for line in self._save.written_lines if line.is_placeholder}
+
+    def was_placeholder(self, id: str) -> bool:
+        """Say whether the save's author could not read that note."""
+        return id in self.placeholders and id not in self._save.ids_in_the_open
 
     @property
     def lacked(self) -> set[str]:

@@ -13,7 +13,6 @@ from omoide.forgetting.repeats import Repeats
 from omoide.gist.changes import is_fixed_by, is_typed
 from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
 from omoide.gist.save import Comparison, Save
-from omoide.gist.secrets import withheld
 from omoide.index.store import Index
 from omoide.journal.messages import message_id
 from omoide.journal.summary import identity
@@ -122,7 +121,7 @@ class Triage:
     def _outcome(self, old: FileLine | None, line: FileLine, note: str) -> Outcome:
         if hidden := self._hidden_thing_in(old, line):
             return SetAside(line, note, hidden)
-        was_withheld = old is not None and old.id in self._withheld - self._save.ids_in_the_open
+        was_withheld = old is not None and self._comparison.was_placeholder(old.id)
         if PLACEHOLDER in line.text and (was_withheld or line.secret):
             return SetAside(line, note)
         if was_withheld:  # its author could not see what they wrote over
@@ -170,7 +169,3 @@ class Triage:
         ids = index.hides.hidden([*index.facts.all_ids(), *index.lines.all_ids()])
         lines = [*map(FileLine.of, index.facts.many(ids)), *map(FileLine.of, index.lines.many(ids))]
         return [(line, subject_words(line.text)) for line in lines]
-
-    @cached_property
-    def _withheld(self) -> set[str]:
-        return withheld(self._index)

@@ -33,18 +33,6 @@ class Lines(Tables):
     def many(self, ids: Iterable[str]) -> list[Line]:
         return self._lines(f"id {IN}", json_list(ids))
 
-    def any_by_model_from(self, messages: Iterable[str]) -> bool:
-        """Say whether a visible line of a model's is drawn from one of these, or may be."""
-        drawn = (
-            f"record ->> 'untraced' or exists (select 1 from json_each(record, '$.sources') where value {IN})"
-        )
-        by_model = "record ->> 'author' is null"
-        return bool(
-            self._value(
-                f"select 1 from lines where {by_model} and {VISIBLE} and ({drawn})", json_list(messages)
-            )
-        )
-
     def last_place(self) -> float:
         return float(self._value("select max(place) from lines") or 0)
 

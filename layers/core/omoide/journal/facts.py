@@ -3,10 +3,11 @@
 import re
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from typing import Self
 
-from omoide.base.text import plain
+from omoide.base.text import digest, plain
 
 MAX_FACT_BYTES = 1000
 
@@ -41,13 +42,30 @@ class Fact:
     quoted: str = ""  # the message that the quote is from; erasing that erases the quote
     instruction: bool = False
     secret: bool | None = None  # None until a model or the person has judged it
-    review: bool = False  # it came from an import or over MCP, and the person has not marked it yet
+    unseen: bool = False  # its wording is neither the summarizer's nor from the Gist
+    review: bool = False  # it came from an import or over MCP, or is an instruction that nobody has confirmed
     duplicate: bool = False  # the fact that replaced it is the same one, in other words
     batch: str = ""  # the id of the import that brought it
 
     @property
     def last_stated(self) -> datetime:
         return self.restated or self.at
+
+    def to_review(self) -> Self:
+        """Return it as a fact for the person to look at. An instruction is only standing until they have."""
+        return replace(self, standing=self.standing or self.instruction, instruction=False, review=True)
+
+    @property
+    def awaits_judging(self) -> bool:
+        """Whether it is kept out of the Gist until a model has said if it is secret."""
+        is_from_an_import = bool(self.batch) and self.review  # format 2 did not store `unseen`
+        return self.secret is None and (self.unseen or is_from_an_import)
+
+    @property
+    def version(self) -> str:
+        """Changes with anything that the person can edit, so that an edit can say what it started from."""
+        editable = (self.text, self.standing, self.instruction, bool(self.secret), self.until)
+        return digest(self.id, *map(str, editable), length=12)
 
     @property
     def version_id(self) -> str:

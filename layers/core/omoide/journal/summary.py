@@ -39,7 +39,13 @@ class Line:
     earlier: tuple[str, ...] = ()  # the lines that it has taken over from, which answers were shown
     untraced: bool = False  # it may tell of messages that `sources` does not name
     secret: bool | None = None  # None until a model or the person has judged it
+    unseen: bool = False  # it was typed, and not into the Gist
     batch: str = ""  # the id of the import that brought it
+
+    @property
+    def awaits_judging(self) -> bool:
+        """Whether it is kept out of the Gist until a model has said if it is secret."""
+        return self.secret is None and (self.unseen or bool(self.batch))
 
 
 def lines_of(text: str) -> list[str]:

@@ -17,7 +17,7 @@ from omoide.memory.services import Services
 PAGE_BYTES = 2_000_000  # Lambda returns at most 6 MB, and escapes the page once more
 LATEST = 500  # how many ended or hidden things a listing shows at once
 _RECORD_BYTES = 250  # what a message weighs without its text
-_INTERNAL = ("key", "shown", "receipts", "quoted", "duplicate", "batch")
+_INTERNAL = ("key", "shown", "receipts", "quoted", "duplicate", "unseen", "batch")
 
 
 def message_json(message: Message) -> dict[str, Any]:
@@ -28,7 +28,8 @@ def message_json(message: Message) -> dict[str, Any]:
 def fact_json(fact: Fact) -> dict[str, Any]:
     fields = {name: value for name, value in vars(fact).items() if name not in _INTERNAL}
     dates = {name: value.isoformat() for name, value in fields.items() if isinstance(value, date)}
-    return fields | dates | {"replaced_by": fact.replaced_by or None, "secret": bool(fact.secret)}
+    derived = {"replaced_by": fact.replaced_by or None, "secret": bool(fact.secret), "version": fact.version}
+    return fields | dates | derived
 
 
 def line_json(line: Line) -> dict[str, Any]:

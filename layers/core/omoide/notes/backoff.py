@@ -32,6 +32,10 @@ class Backoff:
         else:
             services.records.update(*_record(memory), asdict(self))
 
+    @property
+    def is_halved(self) -> bool:
+        return self.messages < BATCH_MESSAGES
+
     def gives_up_on_batch(self, error: ModelError) -> bool:
         """Say whether sending the same batch again is of no use. An outage is not the batch's fault."""
         is_last_try = isinstance(error, BadReplyError) and self.bad_replies + 1 >= _TRIES_PER_SIZE

@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, time, timedelta
+from functools import partial
 
 from omoide.accounts.usage import call_model
 from omoide.accounts.users import Account
 from omoide.base.errors import ModelRefusedError
-from omoide.base.text import batches, size
+from omoide.base.fields import Fields
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
@@ -17,16 +18,22 @@ from omoide.language.terms import words
 from omoide.memory.commits import change_notes, current, finish
 from omoide.memory.services import Services
 from omoide.notes import model_lines
-from omoide.notes.reply import ITEM_BYTES, notes_request, read_reply, room_for_material
+from omoide.notes.reply import notes_request, read_reply
 from omoide.notes.storing import store_unless_stale
-from omoide.notes.tidying import INSTRUCTIONS, SCHEMA, Tidying, may_be_duplicates
+from omoide.notes.tidying import (
+    INSTRUCTIONS,
+    SCHEMA,
+    Tidying,
+    first_to_judge,
+    may_be_duplicates,
+    room_to_judge,
+)
 from omoide.ports import Deadline
 from omoide.recall.query import weights
 
 KEEP_DROPPED_LINES = timedelta(days=30)
 _FACTS_PER_ENTRY = 100
 _DUPLICATES_PER_CALL = 40
-_TO_JUDGE_BYTES = 24_000  # in one call
 _CALLS_TO_JUDGE = 10  # in one night, so that a large import leaves the day's calls for talking
 
 
@@ -35,33 +42,40 @@ def compact(account: Account, memory: Memory, deadline: Deadline, services: Serv
     now = account.now(services)
     while change_notes(memory, lambda index: [*_ending(index, now), *_pruning(index, now)], services):
         pass
-    room = min(_TO_JUDGE_BYTES, room_for_material(INSTRUCTIONS, services.settings) // 4)
+    room = room_to_judge(services.settings)
     shown: set[str] = set()  # so that what a model refuses or fails to shorten is not sent again tonight
     calls = 0
     while deadline.left:
         with current(memory, services) as index:
             seen = index.number
-            tidying = _next_tidying(index, shown, room if calls < _CALLS_TO_JUDGE else 0)
+            duplicates, checked = _possible_duplicates(index)
+            tidying = _next_tidying(index, duplicates, shown, room if calls < _CALLS_TO_JUDGE else 0)
         if services.note_taker or not (tidying.facts or tidying.summary):  # a note taker can do none of it
             finish(Step.COMPACT, memory, seen, None, services)
             return True
-        if _tidy(account, memory, tidying, seen, deadline, services):
+        notes = _tidy(account, memory, tidying, deadline, services)
+        decide = partial(_operations, tidying, notes, checked, account.now(services))
+        if store_unless_stale(memory, decide, seen, services):
             shown |= {fact.id for fact in tidying.facts} | {line.id for line in tidying.summary}
         calls += 1
     return False
 
 
 def _tidy(
-    account: Account, memory: Memory, tidying: Tidying, seen: int, deadline: Deadline, services: Services
-) -> bool:
-    """Call the model, and return whether that counted: not if the notes changed meanwhile."""
+    account: Account, memory: Memory, tidying: Tidying, deadline: Deadline, services: Services
+) -> Fields | None:
+    """Return the model's reply, or None if the provider refuses these notes."""
     request = notes_request(INSTRUCTIONS, tidying.material(), SCHEMA, services.settings)
     try:
-        reply = call_model(account, memory.persona, "compact", request, deadline, services)
+        return read_reply(call_model(account, memory.persona, "compact", request, deadline, services), SCHEMA)
     except ModelRefusedError:
-        return store_unless_stale(memory, lambda _: [op.Compacted(tidying.checked)], seen, services)
-    notes, now = read_reply(reply, SCHEMA), account.now(services)
-    return store_unless_stale(memory, lambda index: tidying.operations(notes, index, now), seen, services)
+        return None
+
+
+def _operations(
+    tidying: Tidying, notes: Fields | None, checked: int, now: datetime, index: Index
+) -> list[op.Operation]:
+    return [*(tidying.operations(notes, index, now) if notes else []), op.Compacted(checked)]
 
 
 def _ending(index: Index, now: datetime) -> list[op.Operation]:
@@ -101,16 +115,15 @@ def _not_judged(index: Index, shown: Collection[str], room: int) -> list[Fact | 
     """Return the next notes of which nobody has said whether they are secret."""
     notes: list[Fact | Line] = [*index.lines.visible(), *index.facts.not_judged()]
     waiting = [note for note in notes if note.secret is None and note.id not in shown]
-    return next(batches(waiting, lambda note: size(note.text) + ITEM_BYTES, room))
+    return first_to_judge(waiting, room)
 
 
-def _next_tidying(index: Index, shown: Collection[str], room_to_judge: int) -> Tidying:
+def _next_tidying(index: Index, duplicates: list[Fact], shown: Collection[str], room: int) -> Tidying:
     """Return the work for one call: look-alikes, notes to judge, and a model's lines if they are long."""
-    duplicates, checked = _possible_duplicates(index)
-    to_judge = _not_judged(index, shown, room_to_judge) if room_to_judge else []
+    to_judge = _not_judged(index, shown, room) if room else []
     lines = index.lines.visible()
     by_model = model_lines.by_model(lines)
     shorten = not shown and model_lines.weight_of(by_model) > model_lines.TIDY_BYTES
     wanted = {*to_judge, *by_model} if shorten else set(to_judge)
     facts = dict.fromkeys([*duplicates, *(note for note in to_judge if isinstance(note, Fact))])
-    return Tidying(list(facts), [line for line in lines if line in wanted], shorten, checked)
+    return Tidying(list(facts), [line for line in lines if line in wanted], shorten)

@@ -8,7 +8,7 @@ from omoide.base.fields import Fields
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
-from omoide.journal.messages import message_id
+from omoide.journal.messages import Message, message_id
 from omoide.journal.operations import Operation
 from omoide.language.credentials import masked
 from omoide.memory.commits import change_notes, current
@@ -22,28 +22,38 @@ _SOURCES_SHOWN = 10
 def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: Services) -> Fact:
     """Add a fact; or, given its id, make a new version of one, in which omitted fields stay."""
     text = given.text("text", MAX_FACT_BYTES, required=not id or given.has("text"))
-    note, marks = typed_note(message_id(), text, now), _marks(given)
+    note, marks, base = typed_note(message_id(), text, now), _marks(given), given.text("base", 100)
     stated = id
 
     def decide(index: Index) -> list[Operation]:
         nonlocal stated
         changes = FactChanges(index)
-        if not id:
-            known = changes.known_as(note)  # so that a retry adds nothing
-            stated = (changes.mark(known.id, marks) if known else changes.state(note, marks)).id
-        elif _visible_fact(index, id).ended and text:
-            raise ConflictError(
-                "That fact has already ended. Correct the current one, or add a new one.", reason="fact_ended"
-            )
-        elif text:
-            changes.reword(id, note, marks)
+        if id:
+            _correct(_visible_fact(index, id), note, marks, base, changes)
+        elif known := changes.known_as(note):  # so that a retry adds nothing
+            stated = changes.add_marks(known.id, marks).id
         else:
-            changes.mark(id, marks)
+            stated = changes.state(note, marks).id
         return changes.operations()
 
     change_notes(memory, decide, services)
     with current(memory, services) as index:
         return _visible_fact(index, stated)
+
+
+def _correct(fact: Fact, note: Message, marks: Marks, base: str, changes: FactChanges) -> None:
+    if fact.ended and note.content:
+        raise ConflictError(
+            "That fact has already ended. Correct the current one, or add a new one.", reason="fact_ended"
+        )
+    changed = changes.reword(fact.id, note, marks) if note.content else changes.mark(fact.id, marks)
+    is_stale, is_repeat = base not in ("", fact.version), changed.version == fact.version
+    if is_stale and not is_repeat:
+        raise ConflictError(
+            "That fact has changed since you read it. Read it again, and change that.",
+            field="base",
+            reason="fact_changed",
+        )
 
 
 def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:

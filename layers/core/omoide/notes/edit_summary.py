@@ -1,6 +1,6 @@
 """Editing the summary by hand. An edit is compared with the version that it began from."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self
@@ -13,11 +13,13 @@ from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import message_id
 from omoide.journal.summary import Line, lines_of
+from omoide.language.credentials import masked
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import line_json
 from omoide.notes.line_changes import LineChanges, Typed
 from omoide.notes.rows import Row, mark_of, marks_in, pair, sets_the_order
+from omoide.notes.secrecy import lines_sharing_a_source, secret_ids
 
 _MAX_VERSION_BYTES = 1_000_000
 
@@ -32,7 +34,7 @@ class Version:
 
     @classmethod
     def of(cls, index: Index) -> Self:
-        lines = index.lines.visible()
+        lines = _as_shown(index)
         secret_marks = [mark_of(line.text) for line in lines if line.secret]
         return cls(index.last.notes, [mark_of(line.text) for line in lines], secret_marks)
 
@@ -53,9 +55,15 @@ class Version:
 def summary_json(memory: Memory, index: Index) -> dict[str, Any]:
     return {
         "summary": index.lines.text(),
-        "lines": [line_json(line) for line in index.lines.visible()],
+        "lines": [line_json(line) for line in _as_shown(index)],
         "version": Version.of(index).token(memory),
     }
+
+
+def _as_shown(index: Index) -> list[Line]:
+    """Return the visible lines. One that is secret by its source reads as if it were marked."""
+    secrets = secret_ids(index)
+    return [replace(line, secret=line.id in secrets) for line in index.lines.visible()]
 
 
 def edit_summary(memory: Memory, given: Fields, now: datetime, services: Services) -> dict[str, Any]:
@@ -98,6 +106,7 @@ def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> Li
             gone_since[mark] -= 1
         else:
             wanted.append(Typed(text, message_id()))
+    wanted = _without_repeats(index, base, wanted)
     removed = {line.id for line in still_there}.difference(wanted)
 
     took_out_a_forgotten_line = index.hides.hidden(removed) or gone_since.total()
@@ -114,6 +123,30 @@ def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> Li
     return LineChanges(wanted, removed, sets_the_order(base.marks, kept, marks_now), now)
 
 
+def _without_repeats(index: Index, base: Version, wanted: list[str | Typed]) -> list[str | Typed]:
+    """Keep, and do not add again, a line that has been typed in the same place since the base.
+
+    A save whose reply was lost is sent twice. A place is known by the nearest kept line above it.
+    """
+    kept = set(index.lines.visible_among(each for each in wanted if isinstance(each, str)))
+    newer = index.listings.since(base.entry)
+    typed_since: dict[tuple[str, str], deque[str]] = defaultdict(deque)
+    above = ""
+    for line in index.lines.visible():
+        if line.id in kept:
+            above = line.id
+        elif line.id in newer and line.author == "person":
+            typed_since[above, line.text].append(line.id)
+    lines: list[str | Typed] = []
+    above = ""
+    for each in wanted:
+        if isinstance(each, str) and each in kept:
+            above = each
+        same = typed_since[above, masked(each.text)] if isinstance(each, Typed) else None
+        lines.append(same.popleft() if same else each)
+    return lines
+
+
 def mark_line(memory: Memory, id: str, given: Fields, services: Services) -> Line:
     """Say whether a line is secret."""
     if not given.has("secret"):
@@ -127,6 +160,12 @@ def mark_line(memory: Memory, id: str, given: Fields, services: Services) -> Lin
 
     def decide(index: Index) -> list[op.Operation]:
         line = find(index)
+        if not secret and id in lines_sharing_a_source(index, index.facts.secret()):
+            raise ConflictError(
+                "That line was drawn from a message that holds a secret fact. "
+                "Clear that fact's mark, or delete the line and then type a new one.",
+                reason="secret_source",
+            )
         return [] if line.secret is secret else [op.EditSummary((replace(line, secret=secret),))]
 
     change_notes(memory, decide, services)

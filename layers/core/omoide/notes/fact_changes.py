@@ -1,16 +1,20 @@
 """Changes to the facts that go into one entry: what is learned from talk, and what is typed by hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from typing import TypedDict
+from functools import cached_property
+from typing import TypedDict, cast
 
 from omoide.base.text import clip, one_line
+from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
 from omoide.journal.messages import Message
+from omoide.journal.summary import Line
 from omoide.language.credentials import masked
+from omoide.notes.sources import lines_drawn_from
 
 
 class Marks(TypedDict, total=False):
@@ -47,6 +51,7 @@ def merged(kept: Fact, same: Fact) -> Fact:
         standing=kept.standing or same.standing,
         instruction=kept.instruction or same.instruction,
         secret=same.secret or kept.secret,
+        unseen=kept.unseen or kept.awaits_judging,
         review=kept.review and same.review,
         batch=kept.batch if kept.batch == same.batch else "",  # it no longer goes with its import
         quote=quoting.quote,
@@ -54,16 +59,25 @@ def merged(kept: Fact, same: Fact) -> Fact:
     )
 
 
+def restoring_lines_of(index: Index, facts: Iterable[Fact]) -> list[op.Operation]:
+    """Return the operations that bring back the lines which `FactChanges.correct` took with these facts."""
+    drawn = lines_drawn_from(index, {source for fact in facts for source in fact.sources})
+    ids = index.hides.replaced(line.id for line in drawn if not index.hides.replaced(line.sources))
+    return [op.Restore(REPLACED, tuple(sorted(ids)))] if ids else []
+
+
 class FactChanges:
     """Collects changes to the facts. Each change sees those made before it."""
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self, index: Index, *, in_gist: bool = False) -> None:
+        """What is typed `in_gist` is there already, so it need not wait to be judged."""
+        self._index, self._unseen = index, not in_gist
         self._changed: dict[str, Fact] = {}
         self._changed_wordings: dict[str, str] = {}
         self._notes: list[Message] = []
-        self._outdated_notes: list[str] = []
-        self._corrections: list[str] = []  # notes to summarize, since a model's line may say the old thing
+        self._replaced: list[str] = []
+        self._outdated_lines: set[str] = set()
+        self._corrections: list[str] = []  # notes that the summarizer is to be shown
 
     def operations(self) -> list[op.Operation]:
         operations: list[op.Operation] = []
@@ -71,8 +85,10 @@ class FactChanges:
             operations.append(op.AddMessages(tuple(self._notes)))
         if self._changed:
             operations.append(op.PutFacts(tuple(self._changed.values())))
-        if self._outdated_notes:
-            operations.append(op.Replace(tuple(self._outdated_notes)))
+        if self._replaced:
+            operations.append(op.Replace(tuple(self._replaced)))
+        if self._outdated_lines:
+            operations.append(op.EditSummary(drop=tuple(sorted(self._outdated_lines))))
         if self._corrections:
             operations.append(op.SetStage("new", tuple(self._corrections)))
         return operations
@@ -82,9 +98,9 @@ class FactChanges:
         self._notes.append(note)
         if twin := self.known_as(note):
             twin = self._put(replace(self._stored(twin.id), sources=(*twin.sources, note.id)))
-            return twin if review else self.mark(twin.id, marks)
-        text = fact_text(note.content)
-        return self._put(Fact(fact_id(), text, note.at, sources=(note.id,), review=review, **marks))
+            return twin if review else self.add_marks(twin.id, marks)
+        fact = Fact(fact_id(), fact_text(note.content), note.at, (note.id,), unseen=self._unseen, **marks)
+        return self._put(fact.to_review() if review else fact)
 
     def known_as(self, note: Message) -> Fact | None:
         """Return the current fact that says what the note does. Two keys are masked alike, but differ."""
@@ -95,26 +111,54 @@ class FactChanges:
         """Set the person's marks on a fact, which shows that they have looked at it."""
         return self._put(replace(self._stored(id), review=False, **marks))
 
+    def add_marks(self, id: str, marks: Marks) -> Fact:
+        """Mark a fact that is typed again. That clears no mark: its author may not know of the first."""
+        return self.mark(id, cast(Marks, {name: value for name, value in marks.items() if value}))
+
     def reword(self, id: str, note: Message, marks: Marks) -> Fact:
-        """Make a new version of a fact. It keeps its dates; the last one's typed note leaves recall."""
+        """Make a new version of a fact. It keeps its dates, and what told the old wording goes."""
         old, text = self._stored(id), fact_text(note.content)
         if text != old.text or _has_credential(note):
             self._notes.append(note)
-            sources = self._index.messages.heads(old.sources)
-            self._outdated_notes += [source.id for source in sources if source.origin == "note"]
-            if self._index.lines.any_by_model_from(old.sources):
-                self._corrections.append(note.id)
-            self._put(replace(old, text=text, sources=(*old.sources, note.id), secret=old.secret or None))
+            self._retire_wording(old, note)
+            sources = (*old.sources, note.id)
+            self._put(
+                replace(old, text=text, sources=sources, secret=old.secret or None, unseen=self._unseen)
+            )
         return self.mark(id, marks)
+
+    def _retire_wording(self, old: Fact, correction: Message) -> None:
+        """Take the typed notes that said it out of recall, and drop the model's lines drawn from its sources.
+
+        The summarizer is shown the correction if it has written of the old wording, or still may.
+        """
+        messages, sources = self._index.messages, set(old.sources)
+        self._replaced += [source.id for source in messages.heads(sources) if source.origin == "note"]
+        drawn = self._model_lines_from(old)
+        self._outdated_lines.update(drawn)
+        is_to_be_summarized = any(stage != "done" for stage in messages.stages(sources).values())
+        if drawn or is_to_be_summarized or any(line.untraced for line in self._model_lines):
+            self._corrections.append(correction.id)
+
+    def _model_lines_from(self, fact: Fact) -> list[str]:
+        sources = set(fact.sources)
+        return [line.id for line in self._model_lines if not sources.isdisjoint(line.sources)]
+
+    @cached_property
+    def _model_lines(self) -> list[Line]:
+        return [line for line in self._index.lines.visible() if line.author == "model"]
 
     def learn(self, fact: Fact, replaces: Iterable[str] = ()) -> Fact:
         """Add a fact that was said, or note that it was said again. Of two that clash, the later one wins."""
+        named = [old for id in replaces if (old := self._get(id))]
+        if any(old.secret for old in named):
+            fact = replace(fact, secret=True)
         twin = self._twin_of(fact)
         learned = merged(twin, fact) if twin else fact
         rivals = [
             rival
-            for id in replaces
-            if id != learned.id and (rival := self._get(id)) and not rival.ended
+            for rival in named
+            if rival.id != learned.id and not rival.ended
             if not (rival.instruction and fact.review)  # only the person's own chat ends an instruction
         ]
         if newer := next((rival for rival in rivals if rival.last_stated > fact.at), None):
@@ -123,6 +167,14 @@ class FactChanges:
         for rival in rivals:
             self._put(replace(self._stored(rival.id), ended=fact.at, replaced_by=learned.id))
         return self._put(learned)
+
+    def correct(self, fact: Fact, replaces: Sequence[str]) -> Fact:
+        """Learn a fact, and replace the model's lines drawn from the sources of those that it ends."""
+        learned = self.learn(fact, replaces)
+        for old in map(self._get, replaces):
+            if old and old.replaced_by == learned.id:
+                self._replaced += self._model_lines_from(old)
+        return learned
 
     def merge_duplicate(self, kept: str, same: str, now: datetime) -> None:
         self._put(merged(self._stored(kept), self._stored(same)))

@@ -99,14 +99,12 @@ def _not_yet_in(summary: Sequence[Line], added: Sequence[NewLine]) -> Iterator[N
 
 
 def _as_line(new: NewLine, place: float) -> Line:
-    words = subject_words(new.text)
-    keeps_a_secret = any(old.secret and words & subject_words(old.text) for old in new.replaces)
     return Line(
         line_id(),
         clip(new.text, _MAX_LINE_BYTES),
         place,
         sources=(*(old.id for old in new.replaces), *(message.id for message in new.sources)),
-        secret=keeps_a_secret or new.secret,
+        secret=any(old.secret for old in new.replaces) or new.secret,
     )
 
 

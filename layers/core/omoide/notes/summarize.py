@@ -1,22 +1,27 @@
 """Summarizing new messages into summary lines and facts, a batch to a model call."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from omoide.accounts.usage import Purpose, call_model
 from omoide.accounts.users import Account
-from omoide.base.errors import ModelError
+from omoide.base.errors import DailyLimitError, ModelError
 from omoide.base.fields import Fields
 from omoide.index.stages import BATCH_EXCHANGES
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
-from omoide.memory.commits import commit, current, finish, lease
+from omoide.memory.commits import Decision, commit, current, finish, lease
 from omoide.memory.services import Services
+from omoide.notes import tidying
 from omoide.notes.backoff import Backoff, is_about_the_text
 from omoide.notes.batch import INSTRUCTIONS, SCHEMA, Batch
 from omoide.notes.next_batch import BATCH_MESSAGES, Room, cost_of_imports, next_batch
 from omoide.notes.reply import notes_request, read_reply
+from omoide.notes.secrecy import awaiting_judging
 from omoide.notes.storing import store_unless_stale
+from omoide.notes.tidying import Tidying, first_to_judge, room_to_judge
 from omoide.ports import Deadline
 
 
@@ -29,73 +34,136 @@ def summarize(
     asked: bool,
     whole_batches: bool = False,
 ) -> dict[str, Any]:
-    """Summarize until nothing waits or time is short; with `whole_batches`, until few exchanges do."""
+    """Summarize the messages that wait, and judge the notes that do, until done or time is short.
+
+    With `whole_batches`, a few exchanges are left to wait for more.
+    """
     with lease(f"{Step.SUMMARIZE} {memory.key}", deadline, services, wait=asked) as is_ours:
         with current(memory, services) as index:
             through = index.number
-        reserve = deadline.left / 2
-        while is_ours and deadline.left >= reserve:
-            backoff = Backoff.load(memory, services)
-            must_wait = not asked and backoff.retry_at > services.now().timestamp()
-            if must_wait or (whole_batches and not _has_whole_batch(memory, services)):
-                break
-            if not _summarize_batch(account, memory, backoff, deadline, services):
-                break
+        if is_ours:
+            _Summarizer(account, memory, deadline, services, asked, whole_batches).run()
     with current(memory, services) as index:
-        result = {"summary": index.lines.text(), "pending": index.messages.count_waiting()}
-    if is_ours and not result["pending"]:
+        summary, pending, unjudged = (
+            index.lines.text(),
+            index.messages.count_waiting(),
+            awaiting_judging(index),
+        )
+    if is_ours and not pending and not unjudged:
         finish(Step.SUMMARIZE, memory, through, Step.COMPACT, services)
-    return result
+    return {"summary": summary, "pending": pending}
 
 
-def _has_whole_batch(memory: Memory, services: Services) -> bool:
-    with current(memory, services) as index:
-        return index.messages.count_waiting("new", "user", most=BATCH_EXCHANGES) >= BATCH_EXCHANGES
+@dataclass(frozen=True)
+class _Summarizer:
+    account: Account
+    memory: Memory
+    deadline: Deadline
+    services: Services
+    asked: bool
+    whole_batches: bool
 
+    def run(self) -> None:
+        """Talk goes first. Judging takes turns with an import, which must not keep a note out of the Gist."""
+        reserve = self.deadline.left / 2
+        while self.deadline.left >= reserve:
+            try:
+                has_summarized = self._attempt(self._summarize_batch)
+            except DailyLimitError:  # it may be only the imports' share that is used up
+                self._attempt(self._judge_notes)
+                raise
+            if has_summarized and self._has_talk_left():
+                continue
+            has_judged = self._attempt(self._judge_notes)
+            if not has_summarized and not has_judged:
+                return
 
-def _summarize_batch(
-    account: Account, memory: Memory, backoff: Backoff, deadline: Deadline, services: Services
-) -> bool:
-    """Summarize the next batch, and return whether there was one."""
-    room = Room.of(services.settings)
-    is_halved = backoff.messages < BATCH_MESSAGES  # then what came before it may be what fails
-    with current(memory, services) as index:
-        seen = index.number
-        batch = next_batch(index, memory.user, room, backoff.messages, with_before=not is_halved)
-    if not batch:
-        return False
-    try:
-        notes = _take_notes(account, memory, batch, deadline, services)
-        store_unless_stale(memory, lambda index: batch.operations(notes, index), seen, services)
-    except ModelError as error:
-        _back_off(memory, backoff, batch, error, services)
-        if not is_about_the_text(error):
-            raise
-    else:
+    def _has_talk_left(self) -> bool:
+        with current(self.memory, self.services) as index:
+            return bool(index.messages.count_waiting("new", most=1))
+
+    def _attempt(self, step: Callable[[Backoff], bool]) -> bool:
+        """Take a step, unless a failure says to wait. Return whether there was anything to do."""
+        backoff = Backoff.load(self.memory, self.services)
+        must_wait = not self.asked and backoff.retry_at > self.services.now().timestamp()
+        return not must_wait and step(backoff)
+
+    def _summarize_batch(self, backoff: Backoff) -> bool:
+        room = Room.of(self.services.settings)
+        with current(self.memory, self.services) as index:
+            exchanges = index.messages.count_waiting("new", "user", most=BATCH_EXCHANGES)
+            if self.whole_batches and exchanges < BATCH_EXCHANGES:
+                return False
+            seen = index.number
+            # Once a batch has been halved, what came before it may be what fails.
+            batch = next_batch(
+                index, self.memory.user, room, backoff.messages, with_before=not backoff.is_halved
+            )
+        if not batch:
+            return False
+        try:
+            self._store(partial(batch.operations, self._take_notes(batch)), seen, backoff)
+        except ModelError as error:
+            following = backoff.after(error, len(batch.messages), self.services.now().timestamp())
+            if len(batch.messages) == 1 and backoff.gives_up_on_batch(error):
+                if batch.before:
+                    following = replace(following, messages=1)  # one more try, by itself
+                else:  # it stays searchable
+                    commit(
+                        self.memory, lambda _: [op.SetStage("done", (batch.messages[0].id,))], self.services
+                    )
+            self._back_off(following, error)
+        return True
+
+    def _take_notes(self, batch: Batch) -> Fields:
+        if note_taker := self.services.note_taker:
+            facts = {number: fact.text for number, fact in enumerate(batch.facts, 1)}
+            return Fields(note_taker.take_notes(batch.said_by_person(), facts, self.deadline))
+        is_import = batch.messages[0].origin == "import"
+        return self._ask(INSTRUCTIONS, batch.material(), SCHEMA, is_import=is_import)
+
+    def _judge_notes(self, backoff: Backoff) -> bool:
+        """Have the model say which of the notes that it did not write are secret."""
+        with current(self.memory, self.services) as index:
+            seen, waiting = index.number, awaiting_judging(index)
+        if not waiting:
+            return False
+        most = backoff.messages if backoff.is_halved else len(waiting)
+        notes = first_to_judge(waiting[:most], room_to_judge(self.services.settings))
+        judging, now = Tidying.of(notes), self.account.now(self.services)
+        try:
+            verdicts = self._verdicts(judging, is_import=bool(notes[0].batch))
+            self._store(partial(judging.operations, verdicts, now=now), seen, backoff)
+        except ModelError as error:
+            if len(notes) == 1 and backoff.gives_up_on_batch(error):  # what cannot be judged may be secret
+                verdicts = judging.secret_by(lambda _: True)
+                self._store(partial(judging.operations, verdicts, now=now), seen, backoff)
+            self._back_off(backoff.after(error, min(len(notes), BATCH_MESSAGES), now.timestamp()), error)
+        return True
+
+    def _verdicts(self, judging: Tidying, *, is_import: bool) -> Fields:
+        if note_taker := self.services.note_taker:
+            return judging.secret_by(note_taker.is_secret)
+        return self._ask(tidying.INSTRUCTIONS, judging.material(), tidying.SCHEMA, is_import=is_import)
+
+    def _ask(
+        self, instructions: str, material: dict[str, Any], schema: dict[str, Any], *, is_import: bool
+    ) -> Fields:
+        request = notes_request(instructions, material, schema, self.services.settings)
+        purpose: Purpose = "backlog" if is_import else "fold"
+        reply = call_model(self.account, self.memory.persona, purpose, request, self.deadline, self.services)
+        return read_reply(reply, schema)
+
+    def _store(self, decide: Decision, seen: int, backoff: Backoff) -> None:
+        store_unless_stale(self.memory, decide, seen, self.services)
         if backoff != Backoff():
-            Backoff().save(memory, services)
-    return True
+            Backoff().save(self.memory, self.services)
 
-
-def _take_notes(
-    account: Account, memory: Memory, batch: Batch, deadline: Deadline, services: Services
-) -> Fields:
-    if services.note_taker:
-        facts = {number: fact.text for number, fact in enumerate(batch.facts, 1)}
-        return Fields(services.note_taker.take_notes(batch.said_by_person(), facts, deadline))
-    purpose: Purpose = "backlog" if batch.messages[0].origin == "import" else "fold"
-    request = notes_request(INSTRUCTIONS, batch.material(), SCHEMA, services.settings)
-    return read_reply(call_model(account, memory.persona, purpose, request, deadline, services), SCHEMA)
-
-
-def _back_off(memory: Memory, backoff: Backoff, batch: Batch, error: ModelError, services: Services) -> None:
-    following = backoff.after(error, len(batch.messages), services.now().timestamp())
-    if len(batch.messages) == 1 and backoff.gives_up_on_batch(error):
-        if batch.before:
-            following = replace(following, messages=1)  # one more try, by itself
-        else:  # it stays searchable
-            commit(memory, lambda _: [op.SetStage("done", (batch.messages[0].id,))], services)
-    following.save(memory, services)
+    def _back_off(self, following: Backoff, error: ModelError) -> None:
+        """Record the failure, and raise it unless less text can be tried at once."""
+        following.save(self.memory, self.services)
+        if not is_about_the_text(error):
+            raise error
 
 
 def summarize_imports(memory: Memory, confirm: bool, services: Services) -> dict[str, Any]:

@@ -43,7 +43,8 @@ class Admission:
             case Fact() as fact:
                 if fact.quoted in self._erased:
                     fact = replace(fact, quote="", quoted="")
-                return self._unless_forgotten(replace(arrival, item=replace(fact, batch=self._batch)), all)
+                imported = replace(fact, unseen=True, batch=self._batch)
+                return self._unless_forgotten(replace(arrival, item=imported), all)
             case Line() as line:
                 return self._admit_line(arrival, line)
             case Title() as title:

@@ -100,9 +100,12 @@ def _saved_fact(given: Fields, now: datetime) -> Fact:
     """Return a fact from elsewhere. Only the person can make it an instruction."""
     text = one_line(given.text("text", MAX_FACT_BYTES, required=True))
     if given.has("id"):
-        return replace(parse_exported(Fact, given), text=text, review=True, instruction=False)
+        return replace(parse_exported(Fact, given), text=text).to_review()
     at = _past_time(given, now) if given.has("at") else now
-    return Fact("f" + digest("saved", plain(text), length=10), text, at, review=True)
+    is_instruction = given.flag("instruction")
+    return Fact(
+        "f" + digest("saved", plain(text), length=10), text, at, instruction=is_instruction
+    ).to_review()
 
 
 def _exported_body(body: Fields, format: int, now: datetime) -> Body:
@@ -140,9 +143,9 @@ def _exported(kind: type[Item], given: Fields) -> Arrival:
 
 
 def _without_instruction(arrival: Arrival) -> Arrival:
-    """Return it as an ordinary fact if it claims to be an instruction, which format 1 did not have."""
+    """Return it as a standing fact if it claims to be an instruction, which format 1 did not have."""
     if isinstance(fact := arrival.item, Fact) and fact.instruction:
-        return replace(arrival, item=replace(fact, instruction=False, review=True))
+        return replace(arrival, item=fact.to_review())
     return arrival
 
 

@@ -25,19 +25,16 @@ from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.messages import Message, Receipt, message_id
-from omoide.language.own_words import is_own_request
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
-from omoide.notes.fact_changes import FactChanges, typed_note
-from omoide.notes.learning import Offer
+from omoide.notes.fact_changes import FactChanges, restoring_lines_of, typed_note
+from omoide.notes.learning import MAX_REQUEST_BYTES, Offer, may_instruct
 
 _QUOTABLE_TURNS = 200
 _SAVED = Phrase("Saved to memory: ", "記憶しました：")
 _INSTRUCTED = Phrase("Saved as an instruction: ", "指示として記憶しました：")
-_NOT_THEIR_REQUEST = (
-    'must be the user\'s own request, not pasted or quoted text, and "text" must keep its words. '
-    "If both are so already, ask them to give it in a short message of its own"
-)
+_WHAT_INSTRUCTS = f"a message of at most {MAX_REQUEST_BYTES:,} bytes that the user typed"
+_NO_INSTRUCTION = f"Only a standing fact to review: an instruction keeps the words of {_WHAT_INSTRUCTS}."
 _SCHEMA = schema(
     "remember",
     "Save a fact when the user asks you to remember or correct it.",
@@ -70,10 +67,12 @@ def _remember_over_mcp(memory: Memory, given: Fields, now: datetime, services: S
         if old and old.instruction:
             raise given.error("replaces", "is an instruction, which only the user can change, in omoide")
         same = index.facts.current_among(fact.id for fact in index.facts.with_wording(offer.text))
-        if same and not old:  # so that a repeat changes nothing
-            kept.extend(index.facts.many(same))
+        known = index.facts.many(same)
+        adds_secrecy = offer.secret and not all(fact.secret for fact in known)
+        if known and not old and not adds_secrecy:  # so that a repeat changes nothing
+            kept.extend(known)
             return []
-        kept.append(facts.learn(offer.as_fact([source]), [old.id] if old else []))
+        kept.append(facts.correct(offer.as_fact([source]), [old.id] if old else []))
         return [op.AddMessages((source,)), *facts.operations()]
 
     change_notes(memory, decide, services)
@@ -110,7 +109,10 @@ class Remember(OwnTool):
                 raise NotFoundError("The user's message has just been erased.")
             statement = _statement(index, given, turns, question)
         self._stated.append(statement)
-        return {"remembered": statement.fact.text}
+        result: Result = {"remembered": statement.fact.text}
+        if given.flag("instruction") and not statement.fact.instruction:
+            result["note"] = _NO_INSTRUCTION
+        return result
 
     @property
     def _to_save(self) -> list[_Statement]:
@@ -132,7 +134,7 @@ class Remember(OwnTool):
 
     def decide(self, index: Index, answer_id: str) -> Change:
         facts = FactChanges(index)
-        learned = dict.fromkeys(facts.learn(each.fact, each.replaces).id for each in self._to_save)
+        learned = dict.fromkeys(facts.correct(each.fact, each.replaces).id for each in self._to_save)
         receipts = (Receipt(f"{answer_id}.{id}", "remember", (id,)) for id in learned)
         return Change(tuple(facts.operations()), tuple(receipts))
 
@@ -162,12 +164,8 @@ def _statement(index: Index, given: Fields, turns: Sequence[Message], question: 
     if not (sources := offer.sources_among(turns)[-1:]):
         raise given.error("quote", "must be the user's exact words, from this conversation")
     fact = replace(offer.as_fact(sources), at=question.at)
-    if offer.instruction and not fact.instruction:
-        raise given.error("quote", _NOT_THEIR_REQUEST)
-    if old and old.instruction:
-        [source] = sources
-        if fact.review or source.with_document or not is_own_request(offer.quote, source.content):
-            raise given.error("quote", _NOT_THEIR_REQUEST)
+    if old and old.instruction and (fact.review or not may_instruct(sources[0])):
+        raise given.error("quote", f"can end an instruction only in the words of {_WHAT_INSTRUCTS}")
     return _Statement(fact, (old.id,) if old else ())
 
 
@@ -184,12 +182,13 @@ def _unstating(index: Index, fact: Fact) -> list[op.Operation]:
     """Return the operations that take back the last time that a fact was stated."""
     versions = [version for version, _ in index.facts.earlier_versions(fact.id)]
     earlier = [version for version in versions if version.last_stated < fact.last_stated]
-    if not earlier:
-        return [op.Replace((fact.id,))]
-    # A wording or a mark as secret that has come since stays.
-    before = replace(earlier[-1], text=fact.text, secret=fact.secret)
     ended = [old for old in index.facts.ended_by([fact.id]) if old.ended == fact.last_stated]
-    return [op.PutFacts((before, *(replace(old, ended=None, replaced_by="") for old in ended)))]
+    if not earlier:
+        return [op.Replace((fact.id,)), *restoring_lines_of(index, ended)]
+    # A wording or a mark as secret that has come since stays.
+    before = replace(earlier[-1], text=fact.text, secret=fact.secret, unseen=fact.unseen)
+    current_again = (replace(old, ended=None, replaced_by="") for old in ended)
+    return [op.PutFacts((before, *current_again)), *restoring_lines_of(index, ended)]
 
 
 def remembered_in_reply(index: Index, questions: Iterable[str]) -> list[str]:
