@@ -6,7 +6,7 @@ SAM_PATH := PATH="$(CURDIR)/.tools/aws-sam-cli/bin:$$PATH"
 export SAM_CLI_TELEMETRY := 0
 
 .DELETE_ON_ERROR:
-.PHONY: chat test test-stack tools deploy local bench
+.PHONY: chat test test-stack test-coding-tools tools deploy local bench
 
 chat: .venv/installed
 	@$(PYTHON) -m omoide_clients.embedded_install
@@ -22,6 +22,11 @@ test: .venv/installed-dev
 
 test-stack: tools
 	$(PYTHON) -m pytest tests/stack --override-ini addopts= $(ARGS)
+
+# Other people's programs get a network with loopback alone, which takes Linux.
+test-coding-tools: .venv/installed-dev
+	npm install --silent --prefix .tools/coding @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
+	unshare --net --map-root-user sh -c 'ip link set lo up && $(PYTHON) -m pytest tests/outside/test_coding*.py'
 
 tools: .venv/installed-dev $(STACK_TOOLS) .tools/checkov/installed
 
