@@ -409,6 +409,7 @@ paths:
                   items: {type: object, required: [conversation, text], properties: {conversation: *text, text: *words}}
                 summary: *text
                 batch: {type: string, pattern: "^[A-Za-z0-9-]{1,64}$", description: The import that this request is part of}
+                more: {type: boolean, description: Further requests of this import follow}
                 timezone: {type: string, description: For times without an offset}
                 format: {enum: [1, 2], description: Marks a page of an export}
                 facts:
@@ -437,14 +438,15 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [id, source, at, personas, messages, facts]
-                      properties: {id: *text, source: *text, at: *time, messages: *count, facts: *count}
+                      required: [id, source, at, personas, messages, facts, partial]
+                      properties: {id: *text, source: *text, at: *time, messages: *count, facts: *count, partial: {type: boolean}}
         4XX: *error
         5XX: *error
   /imports/{id}:
     delete:
       summary: Take an import back
-      parameters: [{$ref: "#/components/parameters/id"}, *confirm]
+      description: Without `confirm`, it lists what would go, as `/forget` does
+      parameters: [{$ref: "#/components/parameters/id"}, *confirm, {name: preview, in: query, schema: {type: string}}]
       responses:
         "200":
           description: OK
@@ -1022,6 +1024,7 @@ components:
           description: While it is ready; what the file holds, and what will be skipped
           required: [source, conversations, messages, facts, lines, personas, instructions, from, to, skipped, unreadable]
         imported: *count
+        known: {type: integer, description: Once it is done; the messages and facts that were not new}
         import: {type: [string, "null"], description: The id by which it is taken back}
         error: {type: [object, "null"], required: [code, message]}
     Selection:

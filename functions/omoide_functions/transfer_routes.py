@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from omoide.jobs.take_back import take_back
+from omoide.forgetting.erasing import MAX_PREVIEW_BYTES
+from omoide.jobs.take_back import preview_take_back, take_back
 from omoide.transfer import uploads
 from omoide.transfer.exporting import export_page
 from omoide.transfer.import_list import list_imports
@@ -32,7 +33,10 @@ def get_imports(request: Request) -> dict[str, Any]:
 
 @handler.route("DELETE", "/imports/{id}")
 def delete_import(request: Request, id: str) -> dict[str, Any]:
-    return take_back(request.account, id, request.given.flag("confirm"), request.deadline, request.services)
+    if not request.given.flag("confirm"):
+        return preview_take_back(request.account, id, request.services)
+    preview = request.given.text("preview", MAX_PREVIEW_BYTES)
+    return take_back(request.account, id, preview, request.deadline, request.services)
 
 
 @handler.route("GET", "/uploads")

@@ -1,5 +1,6 @@
 """Zips, folders, and files that cannot be imported."""
 
+import tracemalloc
 import zipfile
 
 import pytest
@@ -36,6 +37,8 @@ def nested(depth):
 REFUSED = {
     "cut.zip": (lambda: zipped(CHATS)[:-30], "Download it again"),
     "flipped.zip": (lambda: zipped(CHATS, zipfile.ZIP_STORED).replace(b"Kyoto", b"Osaka"), "damaged"),
+    "offset.zip": (lambda: zipped(CHATS)[:-6] + b"\xff\xff\xff\x7f\0\0", "damaged"),
+    "name.zip": (lambda: zipped(CHATS | {"é.txt": ""}).replace("é".encode(), b"\xff\xfe"), "damaged"),
     "photos.zip": (lambda: zipped({"a.jpg": "", "b.jpg": ""}), "no conversations.json"),
     "sheet.xlsx": (lambda: zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Save it as CSV"),
     "paper": (lambda: b"%PDF-1.7\n\xe2\xe3", "cannot import"),
@@ -49,6 +52,7 @@ REFUSED = {
     "bzip2.zip": (lambda: zipped(CHATS, zipfile.ZIP_BZIP2), "Unpack it"),
     "records.zip": (lambda: zipped({"conversations.json": "[" + "{}," * 3_000_000}), "hold no messages"),
     "values.zip": (lambda: zipped({"conversations.json": '[{"mapping": [' + "0," * 2_100_000}), "values"),
+    "lists.zip": (lambda: zipped({"conversations.json": "[]" * 2_100_000}), "values"),
     "text.zip": (
         lambda: zipped({"conversations.json": '[{"title": "' + "a" * 41_000_000}),
         "characters long",
@@ -62,3 +66,15 @@ def test_a_file_that_cannot_be_imported_is_refused_by_its_cause(load, server, na
 
     assert cause in load(name, make(), status=1).err
     assert (server.history(), server.summary()) == ([], "")
+
+
+@pytest.mark.parametrize("run", ["[", "0", '""'])
+def test_a_small_zip_of_millions_of_values_is_refused_before_they_are_read(load, server, run):
+    data = zipped({"conversations.json": "[]" + run * 10_000_000})
+    tracemalloc.start()
+
+    load("runs.zip", data, status=1)
+
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100 * 2**20

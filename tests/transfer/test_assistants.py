@@ -255,3 +255,30 @@ def test_gemini_in_workspace_gives_its_conversations(load, server):
     load("takeout.zip", zipped({f"{folder}/conversation_1.txt": chat, "Takeout/archive_browser.html": ""}))
 
     assert (conversations(server), titles(server)) == ([["Hi", "Hello."]], ["Greeting"])
+
+
+def test_chatgpts_formulas_and_research_reports_are_kept(load, server):
+    formula = json.dumps({"math_block_widget_always_prefetch_v2": {"content": r"e^{i\pi} + 1 = 0"}})
+    weather = json.dumps({"weather_widget": {"location": "Bergen"}})
+    state = {"report_message": said("assistant", "# Euler\nHe wrote it in 1748.")}
+    messages = [
+        said("user", "Research Euler's identity."),
+        said("assistant", f"It is \ue200genui\ue202{formula}\ue201.\ue200genui\ue202{weather}\ue201"),
+        said("tool", "", metadata={"chatgpt_sdk": {"widget_state": '{"status": "running"}'}}),
+        said("tool", "", metadata={"chatgpt_sdk": {"widget_state": json.dumps(state)}}),
+        said("tool", "", metadata={"chatgpt_sdk": {"widget_state": state}}),
+    ]
+
+    load("conversations.json", [chatgpt("Euler", *messages)])
+
+    assert conversations(server) == [
+        ["Research Euler's identity.", r"It is $$e^{i\pi} + 1 = 0$$.", "# Euler\nHe wrote it in 1748."]
+    ]
+
+
+def test_geminis_unanswered_prompt_is_kept_in_any_language(load, server):
+    titles = ["Eingegebener Prompt: Wo ist Ulm?", "Feedback gegeben: Gute Antwort", "Prompt : Où est Pau ?"]
+
+    load("a.json", [activity(title, f"13T09:0{n}", header="Gemini-Apps") for n, title in enumerate(titles)])
+
+    assert server.said() == ["Wo ist Ulm?", "Où est Pau ?"]

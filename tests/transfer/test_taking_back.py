@@ -1,7 +1,10 @@
 """An import can be taken back whole, and then made again."""
 
+import json
+
 import pytest
 
+from omoide.base.errors import StoreUnavailableError
 from tests.harness import fact, notes
 from tests.transfer.samples import MESSAGES, START, chatgpt, exchange, export_pages, said, titles
 
@@ -98,9 +101,74 @@ def test_an_import_is_only_its_own_users_to_see_or_take_back(app):
 
     assert other.get("/imports") == {"imports": []}
     assert other.call("DELETE", "/imports/mine?confirm=true").status_code == 404
-    assert app.delete("/imports/mine") == {
-        "count": {"messages": 2, "facts": 0},
-        "erased": False,
-        "done": False,
-    }
+    assert app.delete("/imports/mine")["count"] == {"messages": 2, "facts": 0}
     assert len(app.history()) == 2
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_an_interrupted_import_is_taken_back_whole(load, server, monkeypatch, repeated):
+    many = [MESSAGES[0] | {"content": f"Note {n}"} for n in range(300)]
+    journal = server.laptop.services.journal
+
+    def append(memory, entry, original=journal.append):
+        if entry.number > 2:
+            raise StoreUnavailableError("The disk has gone.")
+        original(memory, entry)
+
+    with monkeypatch.context() as broken:
+        broken.setattr(journal, "append", append)
+        load("many.json", many, status=1)
+    assert 0 < len(server.history()) < 300
+    if repeated:
+        load("renamed.json", many)
+
+    [listed] = server.get("/imports")["imports"]
+    assert (listed["messages"], listed["partial"]) == (len(server.history()), not repeated)
+    take_back(server)
+    assert server.history() == []
+
+
+def test_the_same_file_in_another_persona_is_another_import(load, server):
+    server.put("/personas/tutor", prompt="You teach.")
+    load("conversations.json", CHATS)
+    load("conversations.json", CHATS, "--persona", "tutor")
+
+    take_back(server)
+
+    assert (len(server.said()), server.said(persona="tutor")) == (2, [])
+
+
+def test_the_preview_shows_the_notes_drawn_since_and_holds_the_erase_to_them(load, server, model):
+    load("conversations.json", CHATS)
+    path = f"/imports/{server.get('/imports')['imports'][0]['id']}"
+    early = server.delete(path)
+    model.note(notes("- user: keeps bees", fact("Keeps bees.", "I keep bees.")))
+    server.post("/summarize/imports", confirm=True)
+    server.sweep()
+
+    stale = server.call("DELETE", path, {"confirm": True, "preview": early["preview"]})
+    preview = server.delete(path)
+
+    assert stale.json()["error"]["reason"] == "stale_preview"
+    assert preview["count"] == {"messages": 3, "facts": 2}
+    assert {each["text"] for each in preview["facts"]} == {"Keeps bees.", "Hive count: 4471."}
+    assert [each["text"] for each in preview["lines"]] == ["- user: keeps bees"]
+    assert server.delete(path, confirm=True, preview=preview["preview"])["count"] == preview["count"]
+    assert (server.facts(), server.summary()) == ([], "")
+
+
+def test_repeating_an_import_does_not_bring_back_the_lines_dropped_since(load, server, start_app):
+    first = start_app()
+    first.learn("I keep bees.")
+    head = {"omoide_export": 2, "personas": first.get("/personas")["personas"]}
+    exported = "\n".join(map(json.dumps, [head, *export_pages(first)]))
+    load("all.jsonl", exported)
+    server.ask("Hello")
+    server.model.note(notes("- user: says hello") | {"drop_lines": [1]})
+    server.post("/summarize")
+    server.wait(days=31)
+    server.night()
+
+    load("all.jsonl", exported)
+
+    assert server.summary() == "- user: says hello"

@@ -21,12 +21,11 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.transfer.export_file import head_of, is_unset
 from omoide.transfer.found import Found
-from omoide.transfer.import_list import new_batch
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
 from omoide.transfer.reading import Reading
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, console, say, table, tell, waiting
+from omoide_clients.display import agreed, console, list_items, say, table, tell, waiting
 
 _SOURCES = {
     "chatgpt": "ChatGPT's export",
@@ -126,9 +125,10 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> Non
             omoide.call("PUT", f"/personas/{quote(persona.name)}", **persona.as_json())
     pages.seek(0)
     lines = track(pages, "Importing", count, console=console, disable=not console.is_terminal)
-    batch = new_batch(found.source)
+    batch = found.import_id(omoide.persona or "")
     imported = sum(
-        omoide.call("POST", "/import", **json.loads(line) | {"batch": batch})["imported"] for line in lines
+        omoide.call("POST", "/import", **json.loads(line) | {"batch": batch, "more": n < count})["imported"]
+        for n, line in enumerate(lines, 1)
     )
     for name in [persona.name for persona in found.personas] or [omoide.persona]:
         omoide.call("POST", "/sync", persona=name)  # saves the index, so that the next start is quick
@@ -145,17 +145,21 @@ def imports(omoide: Connection, options: Namespace) -> None:
     listed = omoide.call("GET", "/imports")["imports"]
     rows = (each | {"personas": ", ".join(each["personas"])} for each in listed)
     table(rows, ("id", "at", "personas", "messages", "facts"))
+    for id in (each["id"] for each in listed if each["partial"]):
+        tell(f"{id} was interrupted. Import the same file again to finish it.")
 
 
 def imports_undo(omoide: Connection, options: Namespace) -> int:
     path = f"/imports/{quote(options.id, safe='')}"
-    count = omoide.call("DELETE", path)["count"]
-    tell(f"This import brought {count['messages']:,} message(s) and {count['facts']:,} fact(s).")
-    if not agreed("Erase them, and the notes that were drawn from them?", options.yes):
+    preview = omoide.call("DELETE", path)
+    list_items({"facts": preview["facts"], "lines": preview["lines"]})
+    tell("To erase: {messages:,} message(s) and {facts:,} fact(s).".format(**preview["count"]))
+    if not agreed("Erase for good?", options.yes):
         return 1
     with waiting("Erasing"):
-        while not (outcome := omoide.call("DELETE", path, confirm=True))["done"]:
-            pass
+        outcome = omoide.call("DELETE", path, confirm=True, preview=preview["preview"])
+        while not outcome["done"]:
+            outcome = omoide.call("DELETE", path, confirm=True)
     say("Taken back." if outcome["destroyed"] else "Taken back. The last copies are being destroyed.")
     return 0
 

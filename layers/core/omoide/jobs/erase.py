@@ -26,7 +26,7 @@ def preview_erase(memory: Memory, target: Target, services: Services) -> dict[st
     with current(memory, services) as index:
         found = select(index, target)
         described = selection_json(index, found)
-    return described | {"preview": preview_of(found.ids)} | _preview(memory.user, services)
+    return described | {"preview": preview_of(found.ids)} | before_erasing(memory.user, services)
 
 
 def erase(
@@ -77,7 +77,7 @@ def erase_memory(
     """
     gone = _totals([memory], services)
     if not confirm:
-        return gone | _preview(memory.user, services)
+        return gone | before_erasing(memory.user, services)
     stop_for_erase(memory.user, services)
     commit(memory, lambda _: [op.Wipe()], services)  # even if empty: the Gist may hold an edit
     if persona:
@@ -88,7 +88,7 @@ def erase_memory(
 def erase_user(account: Account, confirm: bool, deadline: Deadline, services: Services) -> dict[str, Any]:
     gone = _totals(account.memories, services)
     if not confirm:
-        return gone | _preview(account.user, services)
+        return gone | before_erasing(account.user, services)
     begin_closing(account.user, services)
     revoke_all(account, services)
     link = sync(account.user, [Memory(account.user)], deadline, services, asked=True)
@@ -106,7 +106,7 @@ def destroy(memory: Memory, deadline: Deadline, services: Services) -> dict[str,
         return _outcome(link, services, erased=True, done=index.is_scrubbed and not in_gist)
 
 
-def _preview(user: str, services: Services) -> dict[str, Any]:
+def before_erasing(user: str, services: Services) -> dict[str, Any]:
     return _outcome(Link.load(user, services), services, erased=False, done=False)
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from omoide.accounts.personas import Persona
+from omoide.accounts.personas import Persona, persona_name
+from omoide.base.text import digest
+from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.transfer.readers.items import Skipped, SkipReason, Source
 
 _NAMED_UNREADABLE = 20
@@ -24,10 +26,19 @@ class Found:
     last: datetime | None = None
     skipped: Counter[SkipReason] = field(default_factory=Counter)
     unreadable: list[Skipped] = field(default_factory=list)
+    fingerprint: str = ""  # of all that it holds
 
     @property
     def is_nothing(self) -> bool:
         return not (self.messages or self.facts or self.lines or self.personas)
+
+    def import_id(self, persona: str) -> str:
+        """Return the same id for the same file, so that a repeat finishes an interrupted import."""
+        into = "" if self.personas else persona_name(persona or DEFAULT_PERSONA)
+        return f"{self.source}-{digest(self.fingerprint, into, length=8)}"
+
+    def add_to_fingerprint(self, *parts: str) -> None:
+        self.fingerprint = digest(self.fingerprint, *parts)
 
     def add_message(self, conversation: str, at: datetime) -> None:
         self.messages += 1

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import groupby, islice
@@ -23,7 +24,14 @@ from omoide.memory.saving import keep_up
 from omoide.memory.services import Services
 from omoide.transfer.admission import Admission
 from omoide.transfer.arrivals import Arrival, Body, parse_body
-from omoide.transfer.import_list import BATCH, Import, daily_batch, open_import, record_import
+from omoide.transfer.import_list import (
+    IMPORT_ID,
+    Import,
+    daily_import_id,
+    finish_import,
+    open_import,
+    record_lines,
+)
 from omoide.transfer.plain_summary import adding_lines, parts_of_summary
 
 _OPERATION_BYTES = 200
@@ -43,8 +51,11 @@ def import_records(
     `check` runs just before each entry is stored, and may raise to stop the import.
     """
     body, zone = parse_body(given, now), given.zone("last_timezone")
-    batch = given.matching("batch", BATCH, "up to 64 letters, digits and hyphens") or daily_batch(now)
+    batch = given.matching("batch", IMPORT_ID, "up to 64 letters, digits and hyphens") or daily_import_id(now)
     this = open_import(memory, batch, services)
+    lines = [each.item for each in body.arrivals if isinstance(each.item, Line)]
+    if this.has_stored(lines):
+        body = replace(body, arrivals=[each for each in body.arrivals if not isinstance(each.item, Line)])
 
     def checked(decide: Decision, index: Index) -> Sequence[op.Operation]:
         check()
@@ -58,8 +69,10 @@ def import_records(
     if entries and body.format == 1:
         commit(memory, partial(_marking_duplicates, body.arrivals, batch), services)
     counts = _counts(entries)
-    if entries:
-        record_import(this, counts, services)
+    if lines and not this.has_stored(lines):
+        record_lines(this, lines, services)
+    if not given.flag("more"):
+        finish_import(memory.user, batch, services)
     if counts["facts"] or counts["lines"]:
         publish("MemoryChanged", memory, entries[-1].number, services)
     if zone and not account.record.get("zone"):

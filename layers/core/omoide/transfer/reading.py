@@ -1,5 +1,6 @@
 """Reading a file into pages for POST /import, and counting what it holds on the way."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -54,6 +55,7 @@ class Reading:
         )
         facts = [{"text": _whole(text), "at": at.isoformat()} for text, at in self._saved.facts()]
         self.found.facts += len(facts)
+        self.found.add_to_fingerprint(*(fact["text"] for fact in facts))
         self.found.skip(Skipped("outdated_memories", self._saved.outdated))
         yield from _in_pages("facts", facts)
         if self.found.is_nothing:
@@ -73,8 +75,10 @@ class Reading:
                 self.found.skip(item)
             case Written(text):
                 self.found.lines += len(text.splitlines())
+                self.found.add_to_fingerprint(text)
                 yield {"summary": text}
-            case Exported():
+            case Exported(_, values):
+                self.found.add_to_fingerprint(json.dumps(values))
                 yield from self._export.pages_of(item)
             case WrittenBy(source):
                 self.found.source = source
@@ -90,6 +94,7 @@ class Reading:
             message = f"{self._name} holds over {MAX_MESSAGES:,} messages. Split it."
             raise TooLargeError(message, limit=MAX_MESSAGES, reason="too_large")
         if messages:
+            self.found.add_to_fingerprint(*(said.id for said in messages))
             yield {"messages": [*map(_as_json, messages)]}
 
     def _pieces_of(self, said: Said) -> Iterator[Said]:

@@ -18,7 +18,6 @@ from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.transfer import uploads
 from omoide.transfer.export_file import is_unset
-from omoide.transfer.import_list import new_batch
 from omoide.transfer.importing import import_records
 from omoide.transfer.readers.archives import opened_file
 from omoide.transfer.readers.items import refusal
@@ -84,7 +83,8 @@ def _read(upload: Upload, deadline: Deadline, services: Services) -> None:
             upload.put_blob(upload.blob("page", count), gzip.compress(json.dumps(page).encode(), 1), services)
     found = reading.found
     upload.put_blob(upload.blob("found"), json.dumps(found.as_json()).encode(), services)
-    upload = upload.changed(services, state="ready", batch=new_batch(found.source))
+    import_id, records = found.import_id(upload.persona), found.messages + found.facts
+    upload = upload.changed(services, state="ready", batch=import_id, records=records)
     uploads.delete_pieces(upload, services)
 
 
@@ -111,7 +111,8 @@ def _import(upload: Upload, deadline: Deadline, services: Services) -> None:
         if stored := services.snapshots.get(name):  # or an interrupted step had imported and deleted it
             page = json.loads(gzip.decompress(stored))
             memory = account.memory(_set_up(page["persona"], account, services) or upload.persona)
-            given = Fields(page["body"] | {"batch": upload.batch})
+            has_more = upload.pages_imported + 1 < upload.pages
+            given = Fields(page["body"] | {"batch": upload.batch, "more": has_more})
             imported = import_records(account, memory, given, now, services, partial(upload.latest, services))
         services.snapshots.delete(name)
         upload = upload.changed(

@@ -43,6 +43,7 @@ class Upload:
     pages: int = 0  # the blobs that reading has made of it
     pages_imported: int = 0
     batch: str = ""
+    records: int = 0  # the messages and facts that it holds
     imported: int = 0
     error: dict[str, Any] = field(default_factory=dict)
 
@@ -102,6 +103,7 @@ class Upload:
             "progress": progress.get(self.state, 1 if self.state in ("ready", "done") else 0),
             "found": json.loads(found) if found else None,
             "imported": self.imported,
+            "known": self.records - self.imported if self.state == "done" else 0,
             "import": self.batch or None,
             "error": self.error or None,
         }

@@ -150,8 +150,9 @@ def _members(file: File, cleanup: ExitStack) -> list[File]:
     if isinstance(stream, zipfile.ZipExtFile):  # each seek back in it would unpack it from the start
         packed, stream = stream, cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(packed, stream)
-    archive = cleanup.enter_context(zipfile.ZipFile(stream))
-    members = [member for member in archive.infolist() if not member.is_dir()]
+    with _as_zip_damage():
+        archive = cleanup.enter_context(zipfile.ZipFile(stream))
+    members = [member for member in archive.infolist() if member.filename and not member.is_dir()]
     if any(member.flag_bits & 1 for member in members):
         raise refusal(
             "unknown_file", f"The zip {file.name} has a password. Unpack it, and import the folder."
@@ -159,7 +160,21 @@ def _members(file: File, cleanup: ExitStack) -> list[File]:
     # Python unpacks the other methods, such as bzip2, with no bound on the memory that it takes.
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise refusal("unknown_file", f"{file.name} is an unusual zip. Unpack it, and import the folder.")
-    return [File(m.filename.replace("\\", "/"), m.file_size, partial(archive.open, m)) for m in members]
+    return [File(m.filename.replace("\\", "/"), m.file_size, partial(_open, archive, m)) for m in members]
+
+
+def _open(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    with _as_zip_damage():
+        return archive.open(member)
+
+
+@contextmanager
+def _as_zip_damage() -> Iterator[None]:
+    """A wrong offset fails as a seek does, and a wrong name as decoding does."""
+    try:
+        yield
+    except (ValueError, OSError, OverflowError):
+        raise zipfile.BadZipFile from None
 
 
 def _check_size(name: str, files: Sequence[File]) -> None:

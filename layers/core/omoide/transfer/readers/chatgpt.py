@@ -34,13 +34,16 @@ def read_conversation(conversation: dict[str, Any], times: Times, where: str) ->
     yield Skipped("other_versions", sum(1 for node in nodes.values() if node.get("message")) - len(shown))
     id = conversation.get("conversation_id") or conversation.get("id") or conversation.get("create_time")
     name, title = as_conversation("chatgpt", id or last), as_title(conversation.get("title"))
-    stamp = None
+    stamp, reports = None, set()
     for message in shown:
         # A reply can be stamped before its question, but it was shown after it.
         stamps = [each for each in (message.get("create_time"), stamp) if each]
         stamp = max(stamps, default=conversation.get("create_time"))
         at = times.read(stamp, where) if stamp else None
         yield from _saved_in(message, at or times.options.now, times)
+        if (report := _research_report(message)) and report not in reports:  # several messages repeat it
+            reports.add(report)
+            yield Said("assistant", report, at or times.undated(where), name, title)
         text, skipped = _shown_text(message)
         yield skipped
         if text.strip():
@@ -81,6 +84,16 @@ def _text_of(content: dict[str, Any]) -> tuple[str, int]:
     return "\n".join(words), len(parts) - len(words)
 
 
+def _research_report(message: dict[str, Any]) -> str:
+    """Return the Deep Research report that a widget showed, whose state comes with a tool's message."""
+    app = (message.get("metadata") or {}).get("chatgpt_sdk") or {}
+    with suppress(ValueError, LookupError, TypeError, AttributeError):  # any other widget
+        state = app.get("widget_state") or app["tool_response_metadata"]["venus_widget_state"]
+        report = (json.loads(state) if isinstance(state, str) else state)["report_message"]
+        return _text_of(report["content"])[0]
+    return ""
+
+
 def _canvas(call: str | None) -> str:
     """Return the text that a call wrote on the canvas. An edit's pattern is never run: it could be any."""
     try:
@@ -114,7 +127,7 @@ def _between_fences(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Return a reply as it was shown: names and links stay in their sentence, and citations go."""
+    """Return a reply as it was shown: names, links and formulas stay, and citations go."""
     return _OTHER_MARKS.sub("", MARKUP.sub(_shown_words, text))
 
 
@@ -124,6 +137,10 @@ def _shown_words(markup: re.Match[str]) -> str:
     if kind.endswith("entity"):  # such as ["city", "Bergen", "Norway"]
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             return as_text(json.loads(first)[1])
+    if kind == "genui":  # a widget, such as {"math_block_widget_always_prefetch_v2": {"content": "y = x"}}
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            [(widget, given)] = json.loads(arguments, strict=False).items()
+            return f"$${as_text(given['content'])}$$" if "math" in widget else as_text(given["content"])
     if kind in ("url", "link", "video"):
         return f"[{first}]({second})" if second.startswith(("https://", "http://")) else first
     return ""

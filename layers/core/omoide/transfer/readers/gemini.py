@@ -12,18 +12,21 @@ _CONVERSATION_URL = re.compile(r"https://gemini\.google\.com/(?:[\w-]+/)+([\w-]+
 _VERB = re.compile(r"(?:Prompted|Asked|Said|Submitted query|Hiciste la petición|Υποβλήθηκε το ερώτημα)\s")
 _SENT = re.compile(r"(?:送信したメッセージ|Has dicho|Sorulan istem)[:：]\s*")
 _OTHER_LABEL = re.compile(r"[^:：\n]{1,30}[:：]\s*")
-_NOT_A_PROMPT = re.compile(r"Created|Used|Gave|Selected|Answered")
+_NOT_A_PROMPT = re.compile(
+    r"Created|Used|Gave|Selected|Answered|[^:：]*(?i:feedback|フィードバック)[^:：]*[:：]"
+)
 
 
 def read_activity(activity: dict[str, Any], times: Times, where: str) -> Items:
     title = as_text(activity["title"]).strip()
     answer = "".join(as_text(item["html"]) for item in activity.get("safeHtmlItem") or ())
     verb = _VERB.match(title) or _SENT.match(title)
-    is_exchange = verb or (answer and not _NOT_A_PROMPT.match(title))
+    label = _OTHER_LABEL.match(title)  # in any other language, as in "Eingegebener Prompt: …"
+    is_exchange = verb or ((answer or label) and not _NOT_A_PROMPT.match(title))
     if not (PRODUCT.search(activity["header"]) and is_exchange):
         yield Skipped("other_activity")
         return
-    verb = verb or _OTHER_LABEL.match(title)
+    verb = verb or label
     at, conversation = times.read(activity["time"], where), _conversation_of(activity)
     yield Skipped("media", len(activity.get("attachedFiles") or ()))
     yield Said("user", title[verb.end() :] if verb else title, at, conversation)

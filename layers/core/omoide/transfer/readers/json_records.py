@@ -15,6 +15,7 @@ _MAX_RECORD_EVENTS = 2_000_000  # values and lines
 _MAX_DEPTH = 200
 _PIECE_CHARACTERS = 2**18
 _PART_ITEMS, _PART_CHARACTERS = 2000, 4_000_000
+_ENDS_OF_VALUES = ',"[]{}'  # no escape goes on past one of these
 _LIST_NAMES = ("messages", "conversations")
 FENCE = re.compile(r"```\w*\s*")  # around a file that was copied from an assistant's reply
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
@@ -65,6 +66,7 @@ class JsonRecords:
         for event, value in self._events:
             where = f"{self._name}, line {self._line}"
             if event == "start_array":
+                self._count_event()  # it may be empty, and one of millions
                 where = self._name if self._line == 1 else where
                 for n, (event, value) in enumerate(self._until("end_array"), 1):
                     yield from self._record(f"{where}, record {n}", event, value)
@@ -112,7 +114,10 @@ class JsonRecords:
         return iter(self._events.__next__, (end, None))
 
     def _pieces(self) -> Iterator[bytes]:
-        """Yield the text a line at a time, for an error's position; a long line in pieces, cut at commas."""
+        """Yield the text a line at a time, for an error's position; a long line in pieces.
+
+        The parser holds every value in a piece at once, so no long piece may have many.
+        """
         rest = ""
         while piece := self._text.readline(_PIECE_CHARACTERS):
             self._characters += len(piece)
@@ -122,18 +127,22 @@ class JsonRecords:
             ends_line = piece.endswith(("\n", "\r"))
             if not rest and FENCE.fullmatch(piece):
                 piece = "\n"
-            if cut := len(piece) if ends_line else piece.rfind(",") + 1:
-                yield _encoded(rest + piece[:cut])
+            if cut := len(piece) if ends_line else max(map(piece.rfind, _ENDS_OF_VALUES)) + 1:
+                yield from _encoded(rest + piece[:cut])
                 rest = ""
             rest += piece[cut:]
             if ends_line:
                 self._line += 1
-        yield _encoded(rest)
+        yield from _encoded(rest)
 
     def _too_large(self, cause: str) -> TooLargeError:
         return TooLargeError(f"{self._name}, line {self._line}: {cause}.", reason="too_large")
 
 
-def _encoded(text: str) -> bytes:
-    """Return JSON as bytes, with U+FFFD for half an emoji: a cut text has one, and ijson fails on it."""
-    return _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text).encode()
+def _encoded(text: str) -> Iterator[bytes]:
+    """Yield JSON as bytes, with U+FFFD for half an emoji: a cut text has one, and ijson fails on it.
+
+    A long piece is one string, or else a run of bare values, which its start is enough to refuse.
+    """
+    data = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text).encode()
+    return filter(None, (data[:_PIECE_CHARACTERS], data[_PIECE_CHARACTERS:]))
