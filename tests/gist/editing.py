@@ -39,6 +39,7 @@ def everything_at(github):
 
 
 def assert_in_step(app, github):
+    app.post("/summarize")  # which judges what was typed elsewhere
     assert app.sync()["state"] == "synced"
     summary, facts = (
         untagged(github.gist.files[name]).split("-->", 1)[1].strip() for name in (SUMMARY, FACTS)

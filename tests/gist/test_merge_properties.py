@@ -40,6 +40,7 @@ def test_what_omoide_writes_reads_back_as_no_edit(app, github, starts):
     for text in texts:
         app.post("/facts", text=text)
     app.put("/summary", summary="\n".join(texts))
+    app.post("/summarize")
     before = app.facts(), app.summary(), app.said()
 
     assert app.sync()["state"] == "synced"
@@ -54,7 +55,7 @@ def test_what_omoide_writes_reads_back_as_no_edit(app, github, starts):
 def test_a_merge_keeps_both_sides_changes_however_often_it_is_saved(app, github, fates, stale, random):
     fresh_memory(app)
     for n in range(len(fates)):
-        app.post("/facts", text=f"Thing old{n}")
+        app.post("/facts", text=f"Thing old{n}", secret=False)
     app.sync()
     header, *lines = github.gist.files[FACTS].splitlines()
     theirs, wanted = ["* Thing typed"], {"Thing typed", "Thing newer"}

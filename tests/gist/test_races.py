@@ -40,7 +40,7 @@ def test_reads_that_lag_behind_our_write_lose_nothing_and_cause_no_second_write(
     def lag(request):
         github.lag += lagging * (request.method == "PATCH")
 
-    app.post("/facts", text=TEA)
+    app.post("/facts", text=TEA, secret=False)
     github.before = lag
     app.sync()
     github.lag = 0

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from omoide.base.text import digest
 from tests.gist.editing import (
     CAT,
     TEA,
@@ -15,8 +16,10 @@ from tests.gist.editing import (
     untagged,
     without,
 )
-from tests.harness import fact
+from tests.harness import fact, material, notes
+from tests.notes.scripting import replacing, summarize
 from tests.standins.github import FACTS, SUMMARY
+from tests.standins.model import Calls, Failure
 from tests.standins.server import Response
 
 PIN, KEY = "My bank PIN is 4821.", "sk-proj-" + "Ab3" * 12
@@ -39,12 +42,123 @@ def test_a_secret_and_the_line_that_repeats_it_show_only_as_placeholders(app, gi
     assert "4821" in app.prompt_for("What is my bank PIN?")
 
 
-def test_a_line_that_tells_a_secret_in_other_words_is_withheld_too(app, github, linked):
-    said = "The wifi password is bluefalcon."
-    app.learn(said, fact(said, secret=True), summary="- user: logs in at home with bluefalcon\n- user: skis")
+def test_a_line_drawn_from_a_secrets_message_is_secret_and_a_note_that_shares_its_words_is_not(app, github):
+    said = "The wifi password is falcon2024."
+    app.learn(said, fact(said, secret=True), summary="- user: logs in with FALCON twenty-four")
+    app.learn("I saw a falcon2024 sticker by the wifi password sign.")
+    app.link()
+
+    assert "FALCON" not in everything_at(github)
+    assert all("sticker" in text for text in github.gist.files.values())
+    drawn, other = app.get("/memory")["lines"]
+    assert (drawn["secret"], other["secret"]) == (True, False)
+    refused = app.call("PUT", f"/lines/{drawn['id']}", {"secret": False})
+    assert (refused.status_code, refused.json()["error"]["reason"]) == (409, "secret_source")
+
+
+def remember(app, said, **fields):
+    app.model.answer(Calls(("remember", {"text": said, "quote": said, **fields})), "Done.")
+    return app.ask(said)
+
+
+def find_pins(request):
+    """Reply as a summarizer that notes nothing, and as a judge that knows a PIN."""
+    shown = material(request)
+    return notes("") | {
+        f"secret_{name}": [each["number"] for each in shown[part] if "PIN" in each["text"]]
+        for name, part in (("facts", "facts"), ("lines", "summary"))
+    }
+
+
+def import_export_of(app, text):
+    exported = {"id": "f" + digest(text, length=10), "text": text, "at": "2025-01-01T00:00:00Z"}
+    app.post("/import", format=1, facts=[exported])
+
+
+@pytest.mark.parametrize(
+    "add",
+    [
+        lambda app, text: app.post("/facts", text=text),
+        lambda app, text: app.put(f"/facts/{app.post('/facts', text='x', secret=False)['id']}", text=text),
+        lambda app, text: app.put("/summary", summary=f"{app.summary()}\n{text}"),
+        lambda app, text: app.post("/import", summary=text),
+        lambda app, text: app.post("/import", facts=[{"text": text}]),
+        import_export_of,
+        remember,
+        lambda app, text: remember(app, text, secret=False),
+    ],
+    ids=["fact", "correction", "line", "text", "saved memory", "export", "remember", "remember, not secret"],
+)
+def test_a_note_reaches_the_gist_only_once_the_next_summarizing_has_judged_it(
+    app, model, github, linked, add
+):
+    model.default_notes = find_pins
+    add(app, PIN)
+    add(app, TEA)
+    app.settle()
+    app.sync()
+    assert "barley" not in everything_at(github)
+
+    app.sweep()
+
+    assert "barley" in str(github.gist.files) and "PIN" not in everything_at(github)
+    assert app.sync()["exposed"] is False
+    calls = len(model.requests)
+    app.sweep()
+    assert len(model.requests) == calls
+
+
+def test_a_line_waits_with_the_fact_from_its_message(app, model, github, linked):
+    remember(app, PIN)
+    model.note(notes("- user: gave their digits, 4821"), Failure(401, "invalid_api_key"))
+    app.call("POST", "/summarize")
+
     app.sync()
 
-    assert "bluefalcon" not in everything_at(github) and "skis" in github.gist.files[SUMMARY]
+    assert "digits" in app.summary() and "digits" not in everything_at(github)
+
+
+def test_a_note_that_the_provider_refuses_to_judge_is_secret_and_holds_up_no_other(app, model, linked):
+    model.default_notes = lambda body: Failure(400, "invalid_prompt") if "Poison" in str(body) else notes("")
+    for text in ("I ski.", "Poison pill.", TEA):
+        app.post("/facts", text=text)
+
+    app.post("/summarize")
+
+    assert [each["secret"] for each in app.get("/memory")["facts"][2:]] == [False, True, False]
+
+
+def test_what_is_typed_in_the_gist_stays_there(app, github, linked):
+    github.save({FACTS: github.gist.files[FACTS].replace("Sendai", "Kobe") + TEA})
+    append(github, SUMMARY, "Skis.")
+
+    app.sync()
+
+    assert all(word in str(github.gist.files) for word in ("Kobe", "barley", "Skis"))
+
+
+def test_text_typed_over_a_placeholder_overwrites_nothing_though_that_has_been_judged(app, github, linked):
+    app.post("/facts", text=TEA)
+    app.sync()
+    tab = github.gist.files[FACTS]
+    app.sweep()
+
+    github.save({FACTS: tab.replace("(secret)", "I ski.")})
+    app.sync()
+
+    assert app.facts() == [CAT, TOWN, TEA, "I ski."]
+
+
+def test_a_fact_that_replaces_a_secret_one_is_secret(app, github, with_pin):
+    remember(app, "Make that 9930 now.", replaces=app.get("/memory")["facts"][-1]["id"])
+    app.sweep()
+    app.ask("Make that 7157 now.")
+    summarize(app, replacing("Make that 9930 now.", "Make that 7157 now."))
+    app.sync()
+
+    memory = app.get("/memory")
+    assert [each["secret"] for each in [memory["facts"][-1], *memory["ended"]]] == [True] * 3
+    assert " now" not in everything_at(github)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_second_save_fixes_a_typo_or_undoes_a_correction(app, github, linked):
 
     assert_in_step(app, github)
 
-    assert (app.facts(), app.summary().splitlines()) == ([CAT, TOWN, TEA], [*LINES, "hikes"])
+    assert (app.facts(), app.summary().splitlines()) == ([CAT, TOWN, TEA], [LINES[0], "hikes"])
 
 
 def test_a_save_from_a_stale_tab_applies_and_newer_things_stay(app, github, linked):
@@ -67,7 +67,7 @@ def test_a_save_from_a_stale_tab_applies_and_newer_things_stay(app, github, link
 
     assert_in_step(app, github)
     assert app.facts() == [CAT, "I live in Kobe.", TEA]
-    assert app.summary().splitlines() == [LINES[0], "- user: lives up west", "- user: drinks tea"]
+    assert app.summary().splitlines() == [LINES[0], "- user: drinks tea", "- user: lives up west"]
 
 
 def test_neither_a_stale_tab_nor_a_script_brings_back_what_is_hidden(app, github, linked):
@@ -94,7 +94,7 @@ def test_two_tabs_that_save_from_one_base_both_count(app, github, linked, synced
 
     assert_in_step(app, github)
     assert app.facts() == [CAT, "I live in Kobe.", "I own a kayak.", "I own a canoe."]
-    assert app.summary().splitlines() == [*LINES, "Tab A", "Tab B"]
+    assert app.summary().splitlines() == [LINES[0], "Tab A", "Tab B"]
 
 
 def test_two_tabs_that_began_from_an_unmerged_save_or_delete_the_same_line_both_count(app, github, linked):
@@ -131,6 +131,8 @@ def test_a_save_can_be_taken_back_and_made_again(app, github, linked, name, edit
     github.save({name: edit(base)})
     github.save({name: base})
     assert_in_step(app, github)
+    if name == FACTS and "ski" in edit(base):  # a correction drops the model's line for good
+        before = before[0], LINES[0]
     assert (app.facts(), app.summary()) == before
 
     base = github.gist.files[name]
@@ -331,7 +333,7 @@ def test_a_line_can_be_edited_though_a_hidden_one_had_the_same_words(app, github
 
 
 def test_mending_a_typo_in_an_old_tab_does_not_undo_a_correction_made_elsewhere(app, github, linked):
-    id = app.post("/facts", text="I drnk tea.")["id"]
+    id = app.post("/facts", text="I drnk tea.", secret=False)["id"]
     app.sync()
     tab = github.gist.files[FACTS]
     app.put(f"/facts/{id}", text="I have gone over to coffee.")

@@ -1,9 +1,12 @@
 """Adding, correcting and marking facts by hand."""
 
+from unittest.mock import ANY
+
 import pytest
 
-from tests.harness import fact, material
+from tests.harness import fact, material, notes
 from tests.notes.scripting import KEY, adding, line, replacing, summarize
+from tests.standins.model import Calls
 
 
 def only_fact(app):
@@ -20,7 +23,7 @@ def test_a_correction_keeps_the_id_the_dates_and_the_marks(app):
 
     after = app.put(f"/facts/{before['id']}", text="Away in Oslo")
 
-    assert after == before | {"text": "Away in Oslo", "sources": after["sources"]} == only_fact(app)
+    assert after == before | {"text": "Away in Oslo", "sources": ANY, "version": ANY} == only_fact(app)
     versions = app.get(f"/facts/{before['id']}")["versions"]
     assert [each["text"] for each in versions] == ["Away in Olso", "Away in Oslo"]
     assert versions[0]["at"] == before["at"] < versions[1]["at"]
@@ -32,7 +35,7 @@ def test_the_summarizer_is_shown_a_correction_that_a_line_of_its_own_may_contrad
     app.put(f"/facts/{app.post('/facts', text='I sky')['id']}", text="I ski")
 
     assert summarize(app, adding(line("- user: lives in Kobe", 1, replaces=[1]))) == ["- user: lives in Kobe"]
-    [shown] = material(model.note_requests[-1])["messages"]
+    [shown] = material(model.note_requests[1])["messages"]
     assert (shown["text"], shown["correction"]) == ("I live in Kobe", True)
 
 
@@ -63,7 +66,65 @@ def test_marking_an_imported_fact_ends_its_review_and_can_make_it_an_instruction
 def test_adding_a_known_fact_only_marks_it(app):
     first = app.post("/facts", text="I ski.")
 
-    assert app.post("/facts", text="i ski", secret=True) == first | {"secret": True} == only_fact(app)
+    assert (
+        app.post("/facts", text="i ski", secret=True)
+        == first | {"secret": True, "version": ANY}
+        == only_fact(app)
+    )
+
+
+@pytest.mark.parametrize("marks", [{}, {"secret": False, "standing": False, "instruction": False}])
+def test_adding_a_known_fact_clears_no_mark(app, marks):
+    first = app.post("/facts", text="My PIN is 4821", secret=True, standing=True)
+
+    assert app.post("/facts", text="My PIN is 4821", **marks) == first == only_fact(app)
+
+
+def test_a_change_from_a_stale_tab_is_a_conflict_and_a_repeated_one_is_not(app):
+    tab = app.post("/facts", text="I drive a Subaru")
+    path, base = f"/facts/{tab['id']}", tab["version"]
+    app.post("/summarize")  # judging it changes nothing that the tab shows
+    first = app.put(path, text="I drive a Toyota", base=base)
+
+    for change in ({"text": "I drive a Honda"}, {"text": "I drive a Subaru", "standing": True}):
+        second = app.call("PUT", path, change | {"base": base})
+        assert (second.status_code, second.json()["error"]["reason"]) == (409, "fact_changed")
+
+    assert app.put(path, text="I drive a Toyota", base=base) == first == only_fact(app)
+    assert app.put(path, standing=True, base=first["version"])["text"] == "I drive a Toyota"
+
+
+def test_a_correction_drops_the_models_lines_from_its_message_at_once_and_no_others(app):
+    app.learn("I drive a Subaru.", summary="- user: has an Outback")
+    id = only_fact(app)["id"]
+    app.learn("My aunt sells Subarus.")
+    app.put("/summary", summary=f"{app.summary()}\nSubaru dealer: Ito")
+
+    app.put(f"/facts/{id}", text="I drive a Toyota.")
+
+    assert app.summary() == "- user: My aunt sells Subarus.\nSubaru dealer: Ito"
+
+
+def test_a_correction_in_a_chat_takes_the_models_line_until_it_is_undone(app, model):
+    app.learn("I drive a Subaru.")
+    before, said = app.summary(), "No, I drive a Toyota."
+    model.answer(Calls(("remember", {"text": said, "quote": said, "replaces": only_fact(app)["id"]})))
+    [receipt] = app.ask(said)["receipts"]
+    assert app.summary() == ""
+
+    app.post("/undo", receipt=receipt["id"])
+
+    assert (app.summary(), app.facts()) == (before, ["I drive a Subaru."])
+
+
+def test_a_remembered_fact_that_is_corrected_before_its_message_is_summarized_stays_corrected(app, model):
+    model.answer(Calls(("remember", {"text": "Drives a Subaru", "quote": "I drive a Subaru"})))
+    app.ask("Remember that I drive a Subaru. I ski, too.")
+    app.put(f"/facts/{only_fact(app)['id']}", text="Drives a Toyota")
+
+    summarize(app, notes("", fact("Has a Subaru", "I drive a Subaru", replaces=[1]), fact("I ski")))
+
+    assert sorted(app.facts()) == ["Drives a Toyota", "I ski"]
 
 
 def test_a_second_key_is_not_taken_for_the_first_though_both_are_masked_alike(app):

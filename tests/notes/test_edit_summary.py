@@ -55,6 +55,39 @@ def test_a_stale_tab_brings_back_nothing_forgotten_as_it_was_or_reworded(app, ro
     assert route == "/hide" or b"Quillon" not in app.stored_bytes()
 
 
+def test_a_save_that_is_sent_again_adds_its_lines_once(app):
+    tab = app.put("/summary", summary="Mum:\n- skis\nDad:")
+    edited = "Mum:\n- skis daily\nDad:\n- nuts\n- nuts"
+    first = save(app, tab, edited).json()
+
+    assert save(app, tab, edited).json() == first and first["summary"] == edited
+    assert app.said() == ["Mum:", "Dad:", "skis daily", "nuts", "nuts"]
+
+
+def test_two_tabs_may_add_the_same_line_in_different_places(app):
+    tab = app.put("/summary", summary="Mum:\nDad:")
+    save(app, tab, "Mum:\n- nuts\nDad:")
+
+    assert save(app, tab, "Mum:\nDad:\n- nuts").json()["summary"] == "Mum:\n- nuts\nDad:\n- nuts"
+
+
+@pytest.mark.parametrize("edited", ["Ann\nVarnok\nBob", "Ann\nBob\nMy doctor is now Dr Quillon's son"])
+def test_the_old_wording_of_a_typed_line_is_not_recalled(app, edited):
+    app.put("/summary", summary="Ann\nMy doctor is Dr Quillon\nBob")
+
+    app.put("/summary", summary=edited)
+
+    assert "is Dr Quillon" not in app.prompt_for("Who is my doctor?") + str(app.said())
+
+
+def test_a_typed_line_that_is_only_deleted_can_still_be_found(app):
+    app.put("/summary", summary="Ann\nMy doctor is Dr Quillon\nBob")
+
+    app.put("/summary", summary="Ann\nBob\nLikes tea")
+
+    assert app.get("/search", q="Quillon")["total"] == 1
+
+
 def test_a_stale_tab_does_not_undo_a_reordering(app):
     tab = app.put("/summary", summary="One\nTwo\nThree")
     save(app, tab, "Two\nOne\nThree")

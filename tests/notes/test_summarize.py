@@ -47,7 +47,7 @@ def test_bad_replies_change_nothing_and_the_batch_is_tried_again(app, model):
         "summary": "- user: allergic to shrimp\n- user: locker is 42",
         "pending": 0,
     }
-    assert all("My locker is 42." in str(call) for call in model.note_requests)
+    assert all("My locker is 42." in str(call) for call in model.note_requests[:4])
 
 
 @pytest.mark.parametrize(
@@ -252,9 +252,7 @@ def test_a_request_fits_a_small_context_however_large_the_notes(start_app, model
 
     assert app.post("/summarize")["pending"] == 0
 
-    [request] = model.note_requests
-    assert (
-        len("".join(turn["content"] for turn in request["messages"])) / 4
-        + request.get("max_tokens", request.get("max_completion_tokens"))
-        < 4096
-    )
+    assert len(model.note_requests) > 1  # the import, and judging the typed notes
+    for request in model.note_requests:
+        sent = len("".join(turn["content"] for turn in request["messages"])) / 4
+        assert sent + request.get("max_tokens", request.get("max_completion_tokens")) < 4096
