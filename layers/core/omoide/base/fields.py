@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Self, TypeVar
@@ -66,6 +67,16 @@ class Fields:
         if too_large:
             raise self._too_large(name, max_bytes, "bytes")
         return value
+
+    def base64(self, name: str, max_bytes: int) -> bytes:
+        """Read bytes in base64, which may be broken into lines."""
+        try:
+            data = b64decode("".join(self.text(name, 2 * max_bytes).split()), validate=True)
+        except ValueError:
+            raise self.error(name, "must be base64", "bad_format") from None
+        if len(data) > max_bytes:
+            raise self._too_large(name, max_bytes, "bytes")
+        return data
 
     def matching(self, name: str, pattern: str, takes: str) -> str:
         value = self.text(name)

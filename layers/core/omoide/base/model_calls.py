@@ -53,6 +53,16 @@ class Pdf:
 
 
 @dataclass(frozen=True)
+class SentFile:
+    """A file as a caller gave it, unchecked: whole, in pieces sent ahead, or by a stored one's id."""
+
+    name: str
+    data: bytes = field(default=b"", repr=False)
+    pieces: tuple[str, ...] = ()
+    id: str = ""
+
+
+@dataclass(frozen=True)
 class Turn:
     role: Literal["system", "user", "assistant", "tool"]
     content: str
@@ -62,6 +72,7 @@ class Turn:
     ends_stable_part: bool = False  # the next prompt will start alike up to here, so a provider may cache it
     reasoning: Reasoning = ()  # of an assistant turn with calls, from its ModelReply
     pdfs: tuple[Pdf, ...] = ()  # of a user turn, where the provider takes them
+    documents: tuple[SentFile, ...] = ()  # of an app's user turn; a prompt has them as text or as PDFs
 
     @property
     def has_files(self) -> bool:

@@ -204,8 +204,9 @@ class Prompter:
 
 def _as_turn(message: Message) -> Turn:
     """Return a stored message as it was said. In an import, several people may share the user's role."""
-    is_named = message.role == "user" and message.name
-    return Turn(message.role, f"{speaker(message)}: {message.content}" if is_named else message.content)
+    if message.role == "assistant":
+        return Turn("assistant", message.content)
+    return Turn("user", f"{speaker(message)}: {message.content}" if message.name else message.content)
 
 
 def _size_of(turn: Turn) -> int:

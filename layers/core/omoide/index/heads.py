@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from omoide.index.tables import IN, Tables, json_list
-from omoide.journal.messages import Origin, Role
+from omoide.journal.messages import Author, Origin
 
 COLUMNS = "id, role, origin, conversation, reply_to, time, seq, size, entry"
 OLDEST_FIRST = "order by time, seq"
@@ -18,7 +18,7 @@ def seq_of_passage(place: str, number: str) -> str:
 
 class Head(NamedTuple):
     id: str
-    role: Role
+    role: Author
     origin: Origin
     conversation: str
     reply_to: str  # of an imported reply too

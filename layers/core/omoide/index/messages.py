@@ -96,7 +96,7 @@ class Messages(Timeline, Stages):
             self._rows(
                 "insert into main.heads values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(seq, message.id, entries[message.id], message.at.timestamp(), message.role, message.origin),
-                *(placed.conversation, placed.reply_to, message.key, message.batch, message.name),
+                *(placed.conversation, placed.reply_to, message.key, message.batch, message.speaker),
                 *(size(message.content), *passages[seq]),
             )
             self._texts.add(seq, message)
@@ -108,7 +108,7 @@ class Messages(Timeline, Stages):
 
     def _placed(self, message: Message) -> Message:
         """Return the message with a conversation, and a reply with its question, where it names none."""
-        if message.origin == "note" or (
+        if message.origin in ("note", "file") or (
             message.conversation and (message.reply_to or message.role == "user")
         ):
             return message

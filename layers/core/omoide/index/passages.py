@@ -176,7 +176,7 @@ class Passages(Tables):
             self._db.executemany(f"insert into main.{table}(rowid, terms) values (?, ?)", words)
             self._totals.add(table, len(words))
         self._totals.add("last_passage", len(terms))
-        self._add_to_speakers(Counter(message.name for message in messages.values() if message.name).items())
+        self._add_to_speakers(Counter(each.speaker for each in messages.values() if each.speaker).items())
         return for_heads
 
     def of_revised(self, seq: int, shown: Message) -> tuple[bytes, list[_TermsRow]]:

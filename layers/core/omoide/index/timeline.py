@@ -23,9 +23,12 @@ class Timeline(Heads):
         start: datetime | None = None,
         only_visible: bool = True,
     ) -> list[Head]:
-        """Return the messages after that id, or from the time `start` on, in the order asked for."""
+        """Return the messages after that id, or from the time `start` on, in the order asked for.
+
+        The visible ones are without files, which are shown with their questions.
+        """
         beyond, order = ("<", NEWEST_FIRST) if newest_first else (">", OLDEST_FIRST)
-        conditions, values = [VISIBLE if only_visible else "true"], list[object]()
+        conditions, values = [f"{VISIBLE} and role != 'file'" if only_visible else "true"], list[object]()
         if after:
             if not (last := self.heads([after])):
                 raise InvalidInputError('"after" names none of the messages. Start again without it.')
@@ -83,10 +86,20 @@ class Timeline(Heads):
         return before.id if before else "", after.id if after else ""
 
     def replies_to(self, ids: Iterable[str], since: float = -inf) -> list[Head]:
-        """Return the replies to these questions. It reads every head from that time on."""
+        """Return the answers to these questions. It reads every head from that time on."""
         if not (questions := list(ids)):
             return []
-        return self._heads(f"time >= ? and reply_to != '' and reply_to {IN}", since, json_list(questions))
+        answers = f"time >= ? and role != 'file' and reply_to != '' and reply_to {IN}"
+        return self._heads(answers, since, json_list(questions))
+
+    def whole_files(self, ids: Iterable[str]) -> list[Head]:
+        """Return the files that came with these messages, or that they are parts of, with all their text."""
+        given = [head for head in self.heads(ids) if head.role != "assistant"]
+        since = min((head.time for head in given), default=inf)  # a file and its text have one time
+        later = {head.id: head for head in self._heads("time >= ? and role = 'file'", since)}
+        named = {head.id for head in given} | {head.reply_to for head in given if head.reply_to in later}
+        files = {id for id, head in later.items() if id in named or head.reply_to in named}
+        return [head for id, head in later.items() if id in files or head.reply_to in files]
 
     def conversations(self, after: str, limit: int) -> list[tuple[Head, Head]]:
         """Return the first and the last visible message of each conversation, the latest to be used first."""
