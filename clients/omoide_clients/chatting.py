@@ -60,10 +60,10 @@ class Chat:
         else:
             self.ask(line)
 
-    def ask(self, text: str, replaces: str | None = None) -> None:
+    def ask(self, text: str, **replacing: str | None) -> None:
         question = {"text": text, "request_id": new_name()}
         if self.private_turns is None:
-            self._send(question | {"conversation": self.conversation, "replaces": replaces})
+            self._send(question | {"conversation": self.conversation, **replacing})
         else:
             self._send(question | {"record": False, "history": list(self.private_turns)})
 
@@ -93,7 +93,15 @@ class Chat:
             self.private_turns = self._last["history"]
             self.ask(text)
         else:
-            self.ask(text, self._reply.get("question_id") or self._unanswered())
+            self.ask(text, **self._replacing())
+
+    def _replacing(self) -> dict[str, str | None]:
+        """Return the last question's id, and that of the last message seen, so that no later one is lost."""
+        if self._last.get("replaces") and not self._reply.get("answer"):  # that try replaced nothing
+            return {name: self._last[name] for name in ("replaces", "through")}
+        question = self._reply.get("question_id") or self._unanswered()
+        answer = self._reply.get("answer_id") if self._reply.get("answer") else None
+        return {"replaces": question, "through": answer or question}
 
     def _unanswered(self) -> str | None:
         """Return the id of the last question, if it was stored although its answer failed."""
@@ -130,6 +138,8 @@ class Chat:
             tell(f"> {message['content']}" if message["role"] == "user" else f"{message['content']}\n")
             if message["role"] == "user":
                 self._last, self._reply = {"text": message["content"]}, {"question_id": message["id"]}
+            else:
+                self._reply |= {"answer_id": message["id"], "answer": message["content"]}
         return None
 
     def show_sources(self) -> None:

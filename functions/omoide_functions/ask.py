@@ -39,7 +39,7 @@ def post_exchanges(request: Request) -> dict[str, Any]:
 @handler.route("POST", "/undo", scope="chat")
 def post_undo(request: Request) -> dict[str, Any]:
     receipt_id = request.given.text("receipt", MAX_NAME_BYTES, required=True)
-    return {"receipt": receipts.undo(request.memory, receipt_id, request.services)}
+    return {"receipt": receipts.undo(request.account, request.memory, receipt_id, request.services)}
 
 
 @handler.route("GET", "/conversations", scope="chat")

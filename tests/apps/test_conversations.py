@@ -3,7 +3,7 @@
 import openai
 import pytest
 
-from tests.apps.chats import assistant, conversations, talk, user, with_retrieved
+from tests.apps.chats import Chat, assistant, conversations, talk, user, with_retrieved
 from tests.harness import Gate, material
 from tests.standins.model import Failure
 
@@ -218,3 +218,30 @@ def test_where_a_record_is_required_no_model_is_off_it(app, client, new_chat):
         new_chat(model="default:off-the-record").say("Hi")
     with pytest.raises(openai.NotFoundError):
         client.models.retrieve("default:off-the-record")
+
+
+@pytest.mark.parametrize("scope", ["chat", "full"])
+def test_an_edit_leaves_the_turns_that_the_owner_has_added(app, scope):
+    with openai.OpenAI(base_url=app.url, api_key=app.post("/keys", scope=scope)["key"]) as client:
+        chat = Chat(client)
+        chat.say("Hi")
+        chat.say("I live in Osaka.")
+        app.ask("I am allergic to shrimp.", conversation=app.history()[0]["conversation"])
+
+        chat.edit(1, "I live in Paris.")
+
+    assert app.said() == ["Hi", "I live in Osaka.", "I am allergic to shrimp.", "I live in Paris."]
+
+
+def test_a_regeneration_that_fails_leaves_the_old_answer(app, model, new_chat, stream):
+    chat = new_chat(stream=stream)
+    model.answer("Hello!", "Tiddles.", Failure(401, "invalid_api_key"), "Mochi.")
+    chat.say("Hi")
+    chat.say("Name my cat.")
+    with pytest.raises(openai.InternalServerError):
+        chat.again()
+    assert [each["content"] for each in app.history()][2:] == ["Name my cat.", "Tiddles."]
+
+    chat.send()
+
+    assert [each["content"] for each in app.history()][2:] == ["Name my cat.", "Mochi."]

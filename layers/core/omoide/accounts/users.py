@@ -86,6 +86,12 @@ class Account:
             message = 'This key has the scope "chat", which cannot do that. Use a key with the scope "full".'
             raise ForbiddenError(message, reason="key_scope")
 
+    def require_own(self, *key_ids: str) -> None:
+        """Raise unless it may undo or replace what these keys did: its own doing, or any with a full key."""
+        if self.scope != "full" and set(key_ids) - {self.key_id}:
+            message = 'Another key did that, so only a key with the scope "full" can undo or replace it.'
+            raise ForbiddenError(message, reason="key_scope")
+
     def may_act_for(self, user: str) -> str:
         if user not in ("", self.user) and not self.operator:
             raise ForbiddenError("Only the operator can do that for another user.")

@@ -14,14 +14,18 @@ from omoide.journal import operations as op
 from omoide.journal.messages import answer_id
 
 
-def bringing_back(index: Index, history: Sequence[op.Mark]) -> list[op.Operation]:
-    """Return the operations that put back the replaced exchanges at the end of a history."""
+def bringing_back(index: Index, history: Sequence[op.Mark], key: str) -> list[op.Operation]:
+    """Return the operations that put back the last exchanges of a history, if that key replaced them."""
     replaced = index.hides.replaced(mark.id for mark in history)
     branch = takewhile(lambda mark: mark.id in replaced, reversed(history))
     questions = [mark.id for mark in branch if _is_missed(index, mark)]
     ids = tuple(head.id for head in index.messages.heads([*questions, *map(answer_id, questions)]))
-    # The notes that were drawn from them went when they did, so they are summarized again.
-    return [op.Restore(REPLACED, ids), op.SetStage("new", ids)] if ids else []
+    acts = index.hides.acts_replacing(ids)
+    if not ids or any(act.key != key for act in acts):
+        return []
+    facts = tuple(fact.id for fact in index.facts.drawn_from(ids))
+    restoring = [op.Restore(REPLACED, ids), *(op.Restore(act.id, ids + facts) for act in acts)]
+    return [*restoring, op.SetStage("new", ids)]  # for the summary, whose lines on them went too
 
 
 def _is_missed(index: Index, mark: op.Mark) -> bool:

@@ -10,9 +10,9 @@ from omoide.apps.placing import Forgotten, New, Placer, Resumed
 from omoide.apps.recognition import Recognised, recognise, shown_turns
 from omoide.apps.request import AppRequest
 from omoide.chat.commands import command_in
-from omoide.chat.conversations import replacing
 from omoide.chat.exchange import Exchange, gone_error
 from omoide.chat.question import GivenTurn
+from omoide.chat.replacing import keys_replaced_by, replaced_question
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.messages import Message, Receipt
@@ -49,7 +49,7 @@ class AppExchange(Exchange):
                 self._recognise(index)
             return None
         entry = self._commit(self._storing_question)
-        if entry and any(isinstance(each, op.Replace | op.Restore) for each in entry.operations):
+        if entry and any(isinstance(each, op.Restore) for each in entry.operations):
             publish("MemoryChanged", self.memory, entry.number, self.services)
         if entry or not self.question.record:
             return None
@@ -79,10 +79,21 @@ class AppExchange(Exchange):
                 self._begin_attempt(index)
                 self.asked = replace(self.asked, conversation=conversation)
                 self._mark = replace(self._mark, follows=follows)
-                replaced = [replacing(index, replaces)] if replaces else []
-                back = [] if command_in(self.asked.content) else bringing_back(index, goes_on_from)
-                return [*replaced, *back, op.AddMessages((self.asked,)), self._mark]
+                if replaces:
+                    self._take_place_of(index, replaces.id)
+                back = (
+                    []
+                    if command_in(self.asked.content)
+                    else bringing_back(index, goes_on_from, self.asked.key)
+                )
+                return [*back, op.AddMessages((self.asked,)), self._mark]
         return []
+
+    def _take_place_of(self, index: Index, question: str) -> None:
+        """Replace from that question on, unless another key has gone on there, unseen by the app."""
+        instead = replace(self.asked, replaces=replaced_question(index, question).id)
+        if index.is_whole and keys_replaced_by(index, instead) <= {self.asked.key}:
+            self.asked = instead
 
     def _new_mark(self) -> op.Mark:
         return op.Mark(self.asked.id, self.asked.at, self._hashes.question, self._hashes.history)

@@ -95,8 +95,10 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
     finally:
         if not exchange.question.record:
             exchange.attempt.leave_no_record()
-        elif not answer or not answer.message.content or answer.app_calls:
+        elif answer and answer.app_calls:
             exchange.attempt.failed()
+        elif not answer or not answer.message.content:
+            exchange.leave_unanswered()
     return answer
 
 
@@ -152,7 +154,7 @@ def _obey_command(exchange: Exchange) -> Answer | None:
     with cached(exchange.memory, exchange.services) as index:
         draft.add_shown((), index.number)
         if command == "undo":
-            with suppress(NotFoundError):
+            with suppress(NotFoundError, ForbiddenError):
                 draft.work.tool(Undo).undo_last(index)
         elif last := draft.work.tool(Hide).last_exchanges(index, 1):
             draft.work.tool(Hide).add(index, last)

@@ -1,19 +1,16 @@
-"""Which conversation a question belongs to, what it replaces there, and listing and naming conversations."""
+"""Which conversation a question belongs to, and listing and naming conversations."""
 
 from typing import Any
 
-from omoide.base.errors import InvalidInputError, NotFoundError
+from omoide.base.errors import NotFoundError
 from omoide.base.text import clip, one_line
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
-from omoide.journal.facts import Fact
 from omoide.journal.messages import PAUSE, Message, Title, conversation_id, title_id
-from omoide.journal.summary import Line
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
-from omoide.notes.sources import left_without_source
 
 MAX_TITLE_BYTES = 500
 _FIRST_WORDS_BYTES = 80
@@ -27,37 +24,6 @@ def conversation_for(index: Index, asked: Message) -> str:
     if latest and asked.at.timestamp() - latest.time <= PAUSE.total_seconds():
         return latest.conversation
     return conversation_id(asked.id)
-
-
-def replaced_question(index: Index, id: str, conversation: str) -> Head:
-    """Return the question with that id, which must be in the conversation if one is named."""
-    found = next(iter(index.messages.heads([id])), None)
-    if not found or found.role != "user" or not found.conversation:
-        raise NotFoundError('"replaces" is not the id of a question in this memory.', field="replaces")
-    if conversation not in ("", found.conversation):
-        raise InvalidInputError('"replaces" names a question of another conversation.', field="replaces")
-    return found
-
-
-def replacing(index: Index, question: Head) -> op.Replace:
-    """Return the operation that takes out a question, what followed, and the notes that tell of those.
-
-    A fact, or a line of the person's, stays if it was also said elsewhere.
-    """
-    turns = index.messages.in_conversation(question.conversation)
-    messages = {turn.id for turn in turns if turn.order >= question.order}
-    notes: list[Fact | Line] = [*index.facts.drawn_from(messages), *index.lines.everything()]
-    drawn = [note for note in notes if not messages.isdisjoint(note.sources)]
-    unsaid = left_without_source(index, drawn, messages)
-    going = messages | {note.id for note in unsaid if not _is_hidden_with_a_source(index, note, messages)}
-    going |= {note.id for note in drawn if isinstance(note, Line) and note.author == "model"}
-    return op.Replace(tuple(sorted(going - index.hides.replaced(going))))
-
-
-def _is_hidden_with_a_source(index: Index, note: Fact | Line, going: set[str]) -> bool:
-    """Say whether undoing a hide would bring the note back with a message that says it."""
-    staying = set(note.sources) - going - index.hides.replaced(note.sources)
-    return any(not staying.isdisjoint(act.ids) for act in index.hides.acts_hiding([note.id]))
 
 
 def list_conversations(memory: Memory, after: str, limit: int, services: Services) -> dict[str, Any]:

@@ -1,22 +1,24 @@
 """One question and its answer, in the journal: each is stored once, however often it is sent."""
 
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from omoide.accounts.users import Account
-from omoide.base.errors import ConflictError, IndexBuildingError
+from omoide.base.errors import ConflictError, IndexBuildingError, StoreUnavailableError
 from omoide.base.model_calls import ToolCall
+from omoide.chat import replacing
 from omoide.chat.answers import Answer, answer_of
 from omoide.chat.attempts import Attempt, question_id
-from omoide.chat.conversations import conversation_for, replaced_question, replacing
+from omoide.chat.conversations import conversation_for
 from omoide.chat.question import GivenTurn, Question
 from omoide.chat.tools.definition import ToolWork
+from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
 from omoide.journal.messages import Message, Receipt, answer_id, message_id
-from omoide.memory.commits import Decision, cached, change_notes, commit, current, publish
+from omoide.memory.commits import Decision, cached, commit, current, publish
 from omoide.memory.services import Services
 from omoide.recall.sections import Item
 
@@ -80,16 +82,18 @@ class Exchange:
                     self.asked = replace(self.asked, conversation=conversation_for(index, self.asked))
             return None
         if self.question.replaces:
-            entry = change_notes(self.memory, self._storing_question, self.services)
+            with current(self.memory, self.services):  # so that no refusal comes of a stale index
+                entry = commit(self.memory, self._storing_question, self.services)
         else:
             entry = self._commit(self._storing_question)
         return None if entry else self._stored_question()
 
     def _stored_question(self) -> Message:
         with self.cached() as index:
+            for stored in index.messages.many([self.asked.id]):
+                self.asked = replace(self.asked, conversation=stored.conversation, replaces=stored.replaces)
             self.stored_answer(index)  # which refuses an id that was erased, or used for other words
             [earlier] = index.messages.many([self.asked.id])
-        self.asked = replace(self.asked, conversation=earlier.conversation)
         return earlier
 
     def _begin_attempt(self, index: Index) -> None:
@@ -102,25 +106,23 @@ class Exchange:
         if index.knows(self.asked.id):
             return []
         self._begin_attempt(index)
-        operations: list[op.Operation] = []
-        conversation = self.question.conversation
         if self.question.replaces:
-            replaced = replaced_question(index, self.question.replaces, conversation)
-            conversation = replaced.conversation
-            going = replacing(index, replaced)
-            self._check_may_replace(index, going)
-            operations.append(going)
-        named = replace(self.asked, conversation=conversation)
-        self.asked = replace(named, conversation=conversation_for(index, named))
-        return [*operations, op.AddMessages((self.asked,))]
+            old = replacing.replaced_question(index, self.question.replaces, self.question.conversation)
+            self.asked = replace(self.asked, conversation=old.conversation, replaces=old.id)
+            if self.question.through:
+                replacing.check_seen(index, self.asked, self.question.through)
+            self.account.require_own(*replacing.keys_replaced_by(index, self.asked))
+        else:
+            named = replace(self.asked, conversation=self.question.conversation)
+            self.asked = replace(named, conversation=conversation_for(index, named))
+        return [op.AddMessages((self.asked,))]
 
-    def _check_may_replace(self, index: Index, going: op.Replace) -> None:
-        """Unlike a hide, this cannot be undone, so it takes a full key to do it to what another key asked."""
-        questions = index.messages.many(
-            head.id for head in index.messages.heads(going.ids) if head.role == "user"
-        )
-        if any(question.key != self.account.key_id for question in questions):
-            self.account.require_scope("full")
+    def superseded(self) -> frozenset[str]:
+        """Return the ids of what its answer will take the place of, which the model is not to see."""
+        if not self.asked.replaces:
+            return frozenset()
+        with self.cached() as index:
+            return replacing.all_replaced_by(index, self.asked)
 
     def stored_answer(self, index: Index) -> Answer | None:
         """Return the answer that this request has already had, if any."""
@@ -139,7 +141,7 @@ class Exchange:
         """Raise if the question has been replaced, hidden or erased."""
         if not self.question.record:
             return
-        if index.hides.replaced([self.asked.id]):
+        if index.hides.replaced([self.asked.id]) and not replacing.is_withdrawn(index, self.asked):
             raise ConflictError("This question has been replaced by another.", reason="replaced")
         if index.erasures.erased([self.asked.id, self.answer_id]):
             raise gone_error()
@@ -183,7 +185,9 @@ class Exchange:
             operations, receipts = work.decide(index, self.answer_id)
             answer = replace(written, receipts=tuple(dict.fromkeys((*self.earlier_receipts, *receipts))))
             storing = self._storing_answer(answer, is_final=not app_calls) if recorded else []
-            return [*storing, *operations]
+            if recorded and self.asked.replaces and not app_calls:
+                storing += self._replacing(index, operations)
+            return [*storing, *(self._signed(operation) for operation in operations)]
 
         with self.cached() as index:
             entry = self._commit(decide) if recorded or work.has_changes else None
@@ -191,7 +195,7 @@ class Exchange:
                 return first
             result = answer_of(index, self.asked, answer, shown, recorded=recorded)
             ready = recorded and index.messages.completes_batch()
-        if entry and answer.receipts:
+        if entry and (answer.receipts or self.asked.replaces):
             publish("MemoryChanged", self.memory, entry.number, self.services)
         elif entry and ready:
             publish("TurnsRecorded", self.memory, entry.number, self.services)
@@ -200,6 +204,24 @@ class Exchange:
 
     def _storing_answer(self, answer: Message, *, is_final: bool) -> list[op.Operation]:
         return [op.AddMessages((answer,))] if is_final else []
+
+    def _replacing(self, index: Index, changes: Sequence[op.Operation]) -> list[op.Operation]:
+        if not index.is_whole:
+            raise IndexBuildingError
+        self.account.require_own(*replacing.keys_replaced_by(index, self.asked))
+        back = [op.Restore(REPLACED, (self.asked.id,))] if replacing.is_withdrawn(index, self.asked) else []
+        return [*back, *replacing.replacing(index, self.asked, changes)]
+
+    def _signed(self, operation: op.Operation) -> op.Operation:
+        """Record which key hides a thing, since that key may undo it."""
+        return replace(operation, key=self.asked.key) if isinstance(operation, op.Hide) else operation
+
+    def leave_unanswered(self) -> None:
+        """Let a repeat take over at once, and leave no second copy of a regenerated question."""
+        if self.asked.replaces:
+            with suppress(StoreUnavailableError):
+                self._commit(lambda index: replacing.withdrawing(index, self.asked))
+        self.attempt.failed()
 
     def refuse(self) -> None:
         """Keep a question that the provider refused out of later prompts, which it would refuse too."""

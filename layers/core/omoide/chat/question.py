@@ -46,6 +46,7 @@ class Question:
     record: bool = True
     conversation: str = ""  # if blank, the key's latest
     replaces: str = ""  # the id of a question that this one is asked in place of
+    through: str = ""  # with `replaces`, the id of the last message that its asker has seen
     history: tuple[GivenTurn, ...] | None = None  # the earlier turns, where the caller keeps them
     streamed: bool = False  # its pieces are sent on as they come, so none can be taken back
     instructions: str = ""  # added to the persona for this question only
@@ -68,6 +69,7 @@ class Question:
             record=given.flag("record", default=True),
             conversation=given.text("conversation", MAX_NAME_BYTES),
             replaces=given.text("replaces", MAX_NAME_BYTES),
+            through=given.text("through", MAX_NAME_BYTES),
             history=_history(given) if given.has("history") else None,
         )
         if question.history and question.record:
@@ -76,6 +78,8 @@ class Question:
             )
         if question.replaces and not question.record:
             raise given.error("replaces", 'changes what is stored, so "record" cannot be false')
+        if question.through and not question.replaces:
+            raise given.error("through", 'needs "replaces"')
         return question
 
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from omoide.accounts.users import Account
 from omoide.base.errors import ConflictError, NotFoundError
 from omoide.base.text import is_japanese
 from omoide.chat.tools import TOOLS
 from omoide.chat.tools.hide import receipt_of_act
 from omoide.chat.tools.phrases import Phrase, texts_of
-from omoide.chat.tools.undo import undo_receipt
+from omoide.chat.tools.undo import key_behind, undo_receipt
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Receipt
@@ -43,13 +44,14 @@ def are_safe_to_repeat(receipts: Iterable[Receipt]) -> bool:
     return all(TOOLS[receipt.kind].is_safe_to_repeat for receipt in receipts)
 
 
-def undo(memory: Memory, receipt_id: str, services: Services) -> dict[str, Any]:
+def undo(account: Account, memory: Memory, receipt_id: str, services: Services) -> dict[str, Any]:
     """Take back a receipt's change from outside its conversation, and return the receipt for that."""
     undone: list[Receipt] = []
 
     def decide(index: Index) -> list[Operation]:
         if not (receipt := _receipt_with_id(index, receipt_id)):
             raise NotFoundError("There is no receipt with that id.", field="receipt")
+        account.require_own(key_behind(index, receipt))
         if not (operations := TOOLS[receipt.kind].taking_back(index, receipt)):
             message = "That change is no longer in force."
             raise ConflictError(message, field="receipt", reason="already_undone")

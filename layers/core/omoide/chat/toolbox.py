@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from omoide.base.errors import IndexBuildingError, InvalidInputError, NotFoundError
+from omoide.base.errors import ForbiddenError, IndexBuildingError, InvalidInputError, NotFoundError
 from omoide.base.fields import parse_json
 from omoide.base.model_calls import ModelReply, Tool, ToolCall, Turn
 from omoide.base.text import BYTES_PER_TOKEN
@@ -81,7 +81,7 @@ class Toolbox:
                 if place >= MAX_CALLS:
                     raise InvalidInputError(f"Make at most {MAX_CALLS} calls at once.")
                 results.append(self._result(call, room, shown))
-            except (InvalidInputError, NotFoundError, IndexBuildingError) as error:
+            except (InvalidInputError, NotFoundError, ForbiddenError, IndexBuildingError) as error:
                 results.append({"error": f"This call failed, and changed nothing. {error}"})
         self._rounds.append(_Round(reply, results))
 
@@ -107,7 +107,7 @@ class Toolbox:
             turns.append(self._without_words(each) if hidden else each.reply.as_turn())
             for call, result in zip(each.reply.calls, each.results, strict=True):
                 now = result if "error" in result else self._own[call.name].result_now(result)
-                told = _without_things(now, hidden)
+                told = _without_things(now, self._work.unseen)
                 if call is each.reply.calls[-1]:
                     told["rounds_left"] = self._most_rounds - number
                 content = json.dumps(told, ensure_ascii=False)

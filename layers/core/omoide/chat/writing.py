@@ -128,7 +128,7 @@ class Writer:
         prompter = replace(self._prompter, budget=self._prompter.budget.less(taken))
         with self._exchange.cached() as index:
             self._exchange.check_wanted(index)
-            without = self.draft.work.hidden - {self._exchange.asked.id}
+            without = self.draft.work.unseen - {self._exchange.asked.id}
             question = replace(prompter.question, history=self._exchange.history(index, without))
             prompt = replace(prompter, question=question).prompt(index, without)
             self.draft.add_shown(prompt.shown, index.number)
@@ -187,9 +187,11 @@ class Draft:
         question = exchange.question
         self.work = ToolWork(
             TOOLS.values(),
+            exchange.account,
             exchange.memory,
             exchange.asked,
             exchange.services,
+            superseded=exchange.superseded(),
             recorded=question.record,
             # Off the record, the last exchange may have been off it too, unless a conversation is named.
             has_stored_turns=question.record or (question.history is None and bool(question.conversation)),

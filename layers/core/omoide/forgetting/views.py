@@ -55,11 +55,14 @@ def show_hide(memory: Memory, id: str, skip: int, services: Services) -> dict[st
 
 
 def _act_json(index: Index, act: Act, most: int, skip: int = 0) -> dict[str, Any]:
-    found = Selection.of(index, set(act.ids) - index.hides.replaced(act.ids))
+    found = Selection.of(
+        index, act.ids if act.is_replacement else set(act.ids) - index.hides.replaced(act.ids)
+    )
     longest = max(len(found.messages), len(found.facts), len(found.lines))
     following = str(skip + most) if longest > skip + most else None
     return {
         "id": act.id,
+        "kind": "replace" if act.is_replacement else "hide",
         "at": act.at.isoformat(),
         **selection_json(index, found, most, skip),
         "next": following,

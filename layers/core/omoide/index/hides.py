@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from omoide.index.tables import IN, Tables, json_list
 from omoide.journal.entries import Entry
-from omoide.journal.operations import Hide
+from omoide.journal.operations import REPLACEMENT, Hide
 from omoide.journal.parts import Part, parts_among
 
 SCHEMA = """
-create table hides(seq integer primary key, id text unique, at text);
+create table hides(seq integer primary key, id text unique, at text, key text);
 -- `reason` is the id of a hide, 'replaced' or 'refused'. `request` marks the exchange that asked for a hide.
 create table left_out(id text, reason text, request int, primary key(id, reason)) without rowid;
 create index left_out_by_reason on left_out(reason);
@@ -20,16 +20,22 @@ REPLACED, REFUSED = "replaced", "refused"
 VISIBLE = f"""not exists (select 1 from (select id as item, reason as why from left_out)
                           where item = id and why != '{REFUSED}')"""
 USABLE = "id not in (select id from left_out)"
-_BY_A_HIDE = f"reason not in ('{REPLACED}', '{REFUSED}')"
+_BY_REPLACING = f"(reason = '{REPLACED}' or reason glob '{REPLACEMENT}*')"
+_BY_A_HIDE = f"(reason != '{REFUSED}' and not {_BY_REPLACING})"
 
 
 class Act(NamedTuple):
-    """A hide, as far as it is still in force."""
+    """A hide or a replacement, as far as it is still in force."""
 
     id: str
     at: datetime
     ids: tuple[str, ...]
     request: tuple[str, ...]
+    key: str
+
+    @property
+    def is_replacement(self) -> bool:
+        return self.id.startswith(REPLACEMENT)
 
 
 class Hides(Tables):
@@ -38,9 +44,7 @@ class Hides(Tables):
         return set(self._column(f"select id from left_out where {_BY_A_HIDE} and id {IN}", json_list(ids)))
 
     def replaced(self, ids: Iterable[str]) -> set[str]:
-        return set(
-            self._column(f"select id from left_out where reason = ? and id {IN}", REPLACED, json_list(ids))
-        )
+        return set(self._column(f"select id from left_out where {_BY_REPLACING} and id {IN}", json_list(ids)))
 
     def refused(self, ids: Iterable[str]) -> set[str]:
         return set(
@@ -62,7 +66,7 @@ class Hides(Tables):
         return set(self._column(f"select id from left_out where {_BY_A_HIDE}"))
 
     def all_replaced(self) -> set[str]:
-        return set(self._column("select id from left_out where reason = ?", REPLACED))
+        return set(self._column(f"select id from left_out where {_BY_REPLACING}"))
 
     def all_refused(self) -> set[str]:
         return set(self._column("select id from left_out where reason = ?", REFUSED))
@@ -74,7 +78,7 @@ class Hides(Tables):
         return next(iter(self._acts("where id = ?", id)), None)
 
     def acts(self, after: str, limit: int) -> list[Act]:
-        """Return the hides in force, newest first, from after the one with that id."""
+        """Return the acts in force, newest first, from after the one with that id."""
         return self._acts(
             """where seq < coalesce((select seq from hides where id = ?), 1e18)
                and exists (select 1 from left_out where reason = hides.id) order by seq desc limit ?""",
@@ -82,9 +86,14 @@ class Hides(Tables):
         )
 
     def acts_hiding(self, ids: Iterable[str]) -> list[Act]:
-        return self._acts(
-            f"where id in (select reason from left_out where id {IN}) order by seq", json_list(ids)
-        )
+        return self._acts_listing(ids, _BY_A_HIDE)
+
+    def acts_replacing(self, ids: Iterable[str]) -> list[Act]:
+        return self._acts_listing(ids, _BY_REPLACING)
+
+    def _acts_listing(self, ids: Iterable[str], kind: str) -> list[Act]:
+        listing = f"select reason from left_out where {kind} and id {IN}"
+        return self._acts(f"where id in ({listing}) order by seq", json_list(ids))
 
     def _acts(self, clause: str, *values: object) -> list[Act]:
         listed = "select id from left_out where reason = ? and request = ?"
@@ -94,12 +103,14 @@ class Hides(Tables):
                 datetime.fromisoformat(at),
                 ids=tuple(self._column(listed, id, False)),
                 request=tuple(self._column(listed, id, True)),
+                key=key,
             )
-            for id, at in self._rows(f"select id, at from hides {clause}", *values)
+            for id, at, key in self._rows(f"select id, at, key from hides {clause}", *values)
         ]
 
     def add(self, hide: Hide, entry: Entry) -> None:
-        self._rows("insert or ignore into hides values (null, ?, ?)", hide.id, entry.at.isoformat())
+        row = (hide.id, entry.at.isoformat(), hide.key)
+        self._rows("insert or ignore into hides values (null, ?, ?, ?)", *row)
         self.leave_out(hide.ids, hide.id)
         self.leave_out(hide.request, hide.id, request=True)
 

@@ -92,11 +92,13 @@ class _Replay:
                 index.messages.set_stage(ids, stage)
             case op.QueueImports():
                 index.messages.queue_imports()
-            case op.Hide(_, ids, _, at):
+            case op.Hide(id, ids, _, at):
                 index.hides.add(operation, replace(entry, at=at or entry.at))
                 self._revise_messages(ids)
                 self._relist(ids)
-                self._tick("removal", "forgetting")
+                self._tick("removal")
+                if not id.startswith(op.REPLACEMENT):
+                    self._tick("forgetting")
             case op.Restore(hide, ids):
                 index.hides.let_in(ids, hide)
                 self._revise_messages(ids)

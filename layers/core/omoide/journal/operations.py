@@ -10,6 +10,9 @@ from omoide.journal.messages import Message, Receipt, Stage, Title
 from omoide.journal.parts import parts_among, quote_id, unquoted, with_blanks
 from omoide.journal.summary import Line
 
+# How the id of a `Hide` starts if it is a replacement: what a regeneration or an edit took the place of.
+REPLACEMENT = "hr"
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -118,6 +121,7 @@ class Hide(Operation):
     ids: tuple[str, ...]
     request: tuple[str, ...] = ()  # the message that asked for it, and that reply; hidden too
     at: datetime | None = None  # when it was done, if an import only repeats it
+    key: str = ""  # the id of the key that did it in a chat
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,7 @@ class Restore(Operation):
 
 @dataclass(frozen=True)
 class Replace(Operation):
-    """Leave items only in the export: a regenerated or edited exchange, or a fact that was undone."""
+    """Leave items only in the export, such as an undone fact. Format 2 did so to replaced turns too."""
 
     ids: tuple[str, ...]
 

@@ -113,6 +113,9 @@ def _with_states(index: Index, items: Sequence[Message | Fact | Line | Title]) -
             for id in records.keys() & ids:
                 records[id]["hidden"] = True
                 records[id].setdefault(name, []).append(act.id)
+    for act in index.hides.acts_replacing(records):
+        for id in records.keys() & act.ids:
+            records[id].setdefault("hidden_by", []).append(act.id)
     for id in index.hides.replaced(records):
         records[id]["replaced"] = True
     for id in index.hides.refused(records):

@@ -154,10 +154,14 @@ def _leaving_out(arrivals: Sequence[Arrival]) -> Iterator[op.Operation]:
     for hide in dict.fromkeys(id for each in arrivals for id in each.hidden_by + each.request_for):
         hidden = tuple(each.item.id for each in arrivals if hide in each.hidden_by)
         yield op.Hide(hide, hidden, tuple(each.item.id for each in arrivals if hide in each.request_for))
-    if replaced := tuple(each.item.id for each in arrivals if each.replaced):
+    if replaced := tuple(each.item.id for each in arrivals if each.replaced and not _has_replacement(each)):
         yield op.Replace(replaced)
     if refused := tuple(each.item.id for each in arrivals if each.refused):
         yield op.Refuse(refused)
+
+
+def _has_replacement(arrival: Arrival) -> bool:
+    return any(id.startswith(op.REPLACEMENT) for id in arrival.hidden_by)
 
 
 def _counts(entries: Sequence[Entry]) -> Counter[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from omoide.accounts.users import Account
 from omoide.base.errors import IndexBuildingError
 from omoide.base.fields import Fields
 from omoide.base.model_calls import Tool
@@ -92,18 +93,26 @@ class ToolWork:
     def __init__(
         self,
         tools: Iterable[type[OwnTool]],
+        account: Account,
         memory: Memory,
         asked: Message,
         services: Services,
         *,
+        superseded: frozenset[str],
         recorded: bool,
         has_stored_turns: bool,
     ) -> None:
-        self.memory, self.asked, self.services = memory, asked, services
+        self.account, self.memory, self.asked, self.services = account, memory, asked, services
         self.recorded, self.has_stored_turns = recorded, has_stored_turns
+        self.superseded = superseded  # what a regeneration or an edit is to replace
         # All that this answer takes out of sight. The question is in it only if it holds what to forget.
         self.hidden: frozenset[str] = frozenset()
         self.tools = {tool.schema.name: tool(self) for tool in tools}
+
+    @property
+    def unseen(self) -> frozenset[str]:
+        """What is visible until the answer is stored, and is not to be shown to the model."""
+        return self.hidden | self.superseded
 
     def tool(self, kind: type[_Tool]) -> _Tool:
         return next(tool for tool in self.tools.values() if isinstance(tool, kind))

@@ -122,6 +122,7 @@ class Hide(OwnTool):
         asked = self.work.asked
         after = asked.id if self.work.recorded else ""
         heads = index.messages.page(after, _LOOK_BACK, newest_first=True, conversation=asked.conversation)
+        heads = [head for head in heads if head.id not in self.work.superseded]
         questions = (head.id for head in heads if head.role == "user" and not _is_command(index, head.id))
         last = list(islice(questions, count))
         saved = index.facts.many(remembered_in_reply(index, last))

@@ -38,7 +38,7 @@ class Reader:
     @classmethod
     def during(cls, work: ToolWork, room: int) -> Self:
         zone = work.asked.at.tzinfo or UTC
-        return cls(work.memory, zone, work.services, room, {work.asked.id, *work.hidden})
+        return cls(work.memory, zone, work.services, room, {work.asked.id, *work.unseen})
 
 
 def _recall_over_mcp(memory: Memory, given: Fields, now: datetime, services: Services) -> Result:

@@ -103,7 +103,7 @@ class Remember(OwnTool):
         work = self.work
         with current(work.memory, work.services) as index:
             heads = index.messages.latest_turns(work.asked.conversation, _QUOTABLE_TURNS)
-            ids = (head.id for head in heads if head.role == "user" and head.id not in work.hidden)
+            ids = (head.id for head in heads if head.role == "user" and head.id not in work.unseen)
             turns = [turn for turn in index.messages.many(ids) if not turn.name]
             if not (question := index.messages.get(work.asked.id)):  # as stored, should this be a retry
                 raise NotFoundError("The user's message has just been erased.")

@@ -34,15 +34,18 @@ class Undo(OwnTool):
             return {"undone": "What you changed in this turn."}
         if self._undone:
             raise InvalidInputError("Only one change can be undone in a turn.")
-        self._undone = self._last_in_force(index)
-        if not self._undone:
+        if not (last := self._last_in_force(index)):
             raise NotFoundError("Nothing was hidden or remembered in this conversation.")
-        return {"undone": self._undone.kind}
+        self.work.account.require_own(key_behind(index, last))
+        self._undone = last
+        return {"undone": last.kind}
 
     def _last_in_force(self, index: Index) -> Receipt | None:
         """Return the conversation's last receipt that can still be undone."""
         turns = index.messages.in_conversation(self.work.asked.conversation)
-        answers = (head.id for head in reversed(turns) if head.role != "user")
+        answers = (
+            head.id for head in reversed(turns) if head.role != "user" and head.id not in self.work.superseded
+        )
         for ids in batches(answers, lambda _: 1, _READ_AT_ONCE):
             for answer in reversed(index.messages.many(ids)):
                 for receipt in reversed(answer.receipts):
@@ -66,6 +69,14 @@ class Undo(OwnTool):
     def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
         opening = _RESTORED if index.visible(receipt.items) else _UNSAVED
         return opening.said(japanese) + listing(index, receipt, japanese)
+
+
+def key_behind(index: Index, receipt: Receipt) -> str:
+    """Return the id of the key that made a receipt's change, or a blank if that is not known."""
+    if act := index.hides.act(receipt.id):  # format 2 recorded only the request
+        return act.key or next((each.key for each in index.messages.many(act.request) if each.key), "")
+    answers = index.messages.heads([receipt.id.partition(".")[0]])
+    return next((question.key for question in index.messages.many(each.reply_to for each in answers)), "")
 
 
 def undo_receipt(undone: Receipt) -> Receipt:
