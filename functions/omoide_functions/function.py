@@ -15,6 +15,8 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import unquote
 
+from aws_lambda_powertools.utilities.data_classes.event_bridge_event import EventBridgeEvent
+
 from omoide.accounts.keys import signed_in
 from omoide.accounts.users import Scope, open_account
 from omoide.base.errors import (
@@ -24,11 +26,19 @@ from omoide.base.errors import (
     WrongMethodError,
     WrongUserError,
 )
+from omoide.jobs.waking import wake
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
 from omoide.ports import Deadline
-from omoide_functions.telemetry import deployed_services, log
-from omoide_functions.web import Request, Response, preflight, readable_by_key_holder, server_sent_event
+from omoide_functions.telemetry import deployed_services, logger, observed
+from omoide_functions.web import (
+    Request,
+    Response,
+    is_request,
+    preflight,
+    readable_by_key_holder,
+    server_sent_event,
+)
 
 Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
 STREAM_SECONDS = 300
@@ -109,28 +119,32 @@ class Function:
         return register
 
     def __call__(self, event: Mapping[str, Any], context: Any) -> Any:
-        local = context if isinstance(context, LocalContext) else None
-        if "httpMethod" in event:
+        if isinstance(context, LocalContext):
+            return self.handle(dict(event), context)
+        return observed(lambda event, _: self.handle(event), event, context)
+
+    def handle(self, event: dict[str, Any], local: LocalContext | None = None) -> Any:
+        if is_request(event):
             with self.respond(Request(event), local) as response:
                 return response.as_event()
         services = local.services if local else deployed_services()
         deadline = Deadline(max(_TASK_SECONDS, 2 * services.settings.timeout))
-        name = event.get("detail-type") or event["task"]
+        name, detail = _name_and_detail(event)
         try:
-            return self.tasks[name](Task(event.get("detail", event), deadline, services))
+            return self.tasks[name](Task(detail, deadline, services))
         except Exception as error:
             raise _safe(error, name) from None
 
     @contextmanager
     def respond(self, request: Request, local: LocalContext | None = None) -> Iterator[Response]:
         """Yield the response to send. Leaving the block ends a stream, and only then signs its caller out."""
-        if request.event["httpMethod"] == "OPTIONS":
+        if request.event.http_method == "OPTIONS":
             yield preflight(request)
             return
         started, name = time.monotonic(), "unknown"
         with ExitStack() as until_sent:
             try:
-                route, parts = find_route(self.routes, request.event["httpMethod"], request.event["path"])
+                route, parts = find_route(self.routes, request.event.http_method, request.event.path)
                 name = route.name
                 with ExitStack() as session:
                     _admit(request, route, local, session)
@@ -143,10 +157,29 @@ class Function:
                 response = request.failure(_safe(error, name))
             if not local:
                 status = response.status
-                until_sent.callback(
-                    lambda: log("info", route=name, status=status, ms=_milliseconds_since(started))
-                )
+                until_sent.callback(lambda: logger.info(name, status=status, ms=_milliseconds_since(started)))
             yield readable_by_key_holder(response, request)
+
+
+def _name_and_detail(event: dict[str, Any]) -> tuple[str, Mapping[str, Any]]:
+    if "task" in event:
+        return event["task"], event
+    published = EventBridgeEvent(event)
+    return published.detail_type, published.detail
+
+
+def stay_awake(task: Task) -> None:
+    """Get ready for a question. The model's key is fetched only the first time, as each fetch is billed."""
+    _once(task.services.prepare)
+    try:
+        wake(task.memory, task.services)
+    except OmoideError as error:  # no reason for Lambda to try again: another event comes in five minutes
+        task.services.warn(error)
+
+
+@cache
+def _once(action: Callable[[], None]) -> None:
+    action()
 
 
 def _admit(request: Request, route: Route, local: LocalContext | None, session: ExitStack) -> None:
@@ -169,14 +202,8 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
         raise WrongUserError("This browser has since been signed in as another user. Reload the page.")
     if route.access == "prepaid":  # so that the call is counted under the day that it is there
         request.account.zone = request.given.zone("timezone")
-        if not local:
-            _start_preparing()
-
-
-@cache
-def _start_preparing() -> None:
-    """Have a cold start load the model's client and key while it waits for the stores."""
-    threading.Thread(target=deployed_services().prepare, daemon=True).start()
+        if not local:  # the model's client and key load while the request waits for the stores
+            threading.Thread(target=services.prepare, daemon=True).start()
 
 
 def _run(route: Route, request: Request, parts: list[str], session: ExitStack) -> Response:
@@ -231,5 +258,5 @@ def _safe(error: Exception, where: str) -> OmoideError:
     if isinstance(error, OmoideError):
         return error
     frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
-    log("error", where=where, error=type(error).__name__, frames=frames)
+    logger.error(where, error=type(error).__name__, frames=frames)
     return OmoideError(f"omoide met a bug ({type(error).__name__}). Its log says where.")

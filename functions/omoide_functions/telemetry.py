@@ -1,18 +1,38 @@
-"""Logs and metrics. They hold routes, codes, counts and durations: never words, keys or user names."""
+"""Logs and metrics, by Powertools. They hold routes, codes, counts and times: never words, keys or names."""
 
 import gc
-import json
+import logging
 import sys
+from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal
+from typing import Any
+
+from aws_lambda_powertools import Logger, Metrics
+from aws_lambda_powertools.metrics import MetricUnit
 
 from omoide.memory.services import Services
 from omoide.wiring import aws_services
 
 
-def log(level: Literal["info", "warning", "error"], **fields: Any) -> None:
-    """Write one line of JSON. Importing Powertools' logger for this would slow every cold start."""
-    sys.stderr.write(json.dumps({"level": level.upper(), "message": fields}) + "\n")
+class _ToStandardError(logging.Handler):
+    """At a terminal, standard output is for answers."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        sys.stderr.write(self.format(record) + "\n")
+
+
+logger = Logger(logger_handler=_ToStandardError())
+_metrics = Metrics()
+
+
+def observed(invocation: Callable[[Any, Any], Any], event: Any, context: Any) -> Any:
+    """Run an invocation with Lambda's context in each line of the log, and then write its metrics."""
+    try:
+        # An event holds words and keys, so POWERTOOLS_LOGGER_LOG_EVENT must not be able to log it.
+        return logger.inject_lambda_context(invocation, log_event=False)(event, context)
+    finally:
+        if _metrics.metric_set:
+            _metrics.flush_metrics()
 
 
 @cache
@@ -21,15 +41,12 @@ def deployed_services() -> Services:
     gc.freeze()
     services = aws_services()
     gc.freeze()
-    services.warn = lambda error: log("warning", error=error.code, detail=str(error))
+    services.warn = lambda error: logger.warning(str(error), error=error.code)
     if services.settings.metrics:
         services.observe = _observe
     return services
 
 
 def _observe(metric: str, value: float) -> None:
-    from aws_lambda_powertools.metrics import MetricUnit, single_metric
-
     unit = MetricUnit.Milliseconds if metric.endswith("Milliseconds") else MetricUnit.Count
-    with single_metric(name=metric, unit=unit, value=value):
-        pass  # leaving the block prints it, in the namespace and service that the template sets
+    _metrics.add_metric(metric, unit, value)

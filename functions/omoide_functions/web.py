@@ -11,6 +11,8 @@ from functools import cached_property
 from socket import MSG_PEEK, socket
 from typing import Any
 
+from aws_lambda_powertools.utilities.data_classes.api_gateway_proxy_event import APIGatewayProxyEvent
+
 from omoide.accounts.users import Account
 from omoide.base import errors
 from omoide.base.fields import Fields, parse_json
@@ -107,6 +109,10 @@ class Response:
         }
 
 
+def is_request(event: Mapping[str, Any]) -> bool:
+    return "httpMethod" in event
+
+
 class Request:
     services: Services
     deadline: Deadline
@@ -114,18 +120,16 @@ class Request:
 
     def __init__(self, event: Mapping[str, Any], *, can_stream: bool = False) -> None:
         """Without `can_stream`, the pieces of a streamed response reach the client together, at its end."""
-        self.event = event
+        self.event = APIGatewayProxyEvent(dict(event))
         self.can_stream = can_stream
-        self.headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
-        self.query: Mapping[str, str] = event.get("queryStringParameters") or {}
+        self.headers = self.event.headers
+        self.query = self.event.query_string_parameters
 
     @cached_property
     def body(self) -> Any:
         """The body, read as JSON."""
-        raw = self.event.get("body") or ""
-        data = (
-            base64.b64decode(raw) if self.event.get("isBase64Encoded") else raw.encode(errors="surrogatepass")
-        )
+        raw = self.event.body or ""
+        data = base64.b64decode(raw) if self.event.is_base64_encoded else raw.encode(errors="surrogatepass")
         if len(data) > MAX_BODY_BYTES:
             message = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
             raise errors.TooLargeError(message, limit=MAX_BODY_BYTES, reason="too_many_bytes")
@@ -152,7 +156,7 @@ class Request:
     def key(self) -> str:
         scheme, _, key = self.headers.get("authorization", "").strip().partition(" ")
         if scheme.lower() == "bearer":
-            return str(key.strip())
+            return key.strip()
         cookie = re.search(rf"(?:^|;)\s*{COOKIE}=(\w+)", self.headers.get("cookie", ""))
         return cookie[1] if cookie and self.is_from_our_page else ""
 

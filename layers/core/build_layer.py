@@ -13,12 +13,19 @@ from typing import Any
 
 HERE = Path(__file__).parent
 SERVICES = {"bedrock-runtime", "dynamodb", "events", "s3", "ssm", "sts"}
-# Of these large services, the adapters call only this much.
+# Of these large services, the adapters call only this much: see `Operation` in adapters/aws.py.
 OPERATIONS = {
     "dynamodb": ("GetItem", "PutItem", "UpdateItem", "DeleteItem", "Query", "BatchGetItem"),
+    "events": ("PutEvents",),
     "s3": ("GetObject", "PutObject", "DeleteObject", "ListObjectsV2"),
     "ssm": ("GetParameter", "PutParameter", "DeleteParameter"),
 }
+_UNUSED_UTILITIES = "auth batch data_masking feature_flags idempotency kafka parser streaming validation"
+# Each imports every module beside it, and one of those boto3. We import the few that we use by name.
+EMPTIED = (
+    "aws_lambda_powertools/utilities/data_classes/__init__.py",
+    "aws_lambda_powertools/utilities/parameters/__init__.py",
+)
 UNUSED = (
     "bin",
     "apsw/tests",
@@ -26,7 +33,7 @@ UNUSED = (
     "apsw/_unicode.*",
     "apsw/*.pyi",
     "aws_lambda_powertools/event_handler",
-    "aws_lambda_powertools/utilities/[!_j]*",  # all but jmespath_utils, which the logger imports
+    *(f"aws_lambda_powertools/utilities/{name}" for name in _UNUSED_UTILITIES.split()),
     "boto3/examples",
     "botocore/data/*/*/examples-1.json",
 )
@@ -50,6 +57,8 @@ def prune(layer: Path) -> None:
     unused = [path for pattern in UNUSED for path in layer.glob(pattern)]
     for path in unused + [path for path in data.iterdir() if path.is_dir() and path.name not in SERVICES]:
         (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+    for name in EMPTIED:
+        (layer / name).write_text("")
     # A cold start parses these whole, and most of their bytes are documentation.
     for packed in list(data.glob("*/*/service-2.json.gz")):
         model = json.loads(gzip.decompress(packed.read_bytes()), object_hook=_undocumented)

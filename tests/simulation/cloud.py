@@ -83,7 +83,9 @@ class Cloud:
             "omoide.memory.commits._POLL_SECONDS": 4,
             "omoide.chat.ask._WAIT_SECONDS": 2,
             "omoide.notes.model_lines.TIDY_BYTES": 250,
-            "omoide_functions.function.log": lambda *_, **__: world.check(False, 0, traceback.format_exc(-4)),
+            "omoide_functions.function.logger.error": lambda *_, **__: world.check(
+                False, 0, traceback.format_exc(-4)
+            ),
             "secrets.token_hex": lambda size: world.random.randbytes(size).hex(),
         }
         if self.has_tiny_index:

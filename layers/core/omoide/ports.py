@@ -13,7 +13,14 @@ from omoide.journal.messages import Message
 
 Record = dict[str, Any]
 EventName = Literal[
-    "TurnsRecorded", "MemoryChanged", "SummaryDue", "EmbeddingDue", "CompactionDue", "SyncDue", "UploadDue"
+    "TurnsRecorded",
+    "MemoryChanged",
+    "SummaryDue",
+    "EmbeddingDue",
+    "CompactionDue",
+    "SyncDue",
+    "UploadDue",
+    "Wake",
 ]
 
 

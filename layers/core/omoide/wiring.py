@@ -1,10 +1,9 @@
 """Reads the settings and picks the adapters. Each import waits until it is needed, for the cold start."""
 
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,10 @@ from omoide.ports import Deadline, Events, GitHub, Model, NoteTaker
 
 _KEY_SECONDS = 300  # how long a changed model key takes to reach a warm function
 _AWS = Host(
-    serves_https=True, has_schedules=True, backups=("DynamoDB's point-in-time backups, for up to 35 days",)
+    serves_https=True,
+    has_schedules=True,
+    has_cold_starts=True,
+    backups=("DynamoDB's point-in-time backups, for up to 35 days",),
 )
 
 
@@ -29,13 +31,10 @@ def aws_services() -> Services:
         raise SettingsError("Set OMOIDE_TABLE, OMOIDE_BUCKET, OMOIDE_EVENT_BUS and OMOIDE_PARAMETERS.")
     cloud = aws.Aws()
     table = dynamodb.Table(cloud, settings.table)
-
-    @lru_cache(maxsize=1)
-    def stored_key(period: float) -> str:
-        return (aws.SsmBlobs(cloud, settings.parameters).get("model-key") or b"").decode()
+    secrets = aws.CachedSecrets(aws.SsmBlobs(cloud, settings.parameters), _KEY_SECONDS)
 
     def key() -> str:
-        return settings.api_key or stored_key(time.monotonic() // _KEY_SECONDS)
+        return settings.api_key or secrets.text("model-key")
 
     model = chat_model(settings, key)
 

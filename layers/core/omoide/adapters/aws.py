@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import botocore.session
+from aws_lambda_powertools.utilities.parameters.base import BaseProvider
+from aws_lambda_powertools.utilities.parameters.exceptions import GetParameterError
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -19,6 +21,13 @@ from omoide.ports import EventName
 # The default of 60 s a try is twice what the gateway waits.
 _CONFIG = Config(connect_timeout=2, read_timeout=4, retries={"mode": "standard", "total_max_attempts": 3})
 _CONNECTIONS = 10  # which botocore keeps for each client
+# All that we call. The layer keeps no other operation of these services, so mypy refuses any other.
+Operation = Literal[
+    "get_item", "put_item", "update_item", "delete_item", "query", "batch_get_item",
+    "get_object", "put_object", "delete_object", "list_objects_v2",
+    "get_parameter", "put_parameter", "delete_parameter",
+    "put_events",
+]  # fmt: skip
 _Given = TypeVar("_Given")
 _Got = TypeVar("_Got")
 _EVENTS_PER_CALL = 10  # the most that PutEvents takes
@@ -38,7 +47,7 @@ class Aws:
         self._clients: dict[str, Any] = {}
         self._lock = threading.Lock()
 
-    def call(self, service: str, operation: str, **arguments: Any) -> dict[str, Any]:
+    def call(self, service: str, operation: Operation, **arguments: Any) -> dict[str, Any]:
         with _translated(service, operation):
             return dict(getattr(self._client(service), operation)(**arguments))
 
@@ -141,6 +150,27 @@ class SsmBlobs:
     def delete(self, name: str) -> None:
         with unless("ParameterNotFound"):
             self._aws.call("ssm", "delete_parameter", Name=f"{self._path}/{name}")
+
+
+class CachedSecrets(BaseProvider):
+    """Secrets that are read again only after some seconds. So is a missing one, unlike with SSMProvider."""
+
+    def __init__(self, secrets: SsmBlobs, seconds: int) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._secrets, self._seconds, self._lock = secrets, seconds, threading.Lock()
+
+    def text(self, name: str) -> str:
+        with self._lock:  # a request waits for the fetch that was begun for it
+            try:
+                return str(self.get(name, max_age=self._seconds))
+            except GetParameterError as error:
+                raise StoreUnavailableError(str(error)) from None
+
+    def _get(self, name: str, **_: Any) -> str:
+        return (self._secrets.get(name) or b"").decode()
+
+    def _get_multiple(self, path: str, **_: Any) -> dict[str, str]:
+        raise NotImplementedError
 
 
 class BusEvents:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from omoide.adapters.aws import Aws, in_parallel, unless
+from omoide.adapters.aws import Aws, Operation, in_parallel, unless
 from omoide.base.errors import NumberTakenError, StoreUnavailableError
 from omoide.journal.entries import Entry, Memory, Step, messages_among
 from omoide.journal.messages import Message
@@ -33,7 +33,7 @@ class Table:
     def __init__(self, aws: Aws, name: str) -> None:
         self._aws, self._name = aws, name
 
-    def call(self, operation: str, **arguments: Any) -> dict[str, Any]:
+    def call(self, operation: Operation, **arguments: Any) -> dict[str, Any]:
         return self._aws.call("dynamodb", operation, TableName=self._name, **arguments)
 
     def get(self, key: Item) -> Item:

@@ -16,6 +16,7 @@ from omoide.gist.poll import needs_sync
 from omoide.gist.state import LINKS, Link
 from omoide.jobs.embedding import embed, mark_for_embedding, memories_to_embed
 from omoide.jobs.sync import sync
+from omoide.jobs.waking import memories_to_keep_open, record_talk
 from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import finish, lease, publish
 from omoide.memory.services import Services
@@ -28,7 +29,7 @@ SWEEP_EVERY = timedelta(minutes=5)
 
 
 def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
-    """Publish an event for each memory that is to be summarized or embedded.
+    """Publish an event for each memory that is to be summarized, embedded or kept open.
 
     With `leave_recent`, talk that began since the last sweep was due may still wait to fill a batch.
     """
@@ -40,6 +41,7 @@ def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
         due = {memory: first for memory, first in due.items() if memory not in recent}
     services.events.publish_all("SummaryDue", [*due])
     services.events.publish_all("EmbeddingDue", memories_to_embed(services))
+    services.events.publish_all("Wake", memories_to_keep_open(services))
 
 
 def sweep_syncs(services: Services) -> None:
@@ -72,6 +74,7 @@ def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, who
     """Summarize what is new, and hand it to the job that embeds it."""
     with _failure_logged(services):
         if account := _owner(memory, Step.SUMMARIZE, services):
+            record_talk(memory, services)
             if mark_for_embedding(memory, services):
                 publish("EmbeddingDue", memory, 0, services)
             summarize(account, memory, deadline, services, asked=False, whole_batches=whole_batches)

@@ -29,6 +29,7 @@ class Host(NamedTuple):
 
     serves_https: bool = False
     has_schedules: bool = False  # which an operator can turn off
+    has_cold_starts: bool = False
     backups: tuple[str, ...] = ()  # the copies that it keeps, out of an erase's reach
 
 
