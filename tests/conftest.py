@@ -6,6 +6,7 @@ import requests
 from hypothesis import HealthCheck, settings
 
 from omoide import wiring
+from omoide.base.providers import PROVIDERS
 from scripts.sandbox import moto_server
 from tests.harness import App
 from tests.standins.github import StandInGitHub
@@ -24,7 +25,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # No test may reach a real account, whatever the developer's shell holds.
-for name in [name for name in os.environ if name.startswith(("OMOIDE_", "OPENAI_", "AWS_", "GITHUB_API"))]:
+_OURS = ("OMOIDE_", "OPENAI_", "AWS_", "GITHUB_API", *(row.key_variable for row in PROVIDERS.values()))
+for name in [name for name in os.environ if name.startswith(_OURS)]:
     del os.environ[name]
 os.environ |= {
     "AWS_ACCESS_KEY_ID": "testing",

@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import date
 from functools import cache
 
-from omoide.adapters.models.draft import Draft, Stream, final_reply
-from omoide.adapters.models.turns import chatml
+from omoide.adapters.models.arriving import Draft, Stream, final_reply
+from omoide.adapters.models.shaping import chatml
 from omoide.base.errors import ContextTooLongError, ModelUnavailableError
 from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.ports import Deadline, Record
@@ -119,7 +119,7 @@ def _continue(text: str, draft: Draft, network: Network) -> None:
     room = min(draft.request.max_tokens, network.context - len(prompt))
     if room <= 0:
         raise ContextTooLongError("The text is too long for the embedded model. Send a shorter one.")
-    draft.input_tokens = len(prompt)
+    draft.counts.input = len(prompt)
     sent = 0
     for written in network.continuation(
         prompt, room, "answers", draft.request.sampling.get("temperature", 0)
@@ -127,5 +127,5 @@ def _continue(text: str, draft: Draft, network: Network) -> None:
         whole_characters = written.rstrip("\N{REPLACEMENT CHARACTER}")
         draft.write(whole_characters[sent:])
         sent = max(sent, len(whole_characters))
-        draft.output_tokens += 1
-    draft.capped, draft.finished = draft.output_tokens == room, True
+        draft.counts.output += 1
+    draft.capped, draft.finished = draft.counts.output == room, True

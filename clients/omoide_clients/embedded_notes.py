@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from itertools import islice
 
-from omoide.adapters.models.turns import defused
+from omoide.adapters.models.shaping import defused
 from omoide.base.text import one_line, size
 from omoide.ports import Record
 from omoide_clients.embedded_network import Network

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from getpass import getpass
 
 from omoide.adapters.models import chat_model
-from omoide.adapters.models.chat import Chat
 from omoide.adapters.models.failures import PassingError
+from omoide.adapters.models.openai_protocol import Chat
 from omoide.base.errors import ModelError, OmoideError, SettingsError
 from omoide.base.model_calls import READY_CHECK
 from omoide.base.settings import Settings

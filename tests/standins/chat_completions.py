@@ -7,6 +7,8 @@ from tests.standins.replies import in_pieces
 
 def whole(request, reply, usage):
     message = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
+    if reply.pages:
+        message["annotations"] = [{"type": "url_citation", "url_citation": page} for page in reply.pages]
     if reply.calls:
         message["tool_calls"] = [_call(call, call["arguments"]) for call in reply.calls]
     return _completion(request.json, message, reply.finish) | {"usage": usage}

@@ -13,10 +13,10 @@ import zlib
 from collections import deque
 
 from tests.standins import chat_completions, openai_rules, responses
-from tests.standins.replies import Break, Calls, Cut, Failure, Reply, Slow, Stall, as_text
+from tests.standins.replies import Break, Calls, Cut, Failure, Found, Reply, Slow, Stall, as_text
 from tests.standins.server import Response, StandIn
 
-__all__ = ["Break", "Calls", "Cut", "Failure", "Reply", "Slow", "Stall", "StandInModel", "text_of"]
+__all__ = ["Break", "Calls", "Cut", "Failure", "Found", "Reply", "Slow", "Stall", "StandInModel", "text_of"]
 
 
 def hashed_words(text):
@@ -32,6 +32,7 @@ class StandInModel(StandIn):
     def __init__(self):
         super().__init__()
         self.requests = []  # the bodies of the chat requests, refused ones too, as Chat Completions has them
+        self.refused = []  # the reasons for which requests were refused
         self.embedded = []
         self.default_answer = "Noted."
         self.default_notes = {"add_lines": [], "drop_lines": [], "facts": []}
@@ -44,10 +45,15 @@ class StandInModel(StandIn):
         self.cut_off = threading.Event()  # set when a stream ends early, as when the client leaves
         self._answers = deque()
         self._notes = deque()
+        self._findings = deque()
 
     @property
     def asks(self):
-        return [body for body in self.requests if not _is_for_notes(body)]
+        return [body for body in self.requests if not (_is_for_notes(body) or _is_a_search(body))]
+
+    @property
+    def searches(self):
+        return [body for body in self.requests if _is_a_search(body)]
 
     @property
     def note_requests(self):
@@ -78,14 +84,23 @@ class StandInModel(StandIn):
         """Script the next replies to the summarizer, or to a compaction."""
         self._notes.extend(replies)
 
+    def find(self, *replies):
+        """Script the next replies to a request that searches the web."""
+        self._findings.extend(replies)
+
+    def takes_key(self, request):
+        return not self.key or _key_of(request) == self.key
+
     def handle(self, request):
-        key = request.headers.get("api-key") or request.headers.get("Authorization", "")[len("Bearer ") :]
-        if self.key and key != self.key:
-            return Failure(401, "invalid_api_key", message=f"Incorrect API key provided: {key}").response()
+        if not self.takes_key(request):
+            message = f"Incorrect API key provided: {_key_of(request)}"
+            return Failure(401, "invalid_api_key", message=message).response()
         if request.path.endswith("/completions") or (
             request.path.endswith("/responses") and self.has_responses
         ):
-            return self._complete(request)
+            if request.path.endswith("/responses"):
+                return self.complete(request, responses.as_chat(request.json), responses)
+            return self.complete(request, request.json, chat_completions)
         if request.path.endswith("/embeddings"):
             return self._embeddings(request.json)
         if request.path.endswith("/models"):
@@ -101,12 +116,12 @@ class StandInModel(StandIn):
             return Failure(400, type="api_error", message=f"{body['model']} does not support tools")
         return openai_rules.refusal(body, route)
 
-    def _complete(self, request):
-        route = request.path.rpartition("/")[2]
-        wire = responses if route == "responses" else chat_completions
-        body = responses.as_chat(request.json) if wire is responses else request.json
+    def complete(self, request, body, wire):
+        """Answer a request, given also as a body of Chat Completions, in the format that `wire` writes."""
         self.requests.append(body)
-        reply = self.refusal(body, route) or self._next_reply(body)
+        if refusal := self.refusal(body, request.path.rpartition("/")[2]):
+            self.refused.append(refusal)
+        reply = refusal or self._next_reply(body)
         if isinstance(reply, Failure | Response):
             return reply.response() if isinstance(reply, Failure) else reply
         used = len("".join(_texts(body)).encode()) // 4 + 1, len(reply.text or "") // 4 + 1
@@ -126,11 +141,15 @@ class StandInModel(StandIn):
             raise
 
     def _next_reply(self, body):
-        for_notes = _is_for_notes(body)
+        scripted, default = self._answers, self.default_answer
+        if _is_for_notes(body):
+            scripted, default = self._notes, self.default_notes
+        elif _is_a_search(body):
+            scripted, default = self._findings, Found("It is sunny.", ("Weather", "https://weather.example/"))
         try:
-            reply = (self._notes if for_notes else self._answers).popleft()
+            reply = scripted.popleft()
         except IndexError:
-            reply = self.default_notes if for_notes else self.default_answer
+            reply = default
         time.sleep(self.delay)
         while callable(reply):
             reply = reply(body)
@@ -161,6 +180,14 @@ def text_of(message):
 
 def _texts(body):
     return [body["prompt"]] if "prompt" in body else [text_of(each) for each in body.get("messages", [])]
+
+
+def _key_of(request):
+    return request.headers.get("api-key") or request.headers.get("Authorization", "")[len("Bearer ") :]
+
+
+def _is_a_search(body):
+    return any("web_search" in tool.get("type", "") for tool in body.get("tools", []))
 
 
 def _is_for_notes(body):

@@ -19,6 +19,8 @@ def refusal(body, route):
     schema = body.get("response_format", {}).get("json_schema", {})
     if schema.get("strict") and not _is_strict(schema.get("schema")):
         return Failure(400, "invalid_json_schema", param="response_format")
+    if route != "responses" and any(tool["type"] != "function" for tool in body.get("tools", [])):
+        return Failure(400, "invalid_value", param="tools[0].type")
     return _bad_tools(body) or _bad_messages(body.get("messages", [])) or _unsupported(body, route)
 
 
@@ -48,6 +50,8 @@ def _bad_tools(body):
     if not body["tools"]:
         return Failure(400, "empty_array", param="tools")
     for index, tool in enumerate(body["tools"]):
+        if tool["type"] == "web_search":
+            continue
         function = tool["function"]
         if not re.fullmatch(r"[\w-]{1,64}", function["name"], re.ASCII):
             return Failure(400, "invalid_value", param=f"tools[{index}].function.name")

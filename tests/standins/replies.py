@@ -32,6 +32,7 @@ class Reply:
     finish: str = "stop"
     refusal: str | None = None
     calls = ()
+    pages = ()
 
     def pieces(self, request):
         """Yield the text as a model writes it."""
@@ -68,6 +69,14 @@ class Calls(Reply):
             {"id": f"call_{next(_call_numbers)}", "name": name, "arguments": as_text(arguments)}
             for name, arguments in calls
         ]
+
+
+class Found(Reply):
+    """What a search of the web found, citing pages that are each given as (title, url)."""
+
+    def __init__(self, text, *pages):
+        super().__init__(text)
+        self.pages = [{"title": title, "url": url} for title, url in pages]
 
 
 class Slow(Reply):

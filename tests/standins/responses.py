@@ -8,7 +8,7 @@ THOUGHTS = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content
 def as_chat(body):
     chat = {name: value for name, value in body.items() if name not in ("input", "reasoning", "text")}
     chat["messages"] = _messages(body["input"])
-    chat["tools"] = [{"type": "function", "function": tool} for tool in body["tools"]]
+    chat["tools"] = [{"type": tool["type"], "function": tool} for tool in body["tools"]]
     if "reasoning" in body:
         chat["reasoning_effort"] = body["reasoning"]["effort"]
     return chat
@@ -63,7 +63,8 @@ def _event(kind, **fields):
 def _output(reply):
     items = [THOUGHTS]
     if reply.text or reply.refusal:
-        said = {"type": "output_text", "text": reply.text, "annotations": []}
+        cited = [{"type": "url_citation", **page} for page in reply.pages]
+        said = {"type": "output_text", "text": reply.text, "annotations": cited}
         part = {"type": "refusal", "refusal": reply.refusal} if reply.refusal else said
         items.append(
             {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [part]}

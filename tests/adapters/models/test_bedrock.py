@@ -22,7 +22,7 @@ from tests.adapters.models.calling import (
     results,
     stream,
 )
-from tests.standins.bedrock import USAGE, StandInBedrock, delta, error, frame, said
+from tests.standins.bedrock import USAGE, StandInBedrock, block, delta, error, frame, said
 from tests.standins.server import Response
 
 MODEL = "us.amazon.nova-lite-v1:0"
@@ -140,10 +140,6 @@ def test_pieces_come_apart_and_closing_hangs_up(bedrock, chat):
     assert next_text(pieces) == "One."
     pieces.close()
     assert left.wait(10)
-
-
-def block(kind, **fields):
-    return frame(f"contentBlock{kind}", {"contentBlockIndex": 0, **fields})
 
 
 def test_tool_round_returns_the_thoughts_with_the_results(bedrock, chat):

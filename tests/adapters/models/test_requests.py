@@ -118,7 +118,7 @@ def test_azure_is_reached_by_either_api(model, suffix, path):
         ("openai", "temperature", Failure(400, "unsupported_value", param="temperature")),
         ("openai", "stream_options", Failure(422, message="Extra inputs are not permitted: stream_options")),
         ("openai", "stream", Failure(400, param="stream")),
-        ("openai", "reasoning_effort", Failure(400, message="This model cannot think.")),
+        ("openai", "reasoning_effort", Failure(400, message='"other" does not support thinking')),
         ("openai", "max_tokens", Failure(400, "unsupported_parameter", param="max_tokens")),
         ("azure", "max_completion_tokens", Failure(400, message="Unrecognized: max_completion_tokens")),
         ("azure", "reasoning_effort", Failure(400, param="reasoning_effort")),
@@ -137,7 +137,7 @@ def test_refused_parameter_is_left_out_from_then_on(model, provider, name, failu
 
 def test_rejection_for_another_reason_teaches_nothing(model):
     chat = connect(model, model="qwen3")
-    model.answer(Failure(400), Failure(400))
+    model.answer(Failure(400))
     with pytest.raises(ModelError, match="rejected"):
         ask(chat)
 
@@ -234,7 +234,7 @@ def test_retirement_date_is_read(model, name, day):
 
 
 def test_only_bedrock_imports_boto3():
-    code = "import sys, omoide.adapters.models.chat; sys.exit('boto3' in sys.modules)"
+    code = "import sys, omoide.adapters.models.openai_protocol; sys.exit('boto3' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
@@ -267,7 +267,7 @@ def test_second_system_turn_leaves_the_question_as_it_is(model):
     assert model.turns == [("system", "Be brief."), ("system", "It is noon."), ("user", "Q0")]
 
 
-@pytest.mark.parametrize("provider", ["ollama", "llama.cpp", "vllm", "openai"])
+@pytest.mark.parametrize("provider", ["ollama", "llama.cpp", "vllm", "openai", "azure"])
 def test_chat_template_gets_the_second_system_turn_before_the_question(model, provider):
     failure = Failure(500, message="Jinja Exception: System message must be at the beginning.")
     model.default_answer = lambda body: failure if body["messages"][-2]["role"] == "system" else "Fine."
@@ -275,7 +275,7 @@ def test_chat_template_gets_the_second_system_turn_before_the_question(model, pr
     connect(model, provider=provider, model="qwen3").complete(conversation(1, "noon"), Deadline(10))
 
     assert model.turns[-2:] == [("assistant", "A0"), ("user", "It is noon.\n\nQ1")]
-    assert len(model.asks) == (2 if provider == "openai" else 1)
+    assert len(model.asks) == (2 if provider == "azure" else 1)
 
 
 def marked(body):

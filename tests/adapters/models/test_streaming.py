@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.adapters.models.draft import Draft
+from omoide.adapters.models.arriving import Draft, VisibleText
 from omoide.adapters.models.failures import broke_off
-from omoide.adapters.models.visible_text import VisibleText
 from omoide.base.model_calls import ModelRequest, Turn
 from omoide.ports import Deadline
 from tests.adapters.models.calling import RECALL, SSE, ask, connect, next_text, stream
@@ -134,14 +133,14 @@ def test_stop_sequence_is_passed_on(model):
     assert model.asks[0]["stop"] == ["END"]
 
 
-def test_unexplained_rejection_of_tools_does_not_end_streaming(model):
-    model.default_answer = lambda body: Failure(400) if "tools" in body else "Fine."
-    chat = connect(model, model="old")
+def test_rejection_that_names_nothing_drops_nothing(model):
+    model.answer(Failure(400))
 
-    for _ in range(2):
-        assert ask(chat, streamed=True, tools=(RECALL,), without_tools="No tools.").text == "Fine."
-
-    assert "tools" in model.asks[-3] and "tools" not in model.asks[-2] and model.asks[-1]["stream"]
+    assert (
+        ask(connect(model, model="old"), streamed=True, tools=(RECALL,), without_tools="None.").text
+        == "Noted."
+    )
+    assert model.asks[0] == model.asks[1]
 
 
 @given(

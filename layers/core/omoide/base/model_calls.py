@@ -10,6 +10,7 @@ from omoide.base.text import tokens
 
 IMAGE_TOKENS = 1000  # providers count from about 85 to a few thousand, by its size
 PAGE_TOKENS = 2000  # a page of a PDF is read both as text and as a picture
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")  # each model takes some
 Reasoning = tuple[Mapping[str, Any], ...]  # a model's sealed thoughts, which only its adapter reads
 
 
@@ -71,6 +72,7 @@ class Turn:
     call_id: str = ""  # of a tool turn
     ends_stable_part: bool = False  # the next prompt will start alike up to here, so a provider may cache it
     reasoning: Reasoning = ()  # of an assistant turn with calls, from its ModelReply
+    reasoning_follows: str = ""  # likewise
     pdfs: tuple[Pdf, ...] = ()  # of a user turn, where the provider takes them
     documents: tuple[SentFile, ...] = ()  # of an app's user turn; a prompt has them as text or as PDFs
 
@@ -83,6 +85,23 @@ class Turn:
         calls = sum(tokens(call.name + call.arguments) for call in self.calls)
         files = len(self.images) * IMAGE_TOKENS + sum(pdf.pages for pdf in self.pdfs) * PAGE_TOKENS
         return tokens(self.content) + calls + files
+
+
+class Search(NamedTuple):
+    """Lets the model search the web, with its provider's own tool."""
+
+    most_queries: int
+    timezone: str = ""  # without one, results are for the United States
+
+    @property
+    def location(self) -> dict[str, Any]:
+        """The field of the tool for that, which is the same everywhere."""
+        return {"user_location": {"type": "approximate", "timezone": self.timezone}} if self.timezone else {}
+
+
+class Citation(NamedTuple):
+    title: str
+    url: str
 
 
 @dataclass(frozen=True)
@@ -99,6 +118,8 @@ class ModelRequest:
     cache_key: str = ""  # the same for prompts that start alike; the provider sees it
     # Added to the system turn if the server refuses tools and is asked without. If blank, tools are required.
     without_tools: str = ""
+    effort: str = ""  # blank for the configured one
+    search: Search | None = None  # in place of tools
 
     @property
     def wants_format(self) -> bool:
@@ -129,6 +150,8 @@ class ModelReply:
     calls: tuple[ToolCall, ...] = ()
     cached_tokens: int = 0
     reasoning: Reasoning = ()
+    reasoning_follows: str = ""  # a fingerprint of the prompt, since thoughts are good for that one only
+    citations: tuple[Citation, ...] = ()  # of a search
 
     @property
     def spent(self) -> Spent:
@@ -136,4 +159,10 @@ class ModelReply:
 
     def as_turn(self) -> Turn:
         """Return the assistant's turn, to send back with the results of its calls."""
-        return Turn("assistant", self.text, calls=self.calls, reasoning=self.reasoning)
+        return Turn(
+            "assistant",
+            self.text,
+            calls=self.calls,
+            reasoning=self.reasoning,
+            reasoning_follows=self.reasoning_follows,
+        )

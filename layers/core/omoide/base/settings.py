@@ -1,12 +1,12 @@
 """The operator's settings, parsed once. Each field is the variable OMOIDE_<NAME>, unless named below."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from omoide.base.errors import InvalidInputError, SettingsError
 from omoide.base.fields import Fields
-from omoide.base.providers import PROVIDERS, UNKNOWN, Provider
+from omoide.base.providers import PROVIDERS, Provider, provider_of
 
 _VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL", "github_url": "GITHUB_API_URL"}
 
@@ -22,7 +22,7 @@ class Settings:
     embedding_model: str = ""  # blank for the provider's, or "off"; see `embeds_with`
     embedding_url: str = ""  # blank for base_url
     prompt_tokens: int = 3000
-    conversation_tokens: int = 32_000
+    conversation_tokens: int = 100_000
     timeout: int = 25
     daily_limit: int = 1000
     timezone: str = "UTC"
@@ -52,7 +52,17 @@ class Settings:
                     values[each.name] = given.flag(name) if each.type is bool else variables[name].strip()
         except InvalidInputError as error:
             raise SettingsError(str(error)) from None
-        return cls(**values)
+        settings = cls(**values)
+        return replace(settings, api_key=settings._key_among(variables))
+
+    def _key_among(self, variables: Mapping[str, str]) -> str:
+        """OPENAI_API_KEY goes to a provider with a variable of its own only by way of OPENAI_BASE_URL."""
+        own = variables.get(self.provider_of().key_variable, "").strip()
+        return own or (self.api_key if self.base_url else "")
+
+    @property
+    def default_model(self) -> str:
+        return self.model or self.provider_of().everyday_model
 
     @property
     def context(self) -> int:
@@ -68,8 +78,4 @@ class Settings:
 
     def provider_of(self, model: str = "") -> Provider:
         """Return the row that says what this model takes; by default, the configured one."""
-        named = PROVIDERS[self.provider]
-        if self.provider != "openai" or self.base_url.rstrip("/") in ("", named.address):
-            return named
-        is_proxy = (model or self.model) in ("", named.everyday_model, named.strong_model)
-        return named if is_proxy else UNKNOWN
+        return provider_of(self.provider, self.base_url, model or self.model)

@@ -1,34 +1,42 @@
-"""The model providers. Only the chosen one is imported, to keep a cold start short."""
+"""Speaking to the model providers. Only the chosen dialect is imported, to keep a cold start short."""
 
 from collections.abc import Callable
 
-from omoide.adapters.models.provider import Provider
+from omoide.adapters.models.remote import RemoteModel
 from omoide.base.errors import SettingsError
 from omoide.base.settings import Settings
 from omoide.ports import Embedder
 
 
-def chat_model(settings: Settings, key: Callable[[], str]) -> Provider:
+def chat_model(settings: Settings, key: Callable[[], str]) -> RemoteModel:
     """Return the model of the chosen provider.
 
     `key` is called for each request, never before. It returns "" where there is no key.
     """
-    if settings.provider == "embedded":
+    dialect = settings.provider_of().dialect
+    if dialect == "embedded":
         raise SettingsError("The embedded model runs only in the terminal client. Change OMOIDE_PROVIDER.")
-    if settings.provider == "bedrock":
+    if dialect == "converse":
         from omoide.adapters.models.bedrock import Bedrock
 
         return Bedrock(settings)
+    if dialect == "anthropic":
+        from omoide.adapters.models.anthropic import Anthropic
 
-    from omoide.adapters.models.chat import Chat, ChatML, LlamaCpp
+        return Anthropic(settings, key)
 
-    return {"chatml": ChatML, "llama.cpp": LlamaCpp}.get(settings.provider, Chat)(settings, key)
+    from omoide.adapters.models.openai_protocol import Chat, ChatML
+
+    return ChatML(settings, key) if dialect == "chatml" else Chat(settings, key)
 
 
 def embedder(settings: Settings, key: Callable[[], str]) -> Embedder | None:
     if not settings.embeds_with:
         return None
 
-    from omoide.adapters.models.embeddings import Embeddings
+    from omoide.adapters.models.embedders import Embeddings, TitanEmbeddings
 
+    is_bedrocks_own = settings.provider == "bedrock" and settings.embeds_with.startswith("amazon.")
+    if is_bedrocks_own and not settings.embedding_url:
+        return TitanEmbeddings(settings.embeds_with)
     return Embeddings(settings, key)

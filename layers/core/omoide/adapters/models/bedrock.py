@@ -1,8 +1,10 @@
 """Amazon Bedrock through Converse, signed with the AWS credentials at hand."""
 
+import base64
+import json
 import re
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,105 +14,92 @@ import urllib3
 from botocore import exceptions
 from botocore.config import Config
 
-from omoide.adapters.models import converse
-from omoide.adapters.models.draft import Draft
+from omoide.adapters.models.arriving import Draft, PartialCall, TokenCounts, token_count
 from omoide.adapters.models.failures import PassingError, RejectedError, broke_off, cannot_take, failure
-from omoide.adapters.models.options import STREAM, Choices, Option
-from omoide.adapters.models.provider import Provider
-from omoide.adapters.models.turns import (
+from omoide.adapters.models.remote import CACHE_MARKS, STREAM, Choices, Option, RemoteModel
+from omoide.adapters.models.shaping import (
     alternating,
+    arguments_of,
     defused_turns,
-    schema_in_words,
+    in_blocks,
+    parts_of_data_url,
+    with_cache_marks,
     with_one_system_turn,
     without_tools,
 )
-from omoide.base.errors import ModelError
-from omoide.base.model_calls import ModelRequest, Turn
+from omoide.base.errors import InvalidInputError, ModelError
+from omoide.base.model_calls import Image, ModelRequest, Tool, Turn
 from omoide.ports import Deadline
 
 _INSIDE_STREAM = {"throttlingException": 429, "validationException": 400}  # these come without a status
-_THINKS_BY_DEFAULT = re.compile(r"claude-[a-z]+-([5-9]|preview)")
-_THINKS_ONLY_IF_ASKED = re.compile(r"amazon\.|meta\.|cohere\.|claude-3|claude-[a-z]+-4")
-_HAS_CACHE = re.compile(r"claude|nova")
-_CACHE_POINTS = Option("cache points", called="cach(e|ing)")
-_MOST_CACHE_POINTS = 4
+_IMAGE_FORMATS = {f"image/{name}": name for name in ("png", "jpeg", "gif", "webp")}
+_SAMPLING_NAMES = {"temperature": "temperature", "topP": "top.?p", "stopSequences": "stop.?sequences"}
 
 
-class Bedrock(Provider):
+class Bedrock(RemoteModel):
     @cached_property
     def _client(self) -> Any:
-        config = Config(connect_timeout=5, read_timeout=300, retries={"total_max_attempts": 1})
-        return boto3.Session().client("bedrock-runtime", config=config)
+        return new_client()
 
     def prepare(self) -> None:
         with suppress(exceptions.BotoCoreError):  # which the first request will report
             _ = self._client
 
     def _send(self, draft: Draft, choices: Choices, deadline: Deadline) -> None:
-        arguments = self._arguments(draft.request, draft.model, choices)
-        try:
+        arguments = _arguments(draft.request, draft.model, choices)
+        with as_our_errors():
             if draft.streamed and choices.allows(STREAM):
                 with closing(self._client.converse_stream(**arguments)["stream"]) as events:
                     draft.connected(events._raw_stream.shutdown)  # close() would wait for the next event
-                    converse.read_stream(events, draft)
+                    _read_stream(events, draft)
             else:
-                converse.read_whole(self._client.converse(**arguments), draft)
-        except exceptions.ClientError as error:
-            raise _failure(error.response) from None
-        except (exceptions.ConnectionError, exceptions.HTTPClientError, urllib3.exceptions.HTTPError):
-            raise PassingError("The connection to Bedrock failed. Try again shortly.") from None
-        except exceptions.BotoCoreError as error:
-            cause = type(error).__name__
-            raise ModelError(f"Bedrock was not called ({cause}). Check the AWS region and sign-in.") from None
+                _read_whole(self._client.converse(**arguments), draft)
         if not draft.finished:
             raise broke_off()
 
-    def _arguments(self, request: ModelRequest, model: str, choices: Choices) -> dict[str, Any]:
-        arguments: dict[str, Any] = {"modelId": model}
-        if request.tool_choice == "none":  # Converse has no such choice
-            request = replace(request, tools=())
-        if choices.allows_tools(request, suspect=False):
-            arguments["toolConfig"] = converse.tool_config(request)
-        else:
-            request = without_tools(request)
-        choices.require_images(request)
 
-        output: dict[str, Any] = {}
-        if effort := self._effort(model, choices):
-            output["effort"] = effort
-        if schema := _enforced_schema(request, choices):
-            output["textFormat"] = converse.text_format(schema)
-        else:
-            request = schema_in_words(request)
-        if output:
-            arguments["outputConfig"] = output
-
-        thinking = "none" if not effort and _THINKS_ONLY_IF_ASKED.search(model) else effort
-        cap = choices.cap(request, thinking, self._settings.context)
-        arguments["inferenceConfig"] = {"maxTokens": cap, **_sampling(request, choices)}
-        return arguments | converse.messages(_turns(request, model, choices))
-
-    def _effort(self, model: str, choices: Choices) -> str:
-        """Return the reasoning effort to ask for, or "".
-
-        Converse has no effort `none`, and a model that thinks by default does so at `high`.
-        """
-        effort = self._settings.reasoning_effort
-        if effort in ("", "none"):
-            effort = "low" if _THINKS_BY_DEFAULT.search(model) else ""
-        return effort if effort and choices.allows(Option("effort", effort), suspect=True) else ""
+def new_client() -> Any:
+    config = Config(connect_timeout=5, read_timeout=300, retries={"total_max_attempts": 1})
+    return boto3.Session().client("bedrock-runtime", config=config)
 
 
-def _enforced_schema(request: ModelRequest, choices: Choices) -> Mapping[str, Any] | None:
-    if not request.wants_format:
-        return (
-            request.schema if request.schema and choices.allows(Option("textFormat"), suspect=True) else None
-        )
-    match request.response_format:
-        case {"json_schema": {"schema": dict(schema)}}:
-            choices.require("response_format", "output_?config|format|schema")
-            return schema
-    raise cannot_take("response_format")
+@contextmanager
+def as_our_errors() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.ClientError as error:
+        raise _failure(error.response) from None
+    except (exceptions.ConnectionError, exceptions.HTTPClientError, urllib3.exceptions.HTTPError):
+        raise PassingError("The connection to Bedrock failed. Try again shortly.") from None
+    except exceptions.BotoCoreError as error:
+        cause = type(error).__name__
+        raise ModelError(f"Bedrock was not called ({cause}). Check the AWS region and sign-in.") from None
+
+
+def _arguments(request: ModelRequest, model: str, choices: Choices) -> dict[str, Any]:
+    arguments: dict[str, Any] = {"modelId": model}
+    if request.tool_choice == "none":  # Converse has no such choice
+        request = replace(request, tools=())
+    if choices.allows_tools(request):
+        arguments["toolConfig"] = _tool_config(request)
+    else:
+        request = without_tools(request)
+
+    output: dict[str, Any] = {}
+    if effort := choices.effort(request):
+        output["effort"] = effort
+    request, schema = choices.with_schema(request)
+    if schema:
+        structure = {"jsonSchema": {"name": "reply", "schema": json.dumps(schema)}}
+        output["textFormat"] = {"type": "json_schema", "structure": structure}
+    if output:
+        arguments["outputConfig"] = output
+    arguments["inferenceConfig"] = {"maxTokens": choices.cap(request, effort), **_sampling(request, choices)}
+
+    turns = alternating(with_one_system_turn(request.turns))
+    if choices.family.reads_control_tokens:
+        turns = defused_turns(turns)
+    return arguments | in_blocks(with_cache_marks(turns, choices.allows_cache_marks()), _blocks)
 
 
 def _sampling(request: ModelRequest, choices: Choices) -> dict[str, Any]:
@@ -125,15 +114,107 @@ def _sampling(request: ModelRequest, choices: Choices) -> dict[str, Any]:
         sampling["topP"] = request.sampling["top_p"]
     if stops := [stop for stop in request.stop if stop.strip()]:  # the draft stops at the others
         sampling["stopSequences"] = stops
-    return choices.allowed(sampling, suspect=True)
+    return {
+        name: value
+        for name, value in sampling.items()
+        if choices.allows(Option(name, called=_SAMPLING_NAMES[name]))
+    }
 
 
-def _turns(request: ModelRequest, model: str, choices: Choices) -> list[Turn]:
-    turns = defused_turns(alternating(with_one_system_turn(request.turns)))
-    places = [place for place, turn in enumerate(turns) if turn.ends_stable_part][-_MOST_CACHE_POINTS:]
-    if places and not (_HAS_CACHE.search(model) and choices.allows(_CACHE_POINTS, suspect=True)):
-        places = []
-    return [replace(turn, ends_stable_part=place in places) for place, turn in enumerate(turns)]
+def _blocks(turn: Turn) -> list[Mapping[str, Any]]:
+    blocks: list[Mapping[str, Any]] = [*turn.reasoning, *map(_image, turn.images)]
+    if turn.role == "tool":
+        result = [{"text": turn.content.strip() or "(empty)"}]  # a blank text is refused
+        blocks.append({"toolResult": {"toolUseId": turn.call_id, "content": result}})
+    elif turn.content.strip():
+        blocks.append({"text": turn.content})
+    for call in turn.calls:
+        blocks.append({"toolUse": {"toolUseId": call.id, "name": call.name, "input": arguments_of(call)}})
+    if turn.ends_stable_part:
+        blocks.append({"cachePoint": {"type": "default"}})
+    return blocks
+
+
+def _image(image: Image) -> dict[str, Any]:
+    media_type, data = parts_of_data_url(image.url)
+    with suppress(KeyError, ValueError):
+        return {"image": {"format": _IMAGE_FORMATS[media_type], "source": {"bytes": base64.b64decode(data)}}}
+    message = "Bedrock takes images only as data: URLs that hold a PNG, JPEG, GIF or WebP in base64."
+    raise InvalidInputError(message, field="messages", reason="unsupported")
+
+
+def _tool_config(request: ModelRequest) -> dict[str, Any]:
+    config: dict[str, Any] = {"tools": [_tool(tool) for tool in request.tools]}
+    match request.tool_choice:
+        case None | "auto":
+            pass
+        case "required":
+            config["toolChoice"] = {"any": {}}
+        case {"function": {"name": name}}:
+            config["toolChoice"] = {"tool": {"name": name}}
+        case _:
+            raise cannot_take("tool_choice")
+    return config
+
+
+def _tool(tool: Tool) -> dict[str, Any]:
+    schema = dict(tool.parameters) or {"type": "object", "properties": {}}
+    return {
+        "toolSpec": {
+            "name": tool.name,
+            "description": tool.description or tool.name,
+            "inputSchema": {"json": schema},
+        }
+    }
+
+
+def _read_whole(reply: Mapping[str, Any], draft: Draft) -> None:
+    _read_outcome(reply, draft)
+    for block in reply["output"]["message"]["content"]:
+        if "reasoningContent" in block:
+            draft.reasoning.append(block)
+        elif use := block.get("toolUse"):
+            draft.calls.append(PartialCall(use["toolUseId"], use["name"], json.dumps(use["input"])))
+        elif not draft.refused:
+            draft.write(block.get("text", ""))
+    draft.finished = True
+
+
+def _read_stream(events: Any, draft: Draft) -> None:
+    thoughts: dict[str, Any] = {}
+    for event in events:
+        delta = event.get("contentBlockDelta", {}).get("delta", {})
+        draft.write(delta.get("text", ""))
+        if use := event.get("contentBlockStart", {}).get("start", {}).get("toolUse"):
+            draft.calls.append(PartialCall(use["toolUseId"], use["name"]))
+            draft.started = True
+        elif "toolUse" in delta:
+            draft.calls[-1].arguments += delta["toolUse"]["input"]
+        for name, piece in delta.get("reasoningContent", {}).items():
+            thoughts[name] = thoughts[name] + piece if name in thoughts else piece
+        if "contentBlockStop" in event and thoughts:
+            draft.reasoning.append(_reasoning_block(thoughts))
+            thoughts = {}
+        _read_outcome(event.get("messageStop") or event.get("metadata") or {}, draft)
+        draft.finished |= "messageStop" in event
+
+
+def _reasoning_block(thoughts: dict[str, Any]) -> dict[str, Any]:
+    if "redactedContent" in thoughts:
+        return {"reasoningContent": thoughts}
+    return {"reasoningContent": {"reasoningText": {"text": "", **thoughts}}}
+
+
+def _read_outcome(outcome: Mapping[str, Any], draft: Draft) -> None:
+    if usage := outcome.get("usage"):
+        cached = token_count(usage, "cacheReadInputTokens")
+        read = token_count(usage, "inputTokens") + cached + token_count(usage, "cacheWriteInputTokens")
+        draft.counts = TokenCounts(read, token_count(usage, "outputTokens"), cached)
+    if stop := outcome.get("stopReason"):
+        draft.capped = stop in ("max_tokens", "model_context_window_exceeded")
+        draft.refused = stop in ("guardrail_intervened", "content_filtered")
+        if stop.startswith("malformed"):
+            draft.calls.clear()
 
 
 def _failure(response: dict[str, Any]) -> ModelError:
@@ -147,7 +228,7 @@ def _failure(response: dict[str, Any]) -> ModelError:
             "Bedrock needs this account's use case form before the model's first use. "
             "Submit it from the model catalog in the Bedrock console, and try again some minutes later."
         )
-    if status == 403 and _CACHE_POINTS.is_named_in(said):
+    if status == 403 and CACHE_MARKS.is_named_in(said):
         return RejectedError(status, said)
     if status in (401, 403):
         return ModelError(

@@ -29,15 +29,18 @@ _FIRST_WAIT = 0.25
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|(spend|usage)_limit_exceeded")
 _FILTERED = re.compile(
     r"content_filter|content_policy|ResponsibleAIPolicyViolation|invalid_prompt|(bio|cyber|misalignment)_policy"
+    r"|requires moderation"
 )
 # llama.cpp answers 500 to what its chat template cannot take, and routers 404 to what no model of theirs can.
 _CANNOT_TAKE = re.compile(
     r"jinja|not support|unsupported|must alternate|must be at the beginning|that support", re.I
 )
 _TOO_LONG = re.compile(
-    r"context.(length|size|window)|maximum model length|(input|prompt) is too (long|large)|too many input",
+    r"context.(length|size|window)|maximum model length|(input|prompt) is too (long|large)|too many input"
+    r"|input token count",
     re.I,
 )
+_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|pass a valid API key")  # Gemini's status is 400
 
 
 class PassingError(ModelUnavailableError):
@@ -64,7 +67,7 @@ class NoSuchModelError(ModelError):
 
 
 def cannot_take(name: str) -> InvalidInputError:
-    field = "messages" if name == "images" else name
+    field = "messages" if name in ("images", "PDFs") else name
     message = f"The model does not take {name}, or not in this form. Leave that out, or choose another model."
     return InvalidInputError(message, field=field, reason="unsupported")
 
@@ -77,7 +80,11 @@ def too_slow() -> ModelTimeoutError:
     return ModelTimeoutError("The model did not answer in time. Ask again, or choose a faster model.")
 
 
-def failure(status: int, said: str, wait_seconds: float = 0) -> ModelError:
+def failure(
+    status: int, said: str, wait_seconds: float = 0, key_variable: str = "OPENAI_API_KEY"
+) -> ModelError:
+    if "tool_use_failed" in said:  # first, since it quotes what the model wrote
+        return PassingError("The model wrote a tool call that its server could not read. Ask again.")
     if status == 402 or _NO_CREDIT.search(said):
         return ModelError("The provider's account is out of credit or over its limit. Check its billing.")
     if status == 429:
@@ -86,9 +93,9 @@ def failure(status: int, said: str, wait_seconds: float = 0) -> ModelError:
         return ModelRefusedError("The provider's content filter blocked the request. Try other words.")
     if status == 413 or _TOO_LONG.search(said):
         return ContextTooLongError(TOO_LONG)
-    if status in (401, 403):
+    if status in (401, 403) or _BAD_KEY.search(said):
         return ModelError(
-            "The provider refused the key. Check OPENAI_API_KEY, and that it may use the model."
+            f"The provider refused the key. Check {key_variable}, and that it may use the model."
         )
     if status in (404, 500, 501) and _CANNOT_TAKE.search(said):
         return RejectedError(status, said)

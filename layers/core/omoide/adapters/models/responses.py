@@ -1,11 +1,11 @@
-"""Requests and replies of OpenAI's Responses API, which its models need to both reason and use tools."""
+"""OpenAI's Responses API, which its models need to search, or to reason with tools."""
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
+from omoide.adapters.models.arriving import Draft, PartialCall, TokenCounts, token_count
 from omoide.adapters.models.chat_completions import CACHE_BREAKPOINT
-from omoide.adapters.models.draft import Draft, PartialCall
 from omoide.adapters.models.failures import failure
 from omoide.base.model_calls import Tool, Turn
 
@@ -22,10 +22,9 @@ def items(turn: Turn) -> list[Mapping[str, Any]]:
 
 def _assistant_items(turn: Turn) -> list[Mapping[str, Any]]:
     """Return its output as it came, where we have that: nothing is stored there for a later round."""
-    call_ids = {call.id for call in turn.calls}
     output = [item for item in turn.reasoning if "type" in item]
-    if output:
-        return [item for item in output if item["type"] != "function_call" or item["call_id"] in call_ids]
+    if any(item["type"] == "function_call" for item in output):
+        return output
     calls = [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
         for call in turn.calls
@@ -98,13 +97,17 @@ class Reader:
             draft.calls.append(PartialCall(item["call_id"], item["name"], item["arguments"]))
         elif item["type"] == "message":
             draft.refused |= any(part["type"] == "refusal" for part in item["content"])
+            for annotation in (each for part in item["content"] for each in part.get("annotations") or []):
+                draft.cite(annotation)
 
     def _read_outcome(self, response: Any) -> None:
         draft = self._draft
         draft.model = str(response.get("model") or draft.model)
-        if usage := response.get("usage"):
-            draft.input_tokens, draft.output_tokens = int(usage["input_tokens"]), int(usage["output_tokens"])
-            draft.cached_tokens = int((usage.get("input_tokens_details") or {}).get("cached_tokens") or 0)
+        draft.counts = TokenCounts(
+            token_count(response, "usage", "input_tokens"),
+            token_count(response, "usage", "output_tokens"),
+            token_count(response, "usage", "input_tokens_details", "cached_tokens"),
+        )
         draft.refused |= (response.get("incomplete_details") or {}).get("reason") == "content_filter"
         draft.capped = response["status"] == "incomplete"
         draft.finished = True

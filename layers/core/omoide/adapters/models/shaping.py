@@ -2,11 +2,17 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
 from omoide.adapters.models.failures import cannot_take
-from omoide.base.model_calls import ModelRequest, Turn
+from omoide.base.model_calls import ModelRequest, ToolCall, Turn
+from omoide.base.text import digest
+
+MOST_CACHE_MARKS = 4
 
 # Local servers read these as control tokens wherever they stand: ChatML, Llama, DeepSeek, Gemma, Mistral.
 _CONTROL_TOKEN = re.compile(
@@ -65,6 +71,64 @@ def _joined(first: Turn, second: Turn) -> Turn:
     return replace(
         second, content=content, images=first.images + second.images, pdfs=first.pdfs + second.pdfs
     )
+
+
+def with_cache_marks(turns: Sequence[Turn], are_allowed: bool) -> list[Turn]:
+    """Return the turns with no more ends of stable parts than a provider takes."""
+    ends = [place for place, turn in enumerate(turns) if turn.ends_stable_part]
+    return marked_at(turns, ends[-MOST_CACHE_MARKS:] if are_allowed else [])
+
+
+def marked_at(turns: Sequence[Turn], places: Sequence[int]) -> list[Turn]:
+    return [
+        turn
+        if turn.ends_stable_part == (place in places)
+        else replace(turn, ends_stable_part=place in places)
+        for place, turn in enumerate(turns)
+    ]
+
+
+def without_stale_thoughts(request: ModelRequest, keep: Callable[[Mapping[str, Any]], bool]) -> ModelRequest:
+    """Drop the thoughts of each turn before which the prompt has changed, as it does after a hide.
+
+    Claude refuses those, and they may repeat what was hidden.
+    """
+    turns = list(request.turns)
+    for place, turn in enumerate(turns):
+        if turn.reasoning and turn.reasoning_follows != fingerprint(request, turns[: place + 1]):
+            turns[place] = replace(turn, reasoning=tuple(filter(keep, turn.reasoning)))
+    return replace(request, turns=tuple(turns))
+
+
+def fingerprint(request: ModelRequest, turns: Sequence[Turn]) -> str:
+    """Return a hash of all that a model had read, and said, by the end of these turns."""
+    said = [(turn.role, turn.content, turn.calls, turn.images, turn.pdfs) for turn in turns]
+    return digest(repr(request.tools), repr(said))
+
+
+def in_blocks(turns: Sequence[Turn], blocks_of: Callable[[Turn], list[Mapping[str, Any]]]) -> dict[str, Any]:
+    """Return `system` and `messages` for Anthropic or Converse, where a tool's result is the person's."""
+    system = [block for turn in turns if turn.role == "system" for block in blocks_of(turn)]
+    spoken = (turn for turn in turns if turn.role != "system")
+    runs = groupby(spoken, lambda turn: "assistant" if turn.role == "assistant" else "user")
+    messages = [
+        {"role": role, "content": [block for turn in run for block in blocks_of(turn)]} for role, run in runs
+    ]
+    return {"system": system, "messages": messages}
+
+
+def arguments_of(call: ToolCall) -> dict[str, Any]:
+    """Return the arguments as an object; an empty one if the model wrote none that could be read."""
+    with suppress(ValueError):
+        if isinstance(arguments := json.loads(call.arguments), dict):
+            return arguments
+    return {}
+
+
+def parts_of_data_url(url: str) -> tuple[str, str]:
+    """Return its media type, and its data in base64."""
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return media_type, data
 
 
 def tool_turns_as_text(turns: Sequence[Turn]) -> list[Turn]:
