@@ -71,6 +71,8 @@ def omoide_with(messages, variables):
     ):
         for start in range(0, len(messages), 200):
             app.post("/import", messages=messages[start : start + 200])
+        if app.laptop.services.embedder:  # agree, but leave the events that would summarize undelivered
+            app.post("/summarize/imports", confirm=True)
         assert embed_pending(Memory("demo"), app.laptop.services, Deadline(3600))
         yield app
 

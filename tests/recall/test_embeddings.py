@@ -2,8 +2,15 @@
 
 import pytest
 
-from tests.recall.history import NOW, found, given, later, recalled
+from tests.recall import history
+from tests.recall.history import NOW, found, later, recalled
 from tests.standins.model import Failure
+
+
+def given(app, *texts, **fields):
+    """Import messages, and agree to their being embedded."""
+    history.given(app, *texts, **fields)
+    app.post("/summarize/imports", confirm=True)
 
 
 class TestMeaning:

@@ -109,6 +109,7 @@ def answers(index, ids):
 
     morning = (START.timestamp() + 60_000, START.timestamp() + 150_000)
     pages = [messages.conversations(after, 2) for after in ("", "a", "b")]
+    nearest = index.embeddings.nearest(vectors.Meaning("new", vectors.encode(range(8))))
     return {
         "messages": messages.many(ids),
         "count": (messages.count(), passages.count(by_person=True), passages.count(by_person=False)),
@@ -136,7 +137,7 @@ def answers(index, ids):
         "said": at(passages.said_in(ALWAYS, 1000)),
         "speakers": passages.speakers(),
         "unembedded": index.embeddings.missing("new", "", 10),
-        "nearest": sorted(index.embeddings.nearest(vectors.Meaning("new", vectors.encode(range(8))))),
+        "found by meaning, but gone": index.erasures.erased(nearest.messages),
     }
 
 

@@ -1,9 +1,10 @@
-"""The messages' embeddings, all of one model."""
+"""The embeddings of the messages and the facts, all of one model. sqlite-vec compares them."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from statistics import median
+from typing import NamedTuple, cast
 
 import apsw
 
@@ -12,65 +13,159 @@ from omoide.index import sizes, vectors
 from omoide.index.heads import Head, Heads
 from omoide.index.hides import USABLE
 from omoide.index.runs import Runs
-from omoide.index.segment_kinds import VECTORS
+from omoide.index.segment_kinds import SEARCH, VECTORS
 from omoide.index.segments import HEAD, Segments
+from omoide.index.tables import IN, json_list
 from omoide.index.totals import Totals
-from omoide.index.vectors import Meaning
+from omoide.index.vectors import BITS, DIMENSIONS, LEVELS, Meaning
 from omoide.journal.entries import Entry
 
 SCHEMA = """
-create table embedding_model(name text);
+-- The centre is fixed when the first vectors are sealed, since their bits depend on it.
+create table embedding_model(name text, centre blob);
 -- The entries with vectors, each with the span of its messages' seqs.
 create table vector_entries(entry int, first int, last int);
 """
 _UNEMBEDDED = "unembedded"  # the label of their runs
-_SAMPLE = 64
+_NEAREST = 100
+_SHORTLIST = 300  # of each segment
+_SAMPLE = 48
+_EXACT_FACTS = 200  # the newest; the others become bits
+_LEAST_SPREAD = 0.06  # of cosines. Less is only rounding, among texts that are all alike.
+
+# The cosine between a row and the question, as seen from the centre. From bits it is an estimate.
+_BITS_APART = [f"vec_distance_hamming(vec_bit(code), vec_bit(:level{n}))" for n in range(len(LEVELS))]
+_COSINE = f"""coalesce(case length(code)
+    when {DIMENSIONS} then 1 - vec_distance_cosine(
+        vec_sub(vec_int8(code), vec_int8(:centre)), vec_sub(vec_int8(:code), vec_int8(:centre)))
+    when {BITS // 8} then 0.39 * ({len(LEVELS)} - 2.0 * ({" + ".join(_BITS_APART)}) / {BITS}) end, 0)"""
+
+
+class Nearest(NamedTuple):
+    """By id, how much nearer to a question each is than most, in standard deviations. Some may be hidden.
+
+    That measure does not depend on a model's own scale.
+    """
+
+    messages: Mapping[str, float] = {}
+    facts: Mapping[str, float] = {}
 
 
 class Embeddings(Heads):
     def __init__(self, db: apsw.Connection, segments: Segments) -> None:
         super().__init__(db)
         self._segments, self._runs = segments, Runs(db)
+        self._can_compare = False
 
-    def nearest(self, meaning: Meaning) -> dict[str, float]:
-        """Return the closeness of the nearest messages, from 1 down to 0, by id. Some may be hidden."""
-        closeness: dict[int, float] = {}
-        if meaning.model == self._model:
+    def nearest(self, meaning: Meaning | None, *, in_a_hurry: bool = False) -> Nearest:
+        """Return the nearest messages and facts. In a hurry, a very large memory is not fetched at once."""
+        if meaning and meaning.model == self._model:
             with suppress(IndexBuildingError):  # then words alone must do
-                closeness = self._nearest(meaning.code, self._segments.retrying(self._places))
-        return {head.id: closeness[head.seq] for head in self._by_seq(closeness)}
+                return self._nearest(meaning.code, self._segments.retrying(lambda: self._sealed(in_a_hurry)))
+        return Nearest()
 
-    def _places(self) -> list[str]:
-        """Return the head and as many of the newest segments as may be in memory at once."""
-        listed = self._segments.listed(VECTORS)
-        totals = accumulate(segment.size for segment in listed)
-        newest = [each for each, total in zip(listed, totals, strict=True) if total <= sizes.VECTORS_SEARCHED]
-        return [HEAD, *self._segments.visit(newest, keep=True)]
+    def _sealed(self, in_a_hurry: bool) -> list[str]:
+        """Attach the segments of vectors, the newest first, and return their names."""
+        segments, attached = self._segments, set(self._db.db_names())
+        room = max(sizes.MOST_OPENED - sum(each.size for each in segments.listed(SEARCH)), sizes.LEAST_OPENED)
+        wanted = []
+        for segment in segments.listed(VECTORS):
+            room -= 0 if segment.name in attached else segment.size
+            if segment.name in attached or room >= 0 or not in_a_hurry:
+                wanted.append(segment)
+        return list(segments.visit(wanted, keep=True))
 
-    def _nearest(self, code: bytes, places: Sequence[str]) -> dict[int, float]:
-        def rows(order: str = "") -> Iterator[tuple[int, bytes]]:
-            parts = [f"select seq, code from {place}.vectors where length(code) = ?1" for place in places]
-            return self._db.execute(f"select * from ({' union all '.join(parts)}) {order}", (len(code),))
+    def _nearest(self, code: bytes, sealed: Sequence[str]) -> Nearest:
+        if not (centre := self._centre()):
+            return Nearest()
+        self._load_sqlite_vec()
+        question = {f"level{n}": bits for n, bits in enumerate(vectors.bits_at_levels(code, centre))}
+        question |= {"code": code, "centre": centre}
 
-        # Multiplying by a prime scatters the seqs, so the first of them are a fair sample.
-        sample = [each for _, each in rows(f"order by seq * 2654435761 % 4294967296 limit {_SAMPLE}")]
-        return vectors.nearest(code, sample, rows()) if sample else {}
+        def cosines(rows: str) -> dict[int, float]:
+            sql = f"select seq, {_COSINE} from (select * from {rows}) where code != x''"
+            return cast("dict[int, float]", dict(self._db.execute(sql, question)))
+
+        messages, facts = cosines(f"{HEAD}.vectors"), cosines("fact_vectors")
+        ordinary = [*messages.values(), *facts.values()]
+        for name in sealed:
+            ordinary += cosines(f"{name}.vectors where seq in ({_evenly_spread(name)})").values()
+            messages = cosines(f"{name}.vectors order by {_BITS_APART[0]} limit {_SHORTLIST}") | messages
+        usual = median(ordinary or [0])
+        spread = max(1.48 * median([abs(each - usual) for each in ordinary] or [0]), _LEAST_SPREAD)
+
+        def standing_out(found: Mapping[int, float]) -> dict[int, float]:
+            best = sorted(found, key=found.__getitem__, reverse=True)[:_NEAREST]
+            return {seq: (found[seq] - usual) / spread for seq in best if found[seq] > usual}
+
+        messages, facts = standing_out(messages), standing_out(facts)
+        fact_ids = self._rows(f"select seq, id from facts where seq {IN}", json_list(facts))
+        return Nearest(
+            {head.id: messages[head.seq] for head in self._by_seq(messages)},
+            {id: facts[seq] for seq, id in fact_ids},
+        )
+
+    def _load_sqlite_vec(self) -> None:
+        if not self._can_compare:
+            import sqlite_vec  # here, so that only a memory with embeddings pays for it
+
+            self._db.enable_load_extension(True)
+            self._db.load_extension(sqlite_vec.loadable_path())
+            self._db.enable_load_extension(False)
+            self._can_compare = True
+
+    def _centre(self) -> bytes:
+        if fixed := self._value("select centre from embedding_model"):
+            return bytes(fixed)
+        codes = self._column("select code from main.vectors union all select code from fact_vectors")
+        codes = [code for code in codes if code]
+        return vectors.centre_of(codes[:: len(codes) // (2 * _SAMPLE) | 1])
+
+    def prepare_to_seal(self) -> None:
+        """Fix the centre, and shrink the older facts' vectors, which stay in the head."""
+        self._db.create_scalar_function("bits_of", vectors.bits_of)  # type: ignore[arg-type]
+        centre = self._centre()
+        self._rows("update embedding_model set centre = ?", centre)
+        newest = f"select seq from fact_vectors order by seq desc limit {_EXACT_FACTS}"
+        older = f"length(code) = {DIMENSIONS} and seq not in ({newest})"
+        self._rows(f"update fact_vectors set code = bits_of(code, ?) where {older}", centre)
 
     def missing(self, model: str, before: str, limit: int) -> list[str]:
-        """Return the ids of the usable messages that this model has not embedded, the last stored first.
+        """Return the ids of the usable messages that this model is to embed, the last stored first.
 
         They start from the one stored before the message `before`, if there is such a message.
         """
         end = next((head.seq for head in self.heads([before])), 2**62)
-        sql = "select first, min(last, ?1 - 1) from runs where label = ?2 and first < ?1 order by first desc"
-        runs = self._rows(sql, end, _UNEMBEDDED) if model == self._model else [(1, end - 1)]
         found: list[str] = []
-        for first, last in runs:
+        for first, last in self._to_embed(model, end):
             within = f"seq between ? and ? and {USABLE} order by seq desc limit ?"
             found += [head.id for head in self._heads(within, first, last, limit - len(found))]
             if len(found) == limit:
                 break
         return found
+
+    def count_missing(self, model: str) -> int:
+        sql = f"select count(*) from messages where seq between ? and ? and {USABLE}"
+        return sum(self._value(sql, *run) for run in self._to_embed(model, 2**62))
+
+    def _to_embed(self, model: str, end: int) -> Iterator[tuple[int, int]]:
+        """Yield the runs of seqs that lack vectors, last first, less the imports not yet agreed to."""
+        sql = "select first, min(last, ?1 - 1) from runs where label = ?2 and first < ?1 order by first desc"
+        held = self._rows(sql, end, "held")
+        for first, last in self._rows(sql, end, _UNEMBEDDED) if model == self._model else [(1, end - 1)]:
+            top = last
+            for start, stop in held:
+                if start <= top and stop >= first:
+                    yield stop + 1, top
+                    top = start - 1
+            yield first, top
+
+    def missing_facts(self, model: str, limit: int) -> list[str]:
+        """Return the ids of the usable facts that this model has not embedded, the newest first."""
+        lacking = "seq not in (select seq from fact_vectors)" if model == self._model else "true"
+        return self._column(
+            f"select id from facts where {lacking} and {USABLE} order by seq desc limit ?", limit
+        )
 
     def entries_with(self, heads: Sequence[Head]) -> list[tuple[int, str]]:
         """Return each entry that may have a vector of one of these messages, with that message's id."""
@@ -86,7 +181,7 @@ class Embeddings(Heads):
         self._runs.add(_UNEMBEDDED, seqs)
 
     def add(self, model: str, packed: Mapping[str, str], entry: Entry) -> set[str]:
-        """Store vectors by message id, and return the ids that name no message."""
+        """Store the vectors of messages and facts, and return the ids that name no message."""
         if model != self._model:
             self._start_afresh(model)
         heads = self.heads(packed)
@@ -96,10 +191,13 @@ class Embeddings(Heads):
         self._runs.remove([_UNEMBEDDED], seqs)
         if seqs:
             self._rows("insert into vector_entries values (?, ?, ?)", entry.number, min(seqs), max(seqs))
-        return set(packed).difference(head.id for head in heads)
+        others = {key.partition(" ")[0]: packed[key] for key in set(packed).difference(h.id for h in heads)}
+        of_facts = [(vectors.unpack(vector), id) for id, vector in others.items()]
+        self._db.executemany("replace into fact_vectors select seq, ? from facts where id = ?", of_facts)
+        return set(others)
 
     def forget_entries(self) -> None:
-        self._rows("delete from vector_entries")
+        self._rows("delete from vector_entries; update embedding_model set centre = null")
 
     @property
     def _model(self) -> str:
@@ -107,7 +205,15 @@ class Embeddings(Heads):
 
     def _start_afresh(self, model: str) -> None:
         """Drop all vectors for a new model's, since two models' cannot be compared."""
-        self._rows("delete from embedding_model; insert into embedding_model values (?)", model)
+        self._rows("delete from fact_vectors; delete from embedding_model")
+        self._rows("insert into embedding_model values (?, null)", model)
         self._segments.delete_from_head("true", VECTORS)
         self._segments.drop(VECTORS)
         self._runs.add_run(_UNEMBEDDED, 1, Totals(self._db).get("last_seq"))
+
+
+def _evenly_spread(segment: str) -> str:
+    """Return a query for a fair sample of a segment's seqs."""
+    steps = json_list(step / _SAMPLE for step in range(_SAMPLE))
+    return f"""select (select min(seq) from {segment}.vectors where seq >= first + (last - first) * value)
+               from segments, json_each('{steps}') where name = '{segment}'"""

@@ -33,6 +33,11 @@ create index sources_by_fact on fact_sources(fact);
 create table earlier_facts(id text, entry int, at text, record text);
 create index earlier_facts_by_id on earlier_facts(id);
 create virtual table fact_words using {postings.TABLE};
+create table fact_vectors(seq integer primary key, code blob);
+create trigger vector_goes_with_fact after delete on facts
+    begin delete from fact_vectors where seq = old.seq; end;
+create trigger vector_goes_with_wording after update on facts when old.wording != new.wording
+    begin delete from fact_vectors where seq = old.seq; end;
 """
 _CURRENT = f"not ended and {VISIBLE}"
 

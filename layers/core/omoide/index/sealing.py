@@ -5,6 +5,7 @@ import secrets
 import apsw
 
 from omoide.index import sizes
+from omoide.index.embeddings import Embeddings
 from omoide.index.images import compressed, image_of
 from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, WORDING, Kind
 from omoide.index.segments import Segments
@@ -28,6 +29,7 @@ class Sealing(Tables):
             with self._db:
                 self._segments.delete_from_head(older, SEARCH)
         if self._value("select total(length(code)) from main.vectors") >= sizes.SEAL_VECTORS_AT:
+            Embeddings(self._db, self._segments).prepare_to_seal()
             self._copy_from_head(VECTORS, "true")
             self._segments.delete_from_head("true", VECTORS)
 

@@ -89,7 +89,9 @@ WORDING = Kind(
 VECTORS = Kind(
     "vectors",
     schema="create table {segment}.vectors(seq integer primary key, code blob);",
-    copy_from_head="replace into {segment}.vectors select * from main.vectors where {which};",
+    copy_from_head="""
+        replace into {segment}.vectors select seq, bits_of(code, centre) from main.vectors, embedding_model
+        where code != x'' and {which};""",
     delete="delete from {segment}.vectors where {which};",
     revise="delete from {segment}.vectors where seq in (select seq from revised);",
     seqs="select seq from {segment}.vectors",

@@ -1,35 +1,24 @@
-"""Embeddings, made small enough to keep in the journal and quick enough to compare without numpy."""
+"""An embedding's forms: a byte for each dimension in the journal and the head, and 256 bits once sealed."""
 
 import base64
-import heapq
+import hashlib
 import math
-import struct
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from operator import mul
+from collections.abc import Sequence
+from itertools import cycle, islice
+from operator import add, mul, sub
 from typing import NamedTuple
 
 from omoide.base.text import clip
 
-MAX_DIMENSIONS = 384  # OpenAI's models are trained to be cut short; others lose a little
+DIMENSIONS = 384  # OpenAI's and Google's models are trained to be cut short; others lose a little
+BITS = 256
 _EMBEDDED_BYTES = 1500  # about the 512 tokens that small models read
-SHORTLIST = 200
-_ROUGH_DIMENSIONS = 64
-_ROWS_AT_ONCE = 1024
-_SUM_OF_FACTORS = 224  # rounding takes it to 256 at most, and a lane holds 256 times any byte
 _USUAL_MAGNITUDE = 24  # of one dimension, which leaves room in a byte for one five times as large
-_ROUNDING = 1  # a smaller difference between two codes means nothing
-# From a signed byte to its rank among them.
-_RISING = bytes(byte ^ 0x80 for byte in range(256))
-_FALLING = bytes(byte ^ 0x7F for byte in range(256))
-
-Row = tuple[int, bytes]  # a number, and the code of a vector
-
-
-def text_to_embed(text: str, role: str, model: str) -> str:
-    """Return the start of a text, for e5 models after its role: "query" or "passage"."""
-    return (f"{role}: " if "e5-" in model.lower() else "") + clip(text, _EMBEDDED_BYTES)
+_HALVED = array("b", [round(value / 2.02) for value in array("b", bytes(range(256)))]).tobytes()
+_SIGNS = [byte % 2 * 2 - 1 for byte in hashlib.shake_128().digest(DIMENSIONS)]  # at random, but always these
+_MIXING_ROUNDS = 9  # after which each dimension holds some of every other
+LEVELS = (0, 0.6, -0.6, 1.2, -1.2, 1.8, -1.8)  # in standard deviations
 
 
 class Meaning(NamedTuple):
@@ -39,59 +28,61 @@ class Meaning(NamedTuple):
     code: bytes
 
 
+def text_to_embed(text: str, role: str, model: str) -> str:
+    """Return the start of a text, for e5 models after its role: "query" or "passage"."""
+    return (f"{role}: " if "e5-" in model.lower() else "") + clip(text, _EMBEDDED_BYTES)
+
+
 def pack(vector: Sequence[float]) -> str:
     """Return a vector as the journal keeps it."""
-    return base64.b64encode(encode(vector)).decode()
+    return base64.b64encode(_in_bytes(vector)).decode()
 
 
 def unpack(packed: str) -> bytes:
-    return base64.b64decode(packed)
+    return _as_code(base64.b64decode(packed))
 
 
 def encode(vector: Sequence[float]) -> bytes:
-    """Return a vector's code: a signed byte for each dimension."""
-    kept = vector[:MAX_DIMENSIONS]
+    return _as_code(_in_bytes(vector))
+
+
+def _in_bytes(vector: Sequence[float]) -> bytes:
+    kept = vector[:DIMENSIONS]
     scale = _USUAL_MAGNITUDE * math.sqrt(len(kept)) / (math.hypot(*kept) or 1)
     return array("b", [max(-127, min(127, round(value * scale))) for value in kept]).tobytes()
 
 
-def nearest(question: bytes, sample: Sequence[bytes], rows: Iterator[Row]) -> dict[int, float]:
-    """Score the nearest rows: 1 for the best, down to 0 for one that is no nearer than usual.
-
-    Some models point all their vectors nearly one way, so what counts is the direction in which the
-    question differs from a `sample` of the rows.
-    """
-    dimensions = zip(*(array("b", code) for code in sample), strict=True)
-    centre = [sum(values) / len(sample) for values in dimensions]
-    direction = [value - usual for value, usual in zip(array("b", question), centre, strict=True)]
-
-    def how_far_along(vector: Iterable[float]) -> float:
-        return float(sum(map(mul, direction, vector)))
-
-    usual = how_far_along(centre)
-    shortlist = heapq.nlargest(SHORTLIST, _with_rough_scores(direction, rows))
-    beyond_usual = {number: how_far_along(array("b", code)) - usual for _, (number, code) in shortlist}
-    best = max(beyond_usual.values(), default=0)
-    return {number: distance / best for number, distance in beyond_usual.items() if distance > _ROUNDING}
+def _as_code(values: bytes) -> bytes:
+    """Return them as the head keeps them: repeated if few, and halved so that a difference fits a byte."""
+    return bytes(islice(cycle(values), DIMENSIONS)).translate(_HALVED)
 
 
-def _with_rough_scores(direction: Sequence[float], rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
-    """Yield each row with how far it lies along the direction, in the dimensions that matter most."""
-    chosen = heapq.nlargest(_ROUGH_DIMENSIONS, range(len(direction)), key=lambda n: abs(direction[n]))
-    total = sum(abs(direction[n]) for n in chosen) or 1
-    factors = {n: round(_SUM_OF_FACTORS * direction[n] / total) for n in chosen}
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        yield from zip(_weighted_sums([code for _, code in batch], factors), batch, strict=True)
+def centre_of(codes: Sequence[bytes]) -> bytes:
+    """Return their mean. Some models point all vectors nearly one way: what counts is how one differs."""
+    dimensions = zip(*(array("b", code) for code in codes), strict=True)
+    return array("b", [round(sum(values) / len(codes)) for values in dimensions]).tobytes()
 
 
-def _weighted_sums(codes: Sequence[bytes], factors: Mapping[int, int]) -> tuple[int, ...]:
-    """Return the sum of each code's dimensions times their factors, plus a constant.
+def bits_of(code: bytes, centre: bytes) -> bytes:
+    """Return, for each of BITS directions, on which side of the centre a code lies."""
+    return _above(_turned(code, centre), 0)
 
-    One big integer holds a 16-bit lane for each code, so that one multiplication serves them all.
-    """
-    matrix, lanes, sums = b"".join(codes), bytearray(2 * len(codes)), 0
-    for dimension, factor in factors.items():
-        column = matrix[dimension :: len(codes[0])]
-        lanes[::2] = column.translate(_RISING if factor > 0 else _FALLING)
-        sums += int.from_bytes(lanes, "little") * abs(factor)
-    return struct.unpack(f"<{len(codes)}H", sums.to_bytes(len(lanes), "little"))
+
+def bits_at_levels(code: bytes, centre: bytes) -> list[bytes]:
+    """Return a question's bits at each of the LEVELS. Together they also tell how far it lies to a side."""
+    values = _turned(code, centre)
+    deviation = math.hypot(*values) / math.sqrt(BITS)
+    return [_above(values, level * deviation) for level in LEVELS]
+
+
+def _turned(code: bytes, centre: bytes) -> list[int]:
+    """Return the way from the centre, rotated so that every bit says as much, whatever the model."""
+    values = list(map(mul, map(sub, array("b", code), array("b", centre)), _SIGNS))
+    for _ in range(_MIXING_ROUNDS):
+        even, odd = values[::2], values[1::2]
+        values = [*map(add, even, odd), *map(sub, even, odd)]
+    return values[:BITS]
+
+
+def _above(values: Sequence[int], level: float) -> bytes:
+    return int("".join(["1" if value > level else "0" for value in values]), 2).to_bytes(BITS // 8)

@@ -94,11 +94,12 @@ class PutTitles(Operation):
 @dataclass(frozen=True)
 class AddVectors(Operation):
     model: str
-    vectors: Mapping[str, str]  # packed embeddings, by message id
+    vectors: Mapping[str, str]  # packed embeddings, by a message's id or a fact's `version_id`
 
     def without(self, ids: Collection[str]) -> Self:
         parts = parts_among(ids)
-        kept = {id: vector for id, vector in self.vectors.items() if id not in ids and id not in parts}
+        gone = {id for id in self.vectors if id in ids or id in parts or id.partition(" ")[0] in ids}
+        kept = {id: vector for id, vector in self.vectors.items() if id not in gone}
         return replace(self, vectors=kept)
 
 

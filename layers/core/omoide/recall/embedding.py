@@ -1,4 +1,4 @@
-"""Embeddings: of messages, in the background, and of a question, to find the messages near it in meaning."""
+"""Embeddings: of messages and facts, in the background, and of a question, to find what is near it."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -6,11 +6,11 @@ from threading import Thread
 
 from omoide.base.errors import ModelError, ModelTimeoutError, OmoideError
 from omoide.index import vectors
+from omoide.index.embeddings import Nearest
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
-from omoide.journal.messages import Message
 from omoide.language.credentials import masked
 from omoide.memory import commits
 from omoide.memory.services import Services
@@ -52,33 +52,37 @@ def meanings_of(texts: Sequence[str], services: Services) -> list[Meaning]:
     return [Meaning(model, vectors.encode(vector)) for vector in found]
 
 
-def closeness_by_passage(index: Index, meaning: Meaning | None) -> dict[int, float]:
-    """Return how near in meaning the nearest messages are, by the number of each one's first passage."""
-    if meaning is None:
-        return {}
-    closeness = index.embeddings.nearest(meaning)
-    return {number: closeness[id] for id, number in index.passages.first_of(closeness).items()}
+def by_passage(index: Index, nearest: Nearest) -> dict[int, float]:
+    """Return how near the nearest messages are, by the number of each one's first passage."""
+    best = max(nearest.messages.values(), default=1)
+    return {
+        number: nearest.messages[id] / best
+        for id, number in index.passages.first_of(nearest.messages).items()
+    }
 
 
 def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> bool:
-    """Embed messages, newest first, and return whether none is left. An outage is a ModelError."""
+    """Embed facts and messages, newest first, and return whether none is left. An outage is a ModelError."""
     model, before = services.settings.embeds_with, ""
     while services.embedder:
         with commits.current(memory, services) as index:
-            ids = index.embeddings.missing(model, before, _BATCH)
-            messages = index.messages.many(ids)
-        if not ids or not deadline.left:
-            return not ids
-        texts = {message.id: _text_of(message, model) for message in messages}
+            facts = index.embeddings.missing_facts(model, _BATCH)
+            messages = [] if facts else index.embeddings.missing(model, before, _BATCH)
+            texts = _texts_of(index, facts + messages, model)
+        if not (facts or messages) or not deadline.left:
+            return not (facts or messages)
         packed = _embedded(texts, services.embedder, deadline)
-        commits.commit(memory, partial(_for_those_still_stored, packed, model), services)
-        before = ids[-1]
+        commits.commit(memory, partial(_storing, facts + messages, texts, packed, model), services)
+        before = messages[-1] if messages else before
     return True
 
 
-def _text_of(message: Message, model: str) -> str:
-    text = f"{message.name}: {message.content}" if message.name else message.content
-    return vectors.text_to_embed(masked(text), "passage", model)
+def _texts_of(index: Index, ids: Sequence[str], model: str) -> dict[str, str]:
+    """Return the texts to embed, by the ids of the messages and the version ids of the facts."""
+    texts = {fact.version_id: fact.text for fact in index.facts.many(ids)}
+    for message in index.messages.many(ids):
+        texts[message.id] = f"{message.name}: {message.content}" if message.name else message.content
+    return {id: vectors.text_to_embed(masked(text), "passage", model) for id, text in texts.items()}
 
 
 def _embedded(texts: Mapping[str, str], embedder: Embedder, deadline: Deadline) -> dict[str, str]:
@@ -97,6 +101,9 @@ def _embedded(texts: Mapping[str, str], embedder: Embedder, deadline: Deadline) 
     return _embedded(first, embedder, deadline) | _embedded(second, embedder, deadline)
 
 
-def _for_those_still_stored(packed: Mapping[str, str], model: str, index: Index) -> list[op.Operation]:
-    ids = [head.id for head in index.messages.heads(packed)]
-    return [op.AddVectors(model, {id: packed[id] for id in ids})] if ids else []
+def _storing(
+    ids: Sequence[str], sent: Mapping[str, str], packed: Mapping[str, str], model: str, index: Index
+) -> list[op.Operation]:
+    """Return the operation that stores the vectors, less those whose text has changed or gone meanwhile."""
+    kept = {id: packed[id] for id, text in _texts_of(index, ids, model).items() if sent.get(id) == text}
+    return [op.AddVectors(model, kept)] if kept else []

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import chain
 
+from omoide.index.embeddings import Nearest
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.recall.query import Query, search_words, weights
@@ -12,7 +13,7 @@ _LEAST_OF_THE_BEST = 0.25
 _RELATED_WEIGHT = 0.5
 
 
-def related_facts(index: Index, query: Query) -> list[Fact]:
+def related_facts(index: Index, query: Query, nearest: Nearest) -> list[Fact]:
     """Return the facts that share the most with a question, best first. Some may have ended."""
     return _best(index, weights(chain(*query.related), _RELATED_WEIGHT) | query.weights, MAX_FACTS)
 

@@ -17,12 +17,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from omoide.base.text import one_line, size
+from omoide.index.embeddings import Nearest
 from omoide.index.passages import Traits
 from omoide.index.store import Index
-from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
 from omoide.language.credentials import blanked, masked
-from omoide.recall.embedding import closeness_by_passage
+from omoide.recall.embedding import by_passage
 from omoide.recall.query import Query
 from omoide.recall.ranking import ranked
 from omoide.recall.sections import short_id
@@ -49,15 +49,14 @@ def quotes_for(
     *,
     zone: tzinfo | None,
     shown: Collection[str],
-    meaning: Meaning | None,
+    nearest: Nearest,
     max_bytes: int,
 ) -> Quotes:
     """Return the quotes that best answer the query, in at most `max_bytes` of UTF-8.
 
     `shown` are the messages that the prompt holds anyway.
     """
-    closeness = closeness_by_passage(index, meaning)
-    best_first = ranked(index.passages, query, closeness, shown)
+    best_first = ranked(index.passages, query, by_passage(index, nearest), shown)
     passages = _likely_to_fit(best_first, max_bytes + _SPARE_BYTES)
     read = index.messages.many({passage.message_id for passage in passages})
     messages = {message.id: message for message in read}

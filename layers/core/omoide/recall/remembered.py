@@ -47,7 +47,8 @@ def related(index: Index, occasion: Occasion, room: int, without: Collection[str
     share = room // 2 if occasion.continued else min(_ELSEWHERE_BYTES, room // 3)
     lately = sections.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
     query = query_for(question, occasion.earlier)
-    facts = [fact for fact in related_facts(index, query) if fact.id not in without]
+    nearest = index.embeddings.nearest(occasion.meaning, in_a_hurry=True)
+    facts = [fact for fact in related_facts(index, query, nearest) if fact.id not in without]
     found = sections.related_facts(facts, question.at.date(), (room - lately.size) // 3)
     whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in lately.items)]
     quotes = quotes_for(
@@ -55,7 +56,7 @@ def related(index: Index, occasion: Occasion, room: int, without: Collection[str
         query,
         zone=question.at.tzinfo,
         shown={question.id, *(message.id for message in whole), *without},
-        meaning=occasion.meaning,
+        nearest=nearest,
         max_bytes=room - lately.size - found.size - len(_BREAK),
     )
     if quotes.text:

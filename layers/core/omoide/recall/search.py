@@ -21,7 +21,7 @@ from omoide.language.whole_words import comparable
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json
-from omoide.recall.embedding import closeness_by_passage, meanings_of
+from omoide.recall.embedding import by_passage, meanings_of
 from omoide.recall.facts import facts_matching
 from omoide.recall.hits import Hits, Side, Terms, terms_of
 from omoide.recall.query import both_ends, periods_in, search_words, weights
@@ -121,7 +121,7 @@ def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetim
     text, period, without = both_ends(wanted.query), wanted.period, wanted.without
     if not text.strip():
         return _of_period(index, period, without) if period else _latest(index, without)
-    named, closeness = periods_in(text, now), closeness_by_passage(index, meaning)
+    named, closeness = periods_in(text, now), by_passage(index, index.embeddings.nearest(meaning))
     by_words = _of_words(
         index.passages, search_words(text), closeness, within=period, favoured=named, without=without
     )
