@@ -308,6 +308,7 @@ Resources:
         GetUsers: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /users}}
         GetKeys: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /keys}}
         PostKeys: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /keys}}
+        PutKeysId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/keys/{id}"}}
         DeleteKeysId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/keys/{id}"}}
         GetPersonas: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /personas}}
         PutPersonasName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/personas/{name}"}}

@@ -766,6 +766,16 @@ paths:
         4XX: *error
         5XX: *error
   /keys/{id}:
+    put:
+      summary: Rename a key
+      parameters: [*id, *user]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [label], properties: {label: {type: string, pattern: \S, maxLength: 25}}}, example: {label: Kitchen tablet}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [id, label], properties: {id: *text, label: *text}}}}}
+        4XX: *error
+        5XX: *error
     delete:
       summary: Revoke a key
       parameters: [*id, *user]
@@ -881,7 +891,7 @@ paths:
         5XX: *error
   /changes:
     get:
-      summary: A small reply that differs whenever the memory or a persona has changed
+      summary: A small reply that differs whenever the memory, a persona or the list of keys has changed
       parameters: [{$ref: "#/components/parameters/persona"}]
       responses:
         "200":
@@ -890,8 +900,8 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [changed, forgotten, wiped, personas]
-                properties: {changed: *count, forgotten: *count, wiped: *count, personas: {type: array, items: *text}}
+                required: [changed, forgotten, wiped, personas, keys]
+                properties: {changed: *count, forgotten: *count, wiped: *count, personas: {type: array, items: *text}, keys: *text}
         4XX: *error
         5XX: *error
 

@@ -48,6 +48,13 @@ def post_keys(request: Request) -> dict[str, str]:
     return keys.add_key(_subject(request, create=True), label, request.services, scope)
 
 
+@handler.route("PUT", "/keys/{id}")
+def put_key(request: Request, id: str) -> dict[str, str]:
+    label = request.given.text("label", 100, required=True)
+    keys.rename_key(_subject(request), id, label, request.services)
+    return {"id": id, "label": label}
+
+
 @handler.route("DELETE", "/keys/{id}")
 def delete_key(request: Request, id: str) -> dict[str, str]:
     keys.revoke_key(_subject(request), id, request.services)

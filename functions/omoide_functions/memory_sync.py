@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from omoide.accounts.keys import list_keys
 from omoide.accounts.users import account_of
+from omoide.base.text import digest
 from omoide.chat.history import Page, history
 from omoide.forgetting import hiding
 from omoide.forgetting.erasing import MAX_PREVIEW_BYTES
@@ -36,7 +38,8 @@ def get_memory(request: Request) -> dict[str, Any]:
 @handler.route("GET", "/changes")
 def get_changes(request: Request) -> dict[str, Any]:
     personas = [persona.version for persona in request.account.personas.values()]
-    return views.last_changes(request.memory, request.services) | {"personas": personas}
+    keys = digest(*(f"{key['id']} {key['label']}" for key in list_keys(request.account)))
+    return views.last_changes(request.memory, request.services) | {"personas": personas, "keys": keys}
 
 
 @handler.route("GET", "/hidden")

@@ -4,9 +4,11 @@ import base64
 import json
 import threading
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 from playwright.sync_api import Route
 
+from omoide.base.errors import StoreUnavailableError
 from omoide_functions.web import Response
 from tests.browser import quiet
 from tests.harness import Gate
@@ -48,6 +50,43 @@ class TimedOut(Held):
         self.fields = json.loads(base64.b64decode(event["body"]) or "{}")
         self(event)
         return nullcontext(Response("", 504, "text/html"))
+
+
+class BrokenOff:
+    """Breaks the next answer's connection after its first words. As a crash would, it may store nothing."""
+
+    def __init__(self, app, *, crashes=False):
+        self.goes, self.has_gone = threading.Event(), threading.Event()
+        self._app, self._respond, self._crashes = app, app.laptop.respond, crashes
+        app.laptop.respond = self._respond_to
+
+    def _respond_to(self, event):
+        if event["path"] != "/v1/ask/stream":
+            return self._respond(event)
+        self._app.laptop.respond = self._respond
+        return self._respond_in_part(event)
+
+    @contextmanager
+    def _respond_in_part(self, event):
+        try:
+            with self._respond(event) as response:
+                yield replace(response, body=self._first_words(response.body))
+        finally:
+            vars(self._app.laptop.services.journal).pop("append", None)
+            self.has_gone.set()
+
+    def _first_words(self, pieces):
+        for piece in pieces:
+            yield piece
+            if self.goes.is_set():
+                break
+        if self._crashes:
+            self._app.laptop.services.journal.append = _refuse
+        raise ConnectionAbortedError
+
+
+def _refuse(*_):
+    raise StoreUnavailableError("The server is going down.")
 
 
 def intercept_once(page, pattern, handle):

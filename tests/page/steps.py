@@ -11,7 +11,12 @@ from playwright.sync_api import expect
 
 from tests.browser import quiet
 
-PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+
+def phone(width, height):
+    return {"viewport": {"width": width, "height": height}, "has_touch": True, "is_mobile": True}
+
+
+PHONE = phone(390, 780)
 
 
 @contextmanager

@@ -7,7 +7,21 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness import fact
-from tests.page.steps import button, dialog, follow, go, imported, press, said, say, settled, top_of
+from tests.page.steps import (
+    button,
+    card,
+    dialog,
+    follow,
+    go,
+    go_back,
+    imported,
+    press,
+    said,
+    say,
+    search,
+    settled,
+    top_of,
+)
 from tests.standins.model import Slow
 
 LINES = [f"Line {n}." for n in range(200)]
@@ -101,3 +115,63 @@ def test_every_conversation_can_be_reached_and_an_old_one_has_its_title(app, vis
     press(listed, "Show more")
 
     expect(listed.get_by_role("link")).to_have_text([f"Topic {n}" for n in reversed(range(60))])
+
+
+def test_a_date_takes_over_from_a_search_and_then_limits_one_openly(app, visit):
+    imported(app, LINES[:20], hours_apart=24)
+    page = visit()
+    first, found = page.locator(".row .hit").first, card(page, "Messages").get_by_role("status")
+    search(page, "3")
+    expect(first).to_have_text("Line 3.")
+
+    page.get_by_label("Jump to a date").fill("2025-03-11")
+    expect(first).to_have_text("Line 10.")
+    search(page, "line")
+    expect(found).to_have_text("Found: 10")
+    expect(page.get_by_text("Only messages from Mar 11, 2025 on.")).to_be_visible()
+    page.get_by_label("Words to find").clear()
+    expect(found).to_have_count(0)
+    search(page, "line")
+    press(page, "Any date")
+    expect(found).to_have_text("Found: 20")
+
+
+def test_a_hit_that_was_typed_into_the_notes_opens_its_note(app, visit):
+    app.post("/facts", text="Owns a kayak")
+    app.put("/summary", summary="- rows a canoe")
+    page = visit()
+
+    search(page, "kayak")
+    card(page, "Messages").get_by_text("Owns a kayak").click()
+    expect(page.get_by_role("dialog", name="Fact")).to_contain_text("Owns a kayak")
+    press(dialog(page), "Close")
+
+    search(page, "canoe")
+    card(page, "Messages").get_by_text("rows a canoe").click()
+    expect(card(page, "Summary")).to_contain_text("rows a canoe")
+
+
+def test_back_leads_to_the_same_place_in_a_search_and_in_a_chat(app, visit):
+    imported(app, ["My locker is 42."], conversation="gym")
+    app.ask("Which locker is mine?", conversation="old")
+    imported(app, LINES[:100], start=datetime.now(UTC) + timedelta(minutes=1), hours_apart=0.0001)
+    page = visit()
+    search(page, "line")
+    press(page, "Show more")
+    hit = card(page, "Messages").get_by_role("link").nth(70)
+
+    def there_and_back(link):
+        link.scroll_into_view_if_needed()
+        before = top_of(link)
+        follow(link)
+        go_back(page)
+        expect(link).to_be_in_viewport()
+        assert top_of(link) == pytest.approx(before, abs=1)
+
+    there_and_back(hit)
+
+    go(page, "chat/old")
+    for _ in range(3):
+        press(page, "Earlier messages")
+    page.get_by_text("Sources (").click()
+    there_and_back(page.get_by_role("log").get_by_role("link", name="My locker is 42."))

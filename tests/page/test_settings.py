@@ -189,3 +189,14 @@ def test_a_line_that_was_kept_though_a_save_lacked_it_is_told_of(app, github, vi
     app.sync()
 
     expect(card(visit("settings/data"), "Gist")).to_contain_text("Delete it again if you meant to")
+
+
+def test_usage_has_a_row_for_a_day_that_has_only_begun_elsewhere(app, visit):
+    app.set_clock("2026-12-31T12:00:00+00:00")
+    for zone in ("Pacific/Auckland", "Pacific/Auckland", "Asia/Tokyo", "Asia/Tokyo"):
+        app.ask("Hello", timezone=zone)
+    page = visit(timezone_id="Asia/Tokyo")
+    page.clock.set_fixed_time("2026-12-31T12:00:00Z")
+
+    expect(go(page, "settings/usage").get_by_role("rowheader")).to_have_text(["Jan 1", "Dec 31"])
+    assert sum(map(int, page.locator("tbody td:last-child").all_inner_texts())) == 4

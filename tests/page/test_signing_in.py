@@ -5,7 +5,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.browser import sign_in_link
+from tests.browser import quiet, sign_in_link
 from tests.page.held import intercept_once
 from tests.page.steps import (
     box,
@@ -165,3 +165,36 @@ def test_the_terminals_link_leads_to_the_port_that_is_served(omoide, browse):
             expect(box(browse(link))).to_be_visible()
         finally:
             server.terminate()
+
+
+def test_a_used_link_gives_a_notice_that_closes(app, browse):
+    link = sign_in_link(app)
+    page = browse(link)
+    expect(box(page)).to_be_visible()
+
+    page.goto(link)
+    expect(page.get_by_role("alert")).to_contain_text("has been used")
+    press(page, "Close")
+
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_keys_and_personas_made_elsewhere_appear_and_like_browsers_can_be_told_apart(app, browse):
+    page = browse("about:blank", user_agent="Mozilla/5.0 (X11; Linux x86_64)")
+    page.clock.install()
+    page.goto(sign_in_link(app))
+    expect(box(page)).to_be_visible()
+    quiet(go(page, "settings/devices")).clock.fast_forward(30_000)
+
+    quiet(page)
+    app.call("POST", "/session", app.post("/signin") | {"device": "Linux"}, headers={"X-Omoide": "1"})
+    page.clock.fast_forward(30_000)
+    press(row(page, "Browser (Linux) 2"), "Rename")
+    submit(page, {"Name": "Kitchen"})
+    assert {key["label"] for key in app.get("/keys")["keys"]} == {"", "browser (Linux)", "Kitchen"}
+
+    quiet(page).clock.fast_forward(30_000)
+    quiet(page)
+    app.put("/personas/tutor", prompt="You teach.")
+    page.clock.fast_forward(30_000)
+    expect(page.get_by_role("option")).to_have_text(["default", "tutor"])

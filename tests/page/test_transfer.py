@@ -7,7 +7,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.page.held import intercept_once
-from tests.page.steps import card, press, row, submit
+from tests.page.steps import button, card, press, row, submit
 
 
 def choose(app, page, name, data):
@@ -78,3 +78,12 @@ def test_the_csv_holds_every_page_after_one_byte_order_mark(app, visit):
     text = download.value.path().read_bytes().decode()
     assert text.startswith("\ufefftime,")
     assert [line["text"] for line in csv.DictReader(io.StringIO(text))][::2] == said
+
+
+def test_enter_imports_a_file_that_was_chosen_by_keyboard(app, visit):
+    messages = [{"role": "user", "content": "Hello.", "at": "2025-03-01T12:00:00Z"}]
+    page = visit("settings/data")
+    button(page, "Choose a file").focus()
+    choose(app, page, "chat.json", json.dumps(messages).encode())
+
+    expect(button(page, "Import")).to_be_focused()

@@ -1,11 +1,25 @@
 """What becomes of a question that fails, or whose page is reloaded."""
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser import quiet
 from tests.harness import Gate
-from tests.page.held import intercept_once
-from tests.page.steps import box, button, content, press, said, say, settled, submit
-from tests.standins.model import Failure
+from tests.page.held import BrokenOff, intercept_once
+from tests.page.steps import (
+    box,
+    button,
+    come_back,
+    content,
+    follow,
+    new_tab,
+    press,
+    said,
+    say,
+    settled,
+    submit,
+)
+from tests.standins.model import Failure, Stall
 
 
 def fail_to_send(page, text):
@@ -96,3 +110,59 @@ def test_an_unanswered_question_that_is_erased_elsewhere_does_not_linger(app, mo
 
     expect(page.get_by_text("Nothing here")).to_be_visible()
     assert "4455" not in content(page) + str(page.context.storage_state())
+
+
+@pytest.mark.parametrize(
+    ("crashes", "in_the_end"),
+    [
+        (False, ["A story", "Once upon", "Please continue.", "The rest."]),
+        (True, ["A story", "The rest."]),  # the server has none of it, and starts over
+    ],
+)
+def test_an_answer_whose_connection_breaks_stays_and_can_be_continued(app, model, visit, crashes, in_the_end):
+    page, connection = visit(), BrokenOff(app, crashes=crashes)
+    model.answer(Stall("Once upon"), "The rest.")
+    say(page, "A story")
+    expect(said(page).last).to_have_text("Once upon")
+
+    page.route("**/history?*", lambda route: route.abort())
+    connection.goes.set()
+    assert connection.has_gone.wait(30)
+    expect(page.get_by_text("Connection lost")).to_be_visible()
+    expect(said(settled(page))).to_have_text(["A story", "Once upon"])
+    page.unroute("**/history?*")
+    if crashes:
+        expect(said(come_back(page))).to_have_text(["A story", "Once upon"])
+    press(page, "Continue")
+
+    expect(said(page)).to_have_text(in_the_end)
+    settled(page)
+    assert [message["content"] for message in app.history()] == in_the_end
+
+
+def test_a_message_to_a_persona_that_was_deleted_elsewhere_is_kept(app, visit):
+    app.put("/personas/tutor", prompt="You teach.")
+    page = visit()
+    page.get_by_label("Persona").select_option("tutor")
+    box(page).fill("A long essay")
+    quiet(page)
+    app.delete("/personas/tutor", confirm=True)
+
+    box(page).press("Enter")
+
+    expect(page.get_by_role("alert")).to_contain_text(
+        "deleted, so your message was not sent"
+    )
+    expect(box(page)).to_have_value("A long essay")
+    assert app.said() == []
+
+
+def test_a_chat_that_is_started_shows_in_a_second_tab(visit):
+    page = visit()
+    tab = new_tab(page)
+
+    say(page, "A letter")
+
+    settled(page)
+    follow(tab.get_by_role("link", name="A letter"))
+    expect(said(tab)).to_have_text(["A letter", "Noted."])

@@ -7,8 +7,8 @@ import { returnFocusTo } from "./core/focus.js";
 import { choosePersona } from "./core/session.js";
 import { state, update } from "./core/state.js";
 import { memoryView } from "./memory/view.js";
-import { iconButton } from "./parts/controls.js";
-import { dialogsView } from "./parts/dialogs.js";
+import { iconButton, toastView } from "./parts/controls.js";
+import { dialogsView, hasOpenDialog } from "./parts/dialogs.js";
 import { icon } from "./parts/icons.js";
 import { settingsView } from "./settings/view.js";
 import { signInView } from "./signin.js";
@@ -50,13 +50,24 @@ export function frame() {
         ),
         buttons,
       ),
-      state.session.linkRefused &&
-        h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),
-      h("div.view", { key: `${state.session.user} ${state.persona.id}` }, body),
+      state.notice && noticeView(),
+      h(
+        "div.view",
+        { key: `${state.session.user} ${state.persona.id}` },
+        body,
+        !state.drawerOpen && !hasOpenDialog() && toastView(),
+      ),
     ),
     dialogsView(),
   ];
 }
+
+const noticeView = () =>
+  h(
+    "div.notice.banner",
+    h("p", { role: "alert" }, state.notice()),
+    iconButton("close", t("Close"), () => update({ notice: undefined })),
+  );
 
 function sidebar(close) {
   const { view, part } = state.route;
@@ -94,5 +105,6 @@ function sidebar(close) {
     ),
     h("nav.conversations", { "aria-label": t("Conversations") }, conversationList()),
     h("nav", item("#settings", "settings", t("Settings"), view === "settings")),
+    state.drawerOpen && !hasOpenDialog() && toastView(),
   );
 }

@@ -6,6 +6,7 @@ import { takeFirstLook, watchForChanges } from "./core/changes.js";
 import { patch } from "./core/dom.js";
 import { keepingFocus } from "./core/focus.js";
 import { fetchWhatWasRead } from "./core/queries.js";
+import { finishReturning } from "./core/returning.js";
 import { startRouter, takeSignInCode } from "./core/router.js";
 import { loadSession, signIn } from "./core/session.js";
 import { runWith } from "./core/state.js";
@@ -29,7 +30,12 @@ function draw() {
   keepingFocus(() => keepingScroll(() => patch(root, drawn)));
 }
 
-runWith({ react, draw, afterwards: fetchWhatWasRead });
+function afterwards() {
+  fetchWhatWasRead();
+  finishReturning();
+}
+
+runWith({ react, draw, afterwards });
 
 const code = takeSignInCode();
 startRouter({ isHeld: hasOpenDialog, onBack: dismissDialog, onSignInCode: signIn });

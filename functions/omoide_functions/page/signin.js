@@ -37,8 +37,7 @@ function signInForm() {
       ),
       h("button.primary", t("Sign in")),
     ),
-    state.session.linkRefused &&
-      h("p.problem", { role: "alert" }, t("That link has expired or has been used.")),
+    state.notice && h("p.problem", { role: "alert" }, state.notice()),
     hint(t("Whoever runs this omoide can make a link with:"), " ", h("code", "omoide signin")),
     languageChoice(),
   ];

@@ -72,13 +72,14 @@ export function composer(place) {
     attach(place, [...event.dataTransfer.files]).catch((error) => toast(explain(error)));
   }
 
+  const placeholder =
+    place.conversation === PRIVATE ? t("Ask without being remembered") : t("Tell me, or ask");
   const box = h("textarea", {
     key: String(place.conversation),
     rows: 1,
     value: draft.text,
     "aria-label": t("Message"),
-    placeholder:
-      place.conversation === PRIVATE ? t("Ask without being remembered") : t("Tell me something, or ask"),
+    placeholder,
     oninput: ({ target }) => changeDraft(place, () => ({ text: target.value })),
     onkeydown,
     ondraw: (node, { isNew }) => isNew && hasMouse.matches && node.focus(), // a phone would raise its keyboard
@@ -98,7 +99,7 @@ export function composer(place) {
         (files) => attach(place, files),
         { multiple: true },
       ),
-      h("div.growing", { "data-text": draft.text.slice(0, 2000) }, box),
+      h("div.growing", { "data-text": draft.text.slice(0, 2000) || placeholder }, box),
       waiting
         ? iconButton("stop", t("Stop"), () => stop(place, waiting), "primary.weighty")
         : iconButton("send", t("Send"), submit, isBlank ? "primary.idle" : "primary"),

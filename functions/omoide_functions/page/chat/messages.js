@@ -1,7 +1,7 @@
 // @ts-nocheck
 // How questions and answers look, and what can be done with each.
 import { h, memo } from "../core/dom.js";
-import { answerTo, discard, failureOf, isWaiting, PRIVATE } from "../core/outbox.js";
+import { answerSoFar, answerTo, discard, failureOf, isWaiting, PRIVATE } from "../core/outbox.js";
 import { state } from "../core/state.js";
 import { bound, button, copy, field, iconButton } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
@@ -10,7 +10,7 @@ import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
 import { date, language, speaker, t } from "../words/words.js";
-import { askedIn, retry, send, sendAgain } from "./sending.js";
+import { askedIn, resume, retry, send, sendAgain } from "./sending.js";
 import { receiptView, sourcesView } from "./sources.js";
 
 const LONG_QUESTION = 1200; // characters; a pasted document is collapsed
@@ -18,7 +18,12 @@ const LONG_QUESTION = 1200; // characters; a pasted document is collapsed
 const article = (message, ...children) =>
   h(
     `article.${message.role}`,
-    { key: message.id, "aria-label": speaker(message), "aria-current": message.id === state.route.message },
+    {
+      key: message.id,
+      "data-id": message.id,
+      "aria-label": speaker(message),
+      "aria-current": message.id === state.route.message,
+    },
     message.name && h("b.speaker", message.name),
     children,
   );
@@ -69,13 +74,16 @@ export function messageView({ place, isIdle, reachesEnd }, message, before, afte
   const thread = { place, isIdle, isLast };
   const isUnanswered = message.origin !== "import" && (isLast || after?.role === "user");
   const question = before?.role === "user" && before;
+  const requestId = isLast && isUnanswered && failureOf(message.id)?.requestId;
+  const soFar = requestId && answerSoFar(requestId);
   const describe = () => [
     dayLine(message, before),
     message.role === "user"
-      ? questionView(thread, message, isUnanswered)
+      ? questionView(thread, message, isUnanswered && !soFar)
       : answerView(thread, message, question),
+    soFar && brokenOffView(thread, { id: requestId, text: message.content, storedAs: message.id }),
   ];
-  const ofThePage = [language(), state.route.message, failureOf(message.id)];
+  const ofThePage = [language(), state.route.message, failureOf(message.id), soFar];
   const changedInPlace = [message.sources, message.receipts?.some(({ undoable }) => undoable)]; // in a private chat
   return memo(message, [isIdle, isLast, before, after, ...ofThePage, ...changedInPlace], describe);
 }
@@ -137,11 +145,23 @@ function answerView(thread, message, question) {
   );
 }
 
+/** What had arrived of an answer when its connection broke. */
+const brokenOffView = ({ place, isIdle }, question) =>
+  article(
+    { id: `to ${question.id}`, role: "assistant" },
+    markdown(answerSoFar(question.id)),
+    h(
+      "div.cut",
+      badge(t("Connection lost"), "bad"),
+      isIdle && button("quiet", t("Continue"), () => resume(place, question)),
+    ),
+  );
+
 /** A question that the history does not show yet: with its answer so far, or with why it was not sent. */
 export function unsentView({ place, isIdle }, question) {
   const asked = { id: question.id, role: "user" };
   if (isWaiting(question) || answerTo(question.id)) {
-    const rendered = answerTo(question.id)?.rendered ?? [];
+    const rendered = answerSoFar(question.id) ?? [];
     return [
       article(asked, bubble(question.text), h("div.tools")),
       article(
@@ -151,6 +171,11 @@ export function unsentView({ place, isIdle }, question) {
       ),
     ];
   }
+  if (answerSoFar(question.id))
+    return [
+      article(asked, bubble(question.text), h("div.tools")),
+      brokenOffView({ place, isIdle }, question),
+    ];
   const change = () =>
     edit(question.text, undefined, (text) => {
       send(place.conversation, { ...askedIn(question), text });
@@ -160,7 +185,7 @@ export function unsentView({ place, isIdle }, question) {
     asked,
     bubble(question.text),
     failure(
-      t("Not sent"),
+      question.storedAs ? t("Not answered") : t("Not sent"),
       question.error,
       button("quiet.weighty", t("Discard"), () => discard(place, question.id)),
       isIdle && [

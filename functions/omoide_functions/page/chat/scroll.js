@@ -9,8 +9,31 @@ export function scrollToEnd() {
   endIsWanted = true;
 }
 
-export const isAtEnd = (node) => node.scrollHeight - node.scrollTop - node.clientHeight < NEAR_END;
+const endOf = (node) => node.scrollHeight - node.clientHeight;
+const sizeOf = (node) => `${node.clientWidth} ${node.clientHeight}`;
 const threadScroller = () => document.querySelector(".scroller.thread");
+let measured = {}; // the thread's `size` and `end`, when either was last seen to change
+
+/** A keyboard, a longer draft or a turn of the phone moves the end, and not the reader. */
+function isAtEnd(node) {
+  const end = measured.size === sizeOf(node) ? endOf(node) : Math.min(endOf(node), measured.end ?? Infinity);
+  return node.scrollTop > end - NEAR_END;
+}
+
+/** Show the button that leads to the end, unless the reader is there. */
+export const markDistance = (node) => node.toggleAttribute("data-above-end", !isAtEnd(node));
+
+function measure(node) {
+  measured = { size: sizeOf(node), end: endOf(node) };
+  markDistance(node);
+}
+
+const resizing = new ResizeObserver(() => {
+  const scroller = threadScroller();
+  if (!scroller) return;
+  if (measured.size !== sizeOf(scroller) && isAtEnd(scroller)) scroller.scrollTop = scroller.scrollHeight;
+  measure(scroller);
+});
 
 /** Draw. Someone at the end stays at the end; anyone else keeps the messages that they see where they are. */
 export function keepingScroll(draw) {
@@ -27,6 +50,10 @@ export function keepingScroll(draw) {
     scroller.scrollTop = scroller.scrollHeight;
   else if (anchor) holdInPlace(scroller, anchor);
   endIsWanted = false;
+  measure(scroller);
+  if (scroller === before) return;
+  resizing.disconnect();
+  for (const node of [scroller, scroller.firstElementChild]) resizing.observe(node);
 }
 
 function anchorsIn(scroller) {

@@ -5,6 +5,7 @@ import { changed } from "../core/changes.js";
 import {
   answerTo,
   awaitAnswer,
+  changeDraft,
   discard,
   draftAt,
   failureOf,
@@ -12,6 +13,7 @@ import {
   keepReceipts,
   leaveToHistory,
   lookUpQuestion,
+  noteBrokenOff,
   noteFailure,
   noteStored,
   placeOf,
@@ -19,7 +21,8 @@ import {
   PRIVATE,
 } from "../core/outbox.js";
 import { go, href } from "../core/router.js";
-import { state, updateSoon } from "../core/state.js";
+import { loadSession } from "../core/session.js";
+import { state, update, updateSoon } from "../core/state.js";
 import { toast } from "../parts/controls.js";
 import { t } from "../words/words.js";
 import { scrollToEnd } from "./scroll.js";
@@ -47,6 +50,7 @@ export function retry(place, { id, content }, { isLast }) {
 }
 
 function sendAndShow(place, question) {
+  update({ notice: undefined });
   if (place.conversation !== PRIVATE) go(href("chat", place.conversation), { replace: true });
   sendAgain(place, question);
 }
@@ -55,7 +59,13 @@ function sendAndShow(place, question) {
 export function sendAgain(place, question) {
   post(place, question);
   scrollToEnd();
-  ask(place, question);
+  return ask(place, question);
+}
+
+/** Go on after a broken connection: get what the server has of the answer, then ask for any rest. */
+export async function resume(place, question) {
+  const { cut, isStopped } = await sendAgain(place, question);
+  if (cut && !isStopped) sendAgain(place, { id: newId(), text: t("Please continue.") });
 }
 
 /** Wait for the answers that were asked for before a reload, or in another tab. */
@@ -83,7 +93,8 @@ const ask = (place, question) =>
       const { code, reason, field, limit, status } = thrown;
       return answer.isStopped ? { code: "stopped" } : { code, reason, field, limit, status };
     });
-    if (place.conversation !== PRIVATE) await finishStored(place, question, answer, error);
+    if (["no_such_persona", "persona_erased"].includes(error?.reason)) await handBack(place, question);
+    else if (place.conversation !== PRIVATE) await finishStored(place, question, answer, error);
     else if (privateChat === state.privateChat) await finishPrivate(place, question, answer, error);
   });
 
@@ -131,9 +142,31 @@ async function receive(place, question, answer) {
   throw new Problem({ code: "unreachable" });
 }
 
+/** The persona has been deleted, and its drafts go with it. Keep the text where the tab turns to instead. */
+async function handBack(place, { id, text }) {
+  discard(place, id);
+  await loadSession();
+  if (state.session.user !== place.user) return;
+  const isPrivate = place.conversation === PRIVATE;
+  changeDraft(placeOf(isPrivate ? PRIVATE : undefined), (draft) => ({
+    text: [draft.text, text].filter(Boolean).join("\n\n"),
+  }));
+  go(isPrivate ? "#private" : "#chat", { replace: true });
+  const { title } = state.persona;
+  update({
+    notice: () =>
+      t(
+        "“{0}” has been deleted, so your message was not sent. It is in the box below, where it would go to “{1}”.",
+        place.persona,
+        title,
+      ),
+  });
+}
+
 /** Once the history has the question, it shows there, with its answer or with a way to ask again. */
 async function finishStored(place, question, answer, error) {
   const hasFailed = error && !["exchange_forgotten", "replaced"].includes(error.reason);
+  if (error?.code === "unreachable") noteBrokenOff(question.id, answer);
   const storedAs = hasFailed && (await lookUpQuestion(place, question.id));
   if (hasFailed && !storedAs) return noteFailure(place, question.id, error);
   await changed();

@@ -2,8 +2,7 @@
 // What an answer drew on from the memory, and what it changed there.
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
-import { href } from "../core/router.js";
-import { showFact } from "../memory/fact.js";
+import { messageLink, showFact } from "../memory/fact.js";
 import { button, toast } from "../parts/controls.js";
 import { when } from "../parts/layout.js";
 import { speaker, t } from "../words/words.js";
@@ -29,9 +28,7 @@ function sourceView(source) {
   ];
   return h(
     "li",
-    source.kind === "fact"
-      ? button("source", body, () => showFact(source.id))
-      : h("a.source", { href: href("chat", source.conversation, source.id) }, body),
+    source.kind === "fact" ? button("source", body, () => showFact(source.id)) : messageLink(source, body),
   );
 }
 

@@ -22,7 +22,7 @@ import { t } from "../words/words.js";
 import { composer } from "./composer.js";
 import { conversationMenuButton, conversations, titleOf } from "./conversations.js";
 import { messageView, unsentView } from "./messages.js";
-import { isAtEnd, scrollToEnd } from "./scroll.js";
+import { markDistance, scrollToEnd } from "./scroll.js";
 import { resumeUnsent } from "./sending.js";
 import { receiptView } from "./sources.js";
 
@@ -157,7 +157,7 @@ function messagesAround(conversation, around) {
 }
 
 function scroller(key, children) {
-  const onscroll = ({ target }) => target.toggleAttribute("data-above-end", !isAtEnd(target));
+  const onscroll = ({ target }) => markDistance(target);
   const toEnd = () => {
     scrollToEnd();
     if (state.route.message) go(href("chat", state.route.part));

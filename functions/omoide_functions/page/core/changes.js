@@ -1,7 +1,7 @@
 // @ts-nocheck
 // Keeping the screen true when the memory changes: here, in another tab or on another device.
 import { call } from "./api.js";
-import { dropReceipts, dropWhatWasForgotten } from "./outbox.js";
+import { dropAnswerTexts, dropWhatWasForgotten } from "./outbox.js";
 import { reloadQueries } from "./queries.js";
 import { loadSession, otherTabs } from "./session.js";
 import { state, update } from "./state.js";
@@ -21,14 +21,14 @@ export function changed() {
 }
 
 async function catchUp() {
-  state.caughtUpWith = state.changes?.changed;
+  state.caughtUpWith = JSON.stringify(state.changes);
   await Promise.all([loadSession(), state.persona && reloadQueries(), checkForChanges()]);
 }
 
 /** Only a look that came before the queries were fetched shows that they missed nothing. */
 async function poll() {
   await checkForChanges();
-  if (state.changes?.changed !== state.caughtUpWith) await catchUp();
+  if (JSON.stringify(state.changes) !== state.caughtUpWith) await catchUp();
 }
 
 /** Note how far a memory has come when the tab turns to it, so that what changes afterwards can be told. */
@@ -53,7 +53,7 @@ async function checkForChanges({ isFirst = false } = {}) {
 /** Something was hidden or erased. Take it out of the tab's own state, which no query brings up to date. */
 async function clearTab() {
   for (const message of state.privateChat.messages) message.sources = [];
-  dropReceipts();
+  dropAnswerTexts();
   update({
     dialogs: state.dialogs.filter((dialog) => dialog.isBusy || dialog.isEdited || dialog.showsNoMemory),
   });

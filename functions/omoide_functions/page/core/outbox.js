@@ -31,6 +31,8 @@ let privateDraft = NOTHING;
 const arriving = new Map();
 /** @type {Map<string, { requestId: string, error: Failure }>} by the id of a stored question with no answer */
 const failures = new Map();
+/** @type {Map<string, unknown[]>} what had arrived of each answer whose connection broke, by request id */
+const brokenOff = new Map();
 /** @type {Map<Place["conversation"], Receipt[]>} of each conversation's last answer */
 const lastReceipts = new Map();
 
@@ -88,7 +90,7 @@ export const placesOfPersona = () =>
 export function leaveOutbox() {
   privateDraft = NOTHING;
   failures.clear();
-  lastReceipts.clear();
+  dropAnswerTexts();
 }
 
 // Questions
@@ -111,9 +113,10 @@ const amend = (place, id, fields) =>
  * @param {Question} question
  */
 export function post(place, question) {
+  const posted = { ...question, error: undefined, at: Date.now() };
   const isNew = !draftAt(place).unsent.some(({ id }) => id === question.id);
-  if (isNew) changeDraft(place, ({ unsent }) => ({ unsent: [...unsent, question] }));
-  amend(place, question.id, { error: undefined, at: Date.now() });
+  if (isNew) changeDraft(place, ({ unsent }) => ({ unsent: [...unsent, posted] }));
+  else amend(place, question.id, posted);
   lastReceipts.delete(place.conversation);
 }
 
@@ -121,7 +124,11 @@ export function post(place, question) {
 export const noteStored = (place, id, storedAs) => amend(place, id, { storedAs });
 
 /** @type {(place: Place, id: string, error: Failure) => void} */
-export const noteFailure = (place, id, error) => amend(place, id, { error });
+export function noteFailure(place, id, error) {
+  const { storedAs } = draftAt(place).unsent.find((each) => each.id === id) ?? {};
+  if (storedAs) failures.set(storedAs, { requestId: id, error }); // the history on screen may show it already
+  amend(place, id, { error });
+}
 
 /** @type {(place: Place, id: string) => void} */
 export const discard = (place, id) =>
@@ -158,6 +165,21 @@ export async function awaitAnswer(id, receive) {
   await receive(answer);
   arriving.delete(id);
   update();
+  return answer;
+}
+
+/** @type {(id: string, answer: Answer) => void} */
+export function noteBrokenOff(id, { rendered }) {
+  if (rendered.length) brokenOff.set(id, rendered);
+}
+
+/**
+ * Return the rendering of what has arrived of an answer, now or before its connection broke.
+ * @param {string} id
+ */
+export function answerSoFar(id) {
+  const rendered = arriving.get(id)?.rendered;
+  return rendered?.length ? rendered : brokenOff.get(id);
 }
 
 export const hangUp = () => arriving.forEach(({ connection }) => connection.abort());
@@ -252,8 +274,11 @@ export async function dropWhatWasForgotten({ forgotten, wiped }) {
   if (!wasOvertaken) localStorage.setItem(key, JSON.stringify({ forgotten, wiped, at }));
 }
 
-/** A receipt may quote what has since been hidden or erased. */
-export const dropReceipts = () => lastReceipts.clear();
+/** Drop what the tab holds of answers, since it may quote what has been hidden or erased. */
+export function dropAnswerTexts() {
+  lastReceipts.clear();
+  brokenOff.clear();
+}
 
 /**
  * Take what went out of the persona's drafts, wherever it stands as whole words.

@@ -5,6 +5,7 @@ import { call } from "./api.js";
 import { state, update } from "./state.js";
 
 const queries = new Map();
+let depths; // how many pages to fetch at first, by the key of a query
 
 class Query {
   pages = [];
@@ -36,8 +37,8 @@ class Query {
   }
 
   /** Fetch the pages again, as far as they had reached. They stay on screen until then. */
-  load() {
-    const loading = this.#fetchPages().then(
+  load(depth = 1) {
+    const loading = this.#fetchPages(depth).then(
       (pages) => ({ pages, error: undefined }),
       (error) => ({ pages: error.code === "not_found" ? [] : this.pages, error }),
     );
@@ -72,10 +73,11 @@ class Query {
     return update();
   }
 
-  async #fetchPages() {
+  async #fetchPages(depth) {
     const pages = [await this.#fetchAfter([])];
     const isShort = () => this.#reach && !this.#reaches(pages) && pages.length <= this.pages.length;
-    while (pages.at(-1).next && (this.whole || isShort())) pages.push(await this.#fetchAfter(pages));
+    while (pages.at(-1).next && (this.whole || pages.length < depth || isShort()))
+      pages.push(await this.#fetchAfter(pages));
     return pages;
   }
 
@@ -104,9 +106,18 @@ export function read(path, fields = {}, options = {}) {
 export function fetchWhatWasRead() {
   for (const [key, query] of queries) {
     if (!query.isRead) queries.delete(key);
-    else if (query.isNew) query.load();
+    else if (query.isNew) query.load(depths?.get(key));
     query.isRead = false;
   }
+}
+
+export const isLoading = () => [...queries.values()].some(({ value, error }) => !value && !error);
+
+export const queryDepths = () => new Map([...queries].map(([key, { pages }]) => [key, pages.length]));
+
+/** Have new queries start with as many pages as `queryDepths` once counted; given nothing, with one. */
+export function fetchAsDeepAs(counted) {
+  depths = counted;
 }
 
 export const reloadQueries = () => Promise.all([...queries.values()].map((query) => query.load()));

@@ -1,6 +1,7 @@
 // @ts-nocheck
 // The fragment names the view: #chat/CONVERSATION/MESSAGE, #private, #memory/TAB or #settings/TAB.
 // Anything else there is a sign-in code. What was searched for never goes into a URL, which an erase cannot reach.
+import { changeEntry } from "./returning.js";
 import { refuseWhileDrawing, state, update } from "./state.js";
 
 const VIEWS = ["", "chat", "private", "memory", "settings"];
@@ -17,8 +18,10 @@ function parsed(hash) {
 
 export function go(hash, { replace = false } = {}) {
   refuseWhileDrawing("navigate");
-  history[replace ? "replaceState" : "pushState"](null, "", hash || location.pathname);
-  update({ route: parsed(hash), drawerOpen: false });
+  const entry = (replace && history.state?.entry) || crypto.getRandomValues(new Uint32Array(2)).join();
+  history[replace ? "replaceState" : "pushState"]({ entry }, "", hash || location.pathname);
+  if (entry !== state.route.entry) changeEntry(state.route.entry, entry);
+  update({ route: { ...parsed(hash), entry }, drawerOpen: false });
 }
 
 /** Return the sign-in code in the address, if any, and take it out of the browser's history. */

@@ -4,6 +4,7 @@ import { call, whenRefused } from "./api.js";
 import { allPlaces, dropDraft, hangUp, leaveOutbox } from "./outbox.js";
 import { go } from "./router.js";
 import { aboutOneMemory, state, update } from "./state.js";
+import { t } from "../words/words.js";
 
 export const otherTabs = new BroadcastChannel("omoide");
 const AS_ANYONE = { user: "" };
@@ -34,6 +35,11 @@ function enter(user, personas) {
     .forEach(dropDraft);
   const name = sessionStorage.getItem("persona") ?? localStorage.getItem("persona");
   const persona = personas.find((each) => each.name === name) ?? personas[0];
+  const { persona: before } = state;
+  if (before && user === state.session.user && !personas.some((each) => each.name === before.name))
+    update({
+      notice: () => t("“{0}” has been deleted. You are now talking to “{1}”.", before.title, persona.title),
+    });
   if (state.persona && (user !== state.session.user || persona.id !== state.persona.id)) leaveMemory();
   sessionStorage.setItem("persona", persona.name);
   update({ session: { status: "in", user, personas }, persona });
@@ -43,6 +49,7 @@ function fail(error) {
   if (error.status === 401) {
     hangUp();
     leaveOutbox();
+    if (state.persona) update({ notice: undefined });
     update({ ...aboutOneMemory(), session: { status: "out" }, persona: undefined, upload: undefined });
   } else if (state.session.status !== "in") {
     update({ session: { status: "failed", error } });
@@ -72,7 +79,7 @@ export async function signIn(code) {
   }
   await loadSession();
   otherTabs.postMessage("changed");
-  return update({ session: { ...state.session, linkRefused: Boolean(refusal) } });
+  return update({ notice: refusal && (() => t("That link has expired or has been used.")) });
 }
 
 export async function signOut() {

@@ -15,7 +15,7 @@ export const aboutOneMemory = () => ({
   dialogs: [],
   toast: undefined,
   changes: undefined, // the last reply of GET /changes
-  caughtUpWith: undefined, // its `changed` when the queries were last fetched again
+  caughtUpWith: undefined, // that reply, as text, when the queries were last fetched again
 });
 
 /** @type {Record<string, any>} */
@@ -24,6 +24,7 @@ export const state = {
   persona: undefined,
   route: {},
   drawerOpen: false,
+  notice: undefined, // a function that gives the words of a banner, which stays until it is closed
   upload: undefined, // the file that this tab is sending
   ...aboutOneMemory(),
 };

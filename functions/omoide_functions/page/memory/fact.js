@@ -1,5 +1,6 @@
 // @ts-nocheck
 // One fact: its row, where it came from, and correcting it.
+import { call } from "../core/api.js";
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
@@ -32,31 +33,39 @@ export const factRow = (fact) =>
     forgettingButtons(fact),
   );
 
+/** Lead to where a message was said. One that was typed into the notes has no conversation, but its note. */
+export function messageLink({ id, conversation, content }, ...body) {
+  async function showNote() {
+    const { facts, ended } = await call("GET", "memory", { q: content.slice(0, 200) });
+    const fact = [...facts, ...ended].find(({ sources }) => sources.includes(id));
+    if (fact) showFact(fact.id);
+    else go(href("memory", "summary"));
+  }
+  return conversation
+    ? h("a.source", { href: href("chat", conversation, id) }, body)
+    : button("source", body, showNote);
+}
+
 export function showFact(id) {
+  function saidIn(dialog, message) {
+    const body = [
+      h("span.about", h("b", speaker(message)), whenExactly(message.at)),
+      h("span.said.clamped", message.content),
+    ];
+    function open() {
+      closeDialog(dialog);
+      go(href("chat", message.conversation, message.id));
+    }
+    return h("li", button("source", body, open));
+  }
   const details = (dialog, fact) => [
     h("p.said.count", fact.text),
     h("div.about", about(fact)),
     fact.quote && [h("h3", t("From your words")), h("p.said", h("q", fact.quote))],
-    fact.said.length > 0 &&
-      h(
-        "ul.sources",
-        fact.said.map((message) =>
-          h(
-            "li",
-            button(
-              "source",
-              [
-                h("span.about", h("b", speaker(message)), whenExactly(message.at)),
-                h("span.said.clamped", message.content),
-              ],
-              () => {
-                closeDialog(dialog);
-                go(href("chat", message.conversation, message.id));
-              },
-            ),
-          ),
-        ),
-      ),
+    h(
+      "ul.sources",
+      fact.said.filter(({ conversation }) => conversation).map((message) => saidIn(dialog, message)),
+    ),
     fact.versions.length > 1 && [
       h("h3", t("Versions")),
       h(

@@ -2,13 +2,13 @@
 // Searching the history by words, or reading it from a date on.
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
-import { href } from "../core/router.js";
 import { state, update } from "../core/state.js";
-import { bound, button, field } from "../parts/controls.js";
+import { button, field } from "../parts/controls.js";
 import { erase, forgettingButtons, hideAfterPreview } from "../parts/forgetting.js";
 import { actions, card, hint, loaded, longList, moreButton, row, whenExactly } from "../parts/layout.js";
-import { speaker, t } from "../words/words.js";
-import { factRow } from "./fact.js";
+import { counted, date, speaker, t } from "../words/words.js";
+import { factRow, messageLink } from "./fact.js";
+import { readMemory } from "./facts.js";
 
 const PAGE = 50;
 const CONTEXT_CHARACTERS = 200;
@@ -29,9 +29,8 @@ const neighbour = (message) =>
 const messageRow = (message) =>
   row(
     message.id,
-    h(
-      "a.source",
-      { href: href("chat", message.conversation, message.id) },
+    messageLink(
+      message,
       neighbour(message.before),
       h("span.hit", highlighted(message)),
       neighbour(message.after),
@@ -41,25 +40,43 @@ const messageRow = (message) =>
   );
 
 function results(q, from) {
-  const query = read("search", { q, from, limit: PAGE }, { list: "results" });
-  return loaded(query, ({ total, total_is_exact: isExact, facts }) => [
-    facts.length > 0 && card(t("Facts"), undefined, longList("found", facts, factRow)),
-    card(
-      t("Messages"),
-      h("p.hint", { role: "status" }, isExact ? t("Found: {0}", total) : t("Found: {0} or more", total)),
-      h("ul.rows", query.items.map(messageRow)),
-      moreButton(query),
-    ),
-    card(
-      t("Everything that says “{0}”", q),
-      undefined,
-      hint(t("Of any date, with what was drawn from it. You see the list first.")),
-      actions(
-        button("plain.weighty", t("Hide all"), () => hideAfterPreview({ text: q })),
-        button("plain.danger.weighty", t("Erase all"), () => erase({ text: q })),
+  const [query, memory] = [read("search", { q, from, limit: PAGE }, { list: "results" }), readMemory({ q })];
+  function dropDate() {
+    state.search.from = "";
+    update();
+  }
+  function found({ total, total_is_exact: isExact }, facts) {
+    return [
+      total + facts.length > 0 &&
+        h(
+          "div.card.found",
+          h(
+            "div.heading",
+            h("span.hint", counted({ messages: total, facts: facts.length })),
+            actions(
+              button("quiet.weighty", t("Hide all"), () => hideAfterPreview({ text: q })),
+              button("quiet.danger.weighty", t("Erase all"), () => erase({ text: q })),
+            ),
+          ),
+        ),
+      facts.length > 0 && card(t("Facts"), undefined, longList("found", facts, factRow)),
+      card(
+        t("Messages"),
+        h("p.hint", { role: "status" }, isExact ? t("Found: {0}", total) : t("Found: {0} or more", total)),
+        h("ul.rows", query.items.map(messageRow)),
+        moreButton(query),
       ),
-    ),
-  ]);
+    ];
+  }
+  return [
+    from &&
+      h(
+        "div.notice",
+        h("p", t("Only messages from {0} on.", date(from))),
+        button("plain", t("Any date"), dropDate),
+      ),
+    loaded(query, (page) => loaded(memory, ({ ended }) => found(page, [...memory.items, ...ended]))),
+  ];
 }
 
 function historyFrom(from) {
@@ -82,6 +99,15 @@ export function searchTab() {
     search.q = search.typed.trim();
     update();
   }
+  function type({ target }) {
+    search.typed = target.value;
+    if (!search.typed.trim()) search.q = "";
+    update();
+  }
+  function jump({ target }) {
+    Object.assign(search, { from: target.value, q: target.value ? "" : search.q });
+    update();
+  }
   const from = search.from >= "1900" ? `${search.from}T00:00` : undefined; // a year is typed a digit at a time
   return [
     h(
@@ -89,9 +115,12 @@ export function searchTab() {
       { role: "search", onsubmit },
       field(
         t("Words to find"),
-        h("input", { type: "search", enterkeyhint: "search", ...bound(search, "typed") }),
+        h("input", { type: "search", enterkeyhint: "search", value: search.typed, oninput: type }),
       ),
-      field(t("Jump to a date"), h("input", { type: "date", max: "2999-12-31", ...bound(search, "from") })),
+      field(
+        t("Jump to a date"),
+        h("input", { type: "date", max: "2999-12-31", value: search.from, oninput: jump }),
+      ),
       h("button.primary", t("Search")),
     ),
     search.q ? results(search.q, from) : from && historyFrom(from),

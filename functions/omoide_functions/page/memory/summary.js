@@ -27,7 +27,7 @@ function lineRow({ id, text, author, secret }) {
     id,
     text,
     [author === "person" && badge(t("Written by you"), "good"), secret && badge(t("Secret"))],
-    button("quiet", secret ? t("Not secret") : t("Mark secret"), toggle),
+    button("quiet", secret ? t("Not secret") : t("Mark secret"), toggle, { key: "secret" }),
   );
 }
 

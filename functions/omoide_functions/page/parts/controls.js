@@ -57,8 +57,13 @@ export const guarded = (action) => async (event) => {
   control.ariaBusy = null;
 };
 
+/** Its words are its key, so that a focused button never turns into another one under the same key press. */
 export const button = (style, label, action, props) =>
-  h(`button.${style}`, { type: "button", onclick: guarded(action), ...props }, label);
+  h(
+    `button.${style}`,
+    { key: typeof label === "string" && label, type: "button", onclick: guarded(action), ...props },
+    label,
+  );
 
 export const iconButton = (name, label, action, style = "quiet") =>
   button(`${style}.square`, icon(name), action, { key: name, "aria-label": label, title: label });

@@ -140,4 +140,4 @@ function dialogView(dialog) {
   ); // nothing outside a modal dialog is seen or read aloud
 }
 
-export const dialogsView = () => [state.dialogs.map(dialogView), !hasOpenDialog() && toastView()];
+export const dialogsView = () => state.dialogs.map(dialogView);

@@ -25,7 +25,7 @@ export const card = (title, extra, ...children) =>
 
 /** One thing in a list: its words, what is known of it, and what can be done with it. */
 export const row = (key, body, about, ...buttons) =>
-  h("li.row", { key }, h("div.said", body), h("div.about", about), actions(buttons));
+  h("li.row", { key, "data-id": key }, h("div.said", body), h("div.about", about), actions(buttons));
 
 export const problem = (error, retry) =>
   h(
@@ -50,7 +50,8 @@ export function longList(name, items, draw) {
   const showMore = () => update({ shownRows: { ...state.shownRows, [name]: count + MORE_ROWS } });
   return [
     h("ul.rows", items.slice(0, count).map(draw)),
-    items.length > count && button("quiet.wide", t("Show more ({0} left)", items.length - count), showMore),
+    items.length > count &&
+      button("quiet.wide", t("Show more ({0} left)", items.length - count), showMore, { key: "more" }),
   ];
 }
 

@@ -4,10 +4,12 @@ import { call } from "../core/api.js";
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
-import { bound, button, checkbox, copyable, field } from "../parts/controls.js";
+import { bound, button, checkbox, copyable, field, iconButton } from "../parts/controls.js";
 import { askFirst, openDialog } from "../parts/dialogs.js";
 import { actions, badge, card, hint, loaded, row } from "../parts/layout.js";
 import { date, t } from "../words/words.js";
+
+const KEYS_POLL_MS = 3000; // while another device is being signed in
 
 const address = (path = "") => new URL(`./${path}`, location.href).href.replace(/\/$/, "");
 const isOnlyHere = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
@@ -33,18 +35,21 @@ async function showSignInLink() {
   const { rows } = await call("POST", "qr", { text: url });
   openDialog({
     title: t("Sign another device in"),
-    body: () => [
-      qrCode(rows),
-      h(
-        "p",
-        t(
-          "Scan this with its camera, or open the link there. It works once, within {0} minutes.",
-          seconds / 60,
+    body() {
+      read("keys").loadSoon(KEYS_POLL_MS);
+      return [
+        qrCode(rows),
+        h(
+          "p",
+          t(
+            "Scan this with its camera, or open the link there. It works once, within {0} minutes.",
+            seconds / 60,
+          ),
         ),
-      ),
-      copyable(url, t("Link")),
-      onlyHereNotice(),
-    ],
+        copyable(url, t("Link")),
+        onlyHereNotice(),
+      ];
+    },
   });
 }
 
@@ -65,6 +70,7 @@ function addKey(label = "") {
     async action(values) {
       const { key } = await write("POST", "keys", {
         label: values.label,
+        persona: null, // or it would be confined to this tab's
         scope: values.isFull ? "full" : "chat",
       });
       openDialog({
@@ -76,11 +82,22 @@ function addKey(label = "") {
   });
 }
 
+function renameKey(path, label) {
+  openDialog({
+    title: t("Rename"),
+    values: { label },
+    body: ({ values }) => field(t("Name"), h("input", bound(values, "label"))),
+    canSubmit: ({ values }) => Boolean(values.label.trim()),
+    action: (values) => write("PUT", path, values),
+  });
+}
+
 function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
   const name = label.replace(/^browser\b/, t("Browser")) || t("Unnamed");
+  const path = `keys/${encodeURIComponent(id)}`;
   const revoke = () =>
     askFirst(t("Revoke “{0}”?", name), t("Whatever uses this key stops working at once."), t("Revoke"), () =>
-      write("DELETE", `keys/${encodeURIComponent(id)}`),
+      write("DELETE", path),
     );
   return row(
     id,
@@ -96,6 +113,7 @@ function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
           : t("Never used"),
       ),
     ],
+    iconButton("edit", t("Rename"), () => renameKey(path, label && name)),
     !current && button("quiet.danger.weighty", t("Revoke"), revoke),
   );
 }

@@ -51,6 +51,12 @@ const chooseFile = () =>
     ([file]) => sendFile(file),
   );
 
+/** Whoever chose the file by keyboard is still in this card, and goes on with Enter. */
+function takeFocus(node, { isNew }) {
+  const { activeElement: focused, body } = document;
+  if (isNew && (focused === body || node.closest(".card").contains(focused))) node.focus();
+}
+
 function previewView(upload, discard) {
   const { source, conversations, messages, facts, lines, from, to } = upload.found;
   const { personas, instructions, skipped, unreadable } = upload.found;
@@ -82,7 +88,9 @@ function previewView(upload, discard) {
       ),
     ],
     actions(
-      button("primary", t("Import"), () => write("POST", `uploads/${upload.id}/import`)),
+      button("primary", t("Import"), () => write("POST", `uploads/${upload.id}/import`), {
+        ondraw: takeFocus,
+      }),
       button("plain", t("Cancel"), discard),
     ),
   ];

@@ -6,6 +6,7 @@ import { card, hint, loaded } from "../parts/layout.js";
 import { date, number, t } from "../words/words.js";
 
 const DAYS = 30;
+const DAY_MS = 86_400_000;
 const KINDS = ["input_tokens", "output_tokens", "calls"];
 const sums = (rows) => KINDS.map((kind) => rows.reduce((sum, row) => sum + row[kind], 0));
 const dayName = (day) => date(day, { month: "short", day: "numeric", timeZone: "UTC" });
@@ -16,7 +17,7 @@ function chart(days) {
   const step = 10 ** Math.floor(Math.log10(most / 2));
   const top = 2 * step * Math.ceil(most / 2 / step);
   const y = (tokens) => `${100 - (100 * tokens) / top}%`;
-  const x = (n) => `${(100 * n) / DAYS}%`;
+  const x = (n) => `${(100 * n) / days.length}%`;
   const bar = (kind, n, from, tokens) =>
     h(`rect.${kind}`, { x: x(n + 0.15), width: x(0.7), y: y(from + tokens), height: y(top - tokens) });
   return h(
@@ -48,8 +49,11 @@ export function usageTab() {
 
 function usageCards(rows, timezone) {
   const today = Date.parse(new Date().toLocaleDateString("sv", { timeZone: timezone })); // Swedish dates are ISO
-  const days = Array.from({ length: DAYS }, (_, n) => {
-    const day = new Date(today - (DAYS - 1 - n) * 86_400_000).toISOString().slice(0, 10);
+  // A call is counted on the day that it was where it was made, which may be tomorrow here.
+  const counted = rows.map(({ day }) => Date.parse(day));
+  const [first, last] = [Math.min(today - (DAYS - 1) * DAY_MS, ...counted), Math.max(today, ...counted)];
+  const days = Array.from({ length: (last - first) / DAY_MS + 1 }, (_, n) => {
+    const day = new Date(first + n * DAY_MS).toISOString().slice(0, 10);
     return { day, counts: sums(rows.filter((row) => row.day === day)) };
   });
   const names = [t("Input tokens"), t("Output tokens"), t("Model calls")];
@@ -63,34 +67,21 @@ function usageCards(rows, timezone) {
       ),
       chart(days),
     ),
-    card(
-      t("By day"),
-      undefined,
-      !rows.length
-        ? hint(t("Nothing here"))
-        : h(
-            "table",
-            h(
-              "thead",
-              h(
-                "tr",
-                [t("Day"), ...names].map((name) => h("th", { scope: "col" }, name)),
-              ),
-            ),
-            h(
-              "tbody",
-              days
-                .filter(({ counts }) => counts.some(Boolean))
-                .reverse()
-                .map(({ day, counts }) =>
-                  h(
-                    "tr",
-                    h("th", { scope: "row" }, dayName(day)),
-                    counts.map((count) => h("td", number(count))),
-                  ),
-                ),
-            ),
-          ),
-    ),
+    card(t("By day"), undefined, rows.length ? table(days, names) : hint(t("Nothing here"))),
   ];
+}
+
+function table(days, names) {
+  const heading = (name) => h("th", { scope: "col" }, name);
+  const line = ({ day, counts }) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, dayName(day)),
+      counts.map((count) => h("td", number(count))),
+    );
+  const used = days.filter(({ counts }) => counts.some(Boolean)).reverse();
+  return h(
+    "div.table",
+    h("table", h("thead", h("tr", [t("Day"), ...names].map(heading))), h("tbody", used.map(line))),
+  );
 }

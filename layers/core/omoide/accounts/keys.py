@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from itertools import count
 from typing import Any, Literal
 
 from omoide.accounts.users import Account, Scope, calls_today, user_id
@@ -80,10 +81,26 @@ def list_keys(account: Account) -> list[dict[str, Any]]:
     return sorted(keys, key=lambda key: key["created"])
 
 
+def rename_key(account: Account, id: str, label: str, services: Services) -> None:
+    field = _field_of(account, id)
+    renamed = {field: account.record[field] | {"label": label}}
+    # `require`, or this would bring back a key that was revoked meanwhile.
+    if not services.records.update(user_id(account.user), "account", renamed, require=field):
+        raise _no_such_key()
+
+
 def revoke_key(account: Account, id: str, services: Services) -> None:
+    account.update(services, remove=[_field_of(account, id), f"used:{id}"])
+
+
+def _field_of(account: Account, id: str) -> str:
     if not (field := key_fields(account).get(id)):
-        raise NotFoundError("This user has no key with that id.", reason="no_such_key")
-    account.update(services, remove=[field, f"used:{id}"])
+        raise _no_such_key()
+    return field
+
+
+def _no_such_key() -> NotFoundError:
+    return NotFoundError("This user has no key with that id.", reason="no_such_key")
 
 
 def key_fields(account: Account) -> dict[str, str]:
@@ -130,8 +147,16 @@ def redeem_code(code: str, device: str, services: Services) -> dict[str, str]:
     if about["expires"] > services.now().timestamp():
         account = Account(services.records.update(owner, "account", remove=[field], require=field))
         if account.record and (not about["by"] or about["by"] in key_fields(account)):
-            return add_key(account, f"browser ({device})" if device else "browser", services)
+            return add_key(account, _browser_label(account, device), services)
     raise UnauthorizedError(
         "This sign-in link has expired or been used. Make another with `omoide signin`.",
         reason="link_expired",
     )
+
+
+def _browser_label(account: Account, device: str) -> str:
+    """Return a label that none of the account's keys has."""
+    plain = f"browser ({device})" if device else "browser"
+    taken = {key["label"] for key in list_keys(account)}
+    labels = (plain if n == 1 else f"{plain} {n}" for n in count(1))
+    return next(label for label in labels if label not in taken)

@@ -4,7 +4,6 @@ export const CHAT = {
   "Remove {0}": "{0} を外す",
   "Message": "メッセージ",
   "Ask without being remembered": "記憶に残さずに聞く",
-  "Tell me something, or ask": "覚えてほしいこと、聞きたいこと",
   "Attach a text file": "テキストファイルを添付",
   "Stop": "停止",
   "Send": "送信",
@@ -42,4 +41,10 @@ export const CHAT = {
   "Later messages": "続きのメッセージ",
   "Chat": "チャット",
   "Go to the end": "最新へ移動",
+  "Tell me, or ask": "話す・たずねる",
+  "“{0}” has been deleted. You are now talking to “{1}”.":
+    "「{0}」は削除されました。今の相手は「{1}」です。",
+  "“{0}” has been deleted, so your message was not sent. It is in the box below, where it would go to “{1}”.":
+    "「{0}」は削除されたため、送信できませんでした。文章は下の入力欄に残してあります。送ると「{1}」に届きます。",
+  "Connection lost": "接続が切れました",
 };

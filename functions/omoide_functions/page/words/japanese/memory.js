@@ -30,9 +30,6 @@ export const MEMORY = {
   "The assistant does not see these until you restore them.": "元に戻すまで、アシスタントには見えません。",
   "Nothing is hidden.": "隠したものはありません。",
   "Found: {0} or more": "{0} 件以上見つかりました",
-  "Everything that says “{0}”": "「{0}」を含むものすべて",
-  "Of any date, with what was drawn from it. You see the list first.":
-    "日付を問わず、そこから覚えたことも対象です。先に一覧を確認できます。",
   "Hide all": "すべて隠す",
   "Erase all": "すべて消去",
   "Nothing was said from that day on.": "その日以降の会話はありません。",
@@ -47,4 +44,6 @@ export const MEMORY = {
     "どの回答でも参照されます。自分で書いた行が書き換えられることはありません。",
   "A summary appears after a few exchanges.": "何度かやり取りすると、要約ができます。",
   "Messages still to be summarized: {0}": "要約待ちのメッセージ：{0} 件",
+  "Only messages from {0} on.": "{0} 以降のメッセージに絞っています。",
+  "Any date": "日付を解除",
 };
