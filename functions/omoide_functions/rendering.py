@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from omoide.language.formulas import Node, mathml
 from omoide.language.markdown import URL_REST, tokens
 
 if TYPE_CHECKING:
@@ -15,11 +17,20 @@ _SAFE_URL = re.compile(r"(?:https?://|mailto:).{1,2000}", re.IGNORECASE)
 _MAX_DEPTH = 60  # emphasis can nest without end, and JSON cannot
 _CLOSERS = {"**": "**", "`": "`", "](": ")"}
 _MOST_UNRENDERED = 0.02  # of the open block: rendering a long one at every piece would take quadratic time
+_MOST_COLOURED, _LONGEST_COLOURED_LINE = 20_000, 500  # characters; a lexer's patterns slow down on more
+# The classes that the style sheet colours, by how the name of Pygments's kind of token begins.
+_COLOURS = {
+    **dict.fromkeys(("Keyword", "Operator.Word", "Name.Tag", "Generic.Deleted"), "keyword"),
+    **dict.fromkeys(("Literal.String", "Generic.Inserted"), "string"),
+    **dict.fromkeys(("Name.Function", "Name.Class", "Name.Builtin", "Name.Attribute"), "name"),
+    "Literal": "constant",
+    "Comment": "comment",
+}
 
 
 def render(markdown: str) -> list[Element]:
     """Return an element for each block. An image becomes a link, so that nothing is fetched."""
-    return [block for _, block in _blocks(markdown)]
+    return [_coloured(block) for _, block in _blocks(markdown)]
 
 
 def with_rendering(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -34,6 +45,7 @@ class LiveRendering:
         self._finished_blocks = 0
         self._open_text = ""
         self._unrendered = 0
+        self._last_but_one: tuple[Element, Element] = [], []  # plain, and coloured
 
     def add(self, piece: str) -> dict[str, Any]:
         """Return `rendered`, which replaces the blocks after the first `keep`; or nothing for now."""
@@ -42,13 +54,25 @@ class LiveRendering:
         if self._unrendered < _MOST_UNRENDERED * len(self._open_text):
             return {}
         blocks = _blocks_with_marks_closed(self._open_text)
-        update = {"keep": self._finished_blocks, "rendered": [block for _, block in blocks]}
+        update = {
+            "keep": self._finished_blocks,
+            "rendered": self._with_colours([block for _, block in blocks]),
+        }
         self._unrendered = 0
         if finished := blocks[:-2]:  # "2" can still become the next item of the list before it
             first_open_line, _ = blocks[-2]
             self._finished_blocks += len(finished)
             self._open_text = re.split(r"\r\n?|\n", self._open_text, maxsplit=first_open_line)[-1]
         return update
+
+    def _with_colours(self, blocks: list[Element]) -> list[Element]:
+        """Colour each block once, when the next has begun."""
+        if len(blocks) < 2:
+            return blocks
+        *earlier, last_but_one, last = blocks
+        if self._last_but_one[0] != last_but_one:
+            self._last_but_one = last_but_one, _coloured(last_but_one)
+        return [*map(_coloured, earlier), self._last_but_one[1], last]
 
 
 def _blocks_with_marks_closed(markdown: str) -> list[tuple[int, Element]]:
@@ -102,6 +126,10 @@ def _opened(token: "Token") -> Element:
 
 def _leaves(token: "Token", *, in_link: bool) -> Iterator[Element | str]:
     match token.type:
+        case "formula":
+            yield _formula(token.content, is_block=token.markup == "block")
+        case "fence" if token.info.strip() == "math":
+            yield _formula(token.content, is_block=True)
         case "fence" | "code_block":
             yield ["pre", {"title": token.info.strip()}, token.content.removesuffix("\n")]
         case "code_inline":
@@ -118,3 +146,49 @@ def _leaves(token: "Token", *, in_link: bool) -> Iterator[Element | str]:
 
 def _link(url: str) -> Element:
     return ["a", {"href": url}] if _SAFE_URL.fullmatch(url) else ["span", {}]
+
+
+def _formula(tex: str, *, is_block: bool) -> Element:
+    """Return it as MathML, or as the code that it is if that cannot be read."""
+    if formula := mathml(tex, is_block=is_block):
+        return _math_element(formula)
+    return ["pre", {"title": "TeX"}, tex.strip()] if is_block else ["code", {}, tex]
+
+
+def _math_element(node: Node) -> Element:
+    is_function = node.tag == "mi" and len(node.text) > 1  # a browser leaves no space around "sin"
+    attributes = node.attributes | ({"class": "function"} if is_function else {})
+    return [node.tag, attributes, *filter(None, [node.text]), *map(_math_element, node.children)]
+
+
+def _coloured(element: Element) -> Element:
+    tag, attributes, *children = element
+    if tag == "pre":
+        return [tag, attributes, *_code_in_colours(children[0], attributes["title"])]
+    return [tag, attributes, *(each if isinstance(each, str) else _coloured(each) for each in children)]
+
+
+def _code_in_colours(code: str, title: str) -> list[Element | str]:
+    """Return the code in stretches, each in its colour, if its title names a language that Pygments knows."""
+    if not title or len(code) > _MOST_COLOURED or max(map(len, code.split("\n"))) > _LONGEST_COLOURED_LINE:
+        return [code]
+    from pygments.lexers import get_lexer_by_name  # here, so that only code pays for it
+    from pygments.util import ClassNotFound
+
+    try:
+        lexer = get_lexer_by_name(title.split()[0], stripnl=False)
+    except ClassNotFound:
+        return [code]
+    lexed = [(_colour_of(str(kind)), text) for kind, text in lexer.get_tokens(code + "\n")]
+    if "".join(text for _, text in lexed) != code + "\n":  # what is copied must be what was written
+        return [code]
+    lexed = [(colour, text) for colour, text in lexed if text]
+    lexed[-1] = lexed[-1][0], lexed[-1][1].removesuffix("\n")
+    runs = (
+        (colour, "".join(text for _, text in run)) for colour, run in groupby(lexed, lambda each: each[0])
+    )
+    return [["span", {"class": colour}, text] if colour else text for colour, text in runs if text]
+
+
+def _colour_of(kind: str) -> str:
+    return next((colour for name, colour in _COLOURS.items() if kind.startswith(f"Token.{name}")), "")

@@ -27,7 +27,8 @@ from tests.standins.model import Calls, Slow, Stall
 def test_an_answer_is_formatted_while_it_arrives_and_loads_nothing(model, visit):
     page, urls, go_on = visit(permissions=["clipboard-read", "clipboard-write"]), [], threading.Event()
     page.on("request", lambda request: urls.append(request.url))
-    rest = " day**\n\n| a |\n|---|\n| <b>1</b> |\n\n![cat](http://127.0.0.1:9/cat.png)\n\n```sh\nls  -l\n```"
+    rest = " day**\n\n| a |\n|---|\n| <b>1</b> |\n\n![cat](http://127.0.0.1:9/cat.png)"
+    rest += "\n\n$\\frac12$\n\n```sh\nls  'a'\n```"
     model.answer(Slow("## Plan\n\nA **fine", go_on, rest))
 
     say(page, "**Plan** it")
@@ -40,9 +41,12 @@ def test_an_answer_is_formatted_while_it_arrives_and_loads_nothing(model, visit)
     expect(answer.get_by_role("cell")).to_have_text("<b>1</b>")
     expect(answer.get_by_role("link", name="cat")).to_have_attribute("rel", "noreferrer")
     assert not [url for url in urls if "cat.png" in url]
+    above, below = (digit.bounding_box() for digit in answer.locator("mfrac mn").all())
+    assert above["y"] + above["height"] <= below["y"]
+    expect(answer.locator("pre .string")).to_have_css("color", "rgb(34, 106, 110)")
     press(page, "Copy code")
     expect(page.get_by_text("Copied.")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == "ls  -l"
+    assert page.evaluate("navigator.clipboard.readText()") == "ls  'a'"
 
 
 def test_stop_keeps_what_was_written_and_continue_goes_on(app, model, visit):

@@ -16,6 +16,7 @@ BLOCKS = [
     "| a | b |\n|---|--:|\n| 1 | 2 |",
     "> quoted\n> twice",
     "Title\n---",
+    "So \\(x^2\\) is\n\\[\n\\frac{a}{b}\n\\]",
     "答えは**「東京」**です。",
 ]
 
@@ -86,3 +87,66 @@ def test_what_is_sent_for_a_long_block_grows_with_its_length():
 
 def test_endless_nesting_can_still_be_sent():
     assert "deep" in json.dumps(render("*" * 5000 + "deep" + "*" * 5000))
+
+
+def texts(node, within=None):
+    """Return the text of a rendering; or of each element in it that has this tag."""
+    if within and not isinstance(node, str) and node[0] != within:
+        return [text for child in node[2:] for text in texts(child, within)]
+    if within:
+        return [] if isinstance(node, str) else [texts(node)]
+    return node if isinstance(node, str) else "".join(map(texts, node[2:]))
+
+
+def whole(markdown):
+    return ["div", {}, *render(markdown)]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "formulas"),
+    [
+        (r"It is \(\pi r^2\), down from $148 to $19.", ["πr2"]),
+        ("So:\n\\[\na_1*b_1\n=\n2*c\n- d\n\\]\nDone.", ["a1*b1=2*c−d"]),
+        ("1. First\n   $$\n   x = 1\n   $$\n2. Then $y$ and $$z_1$$.", ["x=1", "y", "z1"]),
+        (r"面積は$\pi r^2$です。\[ a < b \times c \]", ["πr2", "a<b×c"]),
+        (r"\[\begin{aligned} a &= 1 \\[2pt] b &= 2 \end{aligned}\]", ["a=1b=2"]),
+        ("| a |\n|---|\n| $2x$ |\n\n```math\nx\n```", ["2x", "x"]),
+    ],
+)
+def test_formulas_are_drawn_in_each_way_that_models_write_them(markdown, formulas):
+    assert texts(whole(markdown), "math") == formulas
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "From $148 to $19, or $5-$10, or US$5/US$6.",
+        "It costs $5, or 4.50$ with a coupon.",
+        "月額$20で、$はドルです。",
+        "Cheap ($), fair ($$) or dear ($$$): $$ to $$$.",
+        "$$ to $$$",
+        "Set $HOME/$USER and $PATH:$HOME.",
+    ],
+)
+def test_prices_and_variables_stay_as_they_are(text):
+    assert inline(text) == [text]
+
+
+def test_a_formula_can_make_no_link_or_style_and_one_that_cannot_be_read_stays_code():
+    drawn = json.dumps(render(r"\(\href{javascript:x}{y}\style{color:red}{z}\text{<img src=x>}\)"))
+    assert "javascript" not in drawn and "color" not in drawn and '"img"' not in drawn
+    for tex in (r"x^", r"\def\a{\a\a}\a", "{" * 900 + "x" + "}" * 900):
+        assert inline(rf"\({tex}\)") == [["code", {}, tex]]
+    assert texts(whole(r"`\(x\)` and \[1\]"), "math") == []
+
+
+@given(
+    st.sampled_from(["python", "sh", "json", "html", "console", "nothing-known", ""]),
+    st.text("a1 \t\n#'\"<$思"),
+)
+def test_colouring_code_changes_none_of_its_text(language, code):
+    assert texts(whole(f"```{language}\n{code}\n```"), "pre") == [code]
+
+
+def test_code_is_coloured_by_its_language():
+    assert texts(whole("```py\nif x: print('a')  # why\n```"), "span") == ["if", "print", "'a'", "# why"]

@@ -150,9 +150,7 @@ def test_a_message_to_a_persona_that_was_deleted_elsewhere_is_kept(app, visit):
 
     box(page).press("Enter")
 
-    expect(page.get_by_role("alert")).to_contain_text(
-        "deleted, so your message was not sent"
-    )
+    expect(page.get_by_role("alert")).to_contain_text("deleted, so your message was not sent")
     expect(box(page)).to_have_value("A long essay")
     assert app.said() == []
 

@@ -3,6 +3,7 @@
 // so it keeps its focus, its selection and its scroll position.
 
 const SVG_TAGS = new Set(["svg", "path", "rect", "line", "text"]);
+const MATHML = "http://www.w3.org/1998/Math/MathML";
 const PROPERTIES = new Set(["value", "checked", "selected"]);
 const drawnAs = new WeakMap();
 
@@ -42,7 +43,7 @@ export function patch(parent, children) {
   }
   let next = parent.firstChild;
   for (const [identity, child] of wanted) {
-    const node = nodes.get(identity) ?? create(child);
+    const node = nodes.get(identity) ?? create(child, parent);
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
     const before = drawnAs.get(node)?.child;
@@ -63,9 +64,10 @@ function identified(children) {
   );
 }
 
-function create(child) {
+function create(child, parent) {
   if (!(child instanceof Description)) return document.createTextNode("");
   const [tag, ...classes] = child.selector.split(".");
+  if (tag === "math" || parent.namespaceURI === MATHML) return document.createElementNS(MATHML, tag);
   const node = SVG_TAGS.has(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from omoide.base.errors import OmoideError
 from omoide.base.text import is_japanese, one_line
+from omoide.language.formulas import spoken_formula
 from omoide.language.markdown import URL_REST, tokens
 
 _EMOJI = (
@@ -27,9 +28,10 @@ _UNSPOKEN = [
     (r"(?m)^[ \t]*+(?:[・•]|- )", "", "[・•-]"),  # bullets unknown to Markdown, or that followed an emoji
     (r"(?<![0-9A-Za-z])\( *+\)|（ *+）|「」|<>", "", "[(（「<]"),  # left around a URL or an emoji
 ]
-_TEX_BRACKETS = re.compile(r"\\[()\[\]]")
 # Without one of these, a text is its own words, and an ask need not import the parser.
-_MAY_BE_MARKDOWN = re.compile(r"[*_`~\[<&\\|#>=]|^[ \t]*+(?:[-+]|\d++[.)])", re.MULTILINE)
+_MAY_BE_MARKDOWN = re.compile(
+    r"[*_`~\[<&\\|#>=]|[^\s$]\$(?![0-9])|\$\$|^[ \t]*+(?:[-+]|\d++[.)])", re.MULTILINE
+)
 _ENDS_A_LINE = {"softbreak", "hardbreak", "paragraph_close", "heading_close", "tr_close"}
 _NEEDLESS_SPACE = re.compile(r" (?=[.,!?](?: |$)|[。、！？])|(?<=[。！？]) ")
 _SENTENCE_END = r"""(?mx)
@@ -70,11 +72,11 @@ _ERRORS["context_too_long"] = _ERRORS["too_large"]
 _OTHER_ERROR = ("Something went wrong. Please try again.", "うまくいきませんでした。もう一度お試しください。")
 
 
-def speakable(text: str) -> str:
-    """Return the text on one line, without Markdown, URLs or emoji."""
-    text = _TEX_BRACKETS.sub("", "\n".join(text.splitlines()))
+def speakable(text: str, question: str = "") -> str:
+    """Return the text on one line, without Markdown, URLs or emoji, and with its formulas in words."""
+    text = "\n".join(text.splitlines())
     if _MAY_BE_MARKDOWN.search(text):
-        text = "".join(_words(text))
+        text = "".join(_words(text, is_japanese(text) or is_japanese(question)))
     for pattern, spoken, sign in _UNSPOKEN:
         if re.search(sign, text):
             text = re.sub(pattern, spoken, text)
@@ -82,13 +84,15 @@ def speakable(text: str) -> str:
     return _NEEDLESS_SPACE.sub("", " ".join([*map(_with_pause, lines[:-1]), *lines[-1:]]))
 
 
-def _words(markdown: str) -> Iterator[str]:
+def _words(markdown: str, japanese: bool) -> Iterator[str]:
     """Yield the pieces of what a reader would see, with each block and each row of a table on a line."""
     found = tokens(markdown)
     numbers = [token for token in found if token.type == "list_item_open" and token.info]
     for token, following in zip_longest(found, found[1:]):
         if len(numbers) == 1 and token is numbers[0]:  # alone, "42. " may be the answer
             yield f"{token.info}{token.markup} "
+        elif token.type == "formula":
+            yield spoken_formula(token.content, japanese) + ("\n" if token.block else "")
         elif token.type in _ENDS_A_LINE:
             yield "\n"
         elif token.type in ("th_close", "td_close") and following and following.type != "tr_close":
@@ -102,7 +106,7 @@ def spoken_answer(text: str, question: str) -> str:
 
     An answer can be a link or an emoji alone, and silence would sound like a failure.
     """
-    return speakable(text) or (
+    return speakable(text, question) or (
         "読み上げられない返事でした。" if is_japanese(question) else "My answer can't be read aloud."
     )
 
