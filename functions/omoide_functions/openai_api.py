@@ -7,8 +7,7 @@ from typing import Any
 
 from omoide.accounts.personas import Persona, Tuning
 from omoide.accounts.users import Account
-from omoide.apps.completing import completing
-from omoide.apps.request import AppRequest
+from omoide.apps.completing import AppRequest, completing
 from omoide.apps.sent import exchanges_in
 from omoide.base.errors import NotFoundError
 from omoide.base.fields import Fields

@@ -3,6 +3,7 @@
 from openai.lib.streaming.chat import ChatCompletionStreamState
 
 TASK = "### Task:\nName this chat in a few words, as JSON.\n"
+LIBRECHAT_PROMPT = "Provide a concise, 5-word-or-less title for the conversation, in title case."
 
 
 def user(content):
@@ -62,8 +63,8 @@ def open_webui_job(messages, after=""):
     return f"{TASK}### Chat:\n<chat_history>\n{lines}\n</chat_history>{after}"
 
 
-def librechat_title(question, answer=""):
-    return f"Name this chat in five words.\n\nConversation:\nUser: {question}\nAI: {answer}"
+def librechat_title(question, answer="", prompt="Name this chat in five words."):
+    return f"{prompt}\n\nConversation:\nUser: {question}\nAI: {answer}"
 
 
 def with_retrieved(document, question):

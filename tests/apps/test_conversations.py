@@ -37,13 +37,11 @@ def test_two_chats_that_start_alike_stay_apart(app, model, new_chat, answers, or
     assert found == [["About A", "More on A"], ["About B", "More on B"]]
 
 
-@pytest.mark.parametrize("before", [[], ["Hi"]], ids=["first", "later"])
 def test_a_regeneration_replaces_and_the_model_does_not_see_the_rejected_answers(
-    app, model, new_chat, before, stream
+    app, model, new_chat, stream
 ):
     chat = new_chat(stream=stream)
-    for said in before:
-        chat.say(said)
+    chat.say("Hi")
     model.answer("Tiddles.", "Mittens.", "Mochi.")
 
     chat.say("Name my cat.")
@@ -51,7 +49,7 @@ def test_a_regeneration_replaces_and_the_model_does_not_see_the_rejected_answers
     chat.again()
     chat.say("Why that name for my cat?")
 
-    assert conversations(app) == [[*before, "Name my cat.", "Why that name for my cat?"]]
+    assert conversations(app) == [["Hi", "Name my cat.", "Why that name for my cat?"]]
     assert not any(name in str(model.asks[-2:]) + str(app.history()) for name in ("Tiddles", "Mittens"))
 
 
@@ -66,15 +64,32 @@ def test_an_edit_replaces_its_exchange_and_what_followed(app, model, new_chat):
     assert conversations(app) == [["Hi", "I live in Paris."]] and "Osaka" not in model.prompt
 
 
-def test_a_chat_that_was_taken_for_regenerated_is_back_once_it_goes_on(app, model, new_chat):
-    first, second = new_chat(), new_chat()
-    model.answer("Herons at dusk.", "Snow on pines.")
-    first.say("Write a poem.")
-    second.say("Write a poem.")
+@pytest.mark.parametrize("opening", [[], [assistant("How can I help?")]], ids=["bare", "greeted"])
+def test_a_first_message_never_replaces_another(app, new_chat, stream, opening):
+    new_chat(messages=opening, stream=stream).say("I just took one tablet")
+    app.wait(minutes=5)
+    new_chat(messages=opening, stream=stream).say("I just took one tablet")
 
-    first.say("Shorter.")
+    assert conversations(app) == [["I just took one tablet"]] * 2
+
+
+def test_two_chats_that_open_alike_while_they_stream_both_stay(app, model, new_chat, meanwhile):
+    model.answer(gate := Gate("Herons at dusk."), "Snow on pines.")
+    first = meanwhile(new_chat(stream=True).say, "Write a poem.")
+    with gate:
+        new_chat(stream=True).say("Write a poem.")
+    first.result()
 
     assert all(app.get("/search", q=word)["total"] == 1 for word in ("herons", "pines"))
+
+
+def test_two_chats_that_go_on_alike_both_stay(app, new_chat):
+    chats = [new_chat(), new_chat()]
+    for said in ("Hi", "I just took one tablet"):
+        for chat in chats:
+            chat.say(said)
+
+    assert conversations(app) == [["Hi", "I just took one tablet"]] * 2
 
 
 def test_both_sides_of_a_forked_chat_stay_and_are_summarized(app, model, new_chat):

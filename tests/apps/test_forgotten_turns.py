@@ -3,7 +3,7 @@
 import openai
 import pytest
 
-from omoide.apps.marks import Hasher
+from omoide.apps.sent import Hasher
 from omoide.index import sizes
 from omoide.journal.entries import Memory
 from tests.apps.chats import Chat, assistant, conversations, talk, tool, user

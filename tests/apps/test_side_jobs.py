@@ -4,7 +4,15 @@ import json
 
 import pytest
 
-from tests.apps.chats import assistant, librechat_title, open_webui_job, talk, tool, user
+from tests.apps.chats import (
+    LIBRECHAT_PROMPT,
+    assistant,
+    librechat_title,
+    open_webui_job,
+    talk,
+    tool,
+    user,
+)
 from tests.harness import Gate
 
 PIN, ANSWER = "My bank PIN is 7731", "I will keep it.\n\nAnything else?"
@@ -48,8 +56,8 @@ def test_jobs_that_quote_the_chat_get_no_memory_and_are_not_stored(app, model, n
         assert new_chat().say(job).message.content == "Bank PIN"
         assert (talk(model), model.tools, "shrimp" in model.prompt) == ([job], [], False)
     assert said(app) == [PIN, ANSWER]
-    chat.again()
-    assert said(app) == [PIN, "Noted."]
+    chat.say("Thanks.")
+    assert app.said(conversation=app.history()[-1]["conversation"]) == [PIN, "Thanks."]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +66,7 @@ def test_jobs_that_quote_the_chat_get_no_memory_and_are_not_stored(app, model, n
         open_webui_job([user(PIN), assistant("")]),
         open_webui_job([user(PIN)]),
         open_webui_job([], "\n<text>My bank PIN is 77</text>"),
-        librechat_title(PIN),
+        librechat_title(PIN, prompt=LIBRECHAT_PROMPT),
     ],
     ids=["title", "queries", "autocompletion", "librechat"],
 )
@@ -146,6 +154,11 @@ def test_a_job_may_be_a_system_message_alone(app, model, new_chat):
         "Summarize this ticket:\nUser: my printer broke\nAssistant: try the cable\nUser: it worked",
         "Make this account:\nUser: alice\nShell: zsh",
         "Fix my XML:\n<messages>\n<message>hi</message>\n</messages>",
+        "Is this dinner OK for me?\n<conversation>\nUser: Dinner?\nAssistant: Shrimp curry.\n</conversation>",
+        "Is this dinner OK for me?\n<conversation>\n</conversation>",
+        "What should the bot say?\nUser: Where is my parcel?\nAI:",
+        f"Is it OK?\n<chat>\nUser: {PIN}\nAI: {ANSWER}\nUser: Dinner?\nAI: Shrimp curry.\n</chat>",
+        f"Fill in this form.\nHint: {PIN}",
     ],
 )
 def test_a_person_who_quotes_something_to_ask_about_it_is_remembered(app, model, new_chat, question):
@@ -197,8 +210,16 @@ def test_a_job_that_is_laid_out_like_a_question_is_known_by_its_apps_prompt(app,
 def test_where_a_record_is_required_a_job_is_kept_for_the_export_alone(app, model, new_chat):
     app.restart(OMOIDE_REQUIRE_RECORD="true")
 
-    new_chat().say(librechat_title(PIN))
+    new_chat().say(librechat_title(PIN, prompt=LIBRECHAT_PROMPT))
 
     assert said(app) == [] and "7731" in str(app.get("/export"))
     app.ask("What is my bank PIN?")
     assert "7731" not in model.prompt
+
+
+def test_a_pasted_chat_that_shares_a_greeting_with_a_stored_one_is_a_question(app, model, new_chat):
+    new_chat().say("Hi")
+
+    new_chat().say(question := "Is this OK for me?\n<conversation>\nUser: Hi\nAI: Curry?\n</conversation>")
+
+    assert "shrimp" in model.prompt and question in said(app)

@@ -1,12 +1,27 @@
-"""Finding a chat that is quoted inside one message. It goes by the layout, never by what is asked."""
+"""Reading a message that may be a side job: the prompt that it opens with, and the chat that it quotes."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, pairwise
 from typing import Literal
 
+_OPEN_WEBUI_TASK = "### Task:\n"  # titles, tags, follow-ups, search queries and autocompletion
+_KNOWN_PROMPTS = (
+    # Open WebUI's emoji in a call, and its merging of several models' answers.
+    "Your task is to reflect the speaker's likely facial expression",
+    "You have been provided with a set of responses from various models",
+    # LibreChat's titles.
+    "Provide a concise, 5-word-or-less title for the conversation",
+    "Analyze this conversation and provide:\n1. The detected language of the conversation",
+    # LibreChat, once a chat fills the context: it appends these to the older turns, to have them summarized,
+    "Hold on, before you continue I need you to write me a checkpoint",
+    "Hold on again, update your checkpoint.",
+    # and then sends the summary as a turn of the person's.
+    "This is your own checkpoint: you wrote it",
+)
+_LEADING_ELEMENT = re.compile(r"<([\w-]+)>\n.*?\n</\1>\s*", re.DOTALL)
 _PERSON = "user|human|ユーザー"
 _ASSISTANT = "assistant|ai|bot|model|アシスタント"
 _SPEAKER = rf"(?:(?P<person>{_PERSON})|{_ASSISTANT})"
@@ -36,13 +51,13 @@ class QuotedTurn:
 @dataclass(frozen=True)
 class QuotedChat:
     turns: Sequence[QuotedTurn]
-    is_enclosed: bool  # in an element that says it is a chat, which may be empty
+    is_enclosed: bool  # in an element, which shows where its last turn ends
 
     @property
-    def awaits_first_answer(self) -> bool:
-        """Whether it is one question, and then the assistant's label with nothing beside it."""
-        roles = [turn.role for turn in self.turns]
-        return roles == ["user", "assistant"] and not self.turns[1].text.partition("\n")[0].strip()
+    def last_exchange(self) -> tuple[QuotedTurn, QuotedTurn] | None:
+        """The last question that has an answer, and that answer."""
+        pairs = (pair for pair in reversed([*pairwise(self.turns)]) if pair[1].text.strip())
+        return next((pair for pair in pairs if (pair[0].role, pair[1].role) == ("user", "assistant")), None)
 
     def readings(self, turn: QuotedTurn) -> list[str]:
         """Return what a turn may be, longest first: the task's own words may follow the last."""
@@ -51,18 +66,13 @@ class QuotedChat:
         ends = islice(re.finditer(r"\S(?=[ \t]*\n)", turn.text), _MOST_LINES)
         return [turn.text, *reversed([turn.text[: found.end()] for found in ends])]
 
-    def has_part_of(self, question: str, answer: str) -> bool:
-        """Return whether it has that exchange with the question cut short, or otherwise altered."""
-        return any(
-            _starts(question, turn.text) or (following and answer and following.text.strip() == answer)
-            for turn, following in zip_longest(self.turns, self.turns[1:])
-            if turn.role == "user"
-        )
 
-
-def _starts(whole: str, quoted: str) -> bool:
-    start = quoted.strip().rstrip(".…")
-    return len(start) >= _LEAST_START and whole.startswith(start)
+def is_known_job(message: str) -> bool:
+    """Return whether a message opens with a known app's prompt, or does so after an element."""
+    element = _LEADING_ELEMENT.match(message)
+    if message.startswith(_OPEN_WEBUI_TASK):  # its wording changes with each release, and this frame does not
+        return "\n<chat_history>\n" in message
+    return message.startswith(_KNOWN_PROMPTS, element.end() if element else 0)
 
 
 def may_quote(message: str) -> bool:
@@ -75,8 +85,7 @@ def quoted_chat(message: str) -> QuotedChat:
     if element and (close := message.rfind(f"</{element[1]}>")) > element.end():
         start, end, is_enclosed = element.end(), close, True
     turns = [*_json_turns(message)] or [*_labelled_turns(message, start, end)]
-    is_empty = not message[start:end].strip()
-    return QuotedChat(turns, is_enclosed and (bool(turns) or is_empty))
+    return QuotedChat(turns, is_enclosed)
 
 
 def _labelled_turns(message: str, start: int, end: int) -> Iterator[QuotedTurn]:
@@ -108,9 +117,9 @@ def quotes_exchange(message: str, question: str, answer: str) -> bool:
     return words <= _MOST_LABEL_WORDS and bool(_NAMES_ASSISTANT.search(between))
 
 
-def quotes_question(message: str, question: str) -> bool:
-    """Return whether a question stands in the message on lines of its own, after a label of one word."""
-    before, found, after = message.rpartition(question)
-    task, _, label = before.rpartition("\n")
-    is_labelled = re.fullmatch(r"\w+[:：]\W*", label) and not re.search(r"\w", after.partition("\n")[0])
-    return bool(found and task.strip() and is_labelled)
+def is_shortened(quoted: tuple[QuotedTurn, QuotedTurn], question: str, answer: str) -> bool:
+    """Return whether two turns are that exchange, with only the start or the end of its question."""
+    asked, answered = (turn.text.strip().rstrip(".…") for turn in quoted)
+    if len(asked) >= _LEAST_START and question.startswith(asked):
+        return True
+    return bool(asked and asked in question and answered == answer.rstrip(".…"))

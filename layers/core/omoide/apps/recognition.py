@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from omoide.apps.marks import Hashes
-from omoide.apps.sent import SentExchange
+from omoide.apps.sent import Hashes, SentExchange
 from omoide.base.model_calls import Turn
 from omoide.base.text import size
 from omoide.chat.prompt import NO_ANSWER
@@ -12,6 +11,7 @@ from omoide.chat.question import GivenTurn
 from omoide.index.store import Index
 from omoide.journal.messages import answer_id
 from omoide.journal.operations import Mark
+from omoide.journal.parts import parts_among, with_gaps
 
 
 @dataclass(frozen=True)
@@ -99,18 +99,24 @@ def shown_turns(
     answers = [each.answer_id for each in history if each.mark]
     out = {*gone(index, questions), *index.hides.refused(questions), *index.forgotten(answers), *without}
     hidden_texts = _hidden_texts(index, [each.sent for each in history if not each.is_sure], without)
+    gaps = _Gaps(index, history, without)
     shown: list[list[GivenTurn]] = []
+    is_next_left_out = False
     for each in reversed(history):
         sent, id = each.sent, each.mark.id if each.mark else ""
-        leads_to_forgotten = sent.is_lone_turn and not each.is_sure and shown[-1:] == [[]]
+        # Apps send a document as a turn of its own, just before the question about it.
+        is_document_of_next = sent.is_lone_turn and not each.is_sure
         # An index that is still being built knows the fate of only the latest exchanges.
         may_be_forgotten = not (each.is_sure or index.is_whole)
-        if id in out or leads_to_forgotten or may_be_forgotten or _holds(each, sent.question, hidden_texts):
+        is_forgotten = id in out or _holds(each, sent.question, hidden_texts)
+        is_next_left_out = is_forgotten or may_be_forgotten or (is_document_of_next and is_next_left_out)
+        if is_next_left_out:
             shown.append([])
         elif each.answer_id in out or _holds(each, sent.answer, hidden_texts):
-            shown.append([*_given(each, sent.turns[:1]), GivenTurn(NO_ANSWER)] if sent.question else [])
+            question = _given(each, gaps.turns_of(each)[:1])
+            shown.append([*question, GivenTurn(NO_ANSWER)] if sent.question else [])
         else:
-            shown.append([*_given(each, sent.turns)])
+            shown.append([*_given(each, gaps.turns_of(each))])
     return shown[::-1]
 
 
@@ -119,12 +125,40 @@ def _holds(exchange: Recognised, text: str, hidden_texts: Collection[str]) -> bo
 
 
 def _hidden_texts(index: Index, unmarked: Sequence[SentExchange], without: Collection[str]) -> set[str]:
-    """Return the hidden texts that these may hold: what was imported or came with another key has no mark."""
+    """Return the hidden texts that these may hold, as they do if imported, or sent with another key."""
     texts = [text for each in unmarked for text in (each.question, each.answer) if text]
     if not texts:
         return set()
-    heads = index.messages.hidden_of_sizes({*map(size, texts), *(size(text.strip()) for text in texts)})
-    return {each.content.strip() for each in index.messages.many([*without, *(head.id for head in heads)])}
+    headers = index.messages.hidden_of_sizes({*map(size, texts), *(size(text.strip()) for text in texts)})
+    hidden = index.messages.as_stored([*without, *(header.id for header in headers)])
+    return {each.content.strip() for each in hidden}
+
+
+class _Gaps:
+    """The stored messages that a history may repeat, and of which a part is forgotten."""
+
+    def __init__(self, index: Index, history: Sequence[Recognised], without: Collection[str]) -> None:
+        ids = [id for each in history if each.mark for id in (each.mark.id, each.answer_id)]
+        if not all(each.is_sure for each in history):
+            ids += parts_among(index.hides.all_hidden())
+        stored, going = index.hides.parts(ids), parts_among(without)
+        self._by_id: dict[str, str] = {}
+        self._by_text: dict[str, str] = {}
+        for message in index.messages.as_stored({*stored, *going}):
+            shown = with_gaps(message.content, [*stored.get(message.id, ()), *going.get(message.id, ())])
+            self._by_id[message.id] = self._by_text[message.content.strip()] = shown
+
+    def turns_of(self, exchange: Recognised) -> Sequence[Turn]:
+        """Return its turns with the gaps. If it has any, its tools' calls go, since they may fill them."""
+        sent, texts = exchange.sent, {} if exchange.is_sure else self._by_text
+        question = self._by_id.get(exchange.mark.id) if exchange.mark else None
+        answer = self._by_id.get(exchange.answer_id) if exchange.is_sure else None
+        question = question or texts.get(sent.question.strip())
+        answer = answer or texts.get(sent.answer.strip())
+        if not (question or answer):
+            return sent.turns
+        asked = [Turn("user", question) if question else sent.turns[0]] if sent.question else []
+        return [*asked, *([Turn("assistant", answer or sent.answer)] if sent.answer else [])]
 
 
 def _given(exchange: Recognised, turns: Sequence[Turn]) -> Iterator[GivenTurn]:

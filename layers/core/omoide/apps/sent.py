@@ -1,15 +1,20 @@
-"""The turns that an app sends, as exchanges, and the person's own text in each."""
+"""The turns that an app sends: as exchanges, the person's own text in each, and their hashes."""
 
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from omoide.base.model_calls import Turn
+from omoide.base.text import digest
+from omoide.journal.entries import Memory
 
 ONLY_AN_IMAGE = "(image)"
 # Apps put what they retrieved for a question ahead of it, in an element, and send it bare the next time.
 _RETRIEVED = ("context", "attached_files", "user_query")
+_HASH_BYTES = 6
 
 
 @dataclass(frozen=True)
@@ -61,3 +66,39 @@ def own_text(content: str) -> str:
     )
     end = max(ends, default=0)
     return (end and content[end:].strip()) or content
+
+
+class Hashes(NamedTuple):
+    question: str
+    history: str  # of all that came before the question, and of its images
+    answer: str
+
+
+class Hasher:
+    """Hashes what an app sends, so that it can be recognised later, even once its text is erased.
+
+    It is keyed with the app's own key, which omoide does not store. So what is stored cannot
+    confirm a guess at an erased text, however short, to anyone who lacks that key.
+    """
+
+    def __init__(self, key: str, memory: Memory) -> None:
+        # Not the key's plain SHA-256, which the account stores.
+        self._secret = digest("marks", key, memory.key, length=64).encode()
+
+    def text(self, text: str) -> str:
+        """Return a text's hash, which is blank for a blank one. Apps trim what they send back."""
+        return self._hash(text.strip()) if text.strip() else ""
+
+    def exchanges(self, exchanges: Sequence[SentExchange]) -> Iterator[Hashes]:
+        history = ""
+        for each in exchanges:
+            if images := each.turns[0].images:
+                history = self._hash(history, *(image.url for image in images))
+            hashes = Hashes(self.text(each.question), history, self.text(each.answer))
+            yield hashes
+            history = self._hash(*hashes)
+
+    def _hash(self, *parts: str) -> str:
+        return hashlib.blake2b(
+            "\0".join(parts).encode(), key=self._secret, digest_size=_HASH_BYTES
+        ).hexdigest()
