@@ -4,9 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 from omoide.accounts import keys, users
-from omoide.accounts.personas import Persona
 from omoide.accounts.usage import usage
-from omoide.accounts.users import SCOPES, Account
+from omoide.accounts.users import Account, Rights
 from omoide.base.errors import ForbiddenError, UnauthorizedError
 from omoide_functions import page_routes
 from omoide_functions.function import Function, Task
@@ -29,7 +28,7 @@ def _subject(request: Request, *, create: bool = False) -> Account:
 def get_account(request: Request) -> dict[str, Any]:
     account = request.account
     zone = str(request.now.tzinfo)
-    return {"user": account.user, "operator": account.operator, "scope": account.scope, "timezone": zone}
+    return {"user": account.user, "operator": account.operator, **account.rights.as_json(), "timezone": zone}
 
 
 @handler.route("GET", "/users")
@@ -43,9 +42,12 @@ def get_keys(request: Request) -> dict[str, Any]:
 
 
 @handler.route("POST", "/keys")
-def post_keys(request: Request) -> dict[str, str]:
-    label, scope = request.given.text("label", 100), request.given.choice("scope", SCOPES, "full")
-    return keys.add_key(_subject(request, create=True), label, request.services, scope)
+def post_keys(request: Request) -> dict[str, Any]:
+    label, user = request.given.text("label", 100), request.account.may_act_for(request.given.text("user"))
+    rights = Rights.parse(
+        request.given, users.find_account(user, request.services) or Account({"user": user})
+    )
+    return keys.add_key(_subject(request, create=True), label, request.services, rights)
 
 
 @handler.route("PUT", "/keys/{id}")
@@ -68,8 +70,7 @@ def get_personas(request: Request) -> dict[str, Any]:
 
 @handler.route("PUT", "/personas/{name}")
 def put_persona(request: Request, name: str) -> dict[str, Any]:
-    persona, base = Persona.parse(name, request.given), request.given.text("base")
-    return users.save_persona(request.account, persona, request.services, base).as_json()
+    return users.change_persona(request.account, name, request.given, request.services).as_json()
 
 
 @handler.route("GET", "/usage")

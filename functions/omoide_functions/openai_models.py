@@ -9,13 +9,13 @@ OFF_THE_RECORD = ":off-the-record"  # after a persona's name, which never holds 
 
 
 def all_models(request: Request) -> dict[str, Any]:
-    personas = list(request.account.personas)
+    personas = [persona.called for persona in request.account.personas.values()]
     twins = [] if request.services.settings.require_record else [name + OFF_THE_RECORD for name in personas]
     return {"object": "list", "data": [*map(_model_json, personas + twins)]}
 
 
 def one_model(request: Request, name: str) -> dict[str, Any]:
-    persona = request.account.persona(name.removesuffix(OFF_THE_RECORD)).name
+    persona = request.account.persona(name.removesuffix(OFF_THE_RECORD)).called
     if not name.endswith(OFF_THE_RECORD):
         return _model_json(persona)
     if request.services.settings.require_record:

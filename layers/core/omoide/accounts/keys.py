@@ -3,32 +3,37 @@
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from itertools import count
 from typing import Any, Literal
 
-from omoide.accounts.users import Account, Scope, calls_today, user_id
+from omoide.accounts.users import Account, Rights, calls_today, user_id
 from omoide.base.errors import NotFoundError, StoreUnavailableError, TooLargeError, UnauthorizedError
 from omoide.base.text import digest
 from omoide.memory.services import Services
+from omoide.ports import Record
 
 MAX_KEYS = 100
-_SECRET = re.compile(r"(key|code)_([0-9a-f]{24})_[0-9a-f]{48}")
+_FULL = Rights()
+_SECRET = re.compile(r"(key|code|approval)_([0-9a-f]{24})_[0-9a-f]{48}")
 _LAST_USE_PRECISION = timedelta(minutes=1)  # so that a run of reads is not a run of writes
-SecretKind = Literal["key", "code"]
+SecretKind = Literal["key", "code", "approval"]  # a code signs a browser in; an approval is OAuth's code
 SIGN_IN_SECONDS = 15 * 60
 _EARLIER_CODES_KEPT = 4
 
 
+def signed_in(key: str, services: Services, *, prepay: bool = False) -> AbstractContextManager[Account]:
+    return admitted(*locate_secret("key", key), services, prepay=prepay)
+
+
 @contextmanager
-def signed_in(key: str, services: Services, *, prepay: bool = False) -> Iterator[Account]:
-    """Admit a key, and note its use.
+def admitted(owner: str, field: str, services: Services, *, prepay: bool = False) -> Iterator[Account]:
+    """Admit the key that this field of an account vouches for, and note its use.
 
     With `prepay`, one round trip does that and counts a model call, which is given back if it is not made.
     """
-    owner, field = locate_secret("key", key)
-    key_id, now = _key_id(field), services.now()
+    key_id, now = id_of_key(field), services.now()
     use = {f"used:{key_id}": now.isoformat("T", "seconds")}
     counter = calls_today(services) if prepay else ""
     if prepay:
@@ -37,12 +42,14 @@ def signed_in(key: str, services: Services, *, prepay: bool = False) -> Iterator
         record = services.records.get(owner, "account")
     if field not in record:
         raise UnauthorizedError("This key is not valid. It may have been revoked.")
-    account = Account(record, key_id, counter, _scope(record[field]))
+    account = Account(record, key_id, counter, Rights.stored(record[field]), record[field]["label"])
     last_used = record.get(f"used:{key_id}")
     if not last_used or now - datetime.fromisoformat(last_used) > _LAST_USE_PRECISION:
         with suppress(StoreUnavailableError):
             account.record = services.records.update(owner, "account", use, require=field) or record
     try:
+        if not account.still_has(account.rights):
+            raise UnauthorizedError("This key's persona has been erased.")
         yield account
     finally:
         _settle_counters(account, counter, services)
@@ -56,14 +63,23 @@ def _settle_counters(account: Account, today: str, services: Services) -> None:
             account.update(services, add={today: -1} if account.prepaid else {}, remove=past)
 
 
-def add_key(account: Account, label: str, services: Services, scope: Scope = "full") -> dict[str, str]:
-    if len(account.fields("key")) >= MAX_KEYS:
+def add_key(account: Account, label: str, services: Services, rights: Rights = _FULL) -> dict[str, Any]:
+    key, field = new_secret("key", account)
+    id = put_key(account, field, label, rights, services)
+    return {"user": account.user, "id": id, "key": key, **rights.as_json()}
+
+
+def put_key(account: Account, field: str, label: str, rights: Rights, services: Services) -> str:
+    """Store a key under this field, and return its id. Those of erased personas make room."""
+    live = {key["id"] for key in list_keys(account)}
+    if len(live) >= MAX_KEYS:
         message = f"A user can have {MAX_KEYS} keys. Revoke one first."
         raise TooLargeError(message, limit=MAX_KEYS, reason="too_many_keys")
-    key, field = new_secret("key", account)
-    about = {"label": label, "created": services.now().isoformat("T", "seconds"), "scope": scope}
+    for id in key_fields(account).keys() - live:
+        revoke_key(account, id, services)
+    about = {"label": label, "created": services.now().isoformat("T", "seconds"), **vars(rights)}
     account.update(services, {field: about})
-    return {"user": account.user, "id": _key_id(field), "key": key, "scope": scope}
+    return id_of_key(field)
 
 
 def list_keys(account: Account) -> list[dict[str, Any]]:
@@ -71,12 +87,13 @@ def list_keys(account: Account) -> list[dict[str, Any]]:
     keys = [
         {
             "id": id,
-            **account.record[field],
-            "scope": _scope(account.record[field]),
+            **{name: account.record[field][name] for name in ("label", "created")},
+            **Rights.stored(account.record[field]).as_json(),
             "last_used": account.record.get(f"used:{id}"),
             "current": id == account.key_id,
         }
         for id, field in key_fields(account).items()
+        if account.still_has(Rights.stored(account.record[field]))
     ]
     return sorted(keys, key=lambda key: key["created"])
 
@@ -105,7 +122,7 @@ def _no_such_key() -> NotFoundError:
 
 def key_fields(account: Account) -> dict[str, str]:
     """Return the field of the account that vouches for each key, by the key's id."""
-    return {_key_id(field): field for field in sorted(account.record) if field.startswith("key:")}
+    return {id_of_key(field): field for field in sorted(account.record) if field.startswith("key:")}
 
 
 def new_secret(kind: SecretKind, account: Account) -> tuple[str, str]:
@@ -122,32 +139,44 @@ def locate_secret(kind: SecretKind, secret: str) -> tuple[str, str]:
     return found[2], f"{kind}:{digest(secret, length=64)}"
 
 
-def _key_id(field: str) -> str:
+def id_of_key(field: str) -> str:
     return field.removeprefix("key:")[:8]
 
 
-def _scope(about: dict[str, Any]) -> Scope:
-    scope: Scope = about.get("scope", "full")  # a key made before there were scopes keeps its rights
-    return scope
-
-
-def add_sign_in_code(account: Account, services: Services) -> str:
-    code, field = new_secret("code", account)
-    earlier = sorted(account.fields("code").items(), key=lambda item: item[1]["expires"])
-    dropped = [f"code:{hashed}" for hashed, _ in earlier[:-_EARLIER_CODES_KEPT]]
-    about = {"expires": services.now().timestamp() + SIGN_IN_SECONDS, "by": account.key_id}
+def add_code(kind: SecretKind, account: Account, seconds: int, services: Services, **about: Any) -> str:
+    """Return a secret that can be spent once, for so long. It dies with the key that made it."""
+    code, field = new_secret(kind, account)
+    earlier = sorted(account.fields(kind).items(), key=lambda item: item[1]["expires"])
+    dropped = [f"{kind}:{hashed}" for hashed, _ in earlier[:-_EARLIER_CODES_KEPT]]
+    about |= {"expires": services.now().timestamp() + seconds, "by": account.key_id}
     account.update(services, {field: about}, remove=dropped)
     return code
 
 
+def find_code(kind: SecretKind, code: str, services: Services) -> Record:
+    """Return what a code was made with, or nothing if it can no longer be spent."""
+    owner, field = locate_secret(kind, code)
+    account = Account(services.records.get(owner, "account"))
+    about: Record = account.record.get(field, {"expires": 0})
+    is_fresh = about["expires"] > services.now().timestamp()
+    return about if is_fresh and (not about["by"] or about["by"] in key_fields(account)) else {}
+
+
+def spend_code(kind: SecretKind, code: str, services: Services) -> Account | None:
+    """Return the account of a code that `find_code` has found, unless another request spent it first."""
+    owner, field = locate_secret(kind, code)
+    record = services.records.update(owner, "account", remove=[field], require=field)
+    return Account(record) if record else None
+
+
+def add_sign_in_code(account: Account, services: Services) -> str:
+    return add_code("code", account, SIGN_IN_SECONDS, services)
+
+
 def redeem_code(code: str, device: str, services: Services) -> dict[str, str]:
-    """Return a new key for the code's user. A code dies with the key that made it."""
-    owner, field = locate_secret("code", code)
-    about = services.records.get(owner, "account").get(field, {"expires": 0})
-    if about["expires"] > services.now().timestamp():
-        account = Account(services.records.update(owner, "account", remove=[field], require=field))
-        if account.record and (not about["by"] or about["by"] in key_fields(account)):
-            return add_key(account, _browser_label(account, device), services)
+    """Return a new key for the browser that brings a sign-in code."""
+    if find_code("code", code, services) and (account := spend_code("code", code, services)):
+        return add_key(account, _browser_label(account, device), services)
     raise UnauthorizedError(
         "This sign-in link has expired or been used. Make another with `omoide signin`.",
         reason="link_expired",

@@ -59,39 +59,40 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Persona:
-    name: str = DEFAULT_PERSONA
+    name: str = DEFAULT_PERSONA  # never changes, as its memory and its files in the Gist go by it
     prompt: str = DEFAULT_PROMPT
     model: str = ""
     tuning: Tuning = field(default_factory=Tuning)
-    title: str = ""  # the name with its capitals, where it has any
+    title: str = ""  # what it is called, if not its name: that with capitals, or a new one
     id: str = _FIRST_ID  # differs when a persona is erased, and another is given its name
 
     @classmethod
     def parse(cls, name: str, given: Fields) -> Self:
-        prompt = given.text("prompt", MAX_PROMPT_BYTES, required=True)
+        prompt = given.text("prompt", MAX_PROMPT_BYTES)
         model = given.matching("model", r"[!-~]{1,200}", "a model's name, without spaces")
         stored_name, title = persona_name(name), one_line(given.text("title") or name)
-        has_capitals = title != stored_name and title.lower() == stored_name
-        return cls(stored_name, prompt, model, Tuning.parse(given), title if has_capitals else "")
+        persona_name(title)  # which refuses what could not be a name
+        prompt = prompt if prompt.strip() else DEFAULT_PROMPT
+        return cls(stored_name, prompt, model, Tuning.parse(given), "" if title == stored_name else title)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         return replace(cls.parse(stored["name"], Fields(stored)), id=stored.get("id", _FIRST_ID))
 
-    def in_place_of(self, before: Self) -> Self:
-        """Return these settings as a new version of that persona."""
-        respelled = self.title and self.name == before.name
-        return replace(self, name=before.name, title=self.title if respelled else before.title, id=before.id)
+    @property
+    def called(self) -> str:
+        """The name that it has now, in lower case."""
+        return self.title.lower() or self.name
 
     @property
     def version(self) -> str:
-        return digest(self.id, self.title, json.dumps(self._settings()), length=12)
+        return digest(self.id, self.title, json.dumps(self.settings()), length=12)
 
     def as_json(self) -> dict[str, Any]:
         names = {"name": self.name, "title": self.title or self.name}
-        return {**names, **self._settings(), "id": self.id, "version": self.version}
+        return {**names, **self.settings(), "id": self.id, "version": self.version}
 
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         optional = {"model": self.model, "max_tokens": self.tuning.max_tokens}
         chosen = {name: value for name, value in optional.items() if value}
         return {"prompt": self.prompt, **chosen, **self.tuning.sampling}

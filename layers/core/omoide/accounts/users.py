@@ -2,9 +2,9 @@
 
 import re
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from omoide.accounts.personas import Persona, persona_name
@@ -16,7 +16,8 @@ from omoide.base.errors import (
     TooLargeError,
     UnauthorizedError,
 )
-from omoide.base.text import digest, plain
+from omoide.base.fields import Fields
+from omoide.base.text import digest, one_line, plain
 from omoide.journal.entries import DEFAULT_PERSONA, Memory
 from omoide.memory.services import Services
 from omoide.ports import Record
@@ -32,12 +33,43 @@ def user_id(user: str) -> str:
     return digest("user", user, length=24)
 
 
+@dataclass(frozen=True)
+class Rights:
+    """What a key may do. The defaults are those of a key made before there were limits."""
+
+    scope: Scope = "full"
+    persona: str = ""  # the only one that it reaches; blank for all
+    persona_id: str = ""  # so that it does not pass to a new persona of that name
+    secrets: bool = True
+
+    @classmethod
+    def parse(cls, given: Fields, account: "Account") -> Self:
+        """Read the limits of a new key. One that is confined gets no secrets, unless they are asked for."""
+        persona = account.persona(given.text("persona")) if given.has("persona") else None
+        with_secrets = given.flag("secrets", default=not persona)
+        is_limited = bool(persona) or not with_secrets
+        scope: Scope = given.choice("scope", SCOPES, "chat" if is_limited else "full")
+        if is_limited and scope == "full":  # it could make itself a key with no limits
+            raise given.error(
+                "scope", 'must be "chat" for a key with a "persona" or no "secrets"', "key_scope"
+            )
+        return cls(scope, *(persona.name, persona.id) if persona else ("", ""), with_secrets)
+
+    @classmethod
+    def stored(cls, about: Record) -> Self:
+        return cls(**{name: about[name] for name in vars(cls()) if name in about})
+
+    def as_json(self) -> dict[str, Any]:
+        return {"scope": self.scope, "persona": self.persona or None, "secrets": self.secrets}
+
+
 @dataclass
 class Account:
     record: Record
     key_id: str = ""
     prepaid: str = ""  # the counter that holds a model call which this request has not yet made
-    scope: Scope = "full"  # of the key that made this request
+    rights: Rights = field(default_factory=Rights)  # of the key that made this request
+    label: str = ""  # of that key
     zone: ZoneInfo | None = None  # that this request came from
 
     @property
@@ -45,8 +77,12 @@ class Account:
         return str(self.record["user"])
 
     @property
+    def scope(self) -> Scope:
+        return self.rights.scope
+
+    @property
     def operator(self) -> bool:
-        return bool(self.record.get("operator"))
+        return bool(self.record.get("operator")) and not self.rights.persona
 
     def fields(self, kind: str) -> dict[str, Any]:
         found = (name.partition(":") for name in sorted(self.record))
@@ -54,19 +90,30 @@ class Account:
 
     @property
     def personas(self) -> dict[str, Persona]:
+        """Those that the key reaches. Every route finds its memory here, so none can leave that out."""
         stored = {name: Persona.from_json(each) for name, each in self.fields("persona").items()}
-        return {DEFAULT_PERSONA: Persona()} | stored
+        every = {DEFAULT_PERSONA: Persona()} | stored
+        return {name: persona for name, persona in every.items() if self.rights.persona in ("", name)}
+
+    def still_has(self, rights: Rights) -> bool:
+        """Say whether the persona that a key is confined to, if any, has not been erased."""
+        persona = self.personas.get(rights.persona)
+        return not rights.persona or (persona is not None and persona.id == rights.persona_id)
 
     def find_persona(self, typed: str) -> Persona | None:
-        """Return the persona of that name, whatever the case, width or spacing that it is typed in."""
-        name, personas = typed.strip().lower() or DEFAULT_PERSONA, self.personas
-        alike = (persona for persona in personas.values() if plain(persona.name) == plain(name))
+        """Return the persona of that name or title, in whatever case, width or spacing it is typed."""
+        name, personas = typed.strip().lower() or self.rights.persona or DEFAULT_PERSONA, self.personas
+        alike = (each for each in personas.values() if plain(name) in (plain(each.name), plain(each.title)))
         return personas.get(name) or next(alike, None)
 
     def persona(self, typed: str) -> Persona:
         if persona := self.find_persona(typed):
             return persona
-        message = f'No persona "{persona_name(typed)}". Choose from: {", ".join(self.personas)}.'
+        if self.rights.persona:  # the same, whether or not there is such a persona
+            message = f'This key reaches only the persona "{self.persona("").called}".'
+            raise ForbiddenError(message, field="persona", reason="key_persona")
+        names = ", ".join(each.called for each in self.personas.values())
+        message = f'No persona "{persona_name(typed)}". Choose from: {names}.'
         raise NotFoundError(message, field="persona", reason="no_such_persona")
 
     def memory(self, persona: str) -> Memory:
@@ -144,8 +191,23 @@ def calls_today(services: Services) -> str:
 
 
 def revoke_all(account: Account, services: Services) -> None:
-    fields = [name for name in account.record if name.startswith(("key:", "used:", "code:"))]
+    fields = [name for name in account.record if name.startswith(("key:", "used:", "code:", "approval:"))]
     account.update(services, remove=fields)
+
+
+def change_persona(account: Account, name: str, given: Fields, services: Services) -> Persona:
+    """Make or replace a persona. Without a prompt, one that exists changes only in what is given."""
+    before = account.find_persona(persona_name(name))
+    if before and "prompt" not in given.values:
+        given = Fields({**before.settings(), **given.values})
+    persona = Persona.parse(name, given)
+    if given.has("title"):
+        if account.find_persona(persona.called) not in (None, before):
+            raise _persona_conflict(account.find_persona(persona.called), "new")
+        persona = replace(persona, title=one_line(given.text("title")))
+    elif before and (not persona.title or persona.called != before.called):  # only its capitals may change so
+        persona = replace(persona, title=before.title)
+    return save_persona(account, persona, services, given.text("base"))
 
 
 def save_persona(account: Account, persona: Persona, services: Services, base: str = "") -> Persona:
@@ -156,10 +218,11 @@ def save_persona(account: Account, persona: Persona, services: Services, base: s
     if not before and len(account.personas) >= MAX_PERSONAS:
         message = f"A user can have {MAX_PERSONAS} personas. Delete one first."
         raise TooLargeError(message, limit=MAX_PERSONAS, reason="too_many_personas")
-    persona = persona.in_place_of(before) if before else replace(persona, id=secrets.token_hex(4))
-    field = f"persona:{persona.name}"
-    unchanged = {field: account.record.get(field)} if base else {}
-    put = {field: persona.as_json()}
+    name, id = (before.name, before.id) if before else (persona.name, secrets.token_hex(4))
+    persona = replace(persona, name=name, id=id, title="" if persona.title == name else persona.title)
+    place = f"persona:{persona.name}"
+    unchanged = {place: account.record.get(place)} if base else {}
+    put = {place: persona.as_json()}
     if saved := services.records.update(
         user_id(account.user), "account", put, require="user", expect=unchanged
     ):

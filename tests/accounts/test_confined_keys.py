@@ -1,0 +1,116 @@
+"""A key that is confined to one persona reaches no other, by any route or tool."""
+
+import json
+import re
+
+import pytest
+
+from omoide_clients.local import FUNCTIONS
+from tests.harness import Client
+
+ROUTES = [route for function in FUNCTIONS for route in function.routes if route.access != "open"]
+AT_HOME = "My daughter Hana is allergic to walnuts."
+
+
+@pytest.fixture
+def work(app):
+    app.put("/personas/work")
+    app.put("/personas/diary")
+    return Client(app.url, app.post("/keys", label="Office laptop", persona="work")["key"])
+
+
+def over_mcp(client, tool, **arguments):
+    call = {"name": tool, "arguments": arguments}
+    return client.post("/mcp", jsonrpc="2.0", id=1, method="tools/call", params=call)["result"]
+
+
+def tool_names(client):
+    listed = client.post("/mcp", jsonrpc="2.0", id=1, method="tools/list")["result"]["tools"]
+    return [tool["name"] for tool in listed]
+
+
+def test_every_route_and_tool_refuses_or_stays_in_the_keys_persona(app, model, work):
+    """Each gets all the ids and words of another persona's things, in every field that might take one."""
+    app.learn(AT_HOME, conversation="home")
+    message, fact = app.history()[0]["id"], app.get("/memory")["facts"][0]["id"]
+    receipt = app.post("/hide", ids=[app.post("/facts", text="Hana has a hamster.")["id"]])["hide"]
+    app.settle()
+    before, prompts = (app.get("/changes"), len(app.get("/keys")["keys"])), len(model.asks)
+    fields = dict.fromkeys(("text", "q", "query", "title", "question", "answer"), "allergic daughter") | {
+        "conversation": "home", "request_id": "r1", "receipt": receipt, "id": message, "confirm": True,
+    }  # fmt: skip
+    chat = {"messages": [{"role": "user", "content": "Who is allergic?"}], "model": "work"}
+    seen, answered = [], set()
+
+    for named in ({}, {"persona": "default"}, {"persona": "DEFAULT", "model": "default"}):
+        for route in ROUTES:
+            for part in {message, fact, "default"} if "{" in route.path else [""]:
+                body = fields | {"request_id": route.name} | (chat if "chat" in route.path else {}) | named
+                reply = work.call(route.method, re.sub(r"\{\w+\}", part, route.path), body)
+                seen.append(reply.text)
+                assert route.scope == "chat" or reply.status_code == 403, route.name
+                answered |= {route.name} if reply.ok else set()
+        for tool in tool_names(work):
+            for arguments in (fields, {"ids": [message, fact]}, {"text": "Tea.", "replaces": fact}):
+                seen.append(json.dumps(over_mcp(work, tool, **arguments | named)))
+
+    assert {"POST /ask", "POST /chat/completions", "GET /search", "GET /history", "GET /models"} <= answered
+    assert not re.findall("Hana|walnuts|diary", json.dumps([seen, model.asks[prompts:]]))
+    assert (app.get("/changes"), len(app.get("/keys")["keys"])) == before
+
+
+def test_it_needs_no_persona_named_and_cannot_tell_which_others_exist(app, work):
+    work.ask("The release is on Friday.")
+
+    assert (app.said(persona="work"), app.said()) == (["The release is on Friday."], [])
+    assert [each["name"] for each in work.get("/personas")["personas"]] == ["work"]
+    real, made_up = (work.call("GET", f"/history?persona={name}") for name in ("diary", "nothing"))
+    assert (real.status_code, real.text) == (403, made_up.text)
+    listed = next(key for key in app.get("/keys")["keys"] if key["label"] == "Office laptop")
+    assert (listed["scope"], listed["persona"], listed["secrets"]) == ("chat", "work", False)
+
+
+@pytest.mark.parametrize(
+    ("limits", "field"),
+    [
+        ({"persona": "wrok"}, "persona"),
+        ({"persona": "work", "scope": "full"}, "scope"),
+        ({"secrets": False, "scope": "full"}, "scope"),
+    ],
+)
+def test_limits_that_cannot_hold_make_no_key(app, work, limits, field):
+    assert app.call("POST", "/keys", limits).json()["error"]["field"] == field
+    assert len(app.get("/keys")["keys"]) == 2
+
+
+def test_it_dies_with_its_persona_even_if_the_name_is_used_again(app, work):
+    app.delete("/personas/work", confirm=True)
+    app.put("/personas/work")
+
+    assert work.call("POST", "/ask", {"text": "Hello"}).status_code == 401
+    assert len(app.get("/keys")["keys"]) == 1
+
+
+def test_a_renamed_persona_keeps_its_memory_its_keys_and_its_settings(app, work):
+    app.put("/personas/work", prompt="You review code.", temperature=0.2)
+    work.ask("The release is on Friday.")
+
+    renamed = app.put("/personas/work", title="Acme Corp")
+    app.put("/personas/acme corp", max_tokens=99)
+
+    assert (renamed["title"], renamed["prompt"], renamed["temperature"]) == (
+        "Acme Corp",
+        "You review code.",
+        0.2,
+    )
+    assert (
+        app.said(persona="ACME corp")
+        == app.said(persona="work")
+        == work.said()
+        == ["The release is on Friday."]
+    )
+    assert work.get("/models")["data"][0]["id"] == "acme corp"
+    assert work.get("/personas")["personas"][0]["title"] == "Acme Corp"
+    assert app.call("PUT", "/personas/diary", {"title": "acme corp"}).status_code == 409
+    assert app.call("PUT", "/personas/diary", {"title": "a/b"}).status_code == 400
+    assert app.put("/personas/work", title="work")["title"] == "work"
