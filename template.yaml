@@ -35,11 +35,16 @@ Parameters:  # A blank default means omoide's own. docs/deploy.md describes each
     Type: String
     Default: ""
     Description: Only for a new stack - the table that an earlier stack left, or a restored backup
+  ExistingFiles:
+    Type: String
+    Default: ""
+    Description: Only with ExistingTable - the bucket of pictures and documents that the earlier stack left
 
 Conditions:
   OnBedrock: !Equals [!Ref Provider, bedrock]
   Monitored: !Not [!Equals [!Ref Email, ""]]
   NewTable: !Equals [!Ref ExistingTable, ""]
+  NewFiles: !Equals [!Ref ExistingFiles, ""]
 
 Globals:
   Function:
@@ -68,6 +73,7 @@ Globals:
         GITHUB_API_URL: !Ref GithubUrl
         OMOIDE_TABLE: !If [NewTable, !Ref Table, !Ref ExistingTable]
         OMOIDE_BUCKET: !Ref Snapshots
+        OMOIDE_FILES_BUCKET: &files !If [NewFiles, !Ref Files, !Ref ExistingFiles]
         OMOIDE_EVENT_BUS: !Ref Bus
         OMOIDE_PARAMETERS: !Sub /omoide/${AWS::StackName}
         OMOIDE_METRICS: !If [Monitored, "true", "false"]
@@ -343,6 +349,11 @@ Resources:
             Action: [s3:GetObject, s3:ListBucket]  # to one who cannot list, a missing snapshot is AccessDenied
             Resource: [!GetAtt Snapshots.Arn, !Sub "${Snapshots.Arn}/*"]
           - Effect: Allow
+            Action: [s3:GetObject, s3:ListBucket, s3:PutObject, s3:DeleteObject]
+            Resource: &all-files
+              - !Sub ["arn:${AWS::Partition}:s3:::${Name}", {Name: *files}]
+              - !Sub ["arn:${AWS::Partition}:s3:::${Name}/*", {Name: *files}]
+          - Effect: Allow
             Action: [events:PutEvents]
             Resource: !GetAtt Bus.Arn
 
@@ -401,9 +412,9 @@ Resources:
     # checkov:skip=CKV_AWS_21: an old version would keep erased text
     # checkov:skip=CKV_AWS_18: only the functions have access, and the logs would need a second bucket
     Properties:
-      BucketEncryption:
+      BucketEncryption: &encrypted
         ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
-      PublicAccessBlockConfiguration:
+      PublicAccessBlockConfiguration: &private
         BlockPublicAcls: true
         BlockPublicPolicy: true
         IgnorePublicAcls: true
@@ -422,6 +433,32 @@ Resources:
             Principal: "*"
             Action: s3:*
             Resource: [!GetAtt Snapshots.Arn, !Sub "${Snapshots.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  Files:
+    Type: AWS::S3::Bucket
+    # checkov:skip=CKV_AWS_21: an old version would keep an erased file
+    # checkov:skip=CKV_AWS_18: only the functions have access, and the logs would need another bucket
+    Condition: NewFiles
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption: *encrypted
+      PublicAccessBlockConfiguration: *private
+      LifecycleConfiguration:  # the night's sweep deletes pieces that no question came for; in case it is off
+        Rules: [{Id: sent, Prefix: sent-, Status: Enabled, ExpirationInDays: 1}]
+
+  FilesPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: *files
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: *all-files
             Condition: {Bool: {aws:SecureTransport: "false"}}
 
   Bus:
@@ -517,3 +554,5 @@ Outputs:
     Value: !If [NewTable, !Ref Table, !Ref ExistingTable]
   BucketName:
     Value: !Ref Snapshots
+  FilesBucketName:
+    Value: *files

@@ -22,7 +22,7 @@ def handler(event, context):
 
 def deployed(model, github):
     layer = sum(path.stat().st_size for path in (build() / "CoreLayer").rglob("*") if path.is_file())
-    report("The built layer, unzipped, with `.pyc`", f"{layer / 1e6:.0f} MB", "50 MB")
+    report("The built layer, unzipped, with `.pyc`", f"{layer / 1e6:.0f} MB", "80 MB")
     with ministack() as cloud:
         stack = Stack(cloud, model, github)
         person = fill(stack.user("person"), 10_000)
@@ -40,6 +40,7 @@ def cold_starts(stack, person):
         "OPENAI_BASE_URL": stack.model.url,
         "OMOIDE_TABLE": stack.outputs["TableName"],
         "OMOIDE_BUCKET": stack.outputs["BucketName"],
+        "OMOIDE_FILES_BUCKET": stack.outputs["FilesBucketName"],
         "OMOIDE_EVENT_BUS": stack.name,
         "OMOIDE_PARAMETERS": f"/omoide/{stack.name}",
     }

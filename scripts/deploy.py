@@ -64,6 +64,17 @@ def check_table(stack: str, given: dict[str, str], before: dict[str, str]) -> No
             )
 
 
+def files_left(stack: str, given: dict[str, str], before: dict[str, str]) -> dict[str, str]:
+    """Return the parameter that gives a new stack the files which belong to its existing table."""
+    if before or not given.get("ExistingTable") or "ExistingFiles" in given:
+        return {}
+    names = [bucket["Name"] for bucket in boto3.client("s3").list_buckets()["Buckets"]]
+    left = [name for name in names if name.startswith(f"{stack.lower()}-files-")]
+    if len(left) > 1:
+        sys.exit(f"Earlier stacks left files in {', '.join(left)}. Name this table's in ExistingFiles.")
+    return {"ExistingFiles": left[0]} if left else {}
+
+
 def ask_for_model_key(parameters: dict[str, str]) -> str:
     optional = parameters.get("BaseUrl")
     prompt = f"The model's API key{' (Enter if it needs none)' if optional else ''}: "
@@ -105,6 +116,7 @@ def deploy(arguments: argparse.Namespace) -> None:
     before = describe(stack, "Parameter") if deployed else {}
     Settings.parse({f"OMOIDE_{name.upper()}": given.get(name, "") for name in ("Timezone", "Provider")})
     check_table(stack, given, before)
+    given |= files_left(stack, given, before)
     parameters, stored = before | given, SsmBlobs(aws, f"/omoide/{stack}")
     # SSM outlives a stack, so a new one may find the key of another provider there.
     moved = not before or any(parameters[name] != before[name] for name in ("Provider", "BaseUrl"))

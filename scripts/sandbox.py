@@ -34,7 +34,7 @@ DUMMY_AWS = {
 
 @contextmanager
 def moto_server(address: str = "127.0.0.1", port: int = 0) -> Iterator[dict[str, str]]:
-    """Yield the variables that point a function at the template's table, a bucket and a bus, all empty."""
+    """Yield the variables that point a function at the template's table, buckets and a bus, all empty."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = ThreadedMotoServer(address, port, verbose=False)
     server.start()
@@ -44,11 +44,13 @@ def moto_server(address: str = "127.0.0.1", port: int = 0) -> Iterator[dict[str,
     del table["PointInTimeRecoverySpecification"]  # CreateTable does not take it
     try:
         aws.client("dynamodb", endpoint_url=url).create_table(TableName=NAME, **table)
-        aws.client("s3", endpoint_url=url).create_bucket(Bucket=NAME)
+        for bucket in (NAME, f"{NAME}-files"):
+            aws.client("s3", endpoint_url=url).create_bucket(Bucket=bucket)
         aws.client("events", endpoint_url=url).create_event_bus(Name=NAME)
         # moto loads a service on first use, which can outlast our timeout; a retried write then lands twice.
         aws.client("ssm", endpoint_url=url).describe_parameters()
         names = dict.fromkeys(("OMOIDE_TABLE", "OMOIDE_BUCKET", "OMOIDE_EVENT_BUS"), NAME)
+        names["OMOIDE_FILES_BUCKET"] = f"{NAME}-files"
         yield names | {"OMOIDE_PARAMETERS": f"/{NAME}", "AWS_ENDPOINT_URL": url}
     finally:
         server.stop()

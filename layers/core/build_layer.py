@@ -35,6 +35,7 @@ UNUSED = (
     "aws_lambda_powertools/event_handler",
     *(f"aws_lambda_powertools/utilities/{name}" for name in _UNUSED_UTILITIES.split()),
     "boto3/examples",
+    "pypdfium2_cli",
     "botocore/data/*/*/examples-1.json",
 )
 
@@ -47,9 +48,21 @@ def install(layer: Path) -> None:
         platforms = [f"--platform=manylinux{glibc}_{processor}" for glibc in ("_2_34", "_2_28", "2014")]
         wanted = ["--only-binary=:all:", f"--requirement={HERE / 'requirements.txt'}"]
         subprocess.run([*pip, *platforms, *wanted, f"--target={folder}"], check=True)
+        _name_by_processor(folder, processor)
         shutil.copytree(folder, layer, dirs_exist_ok=True)
         shutil.rmtree(folder)
     shutil.copytree(HERE / "omoide", layer / "omoide", ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def _name_by_processor(folder: Path, processor: str) -> None:
+    """Rename the binaries that have one name on every processor, or the last would overwrite the first."""
+    suffix = f".cpython-{sys.version_info.major}{sys.version_info.minor}-{processor}-linux-gnu.so"
+    for extension in list(folder.rglob("*.abi3.so")):
+        extension.rename(extension.with_name(extension.name.replace(".abi3.so", suffix)))
+    pdfium = folder / "pypdfium2_raw"
+    (pdfium / "libpdfium.so").rename(pdfium / f"libpdfium-{processor}.so")
+    before, after = (pdfium / "bindings.py").read_text("utf-8").split("name = 'pdfium',")
+    (pdfium / "bindings.py").write_text(f"{before}name = 'pdfium-' + os.uname().machine,{after}", "utf-8")
 
 
 def prune(layer: Path) -> None:

@@ -25,9 +25,12 @@ def test_each_finding_of_checkov_is_fixed_or_has_its_reason():
 def test_the_layer_is_small_compiled_and_fits_both_processors():
     layer = build() / "CoreLayer/python"
 
-    assert sum(path.stat().st_size for path in layer.rglob("*") if path.is_file()) < 50_000_000
+    assert sum(path.stat().st_size for path in layer.rglob("*") if path.is_file()) < 80_000_000
     assert len([*layer.rglob("*.pyc")]) == len([*layer.rglob("*.py")])
     assert {path.name.split("-")[2] for path in layer.glob("apsw/__init__.*.so")} == {"aarch64", "x86_64"}
+    # A binary without its processor in its name would be there for only one. A wheel's own have a hash.
+    binaries = [path for path in layer.rglob("*.so") if not path.parent.name.endswith(".libs")]
+    assert [path.name for path in binaries if "aarch64" not in path.name and "x86_64" not in path.name] == []
 
 
 def test_the_functions_are_compiled_too():

@@ -20,6 +20,7 @@ EventName = Literal[
     "CompactionDue",
     "SyncDue",
     "UploadDue",
+    "FilesDue",
     "Wake",
 ]
 

@@ -27,8 +27,12 @@ def aws_services() -> Services:
     from omoide.adapters import aws, dynamodb
 
     settings = Settings.parse(os.environ)
-    if not (settings.table and settings.bucket and settings.event_bus and settings.parameters):
-        raise SettingsError("Set OMOIDE_TABLE, OMOIDE_BUCKET, OMOIDE_EVENT_BUS and OMOIDE_PARAMETERS.")
+    if not all(
+        (settings.table, settings.bucket, settings.files_bucket, settings.event_bus, settings.parameters)
+    ):
+        raise SettingsError(
+            "Set OMOIDE_TABLE, OMOIDE_BUCKET, OMOIDE_FILES_BUCKET, OMOIDE_EVENT_BUS and OMOIDE_PARAMETERS."
+        )
     cloud = aws.Aws()
     table = dynamodb.Table(cloud, settings.table)
     secrets = aws.CachedSecrets(aws.SsmBlobs(cloud, settings.parameters), _KEY_SECONDS)
@@ -52,6 +56,7 @@ def aws_services() -> Services:
         records=dynamodb.DynamoRecords(table),
         leases=dynamodb.DynamoLeases(table),
         snapshots=aws.S3Blobs(cloud, settings.bucket),
+        files=aws.S3Blobs(cloud, settings.files_bucket),
         tokens=aws.SsmBlobs(cloud, f"{settings.parameters}/github"),
         events=aws.BusEvents(cloud, settings.event_bus),
         host=_AWS,
@@ -72,6 +77,7 @@ def local_services(settings: Settings, home: Path, events: Events, model: Model 
             records=sqlite.SqliteRecords(db),
             leases=sqlite.FileLeases(home / "leases"),
             snapshots=folder.FolderBlobs(home / "snapshots"),
+            files=folder.FolderBlobs(home / "files"),
             tokens=folder.FolderBlobs(home / "tokens"),
             events=events,
         )

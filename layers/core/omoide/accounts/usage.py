@@ -13,12 +13,12 @@ from omoide.memory.services import Services
 from omoide.ports import Deadline
 
 # These are stored, and in the API: "fold" is summarizing talk, and "backlog" summarizing an import.
-Purpose = Literal["ask", "fold", "backlog", "compact"]
+Purpose = Literal["ask", "fold", "backlog", "compact", "files"]
 
 
 def reserve(account: Account, purpose: Purpose, services: Services) -> None:
-    """Count a call, unless one is prepaid. Summarizing an import leaves half of the day's calls for talk."""
-    limit = services.settings.daily_limit // (2 if purpose == "backlog" else 1)
+    """Count a call, unless one is prepaid. Imports and scans leave half of the day's calls for talk."""
+    limit = services.settings.daily_limit // (2 if purpose in ("backlog", "files") else 1)
     if not account.prepaid:
         counter = calls_today(services)
         account.update(services, add={counter: 1})

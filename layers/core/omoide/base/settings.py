@@ -31,6 +31,7 @@ class Settings:
     # On AWS, the template sets these.
     table: str = ""
     bucket: str = ""
+    files_bucket: str = ""
     event_bus: str = ""
     parameters: str = ""  # the SSM path that holds model-key and github/USER
     metrics: bool = False

@@ -40,6 +40,7 @@ class Services:
     records: Records
     leases: Leases
     snapshots: Snapshots
+    files: Snapshots  # the bytes of pictures and documents, which last as the journal does
     tokens: Blobs
     events: Events
     model: Model
