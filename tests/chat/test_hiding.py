@@ -135,16 +135,16 @@ def test_a_fact_learned_while_the_answer_is_written_goes_too(app, model):
     assert app.facts() == []
 
 
-def test_at_most_twenty_things_are_named_in_a_turn(app, model):
+def test_at_most_a_hundred_things_are_named_in_a_turn(app, model):
     app.post(
-        "/import", messages=[{"role": "user", "content": f"Note {n}", "at": "2024-01-01"} for n in range(25)]
+        "/import", messages=[{"role": "user", "content": f"Note {n}", "at": "2024-01-01"} for n in range(105)]
     )
     ids = [message["id"] for message in app.history()]
-    model.answer(Calls(("hide", {"ids": ids[:15]})), Calls(("hide", {"ids": ids[15:]})), "All gone.")
+    model.answer(Calls(("hide", {"ids": ids[:95]})), Calls(("hide", {"ids": ids[95:]})), "All gone.")
 
     [receipt] = app.ask("Forget my notes")["receipts"]
 
-    assert "At most 20" in model.tool_results[-1] and "12 more" in receipt["text"]
+    assert "At most 100" in model.tool_results[-1] and "92 more" in receipt["text"]
     assert len(app.said()) == 10
 
 
@@ -192,7 +192,7 @@ def test_by_voice_one_round_can_hide_an_earlier_turn_even_if_time_then_runs_out(
 
     reply = app.ask("Forget my medication", voice=True)
 
-    assert pills[:8] in str(model.asks[-2]) and "sertraline" in reply["speech"]
+    assert pills[:8] in str(model.asks[-2]) and "Hidden from memory: 2 messages" in reply["speech"]
     assert (reply["more"], app.said()) == (True, ["I like plums."])
 
 

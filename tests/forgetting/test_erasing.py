@@ -148,11 +148,12 @@ def test_erasing_reaches_a_request_to_hide_it_that_was_undone(app, model, asked_
     assert b"diabetes" not in app.stored_bytes()
 
 
-def test_an_erased_code_does_not_stay_as_the_keyword_of_another_fact(app):
+def test_a_fact_with_an_erased_code_as_its_keyword_is_offered_and_can_be_added(app):
     id = app.ask("My PIN is 4471.")["question_id"]
     app.learn("The card with 4471 is a Visa.", fact("Has a Visa", "is a Visa", keywords=["PIN 4471"]))
 
-    app.post("/forget", ids=[id], confirm=True)
+    [visa] = [each["id"] for each in app.post("/forget", ids=[id])["maybe"] if each["kind"] == "fact"]
+    app.post("/forget", ids=[id], also=[visa], confirm=True)
 
     assert b"PIN 4471" not in app.stored_bytes()
 

@@ -52,7 +52,7 @@ def replacing(text, word):
         ("I married in 2019.", "You married in 2019.", "That film came out in 2019."),
     ],
 )
-def test_a_code_goes_wherever_it_is_repeated_but_not_a_chance_number(
+def test_a_code_that_is_repeated_with_no_link_to_it_stays_and_is_offered(
     app, talk, forget, said, repeat, unrelated
 ):
     at = "2024-01-0{}T00:00:00Z".format
@@ -61,9 +61,10 @@ def test_a_code_goes_wherever_it_is_repeated_but_not_a_chance_number(
     ]
     app.post("/import", messages=others)
 
-    forget(ids=[talk(said)])
+    offered = forget(ids=[talk(said)])["maybe"]
 
-    assert answers(app) == [unrelated]
+    assert answers(app) == [repeat, unrelated]
+    assert (repeat, "shares_words") in [(each["content"], each["why"]) for each in offered]
 
 
 @pytest.mark.parametrize(
@@ -243,7 +244,7 @@ def test_a_conversation_goes_with_its_title_and_its_facts(app, talk, forget):
     assert "hobby" not in str(app.get("/conversations"))
 
 
-def test_there_is_no_cap_on_how_many_statements_are_traced(app, forget):
+def test_a_text_takes_all_that_holds_it_and_nothing_by_their_other_words(app, forget):
     def message(n, role, text):
         return {
             "role": role,
@@ -256,7 +257,8 @@ def test_there_is_no_cap_on_how_many_statements_are_traced(app, forget):
     app.post("/import", messages=[message(n, "user", f"Locker {710001 + 7 * n}") for n in range(300, 600)])
     app.post("/import", messages=[message(n, "assistant", f"Type {710001 + 7 * n}.") for n in (0, 599)])
 
-    assert forget(text="locker")["count"]["messages"] == 602
+    assert forget(text="locker")["count"]["messages"] == 600
+    assert answers(app) == ["Type 710001.", "Type 714194."]
 
 
 def test_erase_by_text_takes_either_apostrophe_and_no_part_of_the_stored_form(app):
@@ -265,7 +267,7 @@ def test_erase_by_text_takes_either_apostrophe_and_no_part_of_the_stored_form(ap
 
     counts = [app.post("/forget", text=text)["count"] for text in ("aya's ring", '","', "[", "cup")]
 
-    assert [(count["messages"], count["facts"]) for count in counts] == [(2, 0), (0, 0), (0, 0), (2, 1)]
+    assert [(count["messages"], count["facts"]) for count in counts] == [(2, 0), (0, 0), (0, 0), (0, 1)]
 
 
 @pytest.mark.parametrize("path", ["/forget", "/hide", "/restore"])

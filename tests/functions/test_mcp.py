@@ -40,7 +40,7 @@ def test_clients_of_either_era_remember_recall_and_hide(app, mcp, mode, version)
     assert mcp.call("recall", query="猫")["facts"] == [kept]
     assert "もなか" in app.prompt_for("猫の名前は？")
 
-    assert mcp.call("hide", ids=[kept["id"]]) == {"hidden": {"messages": 1, "facts": 1}}
+    assert mcp.call("hide", ids=[kept["id"]]) == {"hidden": {"messages": 1, "facts": 1}, "maybe": []}
     assert "もなか" not in str(mcp.call("recall", query="猫"))
     app.post("/restore", text="もなか")
     assert app.facts() == [kept["text"]]

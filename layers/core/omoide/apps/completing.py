@@ -15,7 +15,7 @@ from omoide.base.text import size
 from omoide.chat.answers import Answer
 from omoide.chat.ask import Event, answering_in
 from omoide.chat.commands import command_in
-from omoide.chat.exchange import Exchange, gone_error
+from omoide.chat.exchange import Exchange, Seen, gone_error
 from omoide.chat.question import GivenTurn, Question
 from omoide.chat.replacing import keys_replaced_by, replaced_question
 from omoide.chat.tools.definition import ToolWork
@@ -136,7 +136,7 @@ class AppExchange(Exchange):
         self,
         written: Message,
         work: ToolWork,
-        seen: int,
+        seen: Seen,
         shown: Iterable[Item],
         app_calls: Sequence[ToolCall],
     ) -> Answer:

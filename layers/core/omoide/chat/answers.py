@@ -7,10 +7,13 @@ from typing import Any
 from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
 from omoide.chat.receipts import receipt_json
+from omoide.forgetting.repeats import is_number, words_in_all, words_of
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
+from omoide.journal.parts import parts_among
 from omoide.language.speech import spoken_answer
+from omoide.language.stretches import sentences
 from omoide.memory.views import source_json
 from omoide.recall.sections import Item
 
@@ -35,6 +38,7 @@ class Answer:
     recorded: bool = True
     indexing: bool = False  # the index was being built, so older memories were out of reach
     app_calls: Sequence[ToolCall] = ()  # if there are any, it is not final, and is not stored
+    aloud: str = ""  # what is read out in place of its text, if that may tell of what it hid
 
     @property
     def text(self) -> str:
@@ -48,7 +52,7 @@ class Answer:
         said = self.message
         return {
             "answer": self.text,
-            "speech": spoken_answer(self.text, self.question.content) if self.text else "",
+            "speech": spoken_answer(self.aloud or self.text, self.question.content) if self.text else "",
             "more": said.cut,
             "conversation": self.question.conversation,
             "question_id": self.question.id if self.recorded else None,
@@ -72,7 +76,22 @@ def answer_of(
     receipts = [receipt_json(index, each, japanese, in_chat=recorded) for each in message.receipts]
     sources = visible_sources(index, message.shown, in_hand)
     in_order = [sources[id] for id in message.shown if id in sources]
-    return Answer(question, message, in_order, receipts, recorded, indexing=not index.is_whole)
+    answer = Answer(question, message, in_order, receipts, recorded, indexing=not index.is_whole)
+    if not (hidden := [id for each in message.receipts if each.kind == "hide" for id in each.items]):
+        return answer
+    spoken = (receipt_json(index, each, japanese, in_chat=recorded, aloud=True) for each in message.receipts)
+    said = _without_words_of(index, hidden, message.content, question.content)
+    return replace(answer, aloud="\n\n".join([said, *(receipt["text"] for receipt in spoken)]))
+
+
+def _without_words_of(index: Index, hidden: Sequence[str], answer: str, question: str) -> str:
+    """Return the answer's sentences, less those with a word of the hidden things that was not just said."""
+    parts = parts_among(hidden)
+    texts = [fact.text for fact in index.facts.many(hidden)]
+    texts += [message.content for message in index.messages.as_stored([*hidden, *parts])]
+    unspoken = words_in_all(texts) - {word for word in words_of(question) if not is_number(word)}
+    kept = (answer[start:end] for start, end in sentences(answer))
+    return "\n".join(sentence for sentence in kept if unspoken.isdisjoint(words_of(sentence)))
 
 
 def visible_sources(index: Index, ids: Iterable[str], in_hand: Iterable[Item] = ()) -> dict[str, Source]:

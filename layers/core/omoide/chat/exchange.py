@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from omoide.accounts.users import Account
 from omoide.base.errors import ConflictError, IndexBuildingError, StoreUnavailableError
@@ -18,6 +18,7 @@ from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
 from omoide.journal.messages import Message, Receipt, answer_id, message_id
+from omoide.journal.parts import message_of
 from omoide.memory.commits import Decision, cached, commit, current, publish
 from omoide.memory.services import Services
 from omoide.recall.sections import Item
@@ -31,12 +32,22 @@ class ForgottenMeanwhileError(ConflictError):
         )
 
 
+@dataclass
+class Seen:
+    """What a model has been shown of the memory, since it was first read at that entry."""
+
+    entry: int = 0
+    ids: set[str] = field(default_factory=set)
+
+
 class Exchange:
     def __init__(self, account: Account, question: Question, services: Services) -> None:
         self.account, self.question, self.services = account, question, services
         self.memory = account.memory(question.persona)
         self.attempt = Attempt(self.memory, question.request_id, services)
         self._unread = _UnreadEntries(self.memory, services)
+        self._gone: set[str] = set()  # what has been hidden or erased while the answer is written
+        self._gone_through = 0
         now = account.now(services)
         is_repeatable = question.request_id and question.record
         self.asked = Message(
@@ -128,7 +139,7 @@ class Exchange:
         """Return the answer that this request has already had, if any."""
         found = {message.id: message for message in index.messages.many([self.asked.id, self.answer_id])}
         earlier, answer = found.get(self.asked.id), found.get(self.answer_id)
-        if earlier and earlier.content != self.asked.content:
+        if earlier and earlier.content != self.asked.content and not index.hides.parts([earlier.id]):
             message = 'This "request_id" was already used for another question.'
             raise ConflictError(message, field="request_id", reason="request_id_reused")
         if not (earlier and answer):
@@ -159,17 +170,24 @@ class Exchange:
         if {act.id for act in acts} - {receipt.id for receipt in own}:
             raise gone_error()
 
-    def check_fresh(self, index: Index, seen: int) -> None:
-        """Raise if an answer to the memory as it was at that entry may no longer be kept."""
+    def check_fresh(self, index: Index, seen: Seen) -> None:
+        """Raise if the answer may no longer be kept, since something that it was shown has gone."""
         self.check_wanted(index)
-        if index.last.forgetting > seen:
+        if index.last.forgetting <= seen.entry:
+            return
+        if index.last.wipe > seen.entry:
+            raise ForgottenMeanwhileError
+        for entry in self.services.journal.read(self.memory, max(seen.entry, self._gone_through)):
+            self._gone.update(message_of(id) for each in entry.operations for id in _forgotten_by(each))
+            self._gone_through = entry.number
+        if not self._gone.isdisjoint([self.asked.id, *seen.ids]):
             raise ForgottenMeanwhileError
 
     def store_answer(
         self,
         written: Message,
         work: ToolWork,
-        seen: int,
+        seen: Seen,
         shown: Iterable[Item],
         app_calls: Sequence[ToolCall],
     ) -> Answer:
@@ -232,6 +250,12 @@ class Exchange:
 
         if self.question.record:
             self._commit(decide)
+
+
+def _forgotten_by(operation: op.Operation) -> tuple[str, ...]:
+    if isinstance(operation, op.Hide) and not operation.id.startswith(op.REPLACEMENT):
+        return operation.ids
+    return operation.ids if isinstance(operation, op.Erase) else ()
 
 
 def gone_error() -> ConflictError:

@@ -11,7 +11,7 @@ from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
-from omoide.chat.receipts import receipt_json
+from omoide.chat.receipts import notices_json, receipt_json
 from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
@@ -63,6 +63,8 @@ def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:
             first = messages[0].id if messages else ""
             earlier = index.messages.page(first, 1, newest_first=True, conversation=page.conversation)
             reply["previous"] = first if earlier else None
+        if page.conversation and not page.after:
+            reply["notices"] = notices_json(index, page.conversation)
         if page.request_ids:
             reply["question_ids"] = _stored_questions(index, memory, page.request_ids)
     return reply

@@ -95,6 +95,7 @@ class Budget:
 class Prompt(NamedTuple):
     turns: tuple[Turn, ...]
     shown: tuple[Item, ...]  # besides the conversation
+    earlier: tuple[str, ...]  # the ids of the conversation's turns in it
 
 
 class _Talk(NamedTuple):
@@ -141,7 +142,7 @@ class Prompter:
             Turn("system", now.text),
             *self.question.call.turns,
         )
-        return Prompt(turns, start.items + now.items)
+        return Prompt(turns, start.items + now.items, tuple(message.id for message in stored))
 
     def _stored_talk(self, index: Index, without: Collection[str]) -> _Talk:
         """Read the conversation and the last messages elsewhere, in one batch."""

@@ -18,20 +18,40 @@ from omoide.journal.operations import Operation
 from omoide.memory.commits import cached, change_notes
 from omoide.memory.services import Services
 
+_READ_FOR_LANGUAGE = 20
 _FULL_STOP = Phrase(".", "。")
 _HOW_TO_UNDO = Phrase(' Say "undo that" to take this back.', "「元に戻して」で取り消せます。")
 _OPENINGS = [words for tool in TOOLS.values() for opening in tool.receipt_openings for words in opening]
 _RECEIPT = re.compile(rf"\n\n(?:{'|'.join(map(re.escape, _OPENINGS))}).*")
 
 
-def receipt_json(index: Index, receipt: Receipt, japanese: bool, *, in_chat: bool = True) -> dict[str, Any]:
+def receipt_json(
+    index: Index, receipt: Receipt, japanese: bool, *, in_chat: bool = True, aloud: bool = False
+) -> dict[str, Any]:
     """Return the receipt as it reads now. Only `in_chat` can the person undo it by saying so."""
     tool = TOOLS[receipt.kind]
     undoable = bool(tool.taking_back(index, receipt))
-    text = tool.receipt_text(index, receipt, japanese) + _FULL_STOP.said(japanese)
+    wording = tool.receipt_speech if aloud else tool.receipt_text
+    text = wording(index, receipt, japanese) + _FULL_STOP.said(japanese)
     if undoable and in_chat:
         text += _HOW_TO_UNDO.said(japanese)
     return {"id": receipt.id, "kind": receipt.kind, "text": text, "undoable": undoable}
+
+
+def notices_json(index: Index, conversation: str) -> list[dict[str, Any]]:
+    """Return a line for each hide that was made in a conversation, with none of the words that it hid."""
+    turns = {head.id: head for head in index.messages.in_conversation(conversation)}
+    notices = []
+    for act in index.hides.acts_hiding(turns):
+        here = [turns[id] for id in act.request or act.ids if id in turns]
+        if not (here and act.ids):
+            continue
+        for first in index.messages.many([min(here, key=lambda head: head.order).id]):
+            japanese = is_japanese(first.content)
+            receipt = receipt_json(index, Receipt(act.id, "hide"), japanese, in_chat=False, aloud=True)
+            place = {"conversation": conversation, "at": first.at.isoformat()}
+            notices.append({"id": act.id, "role": "assistant", "content": "", **place, "receipts": [receipt]})
+    return notices
 
 
 def without_receipts(answer: str) -> str:
@@ -61,7 +81,8 @@ def undo(account: Account, memory: Memory, receipt_id: str, services: Services) 
     change_notes(memory, decide, services)
     receipt = undo_receipt(undone[-1])
     with cached(memory, services) as index:
-        return receipt_json(index, receipt, any(map(is_japanese, texts_of(index, receipt))))
+        texts = texts_of(index, receipt.items[:_READ_FOR_LANGUAGE]).values()
+        return receipt_json(index, receipt, any(map(is_japanese, texts)))
 
 
 def _receipt_with_id(index: Index, id: str) -> Receipt | None:

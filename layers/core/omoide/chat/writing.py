@@ -20,7 +20,7 @@ from omoide.base.model_calls import ModelReply, ModelRequest, ToolCall
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, digest, is_japanese
 from omoide.chat.answers import Answer
-from omoide.chat.exchange import Exchange
+from omoide.chat.exchange import Exchange, Seen
 from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
 from omoide.chat.question import Question
 from omoide.chat.toolbox import Toolbox
@@ -28,7 +28,9 @@ from omoide.chat.tools import TOOLS
 from omoide.chat.tools.definition import ToolWork
 from omoide.chat.tools.phrases import Phrase
 from omoide.index.vectors import Meaning
+from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_MESSAGE_BYTES, Message
+from omoide.journal.summary import Line
 from omoide.language.speech import whole_sentences
 from omoide.ports import Deadline
 from omoide.recall.sections import Item
@@ -132,6 +134,7 @@ class Writer:
             question = replace(prompter.question, history=self._exchange.history(index, without))
             prompt = replace(prompter, question=question).prompt(index, without)
             self.draft.add_shown(prompt.shown, index.number)
+            self.draft.seen.ids.update(prompt.earlier)
         return prompt
 
     def _request(self, prompt: Prompt, is_last: bool) -> ModelRequest:
@@ -196,7 +199,7 @@ class Draft:
             # Off the record, the last exchange may have been off it too, unless a conversation is named.
             has_stored_turns=question.record or (question.history is None and bool(question.conversation)),
         )
-        self.seen = 0  # the last entry of the memory when it was first read
+        self.seen = Seen()
         self.app_calls: tuple[ToolCall, ...] = ()  # the answer goes on once the app has run these
         self._replies: list[ModelReply] = []
         self._pieces: list[str] = []  # of the reply that is arriving
@@ -230,12 +233,14 @@ class Draft:
     def add_shown(self, items: Iterable[Item], entry: int) -> None:
         """Note what a prompt holds of the memory as it is at that entry."""
         if not self._shown and not self._replies:
-            self.seen = entry
+            self.seen.entry = entry
         self._in_hand += items
         self.add_shown_ids(item.id for item in self._in_hand)
+        self.seen.ids.update(source for item in self._in_hand for source in _words_shown_with(item))
 
     def add_shown_ids(self, ids: Iterable[str]) -> None:
         self._shown |= dict.fromkeys(ids)
+        self.seen.ids.update(self._shown)
 
     def keep_what_was_written(self) -> Answer:
         """Store an answer that ends early. With no text, nothing is stored, and its tools change nothing."""
@@ -278,3 +283,10 @@ class Draft:
             cut=cut or content != text,
             shown=self.shown,
         )
+
+
+def _words_shown_with(item: Item) -> tuple[str, ...]:
+    """Return the messages whose words a note brings into a prompt: by its quote, or by retelling them."""
+    if isinstance(item, Fact):
+        return (item.quoted,)
+    return item.sources if isinstance(item, Line) else ()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from omoide.base.errors import ConflictError
+from omoide.forgetting.hiding import summarizing_again
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.operations import Erase, Operation, PutFacts
@@ -15,7 +16,8 @@ _MARK = 8  # characters
 
 def erasing(index: Index, ids: Collection[str], *, may_return: bool = False) -> list[Operation]:
     relinked = tuple(_relinked(index, set(ids)))
-    return [*([PutFacts(relinked)] if relinked else []), Erase(tuple(ids), may_return)]
+    operations = [Erase(tuple(ids), may_return), *summarizing_again(index, ids)]
+    return [PutFacts(relinked), *operations] if relinked else operations
 
 
 def _relinked(index: Index, going: set[str]) -> Iterator[Fact]:

@@ -1,18 +1,20 @@
 """Hiding and restoring. A hide only filters, so undoing it brings back exactly what was there."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from omoide.base.errors import NotFoundError
-from omoide.forgetting.selection import Selection, Target, named, select, with_dependants
-from omoide.forgetting.views import selection_json
+from omoide.forgetting.selection import Selection, Target, named, select
+from omoide.forgetting.views import preview_json, selection_json
 from omoide.index.hides import Act
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
-from omoide.journal.operations import Hide, Operation, Replace, Restore
+from omoide.journal.operations import EditSummary, Hide, Operation, Replace, Restore, SetStage
+from omoide.journal.parts import parts_among
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
+from omoide.notes.sources import lines_drawn_from
 
 
 def hide_id() -> str:
@@ -25,12 +27,44 @@ def hiding(index: Index, found: Selection, id: str, request: Collection[str] = (
     The act lists what other acts hide too, so that undoing one of those does not undo part of this one.
     """
     ids = tuple(each for each in found.ids if each not in request)
-    return [Hide(id, ids, tuple(request))] if index.visible(ids) else []
+    return [Hide(id, ids, tuple(request)), *summarizing_again(index, ids)] if index.visible(ids) else []
 
 
-def undoing(act: Act) -> list[Operation]:
+def summarizing_again(index: Index, ids: Iterable[str]) -> Iterator[Operation]:
+    """Yield the operations that have the person's messages summarized anew, if these ids name their parts."""
+    heads = [head for head in index.messages.heads(parts_among(ids)) if head.role == "user"]
+    stages = index.messages.stages(head.id for head in heads)
+    done = [head for head in heads if stages[head.id] == "done"]
+    if in_chat := tuple(head.id for head in done if head.origin == "chat"):
+        yield SetStage("new", in_chat)
+    if imported := tuple(head.id for head in done if head.origin == "import"):
+        yield SetStage("backlog", imported)
+
+
+def undoing(index: Index, act: Act) -> list[Operation]:
     """Return the operations that take a hide back. The request for it stays out, since it no longer holds."""
-    return [Restore(act.id, act.ids + act.request), *([Replace(act.request)] if act.request else [])]
+    restoring = [Restore(act.id, act.ids + act.request), *_summarizing_restored(index, act.ids)]
+    return [*restoring, Replace(act.request)] if act.request else restoring
+
+
+def _summarizing_restored(index: Index, ids: Collection[str]) -> Iterator[Operation]:
+    """Yield the operations that keep the summary true of the messages whose parts are among these ids.
+
+    A message that is whole again, and whose old lines are back, needs none of those written of its rest.
+    """
+    parts = parts_among(ids)
+    gaps = index.hides.parts(parts)
+    whole = {id for id in parts if gaps.get(id) == parts[id]}
+    lines = [line for line in lines_drawn_from(index, whole) if line.author == "model"] if whole else []
+    back = [line for line in lines if line.id in ids]
+    as_before = whole.intersection(source for line in back for source in line.sources)
+    yield from summarizing_again(index, (part.id for id in parts.keys() - as_before for part in parts[id]))
+    if as_before:
+        yield SetStage("done", tuple(sorted(as_before)))
+        hidden_at = max((until or 0 for _, until in index.listings.spans(n.id for n in back)), default=0)
+        since = index.listings.since(hidden_at)
+        if later := tuple(n.id for n in lines if n.id in since and as_before.issuperset(n.sources)):
+            yield EditSummary(drop=later)
 
 
 def hide(memory: Memory, target: Target, services: Services, *, confirm: bool = True) -> dict[str, Any]:
@@ -41,7 +75,7 @@ def hide(memory: Memory, target: Target, services: Services, *, confirm: bool = 
         found = select(index, target)
         operations = hiding(index, found, id) if confirm else []
         reply.update(
-            selection_json(index, found.only(index.visible(found.ids))), hide=id if operations else None
+            preview_json(index, found.only(index.visible(found.ids))), hide=id if operations else None
         )
         return operations
 
@@ -70,18 +104,26 @@ def restore(memory: Memory, target: Target | str, services: Services) -> dict[st
 def _undoing_by_id(index: Index, id: str) -> list[Operation]:
     if not (act := index.hides.act(id)):
         raise NotFoundError("There is no hide with that id.", field="hide")
-    return undoing(act) if act.ids or act.request else []
+    return undoing(index, act) if act.ids or act.request else []
 
 
 def _restoring(index: Index, target: Target) -> list[Operation]:
     wanted = named(index, target)
-    wanted = wanted.only(index.hides.hidden(wanted.ids))
-    together = set(with_dependants(index, wanted, by_text=bool(target.text)).ids)
+    # To name a message is to ask for its hidden parts too.
+    by_id = [id for id in wanted.messages if wanted.why[id] == "named"]
+    parts = [part.id for parts in index.hides.hidden_parts(by_id).values() for part in parts]
+    hidden = index.hides.hidden([*wanted.ids, *parts])
+    if not hidden:
+        return []
+    together = hidden.union(select(index, target if target.text else Target(ids=tuple(hidden))).ids)
     operations: list[Operation] = []
-    for act in index.hides.acts_hiding(wanted.ids):
+    for act in index.hides.acts_hiding(hidden):
         # What would give away a fact that stays hidden stays hidden too, unless it was named by its id.
         staying = Selection.of(index, [id for id in act.ids if id not in together])
-        telling = with_dependants(index, Selection(facts=staying.facts))
-        ids = together.intersection(act.ids).difference(telling.messages, telling.lines).union(target.ids)
-        operations += undoing(act) if ids.issuperset(act.ids) else [Restore(act.id, tuple(sorted(ids)))]
+        kept = select(index, Target(ids=tuple(staying.facts)))
+        ids = together.difference(kept.messages, kept.parts, kept.lines).union(target.ids, parts)
+        if ids.issuperset(act.ids):
+            operations += undoing(index, act)
+        elif some := tuple(sorted(ids.intersection(act.ids))):
+            operations += [Restore(act.id, some), *_summarizing_restored(index, some)]
     return operations

@@ -1,88 +1,131 @@
-"""Where the things that are to be forgotten have been repeated."""
+"""The rare words and numbers of what is to be forgotten, and the sentences that repeat them.
 
-from collections.abc import Collection, Sequence, Set
-from functools import cached_property
+They act only where a link is recorded: in an answer that was shown the thing, or that followed it.
+"""
 
-from omoide.forgetting import telling
-from omoide.index.heads import Head
+import re
+from collections.abc import Collection, Iterable, Iterator, Set
+from functools import cache, lru_cache
+from itertools import groupby, pairwise
+
+from omoide.index.occurrences import Terms
 from omoide.index.store import Index
-from omoide.journal.facts import Fact
-from omoide.journal.summary import typed_line_id
-from omoide.language.terms import Clue, terms
-from omoide.language.whole_words import comparable
+from omoide.journal.messages import Message
+from omoide.journal.parts import Part
+from omoide.language.stretches import sentences
+from omoide.language.terms import KANJI, content_words, long_numbers, simplified, words
 
-# A word that the person uses more often than this is one of their usual subjects, and gives nothing away.
+# A word that is used more often than this elsewhere is a usual one here, and gives nothing away.
 _RARE_AT_LEAST = 4
 _RARE_ONE_IN = 400
+# Nor does one of these, however little has been said so far.
+_EVERYDAY = """
+able actually add ago almost already always answer ask away back bad best better big bit call change check
+come cool course day different easy end enough even evening every everything explain feel find fine first
+forget get give glad go good great happen happy hear hello help hey hi hope idea important information keep
+kind know last late later least let like little long look lot love make maybe mean mention message mind
+minute hour month morning name need never new next nice night note nothing number old one part people person
+place plan probably put question quick quite ready remember right say second see seem set share short show
+sorry sound start still sure take talk tell thank thing think time today tomorrow tonight try two use user
+want way week well work write wrong year yesterday
+monday tuesday wednesday thursday friday saturday sunday january february march april may june july august
+september october november december
+今日 明日 昨日 今年 最近 時間 本当 大丈夫 了解 質問 場合 必要 名前 番号 一番 ユーザー
+ありがとう こんにちは よろしく
+行 来 見 思 言 話 教 覚 忘 知 聞 分 使 作 持 出 入 好 良 人 日 月 年 時 今 方 事 中 前 後 気 願"""
+_IN_GROUPS = r"(?<![0-9])[0-9]+(?:[-‐][0-9]+)+|(?<![0-9])[0-9]{2,4}(?: [0-9]{2,4}){2,}(?![0-9])"
+_BETWEEN_TOKENS = r"[\s,。、]+"
+_LETTERS_AND_DIGITS = r"(?<![a-z0-9])(?:[a-z]+[0-9]|[0-9]+[a-z])[a-z0-9]*"  # B7, 1080p, X77120034
+_LEAST_DIGITS = 3  # a shorter number counts the steps of every other answer
+_HONORIFICS = "様君氏殿達"
 
 
 class Repeats:
     def __init__(
-        self, index: Index, texts: Sequence[str], messages: Set[str], rewordings: Sequence[str] = ()
+        self, index: Index, texts: Iterable[str], linked: Collection[str], staying: Iterable[str] = ()
     ) -> None:
-        """`texts` are what is to be forgotten, `messages` where it was said, and `rewordings` how else."""
-        self._index, self._texts, self._messages = index, texts, messages
-        self._rewordings = rewordings
-        self._most_uses = max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
-        possible = {code: clue for text in texts for code, clue in telling.possible_codes(text).items()}
-        self._ways = set(self._rare(set(possible.values())))  # to look codes up by
-        self._codes = {code for code, clue in possible.items() if clue in self._ways}
-        for text in texts:
-            self._codes |= telling.codes(text)
-            self._ways.update(telling.ways_to_write(text))
+        """Keep the texts' words that are rare outside the `linked` messages, which said or saw them.
 
-    def holders_of_codes(self) -> set[str]:
-        """Return the messages, wherever they are, that hold one of the codes or numbers."""
-        messages = self._index.messages
-        candidates = messages.many({head.id for way in self._ways for head in messages.holding(way)})
-        numbers = {clue for text in self._texts for clue in telling.numbers_in_context(text)}
-        in_context = {head.id for clue in self._rare(numbers) for head in messages.holding(clue)}
-        return in_context | {message.id for message in candidates if self._has_code(message.content)}
+        A word that is also in what is `staying` beside them belongs to that, unless it is a number.
+        """
+        of_the_rest = {word for word in words_in_all(staying) if not is_number(word)}
+        wanted = words_in_all(texts) - of_the_rest
+        most = most_uses_of_a_rare_word(index)
+        rare_for_them = index.occurrences.of_rare(wanted, most, by_person=True, besides=linked)
+        self.words = set(index.occurrences.of_rare(rare_for_them, most, by_person=False, besides=linked))
 
-    def answers(self, notes: Collection[str]) -> set[str]:
-        """Return the answers that repeat a rarer word, and were shown its message or note, or followed it."""
-        index = self._index
-        earlier_lines = [id for line in index.lines.many(notes) for id in line.earlier]
-        heads = index.messages.heads(self._messages)
-        typed = [typed_line_id(head.id) for head in heads if head.origin == "note"]  # even if deleted since
-        shown = index.messages.answers_shown([*self._messages, *notes, *earlier_lines, *typed])
-        first: dict[str, Head] = {}
-        for head in heads:
-            first.setdefault(head.conversation, head)
-        following = [
-            turn
-            for conversation, start in first.items()
-            for turn in index.messages.in_conversation(conversation)
-            if turn.order > start.order
-        ]
-        return index.clues.answers_holding(self._rarer_words, [*following, *index.messages.heads(shown)])
+    def is_in(self, text: str, besides: Set[Terms] = frozenset()) -> bool:
+        return not self.words.isdisjoint(words_of(text) - besides)
 
-    def facts(self) -> list[Fact]:
-        """Return the facts that hold one of the codes, in any version or as a keyword."""
-        versions = self._index.facts.every_version() if self._codes else []
-        holders = {fact.id for fact in versions if any(map(self._has_code, (fact.text, *fact.keywords)))}
-        return self._index.facts.as_stored(holders)
+    def parts_of(self, message: Message, question: str = "") -> Iterator[Part]:
+        """Yield each run of sentences that repeat a word. One in its own `question` comes from there."""
+        text, asked = message.content, words_of(question)
+        for repeats, run in groupby(sentences(text), lambda at: self.is_in(text[at[0] : at[1]], asked)):
+            if repeats:
+                together = list(run)
+                yield Part.of(message.id, text, together[0][0], together[-1][1])
 
-    def lines(self) -> set[str]:
-        """Return the lines that hold one of the codes; or a rarer word, if their sources are not known."""
-        return {
-            line.id
-            for line in self._index.lines.everything()
-            if (self.is_in(line.text) if line.untraced else self._has_code(line.text))
-        }
 
-    def is_in(self, text: str) -> bool:
-        its_terms = terms(text)
-        return self._has_code(text) or any(clue <= its_terms for clue in self._rarer_words)
+def most_uses_of_a_rare_word(index: Index) -> int:
+    return max(_RARE_AT_LEAST, index.messages.count() // _RARE_ONE_IN)
 
-    def _has_code(self, text: str) -> bool:
-        squeezed = comparable(text).replace("-", "").replace(" ", "")
-        return any(code in squeezed and telling.holds_code(code, text) for code in self._codes)
 
-    @cached_property
-    def _rarer_words(self) -> list[Clue]:
-        texts = (*self._texts, *self._rewordings)
-        return self._rare({clue for text in texts for clue in telling.telling_words(text)})
+def is_number(word: Terms) -> bool:
+    return any(map(str.isdigit, word))
 
-    def _rare(self, clues: Set[Clue]) -> list[Clue]:
-        return self._index.clues.rare(clues, self._messages, self._most_uses)
+
+def words_in_all(texts: Iterable[str]) -> set[Terms]:
+    return {word for text in texts for word in words_of(text)}
+
+
+def words_of(text: str) -> set[Terms]:
+    """Return the text's whole words and numbers, less everyday ones, each as the terms that find it."""
+    text = simplified(text)
+    tokens = set(re.split(_BETWEEN_TOKENS, re.sub(_IN_GROUPS, " ", text)))
+    found = {word for token in tokens for word in _words_of_token(token)}
+    return found.union(map(_as_number, re.findall(_IN_GROUPS, text)))
+
+
+def _as_number(grouped: str) -> Terms:
+    """Return 090-1234-9999 as one word, of which 1234 is only a scrap."""
+    return frozenset(long_numbers(grouped) or re.findall("[0-9]+", grouped))
+
+
+@lru_cache(maxsize=20_000)
+def _words_of_token(token: str) -> frozenset[Terms]:
+    found = [frozenset(content_words(code)) for code in re.findall(_LETTERS_AND_DIGITS, token)]
+    found = [code for code in found if len(code) > 1]
+    whole = (word for word in words(token) if _is_word(word, token))
+    found += [frozenset(word[:2] if _takes_endings(word) else word) for word in whole]
+    if not token.isascii():
+        said = content_words(token)  # which leaves out the kanji of grammar
+        found += [word for run in re.findall(f"{KANJI}+", token) for word in _compounds(run) if word <= said]
+    return frozenset(word for word in found if not word <= _everyday())
+
+
+def _is_word(pieces: tuple[str, ...], token: str) -> bool:
+    first = pieces[0]
+    if first.isascii():
+        return len(first) >= (_LEAST_DIGITS if first.isdigit() else 2)
+    is_an_ending = re.search(f"{KANJI}{re.escape(first)}", token)  # めで, of 短めで
+    return not (re.match(KANJI, first) or is_an_ending)
+
+
+def _takes_endings(pieces: tuple[str, ...]) -> bool:
+    """Say whether a word is in a script whose endings are not taken off, so that only its start counts."""
+    return not "ぁ" <= pieces[0][0] <= "ー"
+
+
+def _compounds(run: str) -> Iterator[Terms]:
+    """Yield the words of a run of kanji: a short one whole; of a longer one, any three in a row."""
+    run = run[:-1] if run[2:] and run[-1] in _HONORIFICS else run
+    if len(run) <= 2:
+        yield frozenset([run])
+    yield from map(frozenset, pairwise(map("".join, pairwise(run))))
+    if len(run) == 4:  # 田中先生
+        yield from (frozenset([run[:2]]), frozenset([run[2:]]))
+
+
+@cache
+def _everyday() -> set[str]:
+    return content_words(_EVERYDAY)

@@ -1,56 +1,53 @@
-"""What a hide or an erase names, and all that goes with it. Both select alike."""
+"""What a hide or an erase names, and all that goes with it. Both select alike.
 
-from collections.abc import Collection, Iterable, Set
-from dataclasses import dataclass, replace
-from typing import Self
+Only a name or a recorded link takes anything. What merely looks related is offered: see maybe.py.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Self
 
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
-from omoide.forgetting.repeats import Repeats
-from omoide.forgetting.replaced import earlier_wordings, undone_requests
-from omoide.forgetting.substance import lines_rewording, messages_rewording, substance
+from omoide.base.text import size
+from omoide.forgetting.repeats import Repeats, words_in_all, words_of
+from omoide.index.heads import Head
+from omoide.index.occurrences import Terms
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
-from omoide.journal.messages import MAX_NAME_BYTES
+from omoide.journal.messages import MAX_NAME_BYTES, Message
+from omoide.journal.parts import Part, message_of, parts_among, with_blanks
+from omoide.journal.summary import Line, typed_line_id
+from omoide.language.stretches import has_words, places_of, sentences
 from omoide.language.whole_words import Match, comparable, match
 from omoide.notes.sources import lines_drawn_from, wordings_left_without_source
 
 MAX_NAMED = 10_000
+MAX_QUOTES = 100
+_MOST_PLACES = 100  # of one quote in its message
+_ID_BYTES = 100
+Why = Literal[
+    "named",
+    "holds_text",
+    "reply",
+    "earlier_wording",
+    "drawn_from",
+    "source",
+    "version",
+    "repeats",
+    "request",
+    "title",
+]
+Doubt = Literal[
+    "source", "same_source", "earlier_wording", "part_of_a_word", "shares_words", "near_in_meaning"
+]
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The ids of what a hide or an erase takes, hidden and replaced ones included."""
+class Quote(NamedTuple):
+    """A part of a message, as a person or a model names it."""
 
-    messages: frozenset[str] = frozenset()
-    facts: frozenset[str] = frozenset()
-    lines: frozenset[str] = frozenset()
-    titles: frozenset[str] = frozenset()
-    partial: int = 0  # how many more things hold the text, but only as part of a word
-
-    @classmethod
-    def of(cls, index: Index, ids: Collection[str]) -> Self:
-        """Sort ids by their kind, leaving out those that are not stored."""
-        return cls(
-            frozenset(head.id for head in index.messages.heads(ids)),
-            _ids(index.facts.as_stored(ids)),
-            frozenset(line.id for line in index.lines.many(ids)),
-            frozenset(title.id for title in index.titles.many(ids)),
-        )
-
-    @property
-    def ids(self) -> tuple[str, ...]:
-        return tuple(sorted(self.messages | self.facts | self.lines | self.titles))
-
-    def only(self, ids: Collection[str]) -> Self:
-        kept = frozenset(ids)
-        return replace(
-            self,
-            messages=self.messages & kept,
-            facts=self.facts & kept,
-            lines=self.lines & kept,
-            titles=self.titles & kept,
-        )
+    id: str
+    words: str
 
 
 @dataclass(frozen=True)
@@ -59,48 +56,149 @@ class Target:
     ids: tuple[str, ...] = ()
     conversation: str = ""
     partial: bool = False  # the text may be part of a word
+    quotes: tuple[Quote, ...] = ()
+    also: tuple[str, ...] = ()
+    spared: frozenset[str] = frozenset()
 
     @classmethod
     def parse(cls, given: Fields) -> Self:
-        ids = given.texts("ids", MAX_NAMED, 100)
         target = cls(
-            given.text("text"), ids, given.text("conversation", MAX_NAME_BYTES), given.flag("partial")
+            given.text("text"),
+            given.texts("ids", MAX_NAMED, _ID_BYTES),
+            given.text("conversation", MAX_NAME_BYTES),
+            given.flag("partial"),
+            parse_quotes(given),
+            given.texts("also", MAX_NAMED, _ID_BYTES),
+            frozenset(given.texts("except", MAX_NAMED, _ID_BYTES)),
         )
-        if len([way for way in (comparable(target.text), ids, target.conversation) if way]) != 1:
+        ways = (comparable(target.text), target.ids or target.quotes, target.conversation)
+        if len([way for way in ways if way]) != 1:
             raise InvalidInputError(
-                'Give either "text", which must not be blank, or "ids", or "conversation".'
+                'Give either "text", which must not be blank, or "ids" and "parts", or "conversation".'
             )
         return target
 
 
+def parse_quotes(given: Fields) -> tuple[Quote, ...]:
+    return tuple(
+        Quote(each.text("id", _ID_BYTES, required=True), each.text("quote", required=True))
+        for each in given.objects("parts", MAX_QUOTES)
+    )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The ids of what a hide or an erase takes, hidden and replaced ones included."""
+
+    messages: frozenset[str] = frozenset()
+    parts: frozenset[str] = frozenset()
+    facts: frozenset[str] = frozenset()
+    lines: frozenset[str] = frozenset()
+    titles: frozenset[str] = frozenset()
+    why: Mapping[str, Why] = field(default_factory=dict)
+    # The rest is for finding what may also tell of it.
+    target: Target = Target()
+    texts: tuple[str, ...] = ()  # the words of what was named by its id
+    doubtful: Mapping[str, Doubt] = field(default_factory=dict)  # linked to it, but not surely about it
+
+    @classmethod
+    def of(cls, index: Index, ids: Collection[str]) -> Self:
+        """Sort ids by their kind, leaving out those that are not stored."""
+        parts = parts_among(ids)
+        return cls(
+            _ids(index.messages.heads(ids)),
+            frozenset(part.id for head in index.messages.heads(parts) for part in parts[head.id]),
+            _ids(index.facts.as_stored(ids)),
+            _ids(index.lines.many(ids)),
+            frozenset(title.id for title in index.titles.many(ids)),
+        )
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(sorted(self.messages | self.parts | self.facts | self.lines | self.titles))
+
+    def only(self, ids: Collection[str]) -> Self:
+        kept = frozenset(ids)
+        return replace(
+            self,
+            messages=self.messages & kept,
+            parts=self.parts & kept,
+            facts=self.facts & kept,
+            lines=self.lines & kept,
+            titles=self.titles & kept,
+        )
+
+
 def select(index: Index, target: Target, request: Collection[str] = ()) -> Selection:
     """Return what the target names, and all that goes with it. `request` is the message that asks."""
-    return with_dependants(index, named(index, target), request, by_text=bool(target.text))
+    return _Selector(index, named(index, target)).select(request)
+
+
+def with_dependants(index: Index, named: Selection) -> Selection:
+    return select(index, Target(ids=named.ids))
 
 
 def named(index: Index, target: Target) -> Selection:
     """Return only what the target names."""
+    why: dict[str, Why] = {}
+    doubtful: dict[str, Doubt] = {}
     if target.text:
-        found = _holding(index, target)
+        holding = _holding(index, target)
+        why |= dict.fromkeys(holding["whole"], "holds_text")
+        doubtful |= dict.fromkeys(holding["partial"] - holding["whole"], "part_of_a_word")
     elif target.conversation:
-        found = Selection(frozenset(head.id for head in index.messages.in_conversation(target.conversation)))
-        if not found.messages:
+        if not (turns := index.messages.in_conversation(target.conversation)):
             raise NotFoundError("There is no such conversation.", field="conversation")
-    else:
-        known = index.known(target.ids)
-        if unknown := [place for place, id in enumerate(target.ids) if id not in known]:
-            raise NotFoundError(f"ids[{unknown[0]}] names no message or fact in this memory.", field="ids")
-        found = Selection.of(index, target.ids)
-    if len(found.ids) > MAX_NAMED:
+        why |= dict.fromkeys(_ids(turns), "named")
+    by_id = [*_checked(index, target.ids, "ids"), *_checked(index, target.also, "also")]
+    why |= dict.fromkeys([*by_id, *_quoted_parts(index, target.quotes)], "named")
+    if len(why) > MAX_NAMED:
         raise TooLargeError(
             f"That takes in over {MAX_NAMED:,} things. Narrow it, or erase everything.", limit=MAX_NAMED
         )
+    return replace(Selection.of(index, why), why=why, target=target, doubtful=doubtful)
+
+
+def _checked(index: Index, ids: Collection[str], name: str) -> Collection[str]:
+    known, parts = index.known(ids), parts_among(ids)
+    for message in index.messages.as_stored(parts):
+        known -= {part.id for part in parts[message.id] if not _is_whole_characters(part, message.content)}
+    if unknown := [place for place, id in enumerate(ids) if id not in known]:
+        raise NotFoundError(f"{name}[{unknown[0]}] names no message or fact in this memory.", field=name)
+    return ids
+
+
+def _is_whole_characters(part: Part, text: str) -> bool:
+    return 0 < size(part.words_in(text)) == part.end - part.start
+
+
+def _quoted_parts(index: Index, quotes: Collection[Quote]) -> list[str]:
+    messages = {each.id: each for each in index.messages.as_stored(quote.id for quote in quotes)}
+    found = []
+    for place, quote in enumerate(quotes):
+        if quote.id not in messages:
+            raise NotFoundError(f"parts[{place}] names no message in this memory.", field="parts")
+        if not (parts := parts_quoted(index, messages[quote.id], quote.words)):
+            raise NotFoundError(f"parts[{place}] does not quote its message. Copy the words.", field="parts")
+        found += [part.id for part in parts]
     return found
 
 
-def _holding(index: Index, target: Target) -> Selection:
+def parts_quoted(index: Index, stored: Message, quote: str) -> list[Part]:
+    """Return the parts that a quote names. It may be from a hidden part, or reach across one."""
+    text, gaps = stored.content, index.hides.parts([stored.id]).get(stored.id, ())
+    if not (places := places_of(quote, text)) and gaps:
+        text = with_blanks(text, gaps)
+        places = places_of(quote, text)
+    if len(places) > _MOST_PLACES:
+        raise TooLargeError(f"Those words are in over {_MOST_PLACES} places of one message. Name it whole.")
+    return [Part.of(stored.id, text, start, end) for start, end in places]
+
+
+def _holding(index: Index, target: Target) -> dict[Match, set[str]]:
+    """Return the ids of what holds the text, as whole words and within longer ones."""
     wanted = comparable(target.text)
-    matches: dict[Match, set[str]] = {"whole": set(), "partial": set()}
+    matches: dict[Match, set[str]] = {"whole": set(), "partial": set(), "none": set()}
 
     def look_in(id: str, *texts: str) -> None:
         for text in filter(None, texts):
@@ -109,108 +207,359 @@ def _holding(index: Index, target: Target) -> Selection:
 
     for message in index.messages.that_may_hold(target.text, partial=target.partial):
         look_in(message.id, message.content, message.name)
+    # Where only hidden parts hold it, those go, and the rest of their message is not touched.
+    hidden = index.hides.hidden_parts(matches["whole"])
+    for message in index.messages.as_stored(hidden):
+        parts = hidden[message.id]
+        for part in parts:
+            look_in(part.id, part.words_in(message.content))
+        if any(part.id in matches["whole"] for part in parts):
+            matches["whole"].remove(message.id)
+            look_in(message.id, with_blanks(message.content, parts), message.name)
     for fact in index.facts.every_version():
         look_in(fact.id, fact.text, *fact.keywords)
     for line in index.lines.everything():
         look_in(line.id, line.text)
     for title in index.titles.everything():
         look_in(title.id, title.text)
-    return replace(Selection.of(index, matches["whole"]), partial=len(matches["partial"] - matches["whole"]))
+    return matches
 
 
-def with_dependants(
-    index: Index, named: Selection, request: Collection[str] = (), *, by_text: bool = False
-) -> Selection:
-    """Add what was drawn from the named things, what they were drawn from, and what repeats them.
+class _Selector:
+    """Follows the recorded links from what is named, one hop and no further."""
 
-    It goes one hop and no further: the other facts of a named fact's source stay.
+    def __init__(self, index: Index, named: Selection) -> None:
+        self._index, self._named, self._spared = index, named, named.target.spared
+        self._why: dict[str, Why] = {}
+        self._doubtful = dict(named.doubtful)
+        self._messages: set[str] = set()
+        self._parts: dict[str, list[Part]] = {}  # by their message
+        self._facts: dict[str, Fact] = {}
+        self._lines: dict[str, Line] = {}
+        # The things whose words are to be forgotten. Not those that a text found: it takes only itself.
+        self._subject = {id for id, why in named.why.items() if why == "named"} - self._spared
+
+    def select(self, request: Collection[str]) -> Selection:
+        index, named = self._index, self._named
+        self._take_messages(named.messages, "named")
+        self._take(named.titles, "named")
+        self._take_lines(index.lines.many(named.lines), "named")
+        self._take_typed_copies()
+        self._take_named_parts()
+        named_whole = named.messages.union(parts_among(named.parts)) & self._messages
+        for fact in index.facts.as_stored(named.facts):
+            self._take_fact_with_sources(fact)
+        wordings = self._take_earlier_wordings()
+        acts = index.hides.acts_hiding(named.ids)
+        self._take_messages([*request, *(id for act in acts for id in act.request)], "request")
+        self._take_replies(self._messages)
+        corrected = self._take_facts_said_only_in(named_whole | (wordings & self._messages))
+        self._take_replies(self._take_messages(_undone_requests(index, self._why), "request"))
+        self._take_lines(lines_drawn_from(index, self._messages.union(self._parts)), "drawn_from")
+        texts = self._texts(corrected)
+        repeats = self._take_repeats(texts, corrected, wordings - self._messages) if texts else None
+        self._take_typed_copies()
+        self._take_titles(repeats)
+        why = {id: why for id, why in self._why.items() if not _is_part_of_any(id, self._messages)}
+        found = Selection.of(index, why)
+        return replace(found, why=why, target=named.target, texts=texts, doubtful=self._doubtful)
+
+    def _take(self, ids: Iterable[str], why: Why) -> set[str]:
+        """Note why these go, unless they are spared, and return those that do."""
+        going = {id for id in ids if id not in self._spared and message_of(id) not in self._spared}
+        for id in going:
+            self._why.setdefault(id, self._named.why.get(id, why))
+        return going
+
+    def _take_messages(self, ids: Iterable[str], why: Why) -> set[str]:
+        going = self._take(ids, why)
+        self._messages |= going
+        return going
+
+    def _take_replies(self, questions: Iterable[str]) -> None:
+        self._take_messages(_ids(self._index.messages.replies_to(questions)), "reply")
+
+    def _take_lines(self, lines: Collection[Line], why: Why) -> None:
+        going = self._take(_ids(lines), why)
+        self._lines |= {line.id: line for line in lines if line.id in going}
+
+    def _take_parts(self, message: Message, parts: Iterable[Part], why: Why) -> list[Part]:
+        """Take parts of a message, or all of it if they leave no word. Return those that are not spared."""
+        going = [part for part in parts if self._take([part.id], why)]
+        if going:
+            self._parts.setdefault(message.id, []).extend(going)
+            if not has_words(self._rest_of(message)):
+                self._take_messages([message.id], why)
+        return going
+
+    def _rest_of(self, message: Message) -> str:
+        return with_blanks(message.content, self._parts[message.id])
+
+    def _take_facts(self, facts: Iterable[Fact], why: Why) -> list[Fact]:
+        """Take facts with their other wordings, and return those that were not going yet."""
+        found: list[Fact] = []
+        while facts := [each for each in facts if each.id not in self._facts and self._take([each.id], why)]:
+            self._facts |= {fact.id: fact for fact in facts}
+            found += facts
+            earlier = [fact for fact in self._index.facts.ended_by(_ids(facts)) if fact.duplicate]
+            facts = earlier + self._index.facts.as_stored(
+                each.replaced_by for each in facts if each.duplicate
+            )
+            why = "version"
+        return found
+
+    def _take_named_parts(self) -> None:
+        parts = parts_among(self._named.parts)
+        for message in self._index.messages.as_stored(parts):
+            why = self._named.why[parts[message.id][0].id]
+            if not (going := self._take_parts(message, parts[message.id], why)):
+                continue
+            for fact in self._index.facts.as_stored(_ids(self._index.facts.drawn_from([message.id]))):
+                if _is_drawn_from_parts(self._index, fact, message, going):
+                    self._take_facts([fact], "drawn_from")
+
+    def _take_fact_with_sources(self, fact: Fact) -> None:
+        """Take a fact, and what it quotes of each source. If a text found it, those are only offered."""
+        index, is_subject = self._index, fact.id in self._subject
+        if fact.id in self._spared:
+            return
+        same = [fact, *self._take_facts([fact], "named")]
+        sources = index.messages.as_stored(source for each in same for source in each.sources)
+        self._take_messages((source.id for source in sources if source.origin == "note"), "source")
+        said = [source for source in sources if source.id not in self._messages]
+        if not is_subject:
+            self._doubtful |= dict.fromkeys(_ids(said), "source")
+            return
+        self._subject |= _ids(same)
+        versions = _with_earlier_versions(index, same)
+        its_words = words_in_all(text for each in versions for text in (each.text, each.quote))
+        for source in said:
+            others = self._other_facts_from(source, words_in_all(each.text for each in versions))
+            quotes = {each.quote for each in versions if each.quote}
+            if not (parts := [part for quote in quotes for part in parts_quoted(index, source, quote)]):
+                parts = _sentences_about(source, its_words, words_in_all(each.text for each in others))
+                self._doubtful[source.id] = "source"
+            self._subject.update(part.id for part in self._take_parts(source, parts, "source"))
+            for other in others:
+                if source.id in self._messages or _quotes_any(index, other, source, parts):
+                    self._doubtful[other.id] = "same_source"
+
+    def _other_facts_from(self, source: Message, going_words: Set[Terms]) -> list[Fact]:
+        """Return a source's facts that stay. One with the very same words is another wording."""
+        drawn = _ids(self._index.facts.drawn_from([source.id])) - self._named.facts
+        for fact in self._index.facts.as_stored(drawn):
+            its_words = words_of(fact.text)
+            if its_words and its_words == going_words:
+                self._subject |= _ids(self._take_facts([fact], "version"))
+        return self._index.facts.as_stored(drawn.difference(self._facts))
+
+    def _take_earlier_wordings(self) -> set[str]:
+        """Take, whole or in part, what the going questions said before an edit. Return those wordings."""
+        index, found = self._index, set[str]()
+        for question, wordings in _replaced_by(index, self._messages.union(self._parts)):
+            its_words = words_of(question.content)
+            for wording in wordings:
+                if wording.content != question.content and its_words.isdisjoint(words_of(wording.content)):
+                    self._doubtful[wording.id] = "earlier_wording"  # it may have been another question
+                    continue
+                found.add(wording.id)
+                if question.id in self._messages:
+                    self._take_messages([wording.id], "earlier_wording")
+                    continue
+                for part in self._parts[question.id]:
+                    same = parts_quoted(index, wording, part.words_in(question.content))
+                    self._take_parts(wording, same, "earlier_wording")
+        return found
+
+    def _take_facts_said_only_in(self, messages: Set[str]) -> list[Fact]:
+        """Take what was drawn from these messages, unless it was also said somewhere that stays.
+
+        Return the earlier versions that they gave to facts which stay, having been corrected since.
+        """
+        corrected = []
+        for fact in (each for each in self._index.facts.drawn_from(messages) if not each.duplicate):
+            unsaid = wordings_left_without_source(self._index, fact, messages, self._messages)
+            if any(wording.is_present for wording in unsaid):
+                self._take_facts([fact], "drawn_from")
+            else:
+                corrected += [wording.versions[-1] for wording in unsaid]
+        return corrected
+
+    def _take_typed_copies(self) -> None:
+        """Take the messages that keep the person's wordings of the going lines, which recall could quote."""
+        index = self._index
+        sources = (id for line in self._lines.values() if line.author == "person" for id in line.sources)
+        notes = {head.id for head in index.messages.heads(sources) if head.origin == "note"}
+        of_facts = (source for fact in index.facts.drawn_from(notes) for source in fact.sources)
+        self._take_messages(notes.difference(of_facts, self._parts), "source")
+
+    def _texts(self, corrected: Iterable[Fact]) -> tuple[str, ...]:
+        """Return the words of the subject, and of the notes that say it in other words."""
+        index, subject = self._index, self._subject
+        parts = parts_among(subject)
+        whole = {head.id for head in index.messages.heads(subject) if head.reply_to not in subject}
+        whole |= self._messages.intersection(parts)
+        texts = [message.content for message in index.messages.as_stored(whole)]
+        texts += [part.words_in(m.content) for m in index.messages.as_stored(parts) for part in parts[m.id]]
+        said = whole.union(parts)
+        facts = [f for f in self._facts.values() if f.id in subject or not said.isdisjoint(f.sources)]
+        versions = _with_earlier_versions(index, facts)
+        versions += [version for version in corrected if not said.isdisjoint(version.sources)]
+        texts += [text for version in versions for text in (version.text, version.quote)]
+        for line in self._lines.values():
+            if line.id in subject or (line.sources and whole.issuperset(line.sources) and not line.untraced):
+                texts.append(line.text)
+        return tuple(dict.fromkeys(filter(None, texts)))
+
+    def _take_repeats(self, texts: Iterable[str], corrected: list[Fact], wordings: Set[str]) -> Repeats:
+        """Take the sentences that repeat a rare word, in the answers that were shown it or followed it."""
+        index = self._index
+        said, facts = self._messages.union(self._parts, wordings), [*self._facts.values(), *corrected]
+        after = _answers_after(index, said, facts, self._lines.values())
+        linked = [head for head in after if head.id not in self._messages]
+        repeats = Repeats(index, texts, said | _ids(linked), self._staying_beside())
+        # The index does not find an answer by its hidden parts.
+        holding = index.occurrences.answers_holding(repeats.words, linked)
+        answers = index.messages.as_stored({*holding, *index.hides.hidden_parts(_ids(linked)), *wordings})
+        asked = {answer.reply_to for answer in answers} - said
+        questions = {each.id: each.content for each in index.messages.many(index.visible(asked))}
+        touched = set()
+        for answer in answers:
+            repeating = repeats.parts_of(answer, questions.get(answer.reply_to, ""))
+            if self._take_parts(answer, repeating, "repeats"):
+                touched |= {answer.id, answer.reply_to}
+        by_model = (line for line in index.lines.everything() if line.author == "model")
+        may_tell = (line for line in by_model if line.untraced or not touched.isdisjoint(line.sources))
+        self._take_lines([line for line in may_tell if repeats.is_in(line.text)], "repeats")
+        return repeats
+
+    def _staying_beside(self) -> list[str]:
+        """Return the rest of each message that loses a part, and the other facts from a going quote."""
+        index = self._index
+        rests = map(self._rest_of, index.messages.as_stored(self._parts.keys() - self._messages))
+        others = {id for id, why in self._doubtful.items() if why == "same_source"}.difference(self._facts)
+        return [*rests, *(fact.text for fact in index.facts.as_stored(others))]
+
+    def _take_titles(self, repeats: Repeats | None) -> None:
+        """Take a title with the last of its conversation's messages, or if it repeats a rare word."""
+        index = self._index
+        touched = index.messages.heads(self._messages.union(self._parts))
+        for title in index.titles.of({head.conversation for head in touched}):
+            others = _ids(index.messages.in_conversation(title.conversation)) - self._messages
+            if not index.visible(others) or (repeats and repeats.is_in(title.text)):
+                self._take([title.id], "title")
+
+
+def _is_part_of_any(id: str, messages: Set[str]) -> bool:
+    return id not in messages and message_of(id) in messages
+
+
+def _with_earlier_versions(index: Index, facts: Collection[Fact]) -> list[Fact]:
+    """Return the facts as stored, with a quote even if that is hidden, and all that they said before."""
+    earlier = (version for fact in facts for version, _ in index.facts.earlier_versions(fact.id))
+    return [*index.facts.as_stored(_ids(facts)), *earlier]
+
+
+def _quotes_any(index: Index, fact: Fact, source: Message, parts: Collection[Part]) -> bool:
+    return any(quoted.overlaps(parts) for quoted in parts_quoted(index, source, fact.quote))
+
+
+def _is_drawn_from_parts(index: Index, fact: Fact, source: Message, parts: Collection[Part]) -> bool:
+    """Say whether one of a message's facts rests on these parts of it.
+
+    If its quote takes in more of the message, or is not known, its words must show that it is about the rest.
     """
-    facts = _with_duplicates(index, index.facts.as_stored(named.facts))
-    sources = index.messages.heads(
-        source for line in index.lines.many(named.lines) for source in line.sources
+    quoted = parts_quoted(index, source, fact.quote)
+    if quoted and not any(each.overlaps(parts) for each in quoted):
+        return False
+    rest = with_blanks(source.content, parts)
+    if quoted and not any(has_words(each.words_in(rest)) for each in quoted):
+        return True
+    staying, its_words = words_of(rest), words_of(fact.text)
+    going = words_in_all(part.words_in(source.content) for part in parts) - staying
+    return not its_words.isdisjoint(going) or (bool(quoted) and its_words.isdisjoint(staying))
+
+
+def _sentences_about(source: Message, its_words: Set[Terms], others_words: Set[Terms]) -> list[Part]:
+    """Return where a message states a fact that has no quote from it, as far as that is plain.
+
+    That is its only sentence, or those with the fact's words; but none that gave another fact too.
+    """
+    text, found = source.content, []
+    places = list(sentences(text))
+    for start, end in places:
+        said = words_of(text[start:end])
+        if (len(places) == 1 or said & its_words) and said.isdisjoint(others_words - its_words):
+            found.append(Part.of(source.id, text, start, end))
+    return found
+
+
+def _replaced_by(index: Index, ids: Set[str]) -> Iterator[tuple[Message, list[Message]]]:
+    """Yield each of these questions that took the place of others, with those that are not among them."""
+    replaced = index.hides.all_replaced()
+    if not replaced - ids:
+        return
+    for conversation in _conversations(index, replaced - ids) & _conversations(index, ids):
+        just_replaced: list[str] = []
+        for turn in index.messages.in_conversation(conversation):
+            if turn.role != "user":
+                continue
+            if turn.id in ids and just_replaced:
+                for question in index.messages.as_stored([turn.id]):
+                    yield question, _earlier_wordings(index, question, just_replaced)
+            if turn.id not in replaced or turn.id in ids:
+                just_replaced = []
+            else:
+                just_replaced.append(turn.id)
+
+
+def _earlier_wordings(index: Index, question: Message, just_replaced: Collection[str]) -> list[Message]:
+    """Return the questions that it replaced. Before format 3, that may have been any that went just then."""
+    candidates = {each.id: each for each in index.messages.as_stored(just_replaced)}
+    if not question.replaces:
+        return list(candidates.values())
+    found = []
+    while earlier := candidates.pop(question.replaces, None):
+        found.append(question := earlier)
+    return found
+
+
+def _undone_requests(index: Index, going: Collection[str]) -> set[str]:
+    """Return the ids of the requests to hide any of these that were then undone."""
+    if not (replaced := index.hides.all_replaced()):
+        return set()
+    ids = set(map(message_of, going))
+    conversations, shown = _conversations(index, ids), index.messages.answers_shown(ids)
+    answers = index.messages.many(
+        head.id
+        for head in index.messages.heads(replaced)
+        if head.role == "assistant" and (head.id in shown or head.conversation in conversations)
     )
-    typed = [source.id for source in sources if source.origin == "note"]
-    stated = [source for fact in facts for source in fact.sources]
-    requests = [*request, *(id for act in index.hides.acts_hiding(named.ids) for id in act.request)]
-    wordings = named.messages | earlier_wordings(index, {*named.messages, *stated})
-    said = _with_replies(index, {*wordings, *typed, *stated, *requests})
-    unsaid, corrected = _with_no_other_source(index, wordings, said)
-    facts += _with_duplicates(index, unsaid)
-    said |= _with_replies(index, undone_requests(index, said | _ids(facts)))
-    lines = named.lines | _ids_of_lines_from(index, said)
-
-    rewordings = [
-        *lines_rewording(index, {*named.messages, *requests}),
-        *messages_rewording(index, facts),
-        *(version.text for version in corrected),
-    ]
-    texts = substance(index, named.messages, named.lines, facts, by_text=by_text)
-    repeats = Repeats(index, texts, said, rewordings)
-    answers = repeats.answers(_ids([*facts, *corrected]) | lines)
-    messages = said | _with_replies(index, repeats.holders_of_codes() | answers)
-    facts += _with_duplicates(index, repeats.facts())
-    lines |= _ids_of_lines_from(index, messages) | repeats.lines()
-    messages |= _typed_as(index, lines)
-    ids = {*messages, *_ids(facts), *lines, *named.titles, *_titles(index, messages, repeats)}
-    return replace(Selection.of(index, ids), partial=named.partial)
+    return {
+        answer.reply_to
+        for answer in answers
+        for receipt in answer.receipts
+        if receipt.kind == "hide" and not ids.isdisjoint(map(message_of, receipt.items))
+    }
 
 
-def _with_duplicates(index: Index, facts: list[Fact]) -> list[Fact]:
-    """Add the other wordings of these facts."""
-    found: dict[str, Fact] = {}
-    while facts := [fact for fact in facts if fact.id not in found]:
-        found |= {fact.id: fact for fact in facts}
-        earlier = [fact for fact in index.facts.ended_by(_ids(facts)) if fact.duplicate]
-        facts = earlier + index.facts.as_stored(fact.replaced_by for fact in facts if fact.duplicate)
-    return list(found.values())
+def _answers_after(
+    index: Index, messages: Set[str], facts: Collection[Fact], lines: Collection[Line]
+) -> list[Head]:
+    """Return the answers that were shown any of these, or that followed one in its conversation."""
+    heads = index.messages.heads(messages)
+    typed = [typed_line_id(head.id) for head in heads if head.origin == "note"]  # even if deleted since
+    notes = [*_ids(facts), *_ids(lines), *(id for line in lines for id in line.earlier), *typed]
+    found = index.messages.heads(index.messages.answers_shown([*messages, *notes]))
+    firsts = {head.conversation: head for head in reversed(heads) if head.conversation}
+    for conversation, first in firsts.items():
+        found += [turn for turn in index.messages.in_conversation(conversation) if turn.order > first.order]
+    return [head for head in dict.fromkeys(found) if head.role == "assistant"]
 
 
-def _with_no_other_source(
-    index: Index, messages: Set[str], going: Collection[str]
-) -> tuple[list[Fact], list[Fact]]:
-    """Return what was drawn from these messages, unless it was also said somewhere that stays.
-
-    That is the facts which go; and the earlier versions of those that stay, having been corrected since.
-    """
-    facts, earlier_versions = [], []
-    for fact in (each for each in index.facts.drawn_from(messages) if not each.duplicate):
-        unsaid = wordings_left_without_source(index, fact, messages, going)
-        if any(wording.is_present for wording in unsaid):
-            facts.append(fact)
-        else:
-            earlier_versions += [wording.versions[-1] for wording in unsaid]
-    return facts, earlier_versions
+def _conversations(index: Index, messages: Iterable[str]) -> set[str]:
+    return {head.conversation for head in index.messages.heads(messages) if head.conversation}
 
 
-def _with_replies(index: Index, ids: set[str]) -> set[str]:
-    return ids | {reply.id for reply in index.messages.replies_to(ids)}
-
-
-def _ids_of_lines_from(index: Index, messages: set[str]) -> set[str]:
-    return {line.id for line in lines_drawn_from(index, messages)}
-
-
-def _typed_as(index: Index, lines: Collection[str]) -> set[str]:
-    """Return the messages that keep the person's wordings of these lines, which recall could quote."""
-    sources = (
-        source for line in index.lines.many(lines) if line.author == "person" for source in line.sources
-    )
-    notes = {head.id for head in index.messages.heads(sources) if head.origin == "note"}
-    return notes.difference(source for fact in index.facts.drawn_from(notes) for source in fact.sources)
-
-
-def _titles(index: Index, messages: set[str], repeats: Repeats) -> set[str]:
-    """Return the ids of the titles that go.
-
-    A title goes with the last of its conversation's messages, or if it tells of what goes.
-    """
-    going = set()
-    for title in index.titles.of({head.conversation for head in index.messages.heads(messages)}):
-        others = {head.id for head in index.messages.in_conversation(title.conversation)} - messages
-        if not index.visible(others) or repeats.is_in(title.text):
-            going.add(title.id)
-    return going
-
-
-def _ids(facts: Iterable[Fact]) -> frozenset[str]:
-    return frozenset(fact.id for fact in facts)
+def _ids(things: Iterable[Head | Message | Fact | Line]) -> frozenset[str]:
+    return frozenset(thing.id for thing in things)

@@ -20,8 +20,8 @@ from omoide.index import (
     titles,
     totals,
 )
-from omoide.index.clues import Clues
 from omoide.index.messages import Messages
+from omoide.index.occurrences import Occurrences
 from omoide.index.sealing import Sealing
 from omoide.index.segment_kinds import SEARCH, VECTORS
 
@@ -62,7 +62,7 @@ class Parts:
         self.passages = passages.Passages(db, self.segments)
         self.messages = Messages(db, self.segments, self.texts, self.passages)
         self.embeddings = embeddings.Embeddings(db, self.segments)
-        self.clues = Clues(db, self.segments)
+        self.occurrences = Occurrences(db, self.segments)
         self.titles = titles.Titles(db)
         self.facts = facts.Facts(db, self.messages)
         self.lines = lines.Lines(db)

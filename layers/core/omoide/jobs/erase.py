@@ -7,13 +7,14 @@ from omoide.accounts.users import Account, begin_closing, is_closing, revoke_all
 from omoide.base.errors import StoreUnavailableError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
 from omoide.forgetting.selection import Selection, Target, select
-from omoide.forgetting.views import selection_json
+from omoide.forgetting.views import preview_json
 from omoide.gist.erased_texts import record_erased_texts
 from omoide.gist.state import Link, gist_json
 from omoide.index.store import Index
 from omoide.jobs.sync import sync
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
+from omoide.journal.parts import parts_among
 from omoide.journal.summary import wording
 from omoide.memory.commits import change_notes, commit, current
 from omoide.memory.services import Services
@@ -25,7 +26,7 @@ from omoide.transfer.uploads import stop_for_erase
 def preview_erase(memory: Memory, target: Target, services: Services) -> dict[str, Any]:
     with current(memory, services) as index:
         found = select(index, target)
-        described = selection_json(index, found)
+        described = preview_json(index, found)
     return described | {"preview": preview_of(found.ids)} | before_erasing(memory.user, services)
 
 
@@ -39,21 +40,25 @@ def erase(
         found = select(index, target)
         if preview:
             check_preview(preview, found.ids)
-        described.update(selection_json(index, found))
+        described.update(preview_json(index, found), erased=bool(found.ids))
         stop_for_erase(memory.user, services)
-        texts = [target.text] if target.text else _statements(index, found)
+        by_id = found.only([id for id in target.also if id in found.why]) if target.text else found
+        texts = [*filter(None, [target.text]), *_statements(index, by_id)]
         staying = (fact.text for fact in index.facts.every_version() if fact.id not in found.facts)
         record_erased_texts(memory, index.number, texts, services, partial=target.partial, staying=staying)
         return erasing(index, found.ids)
 
     change_notes(memory, decide, services)
-    return described | destroy(memory, deadline, services)
+    return destroy(memory, deadline, services) | described
 
 
 def _statements(index: Index, found: Selection) -> list[str]:
     """Return the texts that an edit of the Gist could bring back."""
     theirs = (head.id for head in index.messages.heads(found.messages) if head.role == "user")
-    said = [message.content for message in index.messages.many(theirs)]
+    said = [message.content for message in index.messages.as_stored(theirs)]
+    parts = parts_among(found.parts)
+    cut = (message for message in index.messages.as_stored(parts) if message.role == "user")
+    said += [part.words_in(message.content) for message in cut for part in parts[message.id]]
     earlier_wordings = [
         each.text
         for fact in index.facts.drawn_from(found.messages)

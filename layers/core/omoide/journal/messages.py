@@ -63,6 +63,7 @@ class Receipt:
     id: str
     kind: str  # the name of the tool
     items: tuple[str, ...] = ()
+    more_may_remain: bool = False  # of what a hide was to take
 
 
 @dataclass(frozen=True)

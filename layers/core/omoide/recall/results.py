@@ -76,7 +76,7 @@ def results_for(
             result = Result(
                 replace(message, content=shown(message.content)),
                 excerpt,
-                _highlights(excerpt, terms),
+                highlights(excerpt, terms),
                 before and replace(before, content=shown(_shortened_to_its_end(before.content))),
                 after and replace(after, content=shown(clip(after.content, _NEIGHBOUR_BYTES))),
             )
@@ -91,7 +91,7 @@ def _excerpt(content: str, passage: Traits, terms: Collection[str]) -> str:
     encoded = content.encode()
     offset = len(encoded[: passage.start].decode())
     text = encoded[passage.start : passage.start + passage.size].decode()
-    spans = _highlights(text, terms) or [(0, 0)]
+    spans = highlights(text, terms) or [(0, 0)]
     start = max(0, offset + spans[0][0] - _MARGIN_CHARACTERS)
     end = max(offset + spans[-1][1] + _MARGIN_CHARACTERS, start + len(text))
     return (GAP if start else "") + content[start:end] + (GAP if end < len(content) else "")
@@ -103,7 +103,7 @@ def _shortened_to_its_end(text: str) -> str:
     return GAP + end_of(text, _NEIGHBOUR_BYTES)
 
 
-def _highlights(text: str, wanted: Collection[str]) -> list[Span]:
+def highlights(text: str, wanted: Collection[str]) -> list[Span]:
     """Return the spans of the words that have one of these terms, in order, joined where they touch."""
     spans: list[Span] = []
     for start, end in _matching(text, set(wanted)):

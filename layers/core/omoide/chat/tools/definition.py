@@ -81,6 +81,11 @@ class OwnTool(ABC):
         """Return what one of its receipts says now, without the full stop."""
         return ""
 
+    @classmethod
+    def receipt_speech(cls, index: Index, receipt: Receipt, japanese: bool) -> str:
+        """Return the same, as it may be read aloud."""
+        return cls.receipt_text(index, receipt, japanese)
+
     @staticmethod
     def taking_back(index: Index, receipt: Receipt) -> list[Operation]:
         """Return the operations that undo one of its receipts, or none if that is no longer in force."""

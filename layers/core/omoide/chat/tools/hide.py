@@ -7,6 +7,7 @@ from itertools import islice
 
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
+from omoide.base.model_calls import Tool
 from omoide.chat.commands import command_in
 from omoide.chat.tools.definition import (
     Change,
@@ -21,96 +22,162 @@ from omoide.chat.tools.definition import (
     text,
     texts,
 )
-from omoide.chat.tools.phrases import Phrase, listing
+from omoide.chat.tools.phrases import BETWEEN, Phrase, listing, telling_secrets
 from omoide.chat.tools.remember import remembered_in_reply
 from omoide.forgetting.hiding import hide_id, hiding, undoing
-from omoide.forgetting.selection import Selection, Target, named, select
+from omoide.forgetting.maybe import maybe
+from omoide.forgetting.selection import Selection, Target, named, parts_quoted, select
+from omoide.forgetting.views import candidates_json, count_json
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Receipt
+from omoide.journal.parts import message_of, parts_among
 from omoide.language.terms import content_words
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 
-MAX_NAMED = 20  # things that a model may name to hide, in one turn
-_LOOK_BACK = 400  # messages, for the last exchanges
+MAX_NAMED = 100  # things that a model may name to hide, in one turn
+HOW_TO_RESTORE = "The user can restore what is hidden on omoide's page, under Memory, or by `omoide restore`."
+_LOOK_BACK = 400  # messages, for the last exchanges and for a quote
+_MOST_BY_TEXT = 20  # which the model has not seen
+_MOST_OFFERED = 15
+_ABOUT_MAYBE = (
+    'What is in "maybe" is still in your memory. Hide those that tell of the same thing, and no look-alike; '
+    "if you are unsure, ask the user."
+)
 _HIDDEN = Phrase("Hidden from memory: ", "記憶から隠しました：")
-_SCHEMA = schema(
-    "hide",
+_NO_LONGER_HIDDEN = Phrase("No longer hidden: ", "隠すのを取り消しました：")
+_IN_ALL = Phrase(" (in all, {})", "（全部で{}）")
+_MORE_MAY_REMAIN = Phrase(". More may remain elsewhere", "。ほかにも残っているかもしれません")
+_COUNTED = {  # one, and several
+    "messages": (Phrase("1 message", "メッセージ1件"), Phrase("{} messages", "メッセージ{}件")),
+    "cut": (
+        Phrase("part of 1 message", "メッセージ1件の一部"),
+        Phrase("parts of {} messages", "メッセージ{}件の一部"),
+    ),
+    "facts": (Phrase("1 fact", "事実1件"), Phrase("{} facts", "事実{}件")),
+    "lines": (Phrase("1 summary line", "要約1行"), Phrase("{} summary lines", "要約{}行")),
+    "titles": (Phrase("1 title", "タイトル1件"), Phrase("{} titles", "タイトル{}件")),
+}
+_DESCRIPTION = (
     "Forget things, only when the user wants them out of your memory: not when they drop a subject or an "
     "option, or forgot something themselves. Name every message and fact that tells of it and no others; "
-    "recall finds ids. The replies to those messages are hidden with them.",
-    ids=texts(f"Of messages and facts, at most {MAX_NAMED}."),
+    "recall finds ids. A message goes whole, with its reply, so if it also says other things give only the "
+    'words in "parts". The result lists what may remain.'
 )
 
 
+def _schema_with(message_id: str, *required: str) -> Tool:
+    part = schema("", "", *required, id=text(message_id), quote=text("The exact words to forget."))
+    return schema(
+        "hide",
+        _DESCRIPTION,
+        ids=texts(f"Of messages and facts, at most {MAX_NAMED}."),
+        parts={"type": "array", "items": part.parameters},
+    )
+
+
 def _hide_over_mcp(memory: Memory, given: Fields, _now: datetime, services: Services) -> Result:
-    """Hide by id or by text, and return only how much: the words themselves must reach no model."""
+    """Hide by id, quote or text. What went is only counted: its words must reach no model."""
     target, id = replace(Target.parse(given), partial=False), hide_id()
     if target.conversation:
-        raise InvalidInputError('Give either "ids" or "text".')
+        raise InvalidInputError('Give either "ids" and "parts", or "text".')
     if target.text and not _has_a_word(target.text):
         raise given.error("text", "must hold a word that says what to forget")
-    count: dict[str, int] = {}
+    result: Result = {}
 
     def decide(index: Index) -> list[op.Operation]:
-        _check_named(len(index.visible(named(index, target).ids)))
+        _check_named(
+            len(index.visible(named(index, target).ids)), _MOST_BY_TEXT if target.text else MAX_NAMED
+        )
         found = select(index, target)
-        going = found.only(index.visible(found.ids))
-        count.update(messages=len(going.messages), facts=len(going.facts))
+        result.update(_result(index, found, with_secrets=False))
         return hiding(index, found, id)
 
     change_notes(memory, decide, services)
-    return {"hidden": count}
+    return result
 
 
 class Hide(OwnTool):
     schema = extended(
-        _SCHEMA,
+        _schema_with("The message's. Leave out for one of this conversation.", "quote"),
         last_exchanges=number("How many of this conversation's last exchanges, before this message."),
         this_message=flag("This very message holds what to forget."),
     )
     over_mcp = OverMcp(
         extended(
-            _SCHEMA,
-            "It is hidden, not erased: only the user can restore or erase it, in omoide.",
+            _schema_with("The message's.", "id", "quote"),
+            f"It is hidden, not erased, and you cannot undo that. {HOW_TO_RESTORE}",
             text=text('In place of "ids": hides the few things that hold these whole words.'),
         ),
         _hide_over_mcp,
         {"destructiveHint": True, "idempotentHint": True},
     )
     is_safe_to_repeat = False
-    receipt_openings = (_HIDDEN,)
+    receipt_openings = (_HIDDEN, _NO_LONGER_HIDDEN)
 
     def __init__(self, work: ToolWork) -> None:
         super().__init__(work)
         self._id = hide_id()
         self._named: list[str] = []
+        self._was_given_words = False
 
     def run(self, given: Fields, room: int) -> Result:
         work, ids = self.work, list(given.texts("ids", 1000, 100))
+        self._was_given_words |= given.has("parts")
         with current(work.memory, work.services) as index:
             visible = index.visible(ids)
             if unknown := [place for place, id in enumerate(ids) if id not in visible]:
                 raise NotFoundError(f"ids[{unknown[0]}] names no message or fact. Find ids with recall.")
+            for place, part in enumerate(given.objects("parts", MAX_NAMED)):
+                if not (
+                    quoted := self._quoted(index, part.text("id", 100), part.text("quote", required=True))
+                ):
+                    raise NotFoundError(
+                        f"parts[{place}] is not in that message. Find it with recall, and copy it."
+                    )
+                ids += quoted
             ids += self.last_exchanges(index, given.integer("last_exchanges", 0, MAX_NAMED))
             if given.flag("this_message") and work.recorded:
                 ids.append(work.asked.id)
             if not ids:
-                raise InvalidInputError('That names nothing that is stored. Give "ids" or "last_exchanges".')
-            found = self.add(index, ids)
-        return {"hidden": {"messages": len(found.messages), "facts": len(found.facts)}}
+                raise InvalidInputError(
+                    'That names nothing that is stored. Give "ids", "parts" or "last_exchanges".'
+                )
+            result = _result(index, self.add(index, ids), with_secrets=True)
+        return result if work.recorded else result | {"undo": f"You cannot. {HOW_TO_RESTORE}"}
+
+    def _quoted(self, index: Index, id: str, quote: str) -> list[str]:
+        """Return the ids of the parts with these words: in one message, or else in this conversation."""
+        asked = self.work.asked
+        if id:
+            among = index.messages.as_stored(index.visible([id]))
+        else:
+            turns = index.messages.latest_turns(asked.conversation, _LOOK_BACK)
+            among = index.messages.as_stored(turn.id for turn in turns if self.work.has_stored_turns)
+        found = {message.id: parts_quoted(index, message, quote) for message in among}
+        # The request goes whole anyway, and an answer loses what it repeats of the person's words.
+        earlier = [message for message in among if found[message.id] and message.id != asked.id]
+        theirs = [message for message in earlier if message.role == "user"]
+        parts = [part.id for message in theirs or earlier for part in found[message.id]]
+        return parts or [asked.id] * bool(found.get(asked.id))
 
     def add(self, index: Index, ids: Sequence[str]) -> Selection:
-        """Add these to what the answer hides, and return all that it now takes out of sight."""
+        """Add these to what the answer hides, and return all that goes with them."""
         all_named = list(dict.fromkeys([*self._named, *ids]))
         _check_named(len(all_named))
-        found = select(index, Target(ids=tuple(all_named)))
+        self._named = all_named
+        found = self._selection(index)
         # The question goes as the request to forget, but unless it is named it may also state something new.
         request = {self.work.asked.id}.difference(all_named)
-        self._named, self.work.hidden = all_named, frozenset(found.ids) - request
-        return found.only(index.visible(found.ids))
+        # For the rest of this answer, the model does without a message that loses only a part.
+        self.work.hidden = frozenset(map(message_of, found.ids)) - request
+        return found.only(set(found.ids) - request)
+
+    def _selection(self, index: Index) -> Selection:
+        request = [self.work.asked.id] if self.work.recorded else []
+        return select(index, Target(ids=tuple(self._named)), request)
 
     def last_exchanges(self, index: Index, count: int) -> list[str]:
         """Return the ids of the conversation's last questions before this one, passing over commands.
@@ -129,7 +196,7 @@ class Hide(OwnTool):
         return [*last, *(fact.id for fact in saved if set(last).isdisjoint(fact.sources))]
 
     def may_show_arguments(self, result: Result) -> bool:
-        return True  # they are only ids
+        return not self._was_given_words
 
     @property
     def has_changes(self) -> bool:
@@ -140,31 +207,42 @@ class Hide(OwnTool):
         return bool(all_named)
 
     def decide(self, index: Index, answer_id: str) -> Change:
-        if not (operations := self._hiding(index, answer_id)):
+        found = self._selection(index)  # again, for what has been drawn from the named things since the call
+        question = self.work.asked.id
+        if not self.work.recorded:
+            operations = hiding(index, found, self._id)
+        elif question in self._named:  # then an undo must bring it back, like any other message
+            operations = hiding(index, replace(found, messages=found.messages | {answer_id}), self._id)
+        else:
+            operations = hiding(index, found, self._id, (question, answer_id))
+        if not operations:
             return Change()
-        return Change(tuple(operations), (Receipt(self._id, "hide", tuple(self._named)),))
-
-    def _hiding(self, index: Index, answer_id: str) -> list[op.Operation]:
-        """Return the operations that hide what was named.
-
-        The selection is made again, for what has been drawn from the named things since the call.
-        """
-        question, recorded = self.work.asked.id, self.work.recorded
-        found = select(index, Target(ids=tuple(self._named)), [question] if recorded else [])
-        if not recorded:
-            return hiding(index, found, self._id)
-        if question in self._named:  # then an undo must bring it back, like any other message
-            return hiding(index, replace(found, messages=found.messages | {answer_id}), self._id)
-        return hiding(index, found, self._id, (question, answer_id))
+        receipt = Receipt(self._id, "hide", tuple(self._named), more_may_remain=bool(maybe(index, found)))
+        return Change(tuple(operations), (receipt,))
 
     @staticmethod
     def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
-        return _HIDDEN.said(japanese) + listing(index, receipt, japanese, even_hidden=True)
+        if not (counted := _counted(index, receipt, japanese)):
+            opening = _NO_LONGER_HIDDEN if index.visible(receipt.items) else _HIDDEN
+            return opening.said(japanese) + listing(index, receipt.items, japanese)
+        quoted = listing(index, receipt.items, japanese, even_hidden=True)
+        return (
+            _HIDDEN.said(japanese)
+            + quoted
+            + _IN_ALL.said(japanese).format(counted)
+            + _more(receipt, japanese)
+        )
+
+    @classmethod
+    def receipt_speech(cls, index: Index, receipt: Receipt, japanese: bool) -> str:
+        if not (counted := _counted(index, receipt, japanese)):
+            return cls.receipt_text(index, receipt, japanese)
+        return _HIDDEN.said(japanese) + counted + _more(receipt, japanese)
 
     @staticmethod
     def taking_back(index: Index, receipt: Receipt) -> list[op.Operation]:
         act = index.hides.act(receipt.id)
-        return undoing(act) if act and act.ids else []
+        return undoing(index, act) if act and act.ids else []
 
 
 def receipt_of_act(index: Index, id: str) -> Receipt | None:
@@ -175,11 +253,48 @@ def receipt_of_act(index: Index, id: str) -> Receipt | None:
     return Receipt(id, "hide", tuple(questions) or act.ids)
 
 
-def _check_named(count: int) -> None:
-    if count > MAX_NAMED:
+def _result(index: Index, found: Selection, *, with_secrets: bool) -> Result:
+    """Return how much goes, and the likeliest of what may remain."""
+    offered = maybe(index, found)
+    visible = index.visible(candidate.id for candidate in offered)
+    offered = [candidate for candidate in offered if candidate.id in visible]
+    withheld = set() if with_secrets else telling_secrets(index, visible)
+    cut, listed = parts_among(found.parts), list[Result]()
+    for each in candidates_json(index, found, offered[:_MOST_OFFERED]):
+        # Under "id", a message that has lost a part would be taken out of the result.
+        name = "rest_of_id" if each["id"] in cut else "id"
+        content = "(a secret)" if each["id"] in withheld else each["content"]
+        listed.append({name: each["id"], "kind": each["kind"], "content": content, "why": each["why"]})
+    result: Result = {"hidden": count_json(found.only(index.visible(found.ids))), "maybe": listed}
+    if offered:
+        result |= {"maybe_count": len(offered), "note": _ABOUT_MAYBE}
+    return result
+
+
+def _counted(index: Index, receipt: Receipt, japanese: bool) -> str:
+    """Return how many things of each kind a hide keeps out of sight, or "" if it no longer does any."""
+    act = index.hides.act(receipt.id)
+    found = Selection.of(index, act.ids if act else ())
+    found = found.only(set(found.ids) - index.hides.replaced(found.ids))
+    kinds = (found.messages, parts_among(found.parts), found.facts, found.lines, found.titles)
+    counts = zip(_COUNTED.values(), map(len, kinds), strict=True)
+    words = (
+        (several if count > 1 else one).said(japanese).format(count)
+        for (one, several), count in counts
+        if count
+    )
+    return BETWEEN.said(japanese).join(words)
+
+
+def _more(receipt: Receipt, japanese: bool) -> str:
+    return _MORE_MAY_REMAIN.said(japanese) if receipt.more_may_remain else ""
+
+
+def _check_named(count: int, most: int = MAX_NAMED) -> None:
+    if count > most:
         raise TooLargeError(
-            f"At most {MAX_NAMED} things can be hidden at once. The user can hide more by hand.",
-            limit=MAX_NAMED,
+            f"At most {most} things can be hidden at once. The user can hide more by hand.",
+            limit=most,
         )
 
 

@@ -1,10 +1,13 @@
 """The words that receipts are made of, in both languages."""
 
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from omoide.chat.conversations import first_words
 from omoide.index.store import Index
-from omoide.journal.messages import Receipt
+from omoide.journal.parts import message_of, parts_among, with_gaps
+from omoide.language.credentials import masked
+from omoide.notes.secrecy import secret_ids
 
 _MOST_QUOTED = 3
 _MOST_READ = 20
@@ -20,33 +23,51 @@ class Phrase(NamedTuple):
 
 
 _QUOTE = Phrase("“{}”", "「{}」")
-_BETWEEN = Phrase(", ", "、")
+_PART_OF = Phrase("part of “{}”", "「{}」の一部")
+_A_SECRET = Phrase("a secret", "秘密の内容")
+BETWEEN = Phrase(", ", "、")
 _OTHERS = Phrase(" and {} more", "ほか{}件")
+NO_LONGER_SAVED = Phrase("No longer saved: ", "記憶を取り消しました：")
 _SOMETHING = Phrase("something that has since been forgotten", "その後に忘れた内容")
 
 
 def listing(
     index: Index,
-    receipt: Receipt,
+    ids: Sequence[str],
     japanese: bool,
     *,
-    each_bytes: int = _WORDS_BYTES,
     even_hidden: bool = False,
+    each_bytes: int = _WORDS_BYTES,
 ) -> str:
-    """Return the first words of a receipt's items, and how many more there are."""
-    texts = texts_of(index, receipt, even_hidden=even_hidden)
-    quotes = list(
-        dict.fromkeys(_QUOTE.said(japanese).format(first_words(text, each_bytes)) for text in texts)
-    )
-    left_out = len(quotes[_MOST_QUOTED:]) + len(receipt.items[_MOST_READ:])
-    others = _OTHERS.said(japanese).format(left_out) if left_out else ""
-    return _BETWEEN.said(japanese).join(quotes[:_MOST_QUOTED]) + others or _SOMETHING.said(japanese)
-
-
-def texts_of(index: Index, receipt: Receipt, *, even_hidden: bool = False) -> list[str]:
-    """Return what a receipt's first few items say."""
-    ids = set(receipt.items[:_MOST_READ])
+    """Return the first words of these things, and how many more there are. A secret is never quoted."""
+    read = set(ids[:_MOST_READ])
     if not even_hidden:
-        ids -= index.hides.hidden(ids)
+        read -= index.hides.hidden(read)
+    secret, quotes = telling_secrets(index, map(message_of, read)), []
+    for id, text in texts_of(index, read).items():
+        words = first_words(masked(text), each_bytes)
+        quote = (_PART_OF if message_of(id) != id else _QUOTE).said(japanese).format(words)
+        quotes.append(_A_SECRET.said(japanese) if message_of(id) in secret else quote)
+    quotes = list(dict.fromkeys(quotes))
+    left_out = len(quotes[_MOST_QUOTED:]) + len(ids[_MOST_READ:])
+    others = _OTHERS.said(japanese).format(left_out) if left_out else ""
+    return BETWEEN.said(japanese).join(quotes[:_MOST_QUOTED]) + others or _SOMETHING.said(japanese)
+
+
+def texts_of(index: Index, ids: Collection[str]) -> dict[str, str]:
+    """Return what these things say, by id. For a part, that is the rest of its message."""
     messages = sorted(index.messages.many(ids), key=lambda message: message.role != "user")
-    return [*(fact.text for fact in index.facts.many(ids)), *(message.content for message in messages)]
+    texts = {fact.id: fact.text for fact in index.facts.many(ids)} | {m.id: m.content for m in messages}
+    parts = parts_among(ids)
+    gaps = index.hides.parts(parts)
+    for message in index.messages.as_stored(parts):
+        its_parts = parts[message.id]
+        texts[its_parts[0].id] = with_gaps(message.content, [*its_parts, *gaps.get(message.id, ())])
+    return texts | {line.id: line.text for line in index.lines.many(ids)}
+
+
+def telling_secrets(index: Index, ids: Iterable[str]) -> set[str]:
+    """Return those of the ids that are of a secret note, or of a message that one came from."""
+    sources = (source for fact in index.facts.secret() for source in fact.sources)
+    typed = (id for line in index.lines.everything() if line.secret for id in line.sources)
+    return secret_ids(index).union(sources, typed).intersection(ids)

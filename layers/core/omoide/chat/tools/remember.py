@@ -18,7 +18,7 @@ from omoide.chat.tools.definition import (
     text,
     texts,
 )
-from omoide.chat.tools.phrases import Phrase, listing
+from omoide.chat.tools.phrases import NO_LONGER_SAVED, Phrase, listing
 from omoide.chat.tools.recall import fact_for_model
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -93,7 +93,7 @@ class Remember(OwnTool):
         {"destructiveHint": False, "idempotentHint": True},
     )
     works_off_the_record = False
-    receipt_openings = (_SAVED, _INSTRUCTED)
+    receipt_openings = (_SAVED, _INSTRUCTED, NO_LONGER_SAVED)
 
     def __init__(self, work: ToolWork) -> None:
         super().__init__(work)
@@ -142,8 +142,10 @@ class Remember(OwnTool):
     def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
         is_instruction = any(fact.instruction for fact in index.facts.many(receipt.items))
         opening = _INSTRUCTED if is_instruction else _SAVED
+        if not index.visible(receipt.items):
+            opening = NO_LONGER_SAVED
         # All of a saved fact is read back, since it will be acted on.
-        return opening.said(japanese) + listing(index, receipt, japanese, each_bytes=MAX_FACT_BYTES)
+        return opening.said(japanese) + listing(index, receipt.items, japanese, each_bytes=MAX_FACT_BYTES)
 
     @staticmethod
     def taking_back(index: Index, receipt: Receipt) -> list[op.Operation]:

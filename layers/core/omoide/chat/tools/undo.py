@@ -1,10 +1,11 @@
 """The `undo` tool: taking back the last thing that another tool changed in this conversation."""
 
-from omoide.base.errors import InvalidInputError, NotFoundError
+from omoide.base.errors import ForbiddenError, InvalidInputError, NotFoundError
 from omoide.base.fields import Fields
 from omoide.base.text import batches
 from omoide.chat.tools.definition import Change, OwnTool, Result, ToolWork, schema
-from omoide.chat.tools.phrases import Phrase, listing
+from omoide.chat.tools.hide import HOW_TO_RESTORE
+from omoide.chat.tools.phrases import NO_LONGER_SAVED, Phrase, listing
 from omoide.index.store import Index
 from omoide.journal.messages import Receipt
 from omoide.journal.operations import Operation
@@ -12,14 +13,13 @@ from omoide.memory.commits import current
 
 _READ_AT_ONCE = 50
 _RESTORED = Phrase("Back in memory: ", "記憶に戻しました：")
-_UNSAVED = Phrase("No longer saved: ", "記憶を取り消しました：")
 
 
 class Undo(OwnTool):
     schema = schema("undo", "Take back this conversation's last hide or remember.")
     works_off_the_record = False
     is_safe_to_repeat = False
-    receipt_openings = (_RESTORED, _UNSAVED)
+    receipt_openings = (_RESTORED, NO_LONGER_SAVED)
 
     def __init__(self, work: ToolWork) -> None:
         super().__init__(work)
@@ -35,8 +35,11 @@ class Undo(OwnTool):
         if self._undone:
             raise InvalidInputError("Only one change can be undone in a turn.")
         if not (last := self._last_in_force(index)):
-            raise NotFoundError("Nothing was hidden or remembered in this conversation.")
-        self.work.account.require_own(key_behind(index, last))
+            raise NotFoundError(f"Nothing was hidden or remembered in this conversation. {HOW_TO_RESTORE}")
+        try:
+            self.work.account.require_own(key_behind(index, last))
+        except ForbiddenError as error:
+            raise ForbiddenError(f"{error} {HOW_TO_RESTORE}") from None
         self._undone = last
         return {"undone": last.kind}
 
@@ -67,8 +70,9 @@ class Undo(OwnTool):
 
     @staticmethod
     def receipt_text(index: Index, receipt: Receipt, japanese: bool) -> str:
-        opening = _RESTORED if index.visible(receipt.items) else _UNSAVED
-        return opening.said(japanese) + listing(index, receipt, japanese)
+        was_a_hide = index.hides.act(receipt.id.removeprefix("u"))
+        opening = _RESTORED if was_a_hide else NO_LONGER_SAVED
+        return opening.said(japanese) + listing(index, receipt.items, japanese)
 
 
 def key_behind(index: Index, receipt: Receipt) -> str:

@@ -1,0 +1,102 @@
+"""What may also tell of a thing that goes. It is only offered: the person ticks it, or a model names it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from math import sqrt
+from typing import NamedTuple
+
+from omoide.forgetting.repeats import is_number, most_uses_of_a_rare_word, words_of
+from omoide.forgetting.selection import Doubt, Selection
+from omoide.index.occurrences import Terms
+from omoide.index.postings import rarity
+from omoide.index.store import Index
+from omoide.journal.facts import Fact
+from omoide.journal.parts import parts_among, with_blanks
+from omoide.journal.summary import Line
+from omoide.language.terms import content_words, long_numbers, terms
+
+_SOMEONES_NAME = 25  # messages may hold a word, and it still be that of one person or one affair
+_MOST_WITH_A_TEXT = 1000
+_MOST_FACTS = 100
+_LINKED = 1000.0  # above any score by words
+
+
+class Candidate(NamedTuple):
+    id: str
+    why: Doubt
+    score: float  # by words, about 2 to 10 for each one shared
+    terms: frozenset[str] = frozenset()  # those that it shares
+
+
+def maybe(index: Index, found: Selection) -> list[Candidate]:
+    """Return the things that stay but may tell of what goes, best first."""
+    offered = [*_linked(index, found), *_sharing_words(index, found)]
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(offered, key=lambda each: (-each.score, each.id)):
+        if candidate.id not in found.why and candidate.id not in found.target.spared:
+            best.setdefault(candidate.id, candidate)
+    # A reply goes with its question, so one of the two is enough.
+    replies = {head.id for head in index.messages.heads(best) if head.reply_to in best}
+    return [candidate for id, candidate in best.items() if id not in replies]
+
+
+def _linked(index: Index, found: Selection) -> Iterator[Candidate]:
+    visible = index.visible(found.doubtful)
+    for id, why in found.doubtful.items():
+        if id in visible or why == "earlier_wording":
+            yield Candidate(id, why, 0 if why == "part_of_a_word" else _LINKED)
+
+
+def _sharing_words(index: Index, found: Selection) -> Iterator[Candidate]:
+    wanted = Counter(word for text in found.texts for word in words_of(text))
+    spellings = _spellings(found.target.text)
+    going = found.messages.union(parts_among(found.parts))
+    rare, occurrences = most_uses_of_a_rare_word(index), index.occurrences
+    most = max(_SOMEONES_NAME, rare, max(wanted.values(), default=0))
+    theirs = occurrences.of_rare(wanted, most, by_person=True, besides=going)
+    answers = occurrences.of_rare(theirs, rare, by_person=False, besides=going)
+    theirs |= occurrences.of_rare(spellings, _MOST_WITH_A_TEXT, by_person=True, besides=going)
+    answers |= occurrences.of_rare(spellings, _MOST_WITH_A_TEXT, by_person=False, besides=going)
+    worth = {
+        word: rarity(1 + len(holders), index.messages.count())
+        * sqrt(wanted[word] or 1)
+        * (2 if is_number(word) else 1)
+        for word, holders in theirs.items()
+    }
+    shared: dict[str, set[Terms]] = {}
+    for word, holders in theirs.items():
+        for id in (*holders, *answers.get(word, ())):
+            shared.setdefault(id, set()).add(word)
+    for id, text in _notes_and_rests(index, found, worth):
+        its_terms = terms(text)
+        shared[id] = {word for word in worth if word <= its_terms}
+    for id, its_words in shared.items():
+        if its_words:
+            yield Candidate(id, "shares_words", _score(its_words, worth), frozenset().union(*its_words))
+
+
+def _score(shared: Iterable[Terms], worth: Mapping[Terms, float]) -> float:
+    """Add up what the words are worth. Each counts less than a rarer one, or long texts would come first."""
+    best_first = sorted((worth[word] for word in shared), reverse=True)
+    return sum(each / place**2 for place, each in enumerate(best_first, 1))
+
+
+def _spellings(text: str) -> set[Terms]:
+    """Return the terms that a search would find the text by, however it is spaced or in whichever kana."""
+    return {each for each in map(frozenset, (content_words(text), long_numbers(text))) if each}
+
+
+def _notes_and_rests(
+    index: Index, found: Selection, worth: Mapping[Terms, float]
+) -> Iterator[tuple[str, str]]:
+    """Yield the ids and texts of the notes that may hold a word, and of what stays of cut messages."""
+    weights = {term: each for word, each in worth.items() for term in word}
+    facts = index.facts.matching(weights, _MOST_FACTS + len(found.facts), ended=True)
+    notes: list[Fact | Line] = [*facts, *index.lines.visible()]
+    for note in notes:
+        yield note.id, " ".join([note.text, *(note.keywords if isinstance(note, Fact) else ())])
+    parts = parts_among(found.parts)
+    gaps = index.hides.parts(parts)
+    for message in index.messages.as_stored(index.visible(parts)):
+        if message.role == "user":
+            yield message.id, with_blanks(message.content, [*parts[message.id], *gaps.get(message.id, ())])
