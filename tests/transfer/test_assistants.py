@@ -105,6 +105,7 @@ def test_saved_memories_and_custom_instructions_become_facts_to_review(load, ser
     facts = {fact["text"]: fact for fact in server.get("/memory")["facts"]}
     assert {*facts} == {"Preferred name: Hana", "Be brief.", "Lives in Sendai.", "Keeps bees.", "Is vegan."}
     assert all(fact["review"] and not fact["instruction"] for fact in facts.values())
+    assert [text for text, fact in facts.items() if fact["standing"]] == ["Be brief."]
     assert facts["Keeps bees."]["at"].startswith("2025-01-03")
     assert "1 saved memories or instructions that were later changed" in run.err
     assert (server.said(), server.summary()) == (["Hi.", "I am vegan."], "")

@@ -19,8 +19,7 @@ from rich.progress import track
 from omoide.accounts.personas import Persona
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
-from omoide.transfer.export_file import head_of, is_unset
-from omoide.transfer.found import Found
+from omoide.transfer.preview import Found, first_line_of, is_unset
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
 from omoide.transfer.reading import Reading
@@ -125,9 +124,11 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> Non
             omoide.call("PUT", f"/personas/{quote(persona.name)}", **persona.as_json())
     pages.seek(0)
     lines = track(pages, "Importing", count, console=console, disable=not console.is_terminal)
-    batch = found.import_id(omoide.persona or "")
+    import_id = found.import_id(omoide.persona or "")
     imported = sum(
-        omoide.call("POST", "/import", **json.loads(line) | {"batch": batch, "more": n < count})["imported"]
+        omoide.call("POST", "/import", **json.loads(line) | {"batch": import_id, "more": n < count})[
+            "imported"
+        ]
         for n, line in enumerate(lines, 1)
     )
     for name in [persona.name for persona in found.personas] or [omoide.persona]:
@@ -138,7 +139,7 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> Non
     if imported and found.facts and not found.personas:
         tell("Review the saved memories with `omoide facts`. None is an instruction until you mark it.")
     if imported:
-        tell(f"To take it all back, run `omoide imports undo {batch}`.")
+        tell(f"To take it all back, run `omoide imports undo {import_id}`.")
 
 
 def imports(omoide: Connection, options: Namespace) -> None:
@@ -181,7 +182,7 @@ def export(omoide: Connection, options: Namespace) -> None:
 
 def _records(omoide: Connection) -> Iterator[dict[str, Any]]:
     personas = omoide.call("GET", "/personas")["personas"]
-    yield head_of(personas)
+    yield first_line_of(personas)
     for persona in personas:
         page = {"next": ""}
         while page["next"] is not None:

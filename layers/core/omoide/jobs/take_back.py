@@ -13,6 +13,7 @@ from omoide.index.heads import Head
 from omoide.index.store import Index
 from omoide.jobs.erase import before_erasing, destroy
 from omoide.journal.operations import Erase, Operation
+from omoide.journal.parts import message_of
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 from omoide.notes.sources import left_without_source, lines_drawn_from
@@ -64,10 +65,10 @@ def _described(parts: list[Import], services: Services) -> tuple[dict[str, Any],
     count, notes = Counter(messages=0, facts=0), list[str]()
     for part in parts:
         with current(part.memory, services) as index:
-            messages = index.messages.in_batch(part.batch, -1)
+            messages = index.messages.in_batch(part.id, -1)
             going = _with_dependants(index, messages)
-            own_facts = left_without_source(index, facts_of_import(index, part.batch), going)
-            going |= {*notes_of_import(index, part.batch), *(fact.id for fact in own_facts)}
+            own_facts = left_without_source(index, facts_of_import(index, part.id), going)
+            going |= {*notes_of_import(index, part.id), *(fact.id for fact in own_facts)}
             found = Selection.of(index, going)
             described = selection_json(index, found)
         for kind, items in listed.items():
@@ -78,13 +79,15 @@ def _described(parts: list[Import], services: Services) -> tuple[dict[str, Any],
 
 
 def _erasing_next(part: Import, index: Index) -> list[Operation]:
-    messages = index.messages.in_batch(part.batch, _AT_ONCE)
-    ids = _with_dependants(index, messages) or set(notes_of_import(index, part.batch)[:_AT_ONCE])
+    messages = index.messages.in_batch(part.id, _AT_ONCE)
+    ids = _with_dependants(index, messages) or set(notes_of_import(index, part.id)[:_AT_ONCE])
     if not ids:
         return []
     # What the person has hidden since the import must not come back with the next one.
-    acts = filter(part.came_before, index.hides.acts_hiding(ids))
-    for_good = ids.intersection(id for act in acts for id in act.ids)
+    hidden_parts = (each.id for parts in index.hides.hidden_parts(ids).values() for each in parts)
+    acts = filter(part.came_before, index.hides.acts_hiding([*ids, *hidden_parts]))
+    for_good = ids.intersection(message_of(id) for act in acts for id in act.ids)
+    for_good.update(index.hides.erased_parts(ids))
     return [*erasing(index, ids, may_return=True), *([Erase(tuple(for_good))] if for_good else [])]
 
 

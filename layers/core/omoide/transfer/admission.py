@@ -22,7 +22,7 @@ class Admission:
     """Decides on records of one kind, once those of the kinds that they were drawn from are stored."""
 
     def __init__(self, index: Index, this: Import) -> None:
-        self._index, self._import, self._batch = index, this, this.batch
+        self._index, self._import = index, this
         self._erased: set[str] = set()
         self._hidden: set[str] = set()
 
@@ -39,11 +39,13 @@ class Admission:
     def _admit(self, arrival: Arrival) -> Arrival | None:
         match arrival.item:
             case Message() as message:
-                return self._unless_forgotten(replace(arrival, item=replace(message, batch=self._batch)), any)
+                return self._unless_forgotten(
+                    replace(arrival, item=replace(message, batch=self._import.id)), any
+                )
             case Fact() as fact:
                 if fact.quoted in self._erased:
                     fact = replace(fact, quote="", quoted="")
-                imported = replace(fact, unseen=True, batch=self._batch)
+                imported = replace(fact, unseen=True, batch=self._import.id)
                 return self._unless_forgotten(replace(arrival, item=imported), all)
             case Line() as line:
                 return self._admit_line(arrival, line)
@@ -66,7 +68,7 @@ class Admission:
             *self._index.messages.many(hidden),
             *self._index.facts.as_stored(hidden),
         ]
-        older = {item.id for item in items if item.batch != self._batch}
+        older = {item.id for item in items if item.batch != self._import.id}
         acts = self._index.hides.acts_hiding(hidden)
         return [act for act in acts if self._import.came_before(act) or not older.isdisjoint(act.ids)]
 
@@ -82,7 +84,7 @@ class Admission:
     def _admit_line(self, arrival: Arrival, line: Line) -> Arrival | None:
         if self._was_summary_here or (line.untraced and self._may_tell_of_forgotten(line.text)):
             return None
-        placed = replace(line, place=line.place + self._last_other_place, batch=self._batch)
+        placed = replace(line, place=line.place + self._last_other_place, batch=self._import.id)
         if line.untraced and not line.sources:
             placed = self._index.lines.with_author(placed)
         return self._unless_forgotten(replace(arrival, item=placed), any)
@@ -90,13 +92,13 @@ class Admission:
     @cached_property
     def _was_summary_here(self) -> bool:
         """Whether the export's messages were all here already, and so its lines have been, and moved on."""
-        others = any(line.batch != self._batch for line in self._index.lines.everything())
-        return others and not self._index.messages.in_batch(self._batch, 1)
+        others = any(line.batch != self._import.id for line in self._index.lines.everything())
+        return others and not self._index.messages.in_batch(self._import.id, 1)
 
     @cached_property
     def _last_other_place(self) -> float:
         lines = self._index.lines.everything()
-        return max((line.place for line in lines if line.batch != self._batch), default=0)
+        return max((line.place for line in lines if line.batch != self._import.id), default=0)
 
     def _may_tell_of_forgotten(self, text: str) -> bool:
         """Return whether a line may tell of something hidden or erased here.

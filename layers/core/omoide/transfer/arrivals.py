@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import get_args
 
 from omoide.base.fields import Fields
@@ -12,12 +12,10 @@ from omoide.base.text import digest, one_line, plain
 from omoide.journal.entries import FORMAT
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.format1 import stage_of
-from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Message, Role, Stage, Title
+from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Message, Role, Stage, Title, message_id
 from omoide.journal.operations import Hide
 from omoide.journal.summary import Line
-from omoide.transfer.exporting import MAX_RECORDS, MAX_VERSIONS
-from omoide.transfer.placing import MessageIds
-from omoide.transfer.portable import MAX_IDS, MESSAGE_ID, parse_exported
+from omoide.transfer.exporting import MAX_IDS, MAX_RECORDS, MAX_VERSIONS, MESSAGE_ID, parse_exported
 from omoide.transfer.readers.plain_text import check_is_summary
 from omoide.transfer.readers.times import CLOCK_MARGIN
 
@@ -47,6 +45,27 @@ class Body:
     format: int = 0  # of the export that it is a page of, if any
     hides: Sequence[Hide] = ()  # with no ids: the arrivals name them
     summary: str = ""  # in plain text, as the person's own
+
+
+class MessageIds:
+    """Makes ids from all that each message is, so that a second import finds it there, or erased."""
+
+    def __init__(self) -> None:
+        self._taken: set[int] = set()  # as numbers, which take half the memory
+        self._repeats: Counter[datetime] = Counter()
+
+    def next(self, role: str, name: str, text: str, at: datetime) -> str:
+        """Return a message's id.
+
+        The same words twice at one time are two messages: from the repeat on, each counts as later.
+        """
+        while True:
+            moved = at + timedelta(microseconds=self._repeats[at])
+            id = message_id(role, name, text, str(moved.timestamp()))
+            if (number := int(id[1:], 16)) not in self._taken:
+                self._taken.add(number)
+                return id
+            self._repeats[at] += 1
 
 
 def parse_body(given: Fields, now: datetime) -> Body:

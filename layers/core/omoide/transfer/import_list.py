@@ -26,7 +26,7 @@ _PREFIX = "import "
 class Import:
     """One import into one memory. An omoide export fills several."""
 
-    batch: str
+    id: str
     memory: Memory
     at: datetime
     is_partial: bool = False  # its last request has not been stored
@@ -60,7 +60,7 @@ def open_import(memory: Memory, id: str, services: Services) -> Import:
 
 def record_lines(this: Import, lines: Sequence[Line], services: Services) -> None:
     summaries = " ".join((*this.summaries, _fingerprint(lines)))
-    name = _record_name(this.batch, this.memory)
+    name = _record_name(this.id, this.memory)
     services.records.update(user_id(this.memory.user), name, {"summaries": summaries}, require="at")
 
 
@@ -71,7 +71,7 @@ def finish_import(user: str, id: str, services: Services) -> None:
 
 
 def drop_import(done: Import, services: Services) -> None:
-    services.records.delete(user_id(done.memory.user), _record_name(done.batch, done.memory))
+    services.records.delete(user_id(done.memory.user), _record_name(done.id, done.memory))
 
 
 def find_imports(account: Account, services: Services, id: str = "") -> Iterator[Import]:
@@ -100,13 +100,13 @@ def list_imports(account: Account, services: Services) -> list[dict[str, Any]]:
     listed: dict[str, dict[str, Any]] = {}
     for part in sorted(find_imports(account, services), key=lambda part: part.at):
         at = part.at.astimezone(zone).isoformat("T", "seconds")
-        about = {"id": part.batch, "source": part.batch.partition("-")[0], "at": at}
-        row = listed.setdefault(part.batch, about | {"personas": [], "messages": 0, "facts": 0})
+        about = {"id": part.id, "source": part.id.partition("-")[0], "at": at}
+        row = listed.setdefault(part.id, about | {"personas": [], "messages": 0, "facts": 0})
         row["personas"] = sorted([*row["personas"], part.memory.persona])
         row["partial"] = row.get("partial", False) or part.is_partial
         with current(part.memory, services) as index:
-            row["messages"] += len(index.messages.in_batch(part.batch, -1))
-            row["facts"] += len(facts_of_import(index, part.batch))
+            row["messages"] += len(index.messages.in_batch(part.id, -1))
+            row["facts"] += len(facts_of_import(index, part.id))
     return list(reversed(listed.values()))
 
 

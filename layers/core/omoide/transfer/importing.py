@@ -9,16 +9,16 @@ from itertools import groupby, islice
 from typing import TypeVar
 
 from omoide.accounts.users import Account
-from omoide.base.fields import Fields
-from omoide.base.text import batches, size
+from omoide.base.fields import MAX_TEXT_BYTES, Fields
+from omoide.base.text import batches, digest, one_line, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
 from omoide.journal.facts import Fact
 from omoide.journal.format1 import with_duplicates_marked
-from omoide.journal.messages import FIRST_STAGE, Message, Stage, Title
+from omoide.journal.messages import FIRST_STAGE, Message, Stage, Title, message_id
 from omoide.journal.records import dumps
-from omoide.journal.summary import Line
+from omoide.journal.summary import Line, identity, is_heading, wording
 from omoide.memory.commits import BATCH_BYTES, MESSAGE_BYTES, Decision, commit, publish
 from omoide.memory.saving import keep_up
 from omoide.memory.services import Services
@@ -32,10 +32,13 @@ from omoide.transfer.import_list import (
     open_import,
     record_lines,
 )
-from omoide.transfer.plain_summary import adding_lines, parts_of_summary
 
 _OPERATION_BYTES = 200
 _Item = TypeVar("_Item")
+# The rest of what a summary may hold stays free, for the person and the model to go on writing in.
+_SUMMARY_ROOM_BYTES = MAX_TEXT_BYTES * 3 // 4
+_RECORD_BYTES = 500  # what a line and its note weigh without their text
+_Part = Sequence[tuple[Line, Message | None]]  # a heading has no note
 
 
 def import_records(
@@ -51,8 +54,10 @@ def import_records(
     `check` runs just before each entry is stored, and may raise to stop the import.
     """
     body, zone = parse_body(given, now), given.zone("last_timezone")
-    batch = given.matching("batch", IMPORT_ID, "up to 64 letters, digits and hyphens") or daily_import_id(now)
-    this = open_import(memory, batch, services)
+    import_id = given.matching("batch", IMPORT_ID, "up to 64 letters, digits and hyphens") or daily_import_id(
+        now
+    )
+    this = open_import(memory, import_id, services)
     lines = [each.item for each in body.arrivals if isinstance(each.item, Line)]
     if this.has_stored(lines):
         body = replace(body, arrivals=[each for each in body.arrivals if not isinstance(each.item, Line)])
@@ -67,12 +72,12 @@ def import_records(
             entries.append(entry)
             keep_up(memory, services)
     if entries and body.format == 1:
-        commit(memory, partial(_marking_duplicates, body.arrivals, batch), services)
+        commit(memory, partial(_marking_duplicates, body.arrivals, import_id), services)
     counts = _counts(entries)
     if lines and not this.has_stored(lines):
         record_lines(this, lines, services)
     if not given.flag("more"):
-        finish_import(memory.user, batch, services)
+        finish_import(memory.user, import_id, services)
     if counts["facts"] or counts["lines"]:
         publish("MemoryChanged", memory, entries[-1].number, services)
     if zone and not account.record.get("zone"):
@@ -87,8 +92,8 @@ def _decisions(body: Body, this: Import, now: datetime) -> Iterator[Decision]:
     for kind, of_a_kind in groupby(body.arrivals, lambda arrival: type(arrival.item)):
         for part in batches(of_a_kind, _weight, MESSAGE_BYTES if kind is Message else BATCH_BYTES):
             yield partial(_storing, part, this)
-    for lines in parts_of_summary(body.summary, this.memory, this.batch, now):
-        yield partial(adding_lines, lines)
+    for lines in _parts_of_summary(body.summary, this.memory, this.id, now):
+        yield partial(_adding_lines, lines)
 
 
 def _weight(arrival: Arrival) -> int:
@@ -130,12 +135,12 @@ def _with_versions(arrival: Arrival) -> Iterator[op.Operation]:
         yield op.PutFacts((fact,), at)
 
 
-def _marking_duplicates(arrivals: Sequence[Arrival], batch: str, index: Index) -> list[op.Operation]:
+def _marking_duplicates(arrivals: Sequence[Arrival], import_id: str, index: Index) -> list[op.Operation]:
     """Link the wordings of a fact, which format 1 kept as separate facts. Their sources tell."""
     messages = [each.item for each in arrivals if isinstance(each.item, Message)]
     later = index.facts.drawn_from(message.id for message in messages)
     earlier = {
-        f.id: f for f in index.facts.ended_by(f.id for f in later) if f.batch == batch and not f.duplicate
+        f.id: f for f in index.facts.ended_by(f.id for f in later) if f.batch == import_id and not f.duplicate
     }
     marked = islice(with_duplicates_marked([*earlier.values(), *later], messages), len(earlier))
     duplicates = tuple(fact for fact in marked if fact.duplicate)
@@ -173,3 +178,51 @@ def _counts(entries: Sequence[Entry]) -> Counter[str]:
         for item in getattr(operation, kind, ())
     }
     return Counter(kind for kind, _ in added)
+
+
+def _parts_of_summary(text: str, memory: Memory, import_id: str, now: datetime) -> Iterator[_Part]:
+    """Yield the lines of a plain text, as many at a time as an entry holds.
+
+    Each is kept as a message, and joins the summary while there is room. A text always gives the same ids.
+    """
+    seen: Counter[str] = Counter()
+    lines = []
+    for line in (one_line(line.strip("\ufeff")) for line in text.splitlines()):
+        if key := identity(line):
+            # Equal lines in different places are different lines.
+            id = message_id(memory.key, "import", key, *([str(seen[key])] if seen[key] else []))
+            seen[key] += 1
+            note = (
+                None if is_heading(line) else Message(id, "user", wording(line), now, "note", batch=import_id)
+            )
+            sources = (id,) if note else ()
+            lines.append(
+                (Line("s" + digest(id, length=10), line, 0, "person", sources, batch=import_id), note)
+            )
+    return filter(None, batches(lines, lambda pair: 2 * size(pair[0].text) + _RECORD_BYTES, BATCH_BYTES))
+
+
+def _adding_lines(part: _Part, index: Index) -> list[op.Operation]:
+    """Return the operations that add the new lines after the summary's own, which all stay."""
+    known = index.known(id for line, _ in part for id in (line.id, *line.sources))
+    others = [line for line in index.lines.everything() if line.batch != part[0][0].batch]
+    written = {identity(line.text) for line in others}
+    new = [
+        (line, note)
+        for line, note in part
+        if known.isdisjoint((line.id, *line.sources)) and identity(line.text) not in written
+    ]
+    notes = tuple(note for _, note in new if note)
+    if not notes:
+        return []
+    lines = tuple(_that_fit([line for line, _ in new], index))
+    return [op.AddMessages(notes), *([op.EditSummary(lines)] if lines else [])]
+
+
+def _that_fit(lines: Sequence[Line], index: Index) -> Iterator[Line]:
+    room = _SUMMARY_ROOM_BYTES - size(index.lines.text())
+    for place, line in enumerate(lines, int(index.lines.last_place()) + 1):
+        room -= size(line.text) + 1
+        if room < 0:
+            return
+        yield replace(line, place=place)

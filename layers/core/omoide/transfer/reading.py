@@ -2,22 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import zip_longest
 from typing import Any
 
 from omoide.base.errors import TooLargeError
 from omoide.base.text import batches, size
-from omoide.journal.messages import MAX_MESSAGE_BYTES
-from omoide.transfer.export_file import ExportFile
-from omoide.transfer.exporting import MAX_RECORDS
-from omoide.transfer.found import Found
-from omoide.transfer.placing import MessageIds, Placing
-from omoide.transfer.portable import MESSAGE_ID
+from omoide.journal.messages import MAX_MESSAGE_BYTES, PAUSE, conversation_id
+from omoide.transfer.arrivals import MessageIds
+from omoide.transfer.exporting import MAX_RECORDS, MESSAGE_ID
+from omoide.transfer.preview import ExportFile, Found
 from omoide.transfer.readers.archives import File, Progress, history_files
-from omoide.transfer.readers.chatgpt import MARKUP, without_markup
-from omoide.transfer.readers.files import read_file
+from omoide.transfer.readers.assistants import MARKUP, without_markup
+from omoide.transfer.readers.file_kinds import read_file
 from omoide.transfer.readers.items import Exported, Item, Said, Saved, Skipped, Written, WrittenBy, refusal
 from omoide.transfer.readers.times import TimeOptions, Times
 from omoide.transfer.saved_memories import SavedMemories
@@ -53,7 +52,7 @@ class Reading:
         yield from _in_pages(
             "titles", [{"conversation": id, "text": text} for id, text in self._titles.items()]
         )
-        facts = [{"text": _whole(text), "at": at.isoformat()} for text, at in self._saved.facts()]
+        facts = [*map(_fact_json, self._saved.facts())]
         self.found.facts += len(facts)
         self.found.add_to_fingerprint(*(fact["text"] for fact in facts))
         self.found.skip(Skipped("outdated_memories", self._saved.outdated))
@@ -95,7 +94,7 @@ class Reading:
             raise TooLargeError(message, limit=MAX_MESSAGES, reason="too_large")
         if messages:
             self.found.add_to_fingerprint(*(said.id for said in messages))
-            yield {"messages": [*map(_as_json, messages)]}
+            yield {"messages": [*map(_message_json, messages)]}
 
     def _pieces_of(self, said: Said) -> Iterator[Said]:
         """Yield a message as it will be stored: without ChatGPT's markup, and in pieces if it is long.
@@ -118,19 +117,51 @@ class Reading:
         return refusal("empty", f"{self._name} holds no messages from a user or an assistant.")
 
 
-def _whole(text: str) -> str:
+def _without_half_emoji(text: str) -> str:
     return _HALF_EMOJI.sub("\ufffd", text)
 
 
 def _split(text: str) -> list[str]:
-    text = _whole(text).replace("\r\n", "\n").strip()
+    text = _without_half_emoji(text).replace("\r\n", "\n").strip()
     return [piece for start in range(0, len(text), _PIECE) if (piece := text[start : start + _PIECE]).strip()]
 
 
-def _in_pages(name: str, records: Sequence[dict[str, str]]) -> Iterator[Page]:
+def _in_pages(name: str, records: Sequence[dict[str, Any]]) -> Iterator[Page]:
     return ({name: part} for part in batches(records, lambda _: 1, MAX_RECORDS) if part)
 
 
-def _as_json(said: Said) -> dict[str, str]:
+def _fact_json(saved: Saved) -> dict[str, Any]:
+    return {
+        "text": _without_half_emoji(saved.text),
+        "at": saved.at.isoformat(),
+        "instruction": saved.is_instruction,
+    }
+
+
+def _message_json(said: Said) -> dict[str, str]:
     placed = {"id": said.id, "conversation": said.conversation, "reply_to": said.reply_to}
     return placed | {"role": said.role, "name": said.name, "content": said.text, "at": said.at.isoformat()}
+
+
+class Placing:
+    """Places a file's messages a page at a time. The index could too, but only if they came oldest first."""
+
+    def __init__(self) -> None:
+        self._questions: dict[str, tuple[str, datetime]] = {}  # the latest one of each conversation
+        self._unnamed: Said | None = None  # the latest message that came with no conversation
+
+    def placed(self, page: Iterable[Said]) -> Iterator[Said]:
+        for said in sorted(page, key=lambda said: said.at):
+            if not said.conversation:
+                said = self._unnamed = replace(said, conversation=self._by_pauses(said))
+            if said.role == "user":
+                self._questions[said.conversation] = said.id, said.at
+                yield said
+            else:
+                question, asked_at = self._questions.get(said.conversation, ("", said.at))
+                yield replace(said, reply_to=question if asked_at <= said.at else "")
+
+    def _by_pauses(self, said: Said) -> str:
+        if self._unnamed and abs(said.at - self._unnamed.at) <= PAUSE:
+            return self._unnamed.conversation
+        return conversation_id(said.id)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from dataclasses import replace
 
 from omoide.base.errors import TooLargeError
 from omoide.base.text import batches, one_line, plain, size
@@ -26,9 +26,9 @@ class SavedMemories:
             self._single.append(saved)
         else:
             self._ever_listed.add(hash(saved.text))
-            listing = self._listings.get(saved.listing)
-            listed_at = listing[0].listed_at if listing else None
-            if not listing or not listed_at or saved.listed_at > listed_at:
+            listing = self._listings.setdefault(saved.listing, [saved])
+            listed_at = listing[0].listed_at or saved.listed_at
+            if saved.listed_at > listed_at:
                 self._listings[saved.listing] = [saved]
             elif saved.listed_at == listed_at and saved not in listing:
                 listing.append(saved)
@@ -39,12 +39,12 @@ class SavedMemories:
         """Return how many were listed once, and had been changed or deleted by the latest listing."""
         return len(self._ever_listed - {hash(saved.text) for saved in self._current()})
 
-    def facts(self) -> list[tuple[str, datetime]]:
-        """Return each text once, with when it was saved."""
-        facts: dict[str, tuple[str, datetime]] = {}
+    def facts(self) -> list[Saved]:
+        """Return each text once."""
+        facts: dict[str, Saved] = {}
         for saved in self._current():
             for text in _fact_texts(saved.text):
-                facts.setdefault(plain(text), (text, saved.at))
+                facts.setdefault(plain(text), replace(saved, text=text))
                 _check_count(len(facts))
         return list(facts.values())
 

@@ -17,8 +17,8 @@ from omoide.memory.commits import lease
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.transfer import uploads
-from omoide.transfer.export_file import is_unset
 from omoide.transfer.importing import import_records
+from omoide.transfer.preview import is_unset
 from omoide.transfer.readers.archives import opened_file
 from omoide.transfer.readers.items import refusal
 from omoide.transfer.readers.times import TimeOptions

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from omoide.base.errors import TooLargeError
-from omoide.transfer.readers.gemini import PRODUCT
+from omoide.transfer.readers.assistants import GEMINI
 from omoide.transfer.readers.items import refusal
 
 MAX_BYTES = 2 * 2**30  # of text in all, and again of zips inside a zip
@@ -24,7 +24,7 @@ _HISTORY = re.compile(
     r"|Gemini[^/]*/[^/]+/conversation_\d+\.txt$",
     re.IGNORECASE,
 )
-_ACTIVITY = re.compile(rf'\W*header"\s*:\s*"[^"]*(?:{PRODUCT.pattern})')
+_ACTIVITY = re.compile(rf'\W*header"\s*:\s*"[^"]*(?:{GEMINI.pattern})')
 _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/]*$)")
 _UPLOADED_FILES = re.compile(r"(?:^|/)(?:Files|Ads)__[^/]*$")  # beside the chats, in OpenAI's privacy portal
 _TAKEOUT_STEPS = 'At takeout.google.com choose "My Activity", only "Gemini Apps", and the format JSON.'
@@ -192,7 +192,7 @@ def _without_history(name: str, files: Sequence[File]) -> Exception:
     if any(each in ("[Content_Types].xml", "mimetype") or each.endswith(".iwa") for each in names):
         office_file = "an office file, such as .xlsx or .docx"
         return refusal("unknown_file", f"{name} is {office_file}. Save it as CSV UTF-8, or as plain text.")
-    pages = (file for file in files if file.name.endswith(".html") and PRODUCT.search(file.name))
+    pages = (file for file in files if file.name.endswith(".html") and GEMINI.search(file.name))
     if any(not Path(page.name).name.startswith("gemini_") for page in pages):  # those only list Gems
         return takeout_html(name)
     if _is_takeout(files):

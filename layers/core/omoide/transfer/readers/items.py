@@ -23,6 +23,8 @@ SkipReason = Literal[
     "other_activity",
     "project_files",
 ]
+MAX_RECORD_CHARACTERS = 40_000_000
+FENCE = re.compile(r"```\w*\s*")  # around a file that was copied from an assistant's reply
 _TITLE_BYTES = 200
 
 
@@ -51,6 +53,7 @@ class Saved:
     at: datetime
     listing: str = ""
     listed_at: datetime | None = None
+    is_instruction: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class WrittenBy:
 
 @dataclass(frozen=True)
 class Exported:
-    """A line of an omoide export: its head, or one of its pages."""
+    """A line of an omoide export: its first, or one of its pages."""
 
     where: str
     values: Any

@@ -4,13 +4,19 @@ An assistant's export cannot be mended by hand, so a damaged conversation is nam
 A list can be, so its first bad record refuses it.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TextIO
 
-from omoide.base.errors import InvalidInputError
+import ijson
+
+from omoide.base.errors import InvalidInputError, TooLargeError
 from omoide.base.text import digest
-from omoide.transfer.readers import chatgpt, claude, gemini
+from omoide.transfer.readers import assistants
 from omoide.transfer.readers.items import (
+    FENCE,
+    MAX_RECORD_CHARACTERS,
     Exported,
     Item,
     Items,
@@ -22,7 +28,6 @@ from omoide.transfer.readers.items import (
     as_title,
     refusal,
 )
-from omoide.transfer.readers.json_records import Record
 from omoide.transfer.readers.lists import (
     CONVERSATION_FIELDS,
     ROLE_FIELDS,
@@ -38,18 +43,46 @@ _FIELDS_OF_OUR_PAGE = {"format", "persona", "messages"}
 _Reader = Callable[[dict[str, Any], Times, str], Items]
 # The field by which each kind of record in an assistant's export is known.
 _READERS: dict[str, tuple[Source, _Reader]] = {
-    "mapping": ("chatgpt", chatgpt.read_conversation),
-    "chat_messages": ("claude", claude.read_conversation),
-    "conversations_memory": ("claude", claude.read_memories),
-    "project_memories": ("claude", claude.read_memories),
-    "memory_files": ("claude", claude.read_memories),
-    "prompt_template": ("claude", claude.read_project),
-    "header": ("gemini", gemini.read_activity),
-    "conversation_turns": ("gemini", gemini.read_conversation),
+    "mapping": ("chatgpt", assistants.read_chatgpt),
+    "chat_messages": ("claude", assistants.read_claude),
+    "conversations_memory": ("claude", assistants.read_claude_memories),
+    "project_memories": ("claude", assistants.read_claude_memories),
+    "memory_files": ("claude", assistants.read_claude_memories),
+    "prompt_template": ("claude", assistants.read_claude_project),
+    "header": ("gemini", assistants.read_gemini_activity),
+    "conversation_turns": ("gemini", assistants.read_gemini),
 }
 _DAMAGE = (LookupError, TypeError, AttributeError, ValueError, RecursionError, InvalidInputError)
 # A small zip can unpack to millions of empty records. No real file has so many for each one with words.
 _EMPTY_RECORDS, _EMPTY_RECORDS_PER_FULL = 20_000, 10
+_MAX_RECORD_EVENTS = 2_000_000  # values and lines
+_MAX_DEPTH = 200
+_PIECE_CHARACTERS = 2**18
+_PART_ITEMS, _PART_CHARACTERS = 2000, 4_000_000
+_ENDS_OF_VALUES = ',"[]{}'  # no escape goes on past one of these
+_LIST_NAMES = ("messages", "conversations")
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Record:
+    """An item of the file's list, or one of its lines.
+
+    An object with a long list of messages or conversations comes in parts: records with the same `where`,
+    each with a piece of the list. `first` is the number of the first item in that piece.
+    """
+
+    where: str
+    value: Any
+    first: int = 1
+
+    def inner_list(self) -> Iterator["Record"] | None:
+        """Return the messages or conversations that this record holds, if it is such an object."""
+        members = self.value.items() if isinstance(self.value, dict) else ()
+        for name, items in members:
+            if name.lower() in _LIST_NAMES and isinstance(items, list):
+                return (Record(f"{self.where}, record {n}", item) for n, item in enumerate(items, self.first))
+        return None
 
 
 class JsonFile:
@@ -158,3 +191,111 @@ def stated_times(records: Iterable[Record]) -> Iterator[Any]:
         if isinstance(record.value, dict):
             yield stated_time(fields_of(record.value, record.where))
             yield from stated_times(record.inner_list() or ())
+
+
+class JsonRecords:
+    """Reads JSON and JSON Lines one record at a time, so that memory does not grow with the file."""
+
+    def __init__(self, text: TextIO, name: str) -> None:
+        self._text, self._name = text, name
+        self._line = 1
+        self._characters = self._event_count = 0  # since the last record
+        pieces = ijson.from_iter(self._pieces())
+        self._events: Iterator[tuple[str, Any]] = ijson.basic_parse(
+            pieces, multiple_values=True, use_float=True, buf_size=_PIECE_CHARACTERS
+        )
+
+    def __iter__(self) -> Iterator[Record]:
+        try:
+            for record in self._records():
+                self._characters = self._event_count = 0
+                yield record
+        except ijson.JSONError:  # its message quotes the file
+            raise refusal(
+                "not_json", f"{self._name}, line {self._line}: this is not JSON, or the file is cut short."
+            ) from None
+
+    def _records(self) -> Iterator[Record]:
+        for event, value in self._events:
+            where = f"{self._name}, line {self._line}"
+            if event == "start_array":
+                self._count_event()  # it may be empty, and one of millions
+                where = self._name if self._line == 1 else where
+                for n, (event, value) in enumerate(self._until("end_array"), 1):
+                    yield from self._record(f"{where}, record {n}", event, value)
+            else:
+                yield from self._record(where, event, value)
+
+    def _record(self, where: str, event: str, value: Any) -> Iterator[Record]:
+        if event != "start_map":
+            yield Record(where, self._value(event, value))
+            return
+        members: dict[str, Any] = {}
+        first = 1
+        for _, name in self._until("end_map"):
+            event, value = next(self._events)
+            # A page of an omoide export has a "format", and must stay whole.
+            if event != "start_array" or name.lower() not in _LIST_NAMES or "format" in members:
+                members[name] = self._value(event, value)
+                continue
+            members[name] = []
+            for event, value in self._until("end_array"):
+                if len(members[name]) >= _PART_ITEMS or self._characters > _PART_CHARACTERS:
+                    yield Record(where, dict(members), first)
+                    first += len(members[name])
+                    members[name] = []
+                members[name].append(self._value(event, value))
+        yield Record(where, members, first)
+
+    def _value(self, event: str, value: Any, depth: int = 0) -> Any:
+        """Return the whole value that starts with this event."""
+        self._count_event()
+        if depth > _MAX_DEPTH:
+            raise self._too_large("it nests too deeply")
+        if event == "start_array":
+            return [self._value(*start, depth + 1) for start in self._until("end_array")]
+        if event == "start_map":
+            return {name: self._value(*next(self._events), depth + 1) for _, name in self._until("end_map")}
+        return value
+
+    def _count_event(self) -> None:
+        self._event_count += 1
+        if self._event_count > _MAX_RECORD_EVENTS:
+            raise self._too_large(f"one record holds over {_MAX_RECORD_EVENTS:,} values and lines")
+
+    def _until(self, end: str) -> Iterator[tuple[str, Any]]:
+        return iter(self._events.__next__, (end, None))
+
+    def _pieces(self) -> Iterator[bytes]:
+        """Yield the text a line at a time, for an error's position; a long line in pieces.
+
+        The parser holds every value in a piece at once, so no long piece may have many.
+        """
+        rest = ""
+        while piece := self._text.readline(_PIECE_CHARACTERS):
+            self._characters += len(piece)
+            if self._characters > MAX_RECORD_CHARACTERS:
+                raise self._too_large(f"one record is over {MAX_RECORD_CHARACTERS:,} characters long")
+            self._count_event()
+            ends_line = piece.endswith(("\n", "\r"))
+            if not rest and FENCE.fullmatch(piece):
+                piece = "\n"
+            if cut := len(piece) if ends_line else max(map(piece.rfind, _ENDS_OF_VALUES)) + 1:
+                yield from _encoded(rest + piece[:cut])
+                rest = ""
+            rest += piece[cut:]
+            if ends_line:
+                self._line += 1
+        yield from _encoded(rest)
+
+    def _too_large(self, cause: str) -> TooLargeError:
+        return TooLargeError(f"{self._name}, line {self._line}: {cause}.", reason="too_large")
+
+
+def _encoded(text: str) -> Iterator[bytes]:
+    """Yield JSON as bytes, with U+FFFD for half an emoji: a cut text has one, and ijson fails on it.
+
+    A long piece is one string, or else a run of bare values, which its start is enough to refuse.
+    """
+    data = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text).encode()
+    return filter(None, (data[:_PIECE_CHARACTERS], data[_PIECE_CHARACTERS:]))

@@ -1,15 +1,20 @@
-"""A list of messages, from JSON or from a table, under the field names that programs commonly use."""
+"""A list of messages, from JSON or from a CSV or TSV table, under the field names that are common."""
 
+import csv
+import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from itertools import islice, zip_longest
+from typing import Any, TextIO
 
 from omoide.base.text import clip, digest, one_line, plain
 from omoide.journal.messages import MAX_NAME_BYTES, Role
-from omoide.transfer.readers.items import Item, Said, Skipped, as_title, refusal
+from omoide.transfer.readers.items import FENCE, MAX_RECORD_CHARACTERS, Item, Said, Skipped, as_title, refusal
 from omoide.transfer.readers.times import Times
+from omoide.transfer.spreadsheet import FIRST_COLUMNS, continues, unguarded
 
 # The first name that a record has is the one that counts.
 ROLE_FIELDS = ("role", "sender", "author", "speaker", "from", "役割", "話者", "送信者", "発言者")
@@ -24,6 +29,10 @@ _ROLES |= dict.fromkeys(("chatgpt", "claude", "gemini"), "assistant")
 _UNSEEN_ROLES = {"system": Skipped("system"), "developer": Skipped("system")}
 _UNSEEN_ROLES |= {"tool": Skipped("tools"), "function": Skipped("tools")}
 _LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[!-~]+")
+DELIMITERS = ",\t;|"
+_LINES_ABOVE_HEADING = 20
+_MAX_EMPTY_ROWS = 2**20  # as many as a spreadsheet has
+_Row = tuple[str, dict[str, str]]
 
 
 @lru_cache(maxsize=256)
@@ -97,3 +106,74 @@ def _conversation_of(fields: Mapping[str, Any]) -> tuple[str, str]:
     if title and not name:
         name = f"import-{digest(title)}"
     return clip(name, MAX_NAME_BYTES), title
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    delimiter: str
+    names: list[str]
+
+    @property
+    def is_ours(self) -> bool:
+        return set(FIRST_COLUMNS.split(",")) <= set(self.names)
+
+    def is_repeated_in(self, cells: list[str]) -> bool:
+        """Return whether a row is the heading again, as where two files were joined."""
+        return all(field_name(cell[:100]) == name for cell, name in zip(cells, self.names, strict=False))
+
+
+def find_heading(start: str) -> Heading | None:
+    """Return the line near the start of a file that names a column of roles and one of texts."""
+    for number, line in enumerate(islice(io.StringIO(start, newline=""), _LINES_ABOVE_HEADING), 1):
+        for delimiter in DELIMITERS:
+            names = [field_name(cell.strip().strip('"')) for cell in line[:2000].split(delimiter)]
+            if set(names) & set(ROLE_FIELDS) and set(names) & set(TEXT_FIELDS):
+                return Heading(number, delimiter, names)
+    return None
+
+
+def rows_of(text: TextIO, name: str, heading: Heading) -> Iterator[_Row]:
+    """Yield the position and the cells of each message."""
+    rows = _rows(text, name, heading)
+    return _as_exported(rows) if heading.is_ours else rows
+
+
+def _rows(text: TextIO, name: str, heading: Heading) -> Iterator[_Row]:
+    csv.field_size_limit(MAX_RECORD_CHARACTERS)
+    lines = islice(iter(lambda: text.readline(MAX_RECORD_CHARACTERS), ""), heading.line, None)
+    reader = csv.reader(lines, delimiter=heading.delimiter, strict=True, skipinitialspace=True)
+    empty_rows = 0
+    while empty_rows <= _MAX_EMPTY_ROWS:
+        where = f"{name}, line {heading.line + reader.line_num + 1}"
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            raise refusal("bad_record", f"{where}: a cell's quotation marks do not match.") from None
+        if not any(map(str.strip, cells)) or (len(cells) == 1 and FENCE.fullmatch(cells[0])):
+            empty_rows += 1
+            continue
+        if any(cell.strip() for cell in cells[len(heading.names) :]):
+            raise refusal("bad_record", f"{where} has more cells than the heading. Put its text in quotes.")
+        if not heading.is_repeated_in(cells):
+            yield where, dict(zip_longest(heading.names, cells[: len(heading.names)], fillvalue=""))
+    raise refusal("empty", f"{name} has over {_MAX_EMPTY_ROWS:,} empty rows.")
+
+
+def _as_exported(rows: Iterable[_Row]) -> Iterator[_Row]:
+    """Undo what the export does for a spreadsheet: it guards formulas, and splits a long text over rows."""
+    message: _Row | None = None
+    previous: dict[str, str] = {}
+    for where, guarded in rows:
+        row = {name: unguarded(cell) for name, cell in guarded.items()}
+        if message and continues(previous, row):
+            message[1]["text"] += row["text"]
+        else:
+            if message:
+                yield message
+            message = where, dict(row)
+        previous = row
+    if message:
+        yield message

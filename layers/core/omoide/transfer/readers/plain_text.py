@@ -12,7 +12,7 @@ from itertools import pairwise
 from omoide.base.fields import MAX_TEXT_BYTES
 from omoide.base.text import batches, size
 from omoide.transfer.readers.items import Items, Written, refusal
-from omoide.transfer.readers.tables import DELIMITERS
+from omoide.transfer.readers.lists import DELIMITERS
 
 _CLOCK = r"(?:午[前後] ?)?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp]\.?[Mm]\.?)?"
 _DAY = r"\d{1,4}[/.-] ?\d\d?[/.-] ?\d{1,4}\.?"

@@ -1,7 +1,8 @@
-"""The file of an omoide export: a head that lists the personas, then each one's pages, one on a line."""
+"""What a file holds, as it is counted and checked before anything is imported."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -9,19 +10,76 @@ from omoide.accounts.personas import Persona, persona_name
 from omoide.accounts.users import MAX_PERSONAS
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
-from omoide.base.text import one_line
-from omoide.journal.entries import FORMAT
+from omoide.base.text import digest, one_line
+from omoide.journal.entries import DEFAULT_PERSONA, FORMAT
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
 from omoide.language.credentials import masked
 from omoide.transfer.arrivals import parse_body
-from omoide.transfer.found import Found
-from omoide.transfer.readers.items import Exported, refusal
+from omoide.transfer.readers.items import Exported, Skipped, SkipReason, Source, refusal
 from omoide.transfer.readers.json_files import EXPORT_MARK
 
+_NAMED_UNREADABLE = 20
 
-def head_of(personas: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+
+@dataclass
+class Found:
+    source: Source = "list"
+    conversations: set[str] = field(default_factory=set)
+    messages: int = 0
+    facts: int = 0
+    lines: int = 0  # of a summary
+    personas: list[Persona] = field(default_factory=list)  # of an omoide export, whose pages name theirs
+    instructions: list[str] = field(default_factory=list)  # of such an export: a model would follow them
+    first: datetime | None = None
+    last: datetime | None = None
+    skipped: Counter[SkipReason] = field(default_factory=Counter)
+    unreadable: list[Skipped] = field(default_factory=list)
+    fingerprint: str = ""  # of all that it holds
+
+    @property
+    def is_nothing(self) -> bool:
+        return not (self.messages or self.facts or self.lines or self.personas)
+
+    def import_id(self, persona: str) -> str:
+        """Return the same id for the same file, so that a repeat finishes an interrupted import."""
+        into = "" if self.personas else persona_name(persona or DEFAULT_PERSONA)
+        return f"{self.source}-{digest(self.fingerprint, into, length=8)}"
+
+    def add_to_fingerprint(self, *parts: str) -> None:
+        self.fingerprint = digest(self.fingerprint, *parts)
+
+    def add_message(self, conversation: str, at: datetime) -> None:
+        self.messages += 1
+        if conversation:
+            self.conversations.add(conversation)
+        self.first, self.last = min(at, self.first or at), max(at, self.last or at)
+
+    def skip(self, skipped: Skipped) -> None:
+        self.skipped[skipped.reason] += skipped.count
+        if skipped.reason == "unreadable" and len(self.unreadable) < _NAMED_UNREADABLE:
+            self.unreadable.append(skipped)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "conversations": len(self.conversations),
+            "messages": self.messages,
+            "facts": self.facts,
+            "lines": self.lines,
+            "personas": [persona.title or persona.name for persona in self.personas],
+            "instructions": self.instructions,
+            "from": self.first.isoformat("T", "seconds") if self.first else None,
+            "to": self.last.isoformat("T", "seconds") if self.last else None,
+            "skipped": [
+                {"reason": reason, "count": count} for reason, count in self.skipped.items() if count
+            ],
+            "unreadable": [{"where": each.where, "title": each.title} for each in self.unreadable],
+        }
+
+
+def first_line_of(personas: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """Return an export's first line, given the personas as GET /personas lists them."""
     portable = [{name: each[name] for name in each if name not in ("id", "version")} for each in personas]
     return {EXPORT_MARK: FORMAT, "personas": portable}
@@ -33,7 +91,7 @@ def is_unset(persona: Persona | None) -> bool:
 
 
 class ExportFile:
-    """Checks the lines of an export as they are read."""
+    """Checks an omoide export as it is read: a line that lists the personas, then a line for each page."""
 
     def __init__(self, name: str, found: Found, now: datetime) -> None:
         self._name, self._found, self._now = name, found, now
@@ -43,7 +101,7 @@ class ExportFile:
         try:
             given = Fields(line.values, line.where)
             if given.has(EXPORT_MARK):
-                self._read_head(given)
+                self._read_first_line(given)
             else:
                 self._read_page(given)
                 yield line.values
@@ -56,12 +114,12 @@ class ExportFile:
         if any(persona.name not in self._ended for persona in self._found.personas):
             raise refusal("cut_export", f"{self._name} stops before the end of the export. Export again.")
 
-    def _read_head(self, head: Fields) -> None:
-        if head.integer(EXPORT_MARK, 1, 10**6) > FORMAT:
+    def _read_first_line(self, first: Fields) -> None:
+        if first.integer(EXPORT_MARK, 1, 10**6) > FORMAT:
             raise refusal(
                 "newer_export", f"{self._name} was written by a newer omoide. Upgrade to import it."
             )
-        for each in head.objects("personas", MAX_PERSONAS):
+        for each in first.objects("personas", MAX_PERSONAS):
             persona = Persona.parse(each.text("name"), each)
             self._found.personas.append(persona)
             if persona.prompt != Persona().prompt:

@@ -11,13 +11,11 @@ from typing import Any, TextIO
 
 from omoide.base.errors import TooLargeError
 from omoide.transfer.readers.archives import File, takeout_html
-from omoide.transfer.readers.gemini import PRODUCT
+from omoide.transfer.readers.assistants import GEMINI
 from omoide.transfer.readers.items import Items, Said, WrittenBy, refusal
-from omoide.transfer.readers.json_files import JsonFile, stated_times
-from omoide.transfer.readers.json_records import JsonRecords
-from omoide.transfer.readers.lists import MessageList, stated_time
+from omoide.transfer.readers.json_files import JsonFile, JsonRecords, stated_times
+from omoide.transfer.readers.lists import Heading, MessageList, find_heading, rows_of, stated_time
 from omoide.transfer.readers.plain_text import read_summary
-from omoide.transfer.readers.tables import Heading, find_heading, rows_of
 from omoide.transfer.readers.times import TimeOptions, Times
 
 MAX_SUMMARY_BYTES = 10 * 2**20
@@ -37,7 +35,7 @@ def read_file(file: File, options: TimeOptions) -> Items:
         raise _unknown(file)
     with _as_text(file) as text:
         start = text.read(_START_CHARACTERS)
-    if _MARKUP_START.match(start) and "outer-cell" in start and PRODUCT.search(start):
+    if _MARKUP_START.match(start) and "outer-cell" in start and GEMINI.search(start):
         raise takeout_html(file.name)
     if _MARKUP_START.match(start) or start.count("\0") > _MOST_NULS or suffix in _UNREAD_SUFFIXES:
         raise _unknown(file)
