@@ -215,7 +215,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [omoide], detail-type: [TurnsRecorded, SummaryDue, EmbeddingDue, CompactionDue]}
+            Pattern: {source: [omoide], detail-type: [TurnsRecorded, AnswerDue, SummaryDue, EmbeddingDue, CompactionDue]}
             DeadLetterConfig: {Arn: !GetAtt FailedEvents.Arn}
         Sweep:
           Type: ScheduleV2

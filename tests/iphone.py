@@ -14,7 +14,7 @@ class IPhone:
     def __init__(self, path, pasted, zone="UTC"):
         """Import the shortcut, and answer its question."""
         workflow = plistlib.loads(path.read_bytes())
-        self.zone, self.locales = zone, set()
+        self.zone, self.locales, self.while_speaking = zone, set(), lambda: None
         self._actions = [
             (
                 a["WFWorkflowActionIdentifier"].removeprefix("is.workflow.actions."),
@@ -64,6 +64,9 @@ class IPhone:
                 return datetime.now(ZoneInfo(self.zone))
             case "format.date", {"WFDate": date, "WFDateFormatStyle": "Custom", "WFDateFormat": "VV"}:
                 return self.zone if datetime.fromisoformat(date) else ""
+            case "format.date", {"WFDate": date, "WFDateFormat": "yyyyMMddHHmmssSSSZ"}:
+                now = datetime.fromisoformat(date)
+                return f"{now:%Y%m%d%H%M%S}{now.microsecond // 1000:03}{now:%z}"
             case "dictatetext", {"WFSpeechLanguage": locale, "WFDictateTextStopListening": "After Pause"}:
                 self.locales.add(locale)
                 return self.unheard.popleft() if self.unheard else None
@@ -78,6 +81,7 @@ class IPhone:
                 return values.get(given["WFDictionaryKey"])
             case "speaktext", {"WFText": text, "WFSpeakTextWait": True, "WFSpeakTextLanguage": locale}:
                 self.locales.add(locale)
+                self.while_speaking()
                 return self._spoken.append(text)
         raise AssertionError(f"Shortcuts would not know what to do with {name}: {given}")
 

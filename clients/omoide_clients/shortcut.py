@@ -15,6 +15,7 @@ from typing import Any, Literal
 from uuid import uuid4
 
 MAX_EXCHANGES = 100  # Shortcuts has no endless loop
+_MAX_REPEATS = 8  # of a request whose answer is pending: about a minute
 _HAS_A_VALUE, _HAS_NO_VALUE = 100, 101
 _TRUE = "^(?:true|yes|1|はい)$"  # Shortcuts turns a JSON flag into any of these
 _Output = dict[str, str]
@@ -93,33 +94,49 @@ def _conversation(url: str, wording: _Wording, persona: str) -> "_Script":
         stop = script.match(heard, rf"^\W*(?:{wording.stop_words})?\W*$")
         with script.when(stop, _HAS_A_VALUE):
             script.add("exit")
-        reply = script.add(
-            "downloadurl",
-            WFURL=f"{url.rstrip('/')}/ask",
-            WFHTTPMethod="POST",
-            WFHTTPHeaders=_dictionary(Authorization=_text("Bearer ", key)),
-            WFHTTPBodyType="JSON",
-            WFJSONValues=_dictionary(
-                text=_text("", heard), timezone=_text("", zone), voice=_text("true"), persona=_text(persona)
-            ),
+        moment = script.add("date", WFDateActionMode="Current Date")
+        request_id = script.add(
+            "format.date",
+            WFDate=_text("", moment),
+            WFDateFormatStyle="Custom",
+            WFDateFormat="yyyyMMddHHmmssSSSZ",
         )
-        _speak_reply(script, reply, wording)
+        request = {
+            "WFURL": f"{url.rstrip('/')}/ask",
+            "WFHTTPMethod": "POST",
+            "WFHTTPHeaders": _dictionary(Authorization=_text("Bearer ", key)),
+            "WFHTTPBodyType": "JSON",
+            "WFJSONValues": _dictionary(
+                text=_text("", heard),
+                timezone=_text("", zone),
+                voice=_text("true"),
+                persona=_text(persona),
+                request_id=_text("", request_id),
+            ),
+        }
+        _ask(script, request, wording, _MAX_REPEATS)
     return script
 
 
-def _speak_reply(script: "_Script", reply: _Output, wording: _Wording) -> None:
+def _ask(script: "_Script", request: dict[str, Any], wording: _Wording, repeats: int) -> None:
+    """Ask and speak, and again while the answer is pending. No loop can be left early, so these nest."""
+    reply = script.add("downloadurl", **request)
     fields = _variable(script.add("detect.dictionary", WFInput=_variable(reply)))
-    speech, more = (  # an error has `speech` too
+    speech, more, pending = (  # an error has `speech` too
         script.add("getvalueforkey", WFInput=fields, WFDictionaryKey=name, WFGetDictionaryValueType="Value")
-        for name in ("speech", "more")
+        for name in ("speech", "more", "pending")
     )
-    for output, condition, words in (
-        (speech, _HAS_A_VALUE, _text("", speech)),
-        (speech, _HAS_NO_VALUE, _text(wording.nothing_to_say)),
-        (script.match(more, _TRUE), _HAS_A_VALUE, _text(wording.there_is_more)),
-    ):
-        with script.when(output, condition):
-            script.add("speaktext", WFText=words, WFSpeakTextWait=True, WFSpeakTextLanguage=wording.locale)
+    with script.when(speech, _HAS_A_VALUE):
+        script.speak(_text("", speech), wording.locale)
+    with script.when(speech, _HAS_NO_VALUE):
+        script.speak(_text(wording.nothing_to_say), wording.locale)
+    with script.when(script.match(more, _TRUE), _HAS_A_VALUE):
+        script.speak(_text(wording.there_is_more), wording.locale)
+    with script.when(script.match(pending, _TRUE), _HAS_A_VALUE):
+        if repeats:
+            _ask(script, request, wording, repeats - 1)
+        else:
+            script.speak(_text(wording.there_is_more), wording.locale)
 
 
 class _Script:
@@ -135,6 +152,9 @@ class _Script:
             }
         )
         return {"Type": "ActionOutput", "OutputUUID": id, "OutputName": action}
+
+    def speak(self, words: dict[str, Any], locale: str) -> None:
+        self.add("speaktext", WFText=words, WFSpeakTextWait=True, WFSpeakTextLanguage=locale)
 
     def match(self, output: _Output, pattern: str) -> _Output:
         return self.add(

@@ -6,6 +6,7 @@ from typing import Any
 from omoide.chat import attempts, conversations, receipts
 from omoide.chat.ask import ask
 from omoide.chat.question import Question
+from omoide.chat.voice import ask_by_voice
 from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
 from omoide_functions import openai_models
@@ -17,6 +18,8 @@ handler = Function()
 
 @handler.route("POST", "/ask", "prepaid", scope="chat")
 def post_ask(request: Request) -> dict[str, Any]:
+    if request.given.flag("voice"):
+        return ask_by_voice(request.account, request.given, request.deadline, request.services)
     question = Question.parse(request.given)
     return ask(request.account, question, request.deadline, request.services).as_json()
 

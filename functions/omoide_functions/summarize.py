@@ -1,4 +1,4 @@
-"""The function that summarizes messages, embeds them, and compacts the notes."""
+"""The function that summarizes messages, embeds them, compacts the notes, and finishes late answers."""
 
 from typing import Any
 
@@ -40,6 +40,13 @@ def post_doctor(request: Request) -> dict[str, Any]:
 @handler.task("TurnsRecorded")
 def on_turns_recorded(task: Task) -> None:
     sweep.summarize_due(task.memory, task.deadline, task.services, whole_batches=True)
+
+
+@handler.task("AnswerDue")
+def on_answer_due(task: Task) -> None:
+    from omoide.chat.voice import finish_late_answers  # here, since nothing else in this function asks
+
+    finish_late_answers(task.memory, task.deadline, task.services)
 
 
 @handler.task("SummaryDue")

@@ -8,8 +8,9 @@ from omoide import ports
 from omoide.base.text import is_japanese
 from omoide.chat.writing import Draft
 from omoide_clients.shortcut import write_shortcut
+from tests.harness import Client
 from tests.iphone import IPhone
-from tests.standins.model import Cut, Failure, Stall
+from tests.standins.model import Calls, Cut, Failure, Stall
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def stall(monkeypatch):
     clock, add_piece = SimpleNamespace(monotonic=lambda: 0), Draft.add_piece
     monkeypatch.setattr(ports, "time", clock)
 
-    def stall(text):
+    def stall(text, writes=None):
         def watching(draft, piece):
             sent = add_piece(draft, piece)
             if draft.text == text:
@@ -41,7 +42,7 @@ def stall(monkeypatch):
             return sent
 
         monkeypatch.setattr(Draft, "add_piece", watching)
-        return Stall(text)
+        return Stall(writes or text)
 
     return stall
 
@@ -79,11 +80,66 @@ def test_a_spoken_answer_at_its_token_cap_ends_on_a_sentence(app, model):
     assert app.ask("How far?", voice=True)["speech"] == "It is far."
 
 
-def test_with_no_sentence_in_time_siri_says_so_and_the_question_is_kept(app, model, install, stall):
-    model.answer(stall("ええと、それは"))
+def test_with_no_sentence_in_time_siri_says_one_moment_and_then_the_answer(app, model, install, stall):
+    model.answer(stall("ええと、それは"), "棚の上ですね。")
+    phone = install("ja")
+    phone.while_speaking = app.settle
 
-    assert install("ja").talk("鍵は棚の上です") == ["時間がかかりすぎました。もう一度聞いてください。"]
-    assert [message["content"] for message in app.history()] == ["鍵は棚の上です"]
+    assert phone.talk("鍵は棚の上です") == ["少々お待ちください。", "棚の上ですね。"]
+    assert [message["content"] for message in app.history()] == ["鍵は棚の上です", "棚の上ですね。"]
+
+
+@pytest.mark.parametrize(("said", "calls"), [("Go on.", 0), ("Well?", 1)])
+def test_an_older_shortcut_is_told_to_say_go_on(app, model, stall, said, calls):
+    model.answer(stall("Hmm, the"), "Take the 9:12 train.")
+    first = app.ask("How do I get to Sendai?", voice="true")
+    app.settle()
+    before = len(model.requests)
+
+    second = app.ask(said, voice="true")
+
+    assert first["pending"] and not first["more"] and '"go on"' in first["speech"]
+    assert len(model.requests) - before == calls
+    assert (
+        "did not hear your last answer" in model.prompt
+        if calls
+        else second["speech"] == "Take the 9:12 train."
+    )
+    assert app.ask("Go on.", voice="true")["speech"] == "Noted."
+
+
+def test_a_search_and_a_hide_finish_in_the_background_with_their_receipt(app, model, stall):
+    told = app.ask("My blood pressure was 150 over 95.", conversation="earlier")["question_id"]
+    search, hide = (
+        Calls(("recall", {"query": "blood pressure"}), text="Let me look."),
+        Calls(("hide", {"ids": [told]})),
+    )
+    model.answer(search, stall("Let me look.\n\nI", writes="I"), search, hide, "Done.")
+    request = {"voice": True, "request_id": "r1"}
+
+    assert app.ask("Forget what I said about my blood pressure", **request)["pending"]
+    app.settle()
+    reply = app.ask("Forget what I said about my blood pressure", **request)
+
+    assert not reply["pending"] and [receipt["kind"] for receipt in reply["receipts"]] == ["hide"]
+    assert "150" not in app.prompt_for("How is my blood pressure?")
+
+
+def test_a_repeat_answers_by_itself_if_the_event_is_lost(app, model, stall):
+    model.answer(stall("Hmm, the"), "At nine.")
+    assert app.ask("When?", voice=True, request_id="r1")["pending"]
+    app.restart()
+    app.wait(seconds=11)
+    assert app.ask("When?", voice=True, request_id="r1")["speech"] == "At nine."
+
+
+def test_a_revoked_key_gets_no_answer_written_for_it(app, model, stall):
+    key = app.post("/keys", scope="chat")
+    model.answer(stall("Hmm, the"))
+    Client(app.url, key["key"]).ask("When?", voice=True)
+    app.delete(f"/keys/{key['id']}")
+    app.settle()
+    assert [message["content"] for message in app.history()] == ["When?"]
 
 
 def test_shortcut_says_when_there_is_more(app, model, install):

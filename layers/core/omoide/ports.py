@@ -14,6 +14,7 @@ from omoide.journal.messages import Message
 Record = dict[str, Any]
 EventName = Literal[
     "TurnsRecorded",
+    "AnswerDue",
     "MemoryChanged",
     "SummaryDue",
     "EmbeddingDue",

@@ -54,6 +54,7 @@ class Answer:
             "answer": self.text,
             "speech": spoken_answer(self.aloud or self.text, self.question.content) if self.text else "",
             "more": said.cut,
+            "pending": False,
             "conversation": self.question.conversation,
             "question_id": self.question.id if self.recorded else None,
             "answer_id": said.id if self.recorded and said.content else None,

@@ -27,7 +27,6 @@ from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.recall.embedding import QuestionMeaning
 
-VOICE_SECONDS = 6.5  # of Siri's 8; the rest is for a cold start, the store and the network
 _WAIT_SECONDS = 0.2
 _NOTHING_TO_FORGET = Phrase(
     "Nothing from this conversation is in my memory, so nothing was hidden.",
@@ -35,6 +34,11 @@ _NOTHING_TO_FORGET = Phrase(
 )
 # A text is the next piece of the answer, without its receipts; a blank one only says that work goes on.
 Event = Started | str | Answer
+
+
+class StillAnsweringError(ConflictError):
+    def __init__(self) -> None:
+        super().__init__("This request is still being answered. Send it again.", reason="still_answering")
 
 
 def ask(account: Account, question: Question, deadline: Deadline, services: Services) -> Answer:
@@ -64,8 +68,6 @@ def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
         raise ForbiddenError(
             'The operator keeps a record of every exchange, so "record" cannot be false.', field="record"
         )
-    if question.voice and not question.streamed:
-        deadline = deadline.within(VOICE_SECONDS)
     try:
         answer = yield from _answer_once(exchange, deadline)
     finally:
@@ -127,7 +129,7 @@ def _wait_for_other_attempt(
         if not (has_taken_over := exchange.attempt.take_over(earlier.at)):
             exchange.services.sleep(_WAIT_SECONDS)
             yield ""
-    raise ConflictError("This request is still being answered. Send it again.", reason="still_answering")
+    raise StillAnsweringError
 
 
 def _answer(exchange: Exchange, meaning: QuestionMeaning, deadline: Deadline) -> Generator[str, None, Answer]:

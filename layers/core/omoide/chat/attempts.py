@@ -48,6 +48,7 @@ class Attempt:
         self._name = _PREFIX + question_id(memory, request_id) if request_id else ""
         self._began = self._now()
         self._has_written = False
+        self.may_take_over = True
         self.follows_another = False  # which may have stored the question
 
     def begin(self) -> None:
@@ -57,6 +58,8 @@ class Attempt:
 
     def take_over(self, asked_at: datetime) -> bool:
         """Return whether this is now the attempt that answers, the last having failed or fallen silent."""
+        if not self.may_take_over:
+            return False
         record = self._services.records.get(self._group, self._name)
         signed = float(record["signed"]) if "signed" in record else asked_at.timestamp()
         if "failed" not in record and abs(self._now() - signed) < _SILENT_SECONDS:

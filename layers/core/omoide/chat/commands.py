@@ -16,10 +16,18 @@ _LONGEST = 100  # characters, with any spaces and punctuation
 
 
 def command_in(text: str) -> Command | None:
-    """Return the command that the text is, whatever its case, width or final punctuation."""
+    return _COMMANDS.get(_as_said(text))
+
+
+def is_go_on(text: str) -> bool:
+    return _as_said(text) in ("go on", "続けて")
+
+
+def _as_said(text: str) -> str:
+    """Return a short text without regard to its case, width or final punctuation."""
     if len(text) > _LONGEST:
-        return None
+        return ""
     said = plain(text)
     while said and (unicodedata.category(said[-1])[0] in "PZ" or said[-1] == "~"):
         said = said[:-1]
-    return _COMMANDS.get(said)
+    return said

@@ -20,7 +20,7 @@ from omoide.chat.tools.short_ids import with_long_ids
 
 MAX_TOOLS = 128  # that OpenAI takes in one request
 MAX_CALLS = 10  # in one round
-ROUNDS, VOICE_ROUNDS = 3, 1
+ROUNDS, VOICE_ROUNDS = 3, 2
 _ON_ROUNDS = f"An answer has {ROUNDS} rounds of tool calls ({VOICE_ROUNDS} by voice), each of several calls."
 _PREFIX = "omoide_"
 

@@ -177,7 +177,11 @@ class Writer:
             return self.draft.store()  # a model may have nothing to add to a change
         if isinstance(error, ModelTimeoutError) and self.draft.work.has_changes:
             return self.draft.store(cut=True)
-        if self.draft.text and (self._exchange.question.streamed or isinstance(error, ModelTimeoutError)):
+        question = self._exchange.question
+        is_out_of_time = (
+            isinstance(error, ModelTimeoutError) and not question.voice
+        )  # which is finished later
+        if self.draft.text and (question.streamed or is_out_of_time):
             return self.draft.keep_what_was_written()
         raise error
 
@@ -254,7 +258,8 @@ class Draft:
         question = self._exchange.question
         text, cut = text or self.text, cut or any(reply.cut for reply in self._replies)
         if cut and question.voice and not question.streamed:
-            text = whole_sentences(text)
+            # An aside before a tool call, such as "Let me look.", is not yet an answer.
+            text = whole_sentences(text) if self._has_answered_a_sentence() else ""
         if self.app_calls:
             return self._store(self._message(text, cut=False))
         if not text and self.work.has_changes:
@@ -264,6 +269,9 @@ class Draft:
         if not text:
             raise BadReplyError("The model only called tools, and gave no answer. Ask again.")
         return self._store(self._message(text, cut=cut))
+
+    def _has_answered_a_sentence(self) -> bool:
+        return any(whole_sentences(last.text) and not last.calls for last in self._replies[-1:])
 
     def _store(self, message: Message) -> Answer:
         return self._exchange.store_answer(message, self.work, self.seen, self._in_hand, self.app_calls)
