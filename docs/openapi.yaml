@@ -951,6 +951,7 @@ components:
         answer: *text
         speech: {type: string, description: "The answer without Markdown, URLs or emoji"}
         more: {type: boolean, description: The answer was cut short}
+        pending: {type: boolean, description: "By voice: it is still being written. Repeat the request_id"}
         conversation: *text
         question_id: {type: [string, "null"], description: Null off the record}
         answer_id: {type: [string, "null"], description: Null if no answer was stored}
