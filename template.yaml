@@ -92,7 +92,7 @@ Resources:
       StageName: v1
       OpenApiVersion: 3.0.1  # without it, SAM adds a second stage, which is not throttled
       EndpointConfiguration: {Type: REGIONAL}
-      Auth: {ApiKeyRequired: false}  # the functions check omoide's own keys
+      # No Auth: the functions check omoide's own keys, and with any Auth, SAM garbles the CORS headers.
       # A browser sends no cookie where any origin is allowed, so this admits only pages that hold a key.
       Cors:
         AllowOrigin: "'*'"
@@ -134,7 +134,7 @@ Resources:
 
   Ask:
     Type: AWS::Serverless::Function
-    # checkov:skip=CKV_AWS_116: it is only called synchronously, so the caller sees a failure
+    # checkov:skip=CKV_AWS_116: a caller sees a failure, and an event that only wakes it is not worth keeping
     Metadata:
       BuildMethod: makefile
       checkov: &any-function
@@ -159,10 +159,15 @@ Resources:
         # Only so that the function can answer 405, which is how MCP says that there is no stream and no session.
         GetMcp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /mcp}}
         DeleteMcp: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: /mcp}}
+        Wake: &wake
+          Type: EventBridgeRule
+          Properties:
+            EventBusName: !Ref Bus
+            Pattern: {source: [omoide], detail-type: [Wake]}
 
   Stream:
     Type: AWS::Serverless::Function
-    # checkov:skip=CKV_AWS_116: it is only called synchronously, so the caller sees a failure
+    # checkov:skip=CKV_AWS_116: a caller sees a failure, and an event that only wakes it is not worth keeping
     Metadata: {BuildMethod: makefile, checkov: *any-function}
     Properties:
       Handler: omoide_functions.stream.handler  # for a caller that cannot stream, such as `sam local invoke`
@@ -188,6 +193,15 @@ Resources:
             Path: /ask/stream
             ResponseTransferMode: RESPONSE_STREAM
             TimeoutInMillis: 325000
+        PostWake:
+          Type: Api
+          Properties:
+            RestApiId: !Ref Api
+            Method: POST
+            Path: /wake
+            ResponseTransferMode: RESPONSE_STREAM
+            TimeoutInMillis: 325000
+        Wake: *wake
         PostDoctorStream:
           Type: Api
           Properties:

@@ -90,6 +90,14 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [conversation, question_id, answer_id]}}}}
         4XX: *error
         5XX: *error
+  /wake:
+    post:
+      summary: Get the function that streams ready for a question, with this persona's memory open
+      parameters: *persona
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [awake]}}}}
+        4XX: *error
+        5XX: *error
   /undo:
     post:
       summary: Take back what a receipt tells of

@@ -10,10 +10,11 @@ from omoide.chat.voice import ask_by_voice
 from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
 from omoide_functions import openai_models
-from omoide_functions.function import Function
+from omoide_functions.function import Function, stay_awake
 from omoide_functions.web import Request, Response
 
 handler = Function()
+handler.tasks["Wake"] = stay_awake
 
 
 @handler.route("POST", "/ask", "prepaid", scope="chat")

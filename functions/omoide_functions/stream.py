@@ -9,8 +9,9 @@ from typing import Any
 from omoide.chat.answers import Answer, Started
 from omoide.chat.ask import answering
 from omoide.chat.question import Question
+from omoide.jobs.waking import wake
 from omoide_functions import openai_api
-from omoide_functions.function import Function
+from omoide_functions.function import Function, Task, stay_awake
 from omoide_functions.rendering import LiveRendering, render
 from omoide_functions.web import Request, Response, server_sent_event
 
@@ -27,6 +28,21 @@ def post_ask_stream(request: Request) -> Response:
 @handler.route("POST", "/chat/completions", "prepaid", scope="chat", streams=True)
 def post_chat_completions(request: Request) -> Response:
     return openai_api.complete(request)
+
+
+@handler.route("POST", "/wake", scope="chat")
+def post_wake(request: Request) -> dict[str, bool]:
+    """Get ready for a question. The page asks for this when it opens."""
+    request.services.prepare()
+    wake(request.memory, request.services)
+    render("Ready.")
+    return {"awake": True}
+
+
+@handler.task("Wake")
+def on_wake(task: Task) -> None:
+    stay_awake(task)
+    render("Ready.")
 
 
 @handler.route("POST", "/doctor/stream", streams=True)

@@ -122,3 +122,7 @@ def test_the_gateway_lets_another_sites_page_send_a_key_but_no_cookie():
 
     assert (cors["AllowOrigin"], "AllowCredentials" in cors) == ("'*'", False)
     assert "authorization" in cors["AllowHeaders"]  # which "*" does not cover
+
+
+def test_the_api_has_no_auth_with_which_sam_would_garble_its_cors_headers():
+    assert "Auth" not in TEMPLATE["Resources"]["Api"]["Properties"]

@@ -1,13 +1,14 @@
 """The template and the built code, before any deployment."""
 
 import json
+import shutil
 import sys
 from contextlib import ExitStack
 
 import pytest
 
 from tests.stack.runtime import Runtime
-from tests.stack.tools import TOOLS, build, run
+from tests.stack.tools import ROOT, TOOLS, build, run
 
 
 def test_sam_finds_nothing_wrong_with_the_template():
@@ -37,6 +38,17 @@ def test_the_functions_are_compiled_too():
     code = build() / "Stream"
 
     assert len([*code.rglob("*.cpython-313.pyc")]) == len([*code.rglob("*.py")]) > 0
+
+
+def test_lambdas_user_can_run_the_wrapper_whatever_the_umask(tmp_path):
+    source, built = shutil.copytree(ROOT / "functions", tmp_path / "source"), tmp_path / "built"
+    (source / "start-runtime").chmod(0o600)
+    built.mkdir()
+
+    run("make", "build-Stream", f"ARTIFACTS_DIR={built}", cwd=source, umask=0o077)
+
+    assert (built / "start-runtime").stat().st_mode & 0o777 == 0o755
+    assert all(path.stat().st_mode & 0o004 for path in built.rglob("*"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The layer holds Linux binaries.")

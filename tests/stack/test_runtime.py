@@ -60,3 +60,17 @@ def test_sam_local_gets_the_answer_in_one_piece(variables, question):
         reply = function.invoke(question)
 
     assert (reply["statusCode"], "event: done" in reply["body"]) == (200, True)
+
+
+def test_an_event_wakes_it_and_each_line_of_its_log_names_the_request(variables, sandbox, question):
+    with StreamingRuntime(variables) as function:
+        assert function.invoke(json.loads((sandbox / "local/stream/wake.json").read_bytes())) is None
+        with function.stream(question) as (_, chunks):
+            assert b"event: done" in b"".join(chunks)
+
+        [line] = map(json.loads, function.log.splitlines())
+    assert (line["message"], line["cold_start"], len(line["function_request_id"])) == (
+        "POST /ask/stream",
+        False,
+        36,
+    )
