@@ -15,6 +15,7 @@ from tests.gist.editing import (
     untagged,
     without,
 )
+from tests.harness import fact
 from tests.standins.github import FACTS, SUMMARY
 
 
@@ -223,3 +224,16 @@ def test_more_lines_than_fit_one_entry_are_all_taken_in(app, github, linked):
     app.sync()
 
     assert (app.facts()[2:], app.summary().splitlines()[2:]) == (lines, lines)
+
+
+def test_deleting_a_fact_hides_nothing_that_only_shares_its_number_or_its_message(app, github):
+    laptop, rent, allergy = "My old laptop has an RTX 3060.", "My rent is 3060.", "I am allergic to kiwi."
+    app.learn(f"{laptop} {allergy}", fact(laptop), fact(allergy))
+    app.learn(rent)
+    app.link()
+
+    github.save({FACTS: without(github.gist.files[FACTS], "laptop")})
+
+    assert_in_step(app, github)
+    assert (app.facts(), hidden(app)) == ([allergy, rent], [laptop])
+    assert app.said() == [f"[…] {allergy}", rent] and rent in app.summary()

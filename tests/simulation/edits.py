@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from omoide.gist.files import file_names
+from omoide.gist.file_format import file_names
 from tests.simulation.statements import keys_in
 
 ERASED = "its owner erased the note that it changes, or asked to erase its text"

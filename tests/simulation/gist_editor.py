@@ -2,7 +2,7 @@
 
 import re
 
-from omoide.gist.files import file_names
+from omoide.gist.file_format import file_names
 from omoide.gist.state import LINKS
 from tests.simulation.edits import Removal, Save, Shown, Typed
 from tests.simulation.model import PADDING

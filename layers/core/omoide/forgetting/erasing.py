@@ -8,7 +8,7 @@ from omoide.forgetting.hiding import summarizing_again
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.operations import Erase, Operation, PutFacts
-from omoide.notes.rows import mark_of
+from omoide.notes.likeness import fingerprint_of
 
 MAX_PREVIEW_BYTES = 200_000
 _MARK = 8  # characters
@@ -42,7 +42,7 @@ def preview_of(ids: Collection[str]) -> str:
     If those are too many to send back, it has one mark for them all, and confirms only the very same.
     """
     token = "p" + "".join(map(_mark, ids))
-    return token if len(token) <= MAX_PREVIEW_BYTES else "q" + mark_of(token, 4 * _MARK)
+    return token if len(token) <= MAX_PREVIEW_BYTES else "q" + fingerprint_of(token, 4 * _MARK)
 
 
 def check_preview(preview: str, ids: Collection[str]) -> None:
@@ -55,4 +55,4 @@ def check_preview(preview: str, ids: Collection[str]) -> None:
 
 
 def _mark(id: str) -> str:
-    return mark_of(id, _MARK)
+    return fingerprint_of(id, _MARK)

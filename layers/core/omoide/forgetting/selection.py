@@ -134,10 +134,6 @@ def select(index: Index, target: Target, request: Collection[str] = ()) -> Selec
     return _Selector(index, named(index, target)).select(request)
 
 
-def with_dependants(index: Index, named: Selection) -> Selection:
-    return select(index, Target(ids=named.ids))
-
-
 def named(index: Index, target: Target) -> Selection:
     """Return only what the target names."""
     why: dict[str, Why] = {}

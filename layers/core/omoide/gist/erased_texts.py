@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from omoide.accounts.users import user_id
 from omoide.base.text import batches, digest
-from omoide.forgetting.telling import codes
 from omoide.gist.state import Link
 from omoide.journal.entries import Memory
 from omoide.journal.summary import lines_of, wording
@@ -22,33 +21,23 @@ _START = 4  # characters. A hash of a text's start says where in a line to look 
 
 
 def record_erased_texts(
-    memory: Memory,
-    after: int,
-    texts: Iterable[str],
-    services: Services,
-    *,
-    partial: bool = False,
-    staying: Iterable[str] = (),
+    memory: Memory, after: int, texts: Iterable[str], services: Services, *, partial: bool = False
 ) -> None:
-    """Call it before storing the erase as entry `after` + 1, so that whoever sees that finds these.
-
-    A code in one of the `staying` texts has not been erased: it only shared a line with what has.
-    """
+    """Call it before storing the erase as entry `after` + 1, so that whoever sees that finds these."""
     if not Link.load(memory.user, services).linked:
         return
-    parts = {comparable(part) for text in texts for part in (*map(wording, lines_of(text)), *codes(text))}
-    parts.difference_update(code for text in staying for code in codes(text))
+    parts = {comparable(wording(line)) for text in texts for line in lines_of(text)}
     salt = secrets.token_hex(8)
-    for number, batch in enumerate(batches(filter(None, parts), lambda _: 1, _TEXTS_PER_RECORD)):
+    for number, some in enumerate(batches(filter(None, parts), lambda _: 1, _TEXTS_PER_RECORD)):
         record = {
             "persona": memory.persona,
             "after": after,
             "partial": partial,
             "salt": salt,
-            "hashes": {digest(salt, part): len(part) for part in batch},
-            "starts": sorted({_start_hash(salt, part) for part in batch}),
+            "hashes": {digest(salt, part): len(part) for part in some},
+            "starts": sorted({_start_hash(salt, part) for part in some}),
         }
-        if batch:
+        if some:
             services.records.update(user_id(memory.user), f"{_PREFIX}{salt} {number}", record)
 
 

@@ -1,34 +1,39 @@
 """Taking one save of either file into the journal. Merging the same save twice changes nothing."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, time
 from functools import cache
 
 from omoide.base.text import batches, digest, size
 from omoide.forgetting.hiding import hiding, restore
-from omoide.forgetting.selection import Selection, Target, with_dependants
+from omoide.forgetting.selection import Target, select
 from omoide.gist.erased_texts import ErasedTexts
-from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
+from omoide.gist.file_format import PLACEHOLDER, FileLine, line_fingerprint
 from omoide.gist.save import Comparison, Save
 from omoide.gist.triage import Kept, Outcome, SetAside, Triage, Written
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.memory.commits import commit, current
+from omoide.memory.opening import IndexCache
 from omoide.memory.services import Services
-from omoide.notes.fact_changes import FactChanges, Marks, typed_note
-from omoide.notes.line_changes import LineChanges, Typed
+from omoide.notes.edit_summary import LineChanges, Typed
+from omoide.notes.fact_changes import FactChanges, Marks, typed_message
 
 _HIDES_AT_ONCE = 200
 _RECORD_BYTES = 500  # what a fact and its note weigh without their text
 _ENTRY_BYTES = 100_000  # of text, which is stored twice
+_LONG_FILES = 200_000  # characters in a save and the revision before it: about a thousand facts
 Step = Callable[[Index, Comparison], Sequence[op.Operation]]
 
 
-@dataclass(frozen=True)
 class Merge:
-    save: Save
-    services: Services
+    def __init__(self, save: Save, services: Services) -> None:
+        if len(save.file.text) + len(save.previous.text) > _LONG_FILES:
+            # Comparing takes seconds, and holds the index. With one of its own, no ask waits for that.
+            services = replace(services, indexes=IndexCache())
+        self.save, self.services = save, services
+        self._comparison: Comparison | None = None
 
     def run(self) -> list[int]:
         """Return the numbers of the entries that store what was typed."""
@@ -38,11 +43,16 @@ class Merge:
 
     def still_in_doubt(self, asked_about: Collection[str]) -> list[str]:
         """Return the notes to ask about after this save. Its author has answered for those that it showed."""
-        answered = {line.id for line in self.save.written_lines if line.lacked}
-        if not self.save.typed_earlier:
+        answered = {line.id for line in self.save.versions.written_lines if line.lacked}
+        if not self.save.versions.typed:
             return sorted(set(asked_about) - answered)
         with current(self.save.memory, self.services) as index:
-            return sorted((set(asked_about) - answered) | Comparison(self.save, index).lacked)
+            return sorted((set(asked_about) - answered) | self._compared(index).lacked)
+
+    def _compared(self, index: Index) -> Comparison:
+        if not (self._comparison and self._comparison.is_for(index)):
+            self._comparison = Comparison(self.save, index)
+        return self._comparison
 
     def _commit_all(self, step: Step) -> list[int]:
         """Commit a step's operations, an entry at a time, until it has no more. Return their numbers."""
@@ -50,7 +60,7 @@ class Merge:
         def decide(index: Index) -> Sequence[op.Operation]:
             # Once a whole memory is erased, so is all that an older gist holds of it.
             is_wiped = self.save.born is not None and index.last.wipe > self.save.born
-            return [] if is_wiped else step(index, Comparison(self.save, index))
+            return [] if is_wiped else step(index, self._compared(index))
 
         numbers = []
         while entry := commit(self.save.memory, decide, self.services):
@@ -67,11 +77,15 @@ class Merge:
         with current(self.save.memory, self.services) as index:
             if not (hide := index.hides.act(self._hide_id)):
                 return
-            comparison = Comparison(self.save, index)
-            added = [line for old, line in comparison.changes.lines if not old and comparison.is_continued]
-            marks = {line.mark for line in added}
-            facts = [fact.id for fact in index.facts.many(hide.ids) if line_mark(fact.text) in marks]
-            # A summary line that is in the open can only have gone along with a fact, which is still out.
+            comparison = self._compared(index)
+            if not comparison.has_base:
+                return
+            added = [line for old, line in comparison.changes.lines if not old]
+            fingerprints = {line.fingerprint for line in added}
+            facts = [
+                fact.id for fact in index.facts.many(hide.ids) if line_fingerprint(fact.text) in fingerprints
+            ]
+            # A readable summary line was hidden only along with a fact, so it does not come back alone.
             tagged = {line.id for line in added if line.is_placeholder or self.save.file.kind == "facts"}
             ids = (*facts, *tagged.intersection(hide.ids))
         if ids:
@@ -79,12 +93,11 @@ class Merge:
 
     def _hiding_what_was_removed(self, index: Index, comparison: Comparison) -> list[op.Operation]:
         """Hide each removed fact with all that goes with it; and a secret line, which was removed unseen."""
-        removed = Selection.of(index, _removed(self.save, index, comparison))
-        if removed.facts:
-            found = with_dependants(index, Selection(facts=frozenset(sorted(removed.facts)[:_HIDES_AT_ONCE])))
-        else:
-            found = removed.only(comparison.placeholders if removed.lines else ())
-        return hiding(index, found, self._hide_id)
+        removed = _removed(self.save, index, comparison)
+        if facts := sorted(fact.id for fact in index.facts.as_stored(removed))[:_HIDES_AT_ONCE]:
+            return hiding(index, select(index, Target(ids=tuple(facts))), self._hide_id)
+        unread = sorted(removed & comparison.placeholders) if removed else []
+        return [op.Hide(self._hide_id, tuple(unread))] if unread else []
 
     def _storing_what_was_typed(self, index: Index, comparison: Comparison) -> list[op.Operation]:
         erased_texts = cache(lambda: ErasedTexts(self.save.memory, self.save.born or 0, self.services))
@@ -102,20 +115,20 @@ class Merge:
 
     def _setting_aside(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
         for each in outcomes:
-            if isinstance(each, SetAside) and not index.knows(each.note):
-                note = typed_note(each.note, each.line.text, self.save.now)
+            if isinstance(each, SetAside) and not index.knows(each.message):
+                message = typed_message(each.message, each.line.text, self.save.now)
                 hides = index.hides.acts_hiding([each.hidden_with])
-                return [op.AddMessages((note,)), *(op.Hide(hide.id, (note.id,)) for hide in hides)]
+                return [op.AddMessages((message,)), *(op.Hide(hide.id, (message.id,)) for hide in hides)]
         return []
 
     def _changing_facts(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
         kept = {each.old.id: each for each in outcomes if isinstance(each, Kept)}
         retagged = [each for each in kept.values() if self._marks(each.old, each.line)]
-        written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.note)]
+        written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.message)]
         changed: list[Kept | Written] = [*retagged, *written]
-        for batch in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
+        for part in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
             changes = FactChanges(index, in_gist=self.save.is_in_our_gist)
-            for each in batch:
+            for each in part:
                 self._change_fact(index, changes, each)
             if operations := changes.operations():
                 return operations
@@ -128,14 +141,14 @@ class Merge:
             if current_old:
                 changes.mark(current_old.id, self._marks(current_old, line))
         elif current_old:
-            note = typed_note(outcome.note, line.text, now)
-            changes.reword(current_old.id, note, self._marks(current_old, line))
+            message = typed_message(outcome.message, line.text, now)
+            changes.reword(current_old.id, message, self._marks(current_old, line))
         else:
             is_from_elsewhere = self.save.born is None
             day = line.day if is_from_elsewhere else None
             at = min(now, datetime.combine(day, time(), now.tzinfo)) if day else now
             marks = _differing_marks(FileLine(""), line)
-            changes.state(typed_note(outcome.note, line.text, at), marks, review=is_from_elsewhere)
+            changes.state(typed_message(outcome.message, line.text, at), marks, review=is_from_elsewhere)
 
     def _marks(self, old: FileLine, line: FileLine) -> Marks:
         """Return what was changed in a line's tag. Without the header, or the tag, there is no telling."""
@@ -157,7 +170,7 @@ class Merge:
                 wanted.append(each.old.id)
             elif isinstance(each, Written):
                 wanted.append(
-                    Typed(each.line.text, each.note, each.line.secret or None, self.save.is_in_our_gist)
+                    Typed(each.line.text, each.message, each.line.secret or None, self.save.is_in_our_gist)
                 )
                 if each.old:
                     removed.add(each.old.id)
@@ -170,7 +183,7 @@ class Merge:
 def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:
     """Return the ids of the notes that were taken out of the file, unless they have been restored since."""
     ids = index.visible(line.id for line in comparison.changes.removed)
-    if ids and save.file.header and not comparison.is_continued:
+    if ids and save.file.header and not comparison.has_base:
         ids.difference_update(index.listings.since(save.file.header.entry))
     if any(line.is_placeholder for old, line in comparison.changes.lines if not old):
         ids -= comparison.placeholders  # a placeholder has lost its tag, and could be any of them

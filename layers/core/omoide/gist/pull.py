@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 
-from omoide.gist.bases import Origins
-from omoide.gist.files import Kind, file_name, persona_of
+from omoide.gist.changes import Origins, Versions
+from omoide.gist.file_format import File, Kind, file_name, persona_of
 from omoide.gist.merge import Merge
-from omoide.gist.parsing import File
 from omoide.gist.remote import Files, Remote
 from omoide.gist.save import Save
 from omoide.gist.state import OwnGist
@@ -77,13 +76,14 @@ def _merge_revision(
     has_other_edit = any(lines_of(files.get(n, "")) != lines_of(previous.get(n, "")) for n in theirs)
 
     @cache
-    def versions(name: str) -> list[File]:
+    def versions(name: str) -> Versions:
         kind, memory = ours[name]
         header = _file(files, kind, memory).header
         revisions = gist.versions_of(memory.persona, header.write) if header else []
         earlier = (_file(files_at(each), kind, memory) for each in revisions)
-        return [each for each in earlier if each.header == header]
+        return Versions([each for each in earlier if each.header == header])
 
+    @cache
     def origins(name: str) -> Origins:
         return Origins(_file(files, *ours[name]), versions(name), _file(previous, *ours[name]))
 
@@ -96,9 +96,9 @@ def _merge_revision(
         born = gist.born.get(persona, 0)
         merge = Merge(replace(save, versions=versions(name), bases=bases, born=born), remote.services)
         if entries := merge.run():  # what its owner typed is in its history too
-            gist.note_write({persona: entries[-1]})
+            gist.record_write({persona: entries[-1]})
         lacked[persona] = merge.still_in_doubt(lacked.get(persona, []))
-    gist.note_merge(revision, {(save.memory.persona, save.seed) for save in saves})
+    gist.record_merge(revision, {(save.memory.persona, save.seed) for save in saves})
 
 
 def _saves(remote: Remote, files: Files, previous: Files, revision: str) -> Iterator[Save]:

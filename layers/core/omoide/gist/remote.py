@@ -1,4 +1,7 @@
-"""A user's gists at GitHub: each change to them, with what must be recorded before or after it."""
+"""A user's gists at GitHub: polling them, changing them, and ending the link.
+
+Each change is made with what must be recorded before or after it.
+"""
 
 import secrets
 from collections.abc import Iterator, Mapping
@@ -7,7 +10,8 @@ from dataclasses import dataclass
 
 from omoide.accounts.users import Account, user_id
 from omoide.base.errors import GistError, GistMissingError, GistTokenError
-from omoide.gist.state import Link, OwnGist
+from omoide.gist.erased_texts import discard_erased_texts
+from omoide.gist.state import LINKS, Link, OwnGist
 from omoide.memory.services import Services
 from omoide.ports import Deadline, GitHub
 
@@ -91,3 +95,54 @@ class Remote:
         except GistMissingError:  # also the answer to a token of another account, or without the scope
             with suppress(GistMissingError):
                 self.link.copies.append(self.github.get(id).url)
+
+
+def needs_sync(link: Link, deadline: Deadline, services: Services) -> bool:
+    """Say whether there is a reason to sync. An unchanged gist costs one conditional request."""
+    if not link.may_call(services):
+        return False
+    if link.behind or not link.etag:
+        return True
+    try:
+        return _has_changed(link, deadline, services)
+    except GistError as error:
+        if error.wait_seconds:
+            retry_at = services.now().timestamp() + error.wait_seconds
+            services.records.update(LINKS, link.user, {"retry_at": retry_at}, require="linked")
+        return not error.wait_seconds  # the sync meets any other failure again, and records it
+
+
+def _has_changed(link: Link, deadline: Deadline, services: Services) -> bool:
+    """Ask GitHub. The token is kept from one poll to the next while the answer is no."""
+    token = services.polling_tokens.pop(link.user, "") or token_of(link.user, services)
+    if services.github(token, deadline).changed(link.gists[-1].id, link.etag):
+        return True
+    services.polling_tokens[link.user] = token
+    return False
+
+
+def forget_link(link: Link, left_behind: list[str], services: Services, error: str = "") -> None:
+    """Drop the token and all that is known of the link, but for the gists that stay out of reach."""
+    unlinked = Link(link.user, copies=[*link.copies, *left_behind])
+    if error:
+        unlinked.error = {"code": GistTokenError.code, "message": error}
+    vars(link).update(vars(unlinked))
+    link.save(services)
+    services.tokens.delete(user_id(link.user))
+    discard_erased_texts(link.user, {}, services)
+
+
+def unlink_when_erased(link: Link, services: Services) -> None:
+    """Forget the link if no erased text is left in its gists, or GitHub will never let us delete them."""
+    if link.error_code == GistTokenError.code:
+        error = (
+            f"GitHub refused the token, so erased text is left in {', '.join(link.places)}. "
+            "Delete that on github.com, then run `omoide gist unlink` to clear this notice."
+        )
+        forget_link(link, link.places, services, error)
+    elif link.behind:
+        message = "Erased text is still in the gist. omoide keeps the token until it has deleted that gist."
+        link.unlinking, link.error = True, {"code": GistError.code, "message": message}
+        link.save(services)
+    else:
+        forget_link(link, link.places, services)

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
-from omoide.gist.changes import Changes, is_typed, with_ids
-from omoide.gist.files import FileLine
-from omoide.gist.parsing import File
+from omoide.gist.changes import Changes, Versions, is_typed, with_ids
+from omoide.gist.file_format import File, FileLine, fingerprints_of
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
-from omoide.notes.rows import marks_in, sets_the_order
+from omoide.notes.likeness import fingerprints_in, sets_the_order
 from omoide.notes.secrecy import withheld
 
 
@@ -22,9 +21,9 @@ class Save:
     previous: File  # in the revision before
     revision: str
     now: datetime
-    versions: Sequence[File] = ()  # with the same header, as far as known: the written file, and each save
+    versions: Versions = field(default_factory=Versions)  # with the same header, as far as they are known
     bases: Sequence[File] = ()  # those that it is likeliest to have been made from
-    born: int | None = None  # the last entry when our gist was made; None for a file from elsewhere
+    born: int | None = None  # the last entry when our gist was made; None for a file that we did not write
     is_in_our_gist: bool = True  # not if it is copied from another
 
     @property
@@ -35,30 +34,18 @@ class Save:
     @property
     def base(self) -> File | None:
         """The version that it is compared with, unless that is a written file which is out of date."""
-        if not self.bases or (self.bases[-1] is self.versions[0] and self.bases[-1] != self.previous):
+        if not self.bases:
             return None
-        return self.bases[-1]
-
-    @cached_property
-    def written_lines(self) -> list[FileLine]:
-        """The lines as omoide wrote them, if those are still known."""
-        return self.versions[0].lines() if self.versions else []
-
-    @cached_property
-    def typed_earlier(self) -> set[str]:
-        """The marks of the lines that earlier saves of the same written file have typed."""
-        written = {line.mark for line in self.written_lines}
-        return {line.mark for version in self.versions[1:] for line in version.lines(written)} - written
+        base = self.bases[-1]
+        is_out_of_date = base is self.versions.files[0] and base != self.previous
+        return None if is_out_of_date else base
 
     @property
-    def written_marks(self) -> list[str]:
-        """The marks of the summary's lines as omoide wrote them."""
-        return marks_in(self.file.header.marks) if self.file.header and self.file.kind == "summary" else []
-
-    @cached_property
-    def ids_in_the_open(self) -> set[str]:
-        """The ids of the notes that its author could read, though they may have become secret since."""
-        return {line.id for line in self.written_lines if not line.is_placeholder}
+    def header_fingerprints(self) -> list[str]:
+        """The fingerprints of the summary's lines as omoide wrote them."""
+        if not self.file.header or self.file.kind == "facts":
+            return []
+        return fingerprints_in(self.file.header.fingerprints)
 
     def predates(self, entry: int) -> bool:
         """Say whether its author may not have known of that entry."""
@@ -69,66 +56,79 @@ class Comparison:
     """A save beside its base, for one state of the index."""
 
     def __init__(self, save: Save, index: Index) -> None:
-        self._save, self._index = save, index
-        self.written = self._as_written()
-        self.is_continued = save.base is not None
-        marks = {*save.written_marks, *(line.mark for line in self.written)}
-        self._before = (save.base or save.previous).lines(marks)
-        self._other_bases = [base.lines(marks) for base in save.bases[:-1]]
-        self._saved = save.file.lines(marks)
+        self._save, self._index, self._number = save, index, index.number
+        self.has_base = save.base is not None  # if not, it is compared with what the index says was written
+        self._written = self._as_written()
+        still_stored = fingerprints_of(self._written)
+        known = {*save.header_fingerprints, *still_stored}
+        self._before = (save.base or save.previous).lines(known)
+        self._other_bases = [base.lines(known) for base in save.bases[:-1]]
+        self._saved = save.file.lines(known)
         if save.born is None:
             self._saved = [replace(line, id="") for line in self._saved]
-        self.gone_marks = Counter(save.written_marks) - Counter(line.mark for line in self.written)
+        # The fingerprints of the summary's lines that were written, and have been dropped since.
+        self.dropped = Counter(save.header_fingerprints) - Counter(still_stored)
+
+    def is_for(self, index: Index) -> bool:
+        return index is self._index and index.number == self._number
 
     @cached_property
     def changes(self) -> Changes:
         if not self._save.file.header:  # a script's file only adds
-            seen = with_ids(self._before, self.written)
+            seen = with_ids(self._before, self._written)
             seen_ids = {line.id for line in seen}
-            base = [*seen, *(line for line in self.written if line.id not in seen_ids)]
+            base = [*seen, *(line for line in self._written if line.id not in seen_ids)]
             return replace(Changes.between(base, self._saved), removed=[])
-        if self.is_continued:
-            changes = Changes.between(self._before, self._saved, self._notes_of_lines).with_typos_fixed()
-            in_doubt = {line.mark for line in self._before if not self._is_in_every_base(line)}
-            return replace(changes, removed=[line for line in changes.removed if line.mark not in in_doubt])
-        return Changes.between(self.written, self._saved)
+        if not self.has_base:
+            return Changes.between(self._written, self._saved)
+        changes = Changes.between(self._before, self._saved, self._notes_for_the_base()).with_typos_fixed()
+        unseen = self._missing_from_another_base()
+        return replace(changes, removed=[line for line in changes.removed if line.fingerprint not in unseen])
 
-    @property
-    def _notes_of_lines(self) -> list[FileLine]:
-        """The notes that the base's lines may have become: not a namesake of one that is still its own."""
+    def _notes_for_the_base(self) -> list[FileLine]:
+        """Return the current notes that the base's lines may stand for.
+
+        Where a written note is still current, a newer one with the same words is not among them.
+        """
         current_ids = {line.id for line in self.current_lines}
-        still_there = [line for line in self.written if line.id in current_ids]
-        ids, marks = {line.id for line in still_there}, {line.mark for line in still_there}
-        return [line for line in self.current_lines if line.id in ids or line.mark not in marks]
+        still_current = [line for line in self._written if line.id in current_ids]
+        ids, taken = {line.id for line in still_current}, set(fingerprints_of(still_current))
+        return [line for line in self.current_lines if line.id in ids or line.fingerprint not in taken]
 
-    def _is_in_every_base(self, line: FileLine) -> bool:
-        """If it is not, the person may never have seen it, and so it is not theirs to have deleted."""
-        return all(
-            any(other.mark == line.mark or (line.id and other.id == line.id) for other in base)
-            for base in self._other_bases
-        )
+    def _missing_from_another_base(self) -> set[str]:
+        """Return the fingerprints of the lines that the person may never have seen, so did not delete."""
+        missing = set()
+        for base in self._other_bases:
+            fingerprints, ids = set(fingerprints_of(base)), {line.id for line in base if line.id}
+            for line in self._before:
+                if line.fingerprint not in fingerprints and line.id not in ids:
+                    missing.add(line.fingerprint)
+        return missing
 
     @cached_property
     def placeholders(self) -> set[str]:
         """The ids of the notes that show as placeholders now, or did in the written file."""
-        return withheld(self._index) | {line.id for line in self._save.written_lines if line.is_placeholder}
+        written = self._save.versions.written_lines
+        return withheld(self._index) | {line.id for line in written if line.is_placeholder}
 
-    def was_placeholder(self, id: str) -> bool:
-        """Say whether the save's author could not read that note."""
-        return id in self.placeholders and id not in self._save.ids_in_the_open
+    @cached_property
+    def unreadable(self) -> set[str]:
+        """The ids of the notes that the save's author could not read."""
+        written = self._save.versions.written_lines
+        return self.placeholders - {line.id for line in written if not line.is_placeholder}
 
     @property
     def lacked(self) -> set[str]:
         """The ids of the notes that an earlier save typed, and that stay though this one lacks them."""
-        marks = self._save.typed_earlier.difference(line.mark for line in self._saved)
-        return {line.id for line in self.current_lines if line.mark in marks} if marks else set()
+        missing = self._save.versions.typed.keys() - fingerprints_of(self._saved)
+        return {line.id for line in self.current_lines if line.fingerprint in missing}
 
     @property
     def sets_the_order(self) -> bool:
-        base = [line.mark for line in self._before] if self.is_continued else self._save.written_marks
-        kept = [line.mark for old, line in self.changes.lines if not is_typed(old, line)]
-        now = self.current_lines if self.is_continued else self.written
-        return sets_the_order(base, kept, [line.mark for line in now])
+        kept = fingerprints_of(line for old, line in self.changes.lines if not is_typed(old, line))
+        if self.has_base:
+            return sets_the_order(fingerprints_of(self._before), kept, fingerprints_of(self.current_lines))
+        return sets_the_order(self._save.header_fingerprints, kept, fingerprints_of(self._written))
 
     @cached_property
     def current_lines(self) -> list[FileLine]:
@@ -145,9 +145,10 @@ class Comparison:
         if self._save.file.kind == "facts":
             versions = (index.facts.version_at(fact.id, header.entry) for fact in index.facts.many(listed))
             return [FileLine.of(fact) for fact in versions if fact]
-        # Format 1 made every line anew each time, so there only its mark tells that a line was written.
-        marks = set(self._save.written_marks)
-        lines = ((line, FileLine.of(line)) for line in index.lines.everything())
+        # Format 1 made every line anew each time, so there only the header tells that a line was written.
+        in_header = set(self._save.header_fingerprints)
         return [
-            shown for line, shown in lines if line.id in listed or (line.untraced and shown.mark in marks)
+            FileLine.of(line)
+            for line in index.lines.everything()
+            if line.id in listed or (line.untraced and FileLine.of(line).fingerprint in in_header)
         ]

@@ -29,7 +29,7 @@ class OwnGist:
     has_shown_secret: bool = False
     to_replace: bool = False  # its owner has asked for that
 
-    def note_merge(self, revision: str, changed: Iterable[tuple[str, str]]) -> None:
+    def record_merge(self, revision: str, changed: Iterable[tuple[str, str]]) -> None:
         """Record that a revision has been merged.
 
         `changed` has the persona of each file that the revision changed, and the write in its header.
@@ -49,7 +49,7 @@ class OwnGist:
     def versions_of(self, persona: str, write: str) -> list[str]:
         return self.versions.get(persona, {}).get(write, [])
 
-    def note_write(self, entries: dict[str, int]) -> None:
+    def record_write(self, entries: dict[str, int]) -> None:
         for persona, entry in entries.items():
             self.born.setdefault(persona, entry)
             self.writes[persona] = [*self.writes.get(persona, []), entry][-_REMEMBERED_WRITES:]

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from omoide.forgetting.repeats import Repeats
 from omoide.gist.changes import is_fixed_by, is_typed
-from omoide.gist.files import PLACEHOLDER, FileLine, line_mark
+from omoide.gist.file_format import PLACEHOLDER, FileLine, line_fingerprint
 from omoide.gist.save import Comparison, Save
 from omoide.index.store import Index
 from omoide.journal.messages import message_id
@@ -32,7 +31,7 @@ class Written:
     """A new note, or a new wording of the `old` one."""
 
     line: FileLine
-    note: str  # the id of the message that keeps it
+    message: str  # the id of the message that keeps it
     old: FileLine | None = None
 
 
@@ -41,7 +40,7 @@ class SetAside:
     """A line that is kept only as a message; a hidden one, if it tells of a hidden note."""
 
     line: FileLine
-    note: str
+    message: str
     hidden_with: str = ""
 
 
@@ -56,39 +55,41 @@ class Triage:
 
     def outcomes(self) -> Iterator[Outcome]:
         """Yield them in the file's order. A stale line has none."""
-        gone_marks, repeats = self._comparison.gone_marks.copy(), Counter[str]()
+        dropped, repeats = self._comparison.dropped.copy(), Counter[str]()
         for old, line in self._comparison.changes.lines:
             if old and not is_typed(old, line):
                 yield Kept(old, line)
-            elif gone_marks[line.mark] and not self._may_put_back:
-                gone_marks[line.mark] -= 1
+            elif dropped[line.fingerprint] and not self._may_put_back:
+                dropped[line.fingerprint] -= 1
             elif not line.is_placeholder:
-                note = self._note_id(line, repeats[line.mark])
-                repeats[line.mark] += 1
+                message = self._message_id(line, repeats[line.fingerprint])
+                repeats[line.fingerprint] += 1
                 if not self._is_stale(line) and not (old and self._has_been_overtaken(old, line)):
-                    yield self._outcome(old, line, note)
+                    yield self._outcome(old, line, message)
 
     @property
     def _may_put_back(self) -> bool:
-        """Whether a line that omoide wrote and has dropped is one that the previous save took out."""
-        return self._comparison.is_continued and not self._save.predates(self._index.last.forgetting)
+        """Whether the save may put back a dropped line: its base lacks it, and no hide or erase took it."""
+        return self._comparison.has_base and not self._save.predates(self._index.last.forgetting)
 
-    def _note_id(self, line: FileLine, repeat: int) -> str:
+    def _message_id(self, line: FileLine, repeat: int) -> str:
         words = f"fact {line.text}" if self._save.file.kind == "facts" else identity(line.text)
         cause = (words, str(repeat)) if repeat else (words,)
         id = message_id(self._save.memory.key, self._save.seed, *cause)
-        if self._comparison.is_continued and self._was_taken_back(line, id):
+        if self._comparison.has_base and self._was_taken_back(line, id):
             return message_id(self._save.memory.key, self._save.revision, *cause)
         return id
 
-    def _was_taken_back(self, line: FileLine, note: str) -> bool:
+    def _was_taken_back(self, line: FileLine, message: str) -> bool:
         """Say whether an earlier save typed the line, and a later one changed it or took it out."""
-        was_merged = self._index.knows(note) and not self._index.forgotten([note])
-        return was_merged and line.mark in self._save.typed_earlier - self._current_marks
+        is_gone = line.fingerprint not in self._current_fingerprints
+        if not is_gone or line.fingerprint not in self._save.versions.typed:
+            return False
+        return self._index.knows(message) and not self._index.forgotten([message])
 
     @cached_property
-    def _current_marks(self) -> set[str]:
-        return {line.mark for line in self._comparison.current_lines}
+    def _current_fingerprints(self) -> set[str]:
+        return {line.fingerprint for line in self._comparison.current_lines}
 
     def _is_stale(self, line: FileLine) -> bool:
         """Say whether it is, or is made from, something that has been corrected, hidden or erased since."""
@@ -99,73 +100,99 @@ class Triage:
         # An erase takes every dropped line. And with no header, there is no telling whether one was edited.
         if self._was_dropped(line) and (save.predates(index.last.erase) or not save.file.header):
             return True
-        if line.id and not save.file.header and line.mark in self._earlier_marks(line.id):
+        if line.id and not save.file.header and line.fingerprint in self._earlier_fingerprints(line.id):
             return True
-        return any(line.mark == hidden.mark for hidden, _ in self._hidden_since) or self._is_erased(line.text)
+        return line.fingerprint in self._hidden.by_fingerprint or self._is_erased(line.text)
 
     def _has_been_overtaken(self, old: FileLine, line: FileLine) -> bool:
-        """Say whether the line that it changes is erased; or corrected, where this only mends a typo."""
+        """Say whether the old line has been erased, or corrected while this edit only mends a typo in it."""
         if self._was_erased(old):
             return True
         fact = self._index.facts.get(old.id)
         is_corrected = fact is not None and not is_fixed_by(old.text, FileLine.of(fact).text)
-        return is_corrected and is_fixed_by(old.text, line.text) and is_fixed_by(line.text, old.text)
+        only_mends_a_typo = is_fixed_by(old.text, line.text) and is_fixed_by(line.text, old.text)
+        return is_corrected and only_mends_a_typo
 
     def _was_erased(self, old: FileLine) -> bool:
-        """Say so of a line that an earlier save typed, which has no tag to go by."""
+        """Say whether a line that an earlier save typed has been erased. It has no tag to go by."""
         return not self._index.knows(old.id) and self._is_erased(old.text)
 
     def _was_dropped(self, line: FileLine) -> bool:
         return line.id.startswith("s") and not self._index.knows(line.id)
 
-    def _outcome(self, old: FileLine | None, line: FileLine, note: str) -> Outcome:
+    def _outcome(self, old: FileLine | None, line: FileLine, message: str) -> Outcome:
         if hidden := self._hidden_thing_in(old, line):
-            return SetAside(line, note, hidden)
-        was_withheld = old is not None and self._comparison.was_placeholder(old.id)
+            return SetAside(line, message, hidden)
+        was_withheld = old is not None and old.id in self._comparison.unreadable
         if PLACEHOLDER in line.text and (was_withheld or line.secret):
-            return SetAside(line, note)
+            return SetAside(line, message)
         if was_withheld:  # its author could not see what they wrote over
-            return Written(replace(line, secret=True), note)
-        return Written(line, note, old)
+            return Written(replace(line, secret=True), message)
+        return Written(line, message, old)
 
     def _hidden_thing_in(self, old: FileLine | None, line: FileLine) -> str:
         """Return the id of what it tells of, if that was hidden after the file was written."""
+        if not self._save.predates(self._index.last.forgetting):
+            return ""
         words = subject_words(line.text)
-        edits_a_visible_note = old is not None and bool(self._index.visible([old.id]))
-        for hidden, its_words in self._hidden_since:
-            edits_it = hidden.id == line.id or (old and old.mark == hidden.mark and not edits_a_visible_note)
-            if edits_it and (are_alike(words, its_words) or is_fixed_by(hidden.text, line.text)):
+        for hidden in self._hidden_notes_edited_by(old, line):
+            if are_alike(words, subject_words(hidden.text)) or is_fixed_by(hidden.text, line.text):
                 return hidden.id
-            if not self._save.file.header and retells(words, its_words):
-                return hidden.id
-        if self._was_dropped(line) and self._save.predates(self._index.last.forgetting):
-            # What it was drawn from is no longer recorded, so only its words can tell.
-            return next((id for id, repeats in self._repeats_of_hides if repeats.is_in(line.text)), "")
+        if not self._save.file.header and (retold := self._hidden.retold_in(words)):
+            return retold
+        if self._was_dropped(
+            line
+        ):  # what it was drawn from is no longer recorded, so only its words can tell
+            return self._hidden.sole_holder_of_any(words)
         return ""
 
-    @cached_property
-    def _repeats_of_hides(self) -> list[tuple[str, Repeats]]:
-        """For each hide, one thing that it took, and how to tell a repeat of what the person had stated."""
-        index, found = self._index, []
-        for act in index.hides.acts("", -1):
-            said = {head.id for head in index.messages.heads(act.ids) if head.role == "user"}
-            texts = {message.id: message.content for message in index.messages.many(said)}
-            texts |= {fact.id: fact.text for fact in index.facts.many(act.ids)}
-            if texts:
-                found.append((min(texts), Repeats(index, [*texts.values()], said)))
-        return found
+    def _hidden_notes_edited_by(self, old: FileLine | None, line: FileLine) -> list[FileLine]:
+        tagged = [self._hidden.by_id[line.id]] if line.id in self._hidden.by_id else []
+        if not old or self._index.visible([old.id]):
+            return tagged
+        return [*tagged, *self._hidden.by_fingerprint.get(old.fingerprint, [])]
 
-    def _earlier_marks(self, id: str) -> set[str]:
+    def _earlier_fingerprints(self, id: str) -> set[str]:
         facts = self._index.facts
         versions = [*facts.as_stored([id]), *(version for version, _ in facts.earlier_versions(id))]
-        return {line_mark(version.text) for version in versions}
+        return {line_fingerprint(version.text) for version in versions}
 
     @cached_property
-    def _hidden_since(self) -> list[tuple[FileLine, set[str]]]:
-        """The hidden notes with their words, unless the file was written after the last hide."""
+    def _hidden(self) -> "_Hidden":
+        """The hidden notes, unless the file was written after the last hide."""
+        is_news = self._save.predates(self._index.last.forgetting)
+        return _Hidden(self._index, self._index.hides.all_hidden() if is_news else set())
+
+
+class _Hidden:
+    """Hidden notes and messages, to look up by what a saved line may have kept of them."""
+
+    def __init__(self, index: Index, ids: set[str]) -> None:
+        self._index, self._ids = index, ids
+        notes = [*map(FileLine.of, index.facts.many(ids)), *map(FileLine.of, index.lines.many(ids))]
+        self.by_id = {note.id: note for note in notes}
+        self.by_fingerprint: dict[str, list[FileLine]] = {}
+        self._by_one_word: dict[str, list[tuple[str, set[str]]]] = {}
+        for note in notes:
+            self.by_fingerprint.setdefault(note.fingerprint, []).append(note)
+            if words := subject_words(note.text):
+                self._by_one_word.setdefault(max(sorted(words), key=len), []).append((note.id, words))
+
+    def retold_in(self, words: set[str]) -> str:
+        """Return the id of a note that has only these words, if there is one."""
+        candidates = (each for word in words for each in self._by_one_word.get(word, []))
+        return min((id for id, its_words in candidates if retells(words, its_words)), default="")
+
+    def sole_holder_of_any(self, words: set[str]) -> str:
+        """Return the id of something hidden that has one of these words, where no visible note has it."""
+        return min((self._holders[word] for word in words if word in self._holders), default="")
+
+    @cached_property
+    def _holders(self) -> dict[str, str]:
         index = self._index
-        if not self._save.predates(index.last.forgetting):
-            return []
-        ids = index.hides.hidden([*index.facts.all_ids(), *index.lines.all_ids()])
-        lines = [*map(FileLine.of, index.facts.many(ids)), *map(FileLine.of, index.lines.many(ids))]
-        return [(line, subject_words(line.text)) for line in lines]
+        said = (header.id for header in index.messages.heads(self._ids) if header.role == "user")
+        texts = {message.id: message.content for message in index.messages.many(said)}
+        texts |= {id: note.text for id, note in self.by_id.items()}
+        visible = [*(fact.text for fact in index.facts.current()), index.lines.text()]
+        in_the_open = {word for text in visible for word in subject_words(text)}
+        return {word: id for id, text in texts.items() for word in subject_words(text) - in_the_open}

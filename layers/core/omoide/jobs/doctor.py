@@ -15,7 +15,7 @@ from omoide.gist.state import Link
 from omoide.journal.entries import DEFAULT_PERSONA, Step
 from omoide.memory.commits import current
 from omoide.memory.services import Services
-from omoide.notes.backoff import Backoff
+from omoide.notes.summarize import Backoff
 from omoide.ports import Deadline
 
 _NOTICE = timedelta(days=90)

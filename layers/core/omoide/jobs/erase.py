@@ -44,8 +44,7 @@ def erase(
         stop_for_erase(memory.user, services)
         by_id = found.only([id for id in target.also if id in found.why]) if target.text else found
         texts = [*filter(None, [target.text]), *_statements(index, by_id)]
-        staying = (fact.text for fact in index.facts.every_version() if fact.id not in found.facts)
-        record_erased_texts(memory, index.number, texts, services, partial=target.partial, staying=staying)
+        record_erased_texts(memory, index.number, texts, services, partial=target.partial)
         return erasing(index, found.ids)
 
     change_notes(memory, decide, services)

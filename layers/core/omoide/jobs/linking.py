@@ -15,13 +15,11 @@ from omoide.base.errors import (
     InvalidInputError,
 )
 from omoide.base.fields import Fields
-from omoide.gist.files import file_names, persona_of
+from omoide.gist.file_format import file_names, persona_of
 from omoide.gist.pull import copy_in
-from omoide.gist.remote import Remote, failure_recorded
-from omoide.gist.replacing import must_be_replaced, start_new_gist
+from omoide.gist.remote import Remote, failure_recorded, forget_link, unlink_when_erased
 from omoide.gist.state import Link
-from omoide.gist.sync import bring_into_step, sync_gist
-from omoide.gist.unlinking import forget_link, unlink_when_erased
+from omoide.gist.syncing import bring_into_step, must_be_replaced, start_new_gist, sync_gist
 from omoide.jobs.sync import sync
 from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.memory.commits import user_lease

@@ -3,8 +3,8 @@
 from typing import Any
 
 from omoide.base.errors import InvalidInputError
-from omoide.gist.secrets import history_has_hidden_notes
 from omoide.gist.state import Link, gist_json
+from omoide.gist.syncing import history_has_hidden_notes
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact

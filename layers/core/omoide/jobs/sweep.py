@@ -12,7 +12,7 @@ from omoide.accounts.users import Account, begin_closing, closing_users, find_ac
 from omoide.base.errors import OmoideError
 from omoide.chat.attempts import drop_old_attempts
 from omoide.forgetting.scrub import wipe_leftovers
-from omoide.gist.poll import needs_sync
+from omoide.gist.remote import needs_sync
 from omoide.gist.state import LINKS, Link
 from omoide.jobs.embedding import embed, mark_for_embedding, memories_to_embed
 from omoide.jobs.sync import sync

@@ -7,7 +7,7 @@ from omoide.accounts.users import find_account, is_closing
 from omoide.base.errors import IndexBuildingError
 from omoide.forgetting.scrub import scrub
 from omoide.gist.state import Link
-from omoide.gist.sync import sync_gist
+from omoide.gist.syncing import sync_gist
 from omoide.jobs.erase_user import close_account
 from omoide.journal.entries import Memory
 from omoide.memory.commits import user_lease

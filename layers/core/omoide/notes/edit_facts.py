@@ -14,7 +14,7 @@ from omoide.language.credentials import masked
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json, source_json
-from omoide.notes.fact_changes import FactChanges, Marks, typed_note
+from omoide.notes.fact_changes import FactChanges, Marks, typed_message
 
 _SOURCES_SHOWN = 10
 
@@ -22,18 +22,18 @@ _SOURCES_SHOWN = 10
 def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: Services) -> Fact:
     """Add a fact; or, given its id, make a new version of one, in which omitted fields stay."""
     text = given.text("text", MAX_FACT_BYTES, required=not id or given.has("text"))
-    note, marks, base = typed_note(message_id(), text, now), _marks(given), given.text("base", 100)
+    typed, marks, base = typed_message(message_id(), text, now), _marks(given), given.text("base", 100)
     stated = id
 
     def decide(index: Index) -> list[Operation]:
         nonlocal stated
         changes = FactChanges(index)
         if id:
-            _correct(_visible_fact(index, id), note, marks, base, changes)
-        elif known := changes.known_as(note):  # so that a retry adds nothing
+            _correct(_visible_fact(index, id), typed, marks, base, changes)
+        elif known := changes.known_as(typed):  # so that a retry adds nothing
             stated = changes.add_marks(known.id, marks).id
         else:
-            stated = changes.state(note, marks).id
+            stated = changes.state(typed, marks).id
         return changes.operations()
 
     change_notes(memory, decide, services)
@@ -41,12 +41,12 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
         return _visible_fact(index, stated)
 
 
-def _correct(fact: Fact, note: Message, marks: Marks, base: str, changes: FactChanges) -> None:
-    if fact.ended and note.content:
+def _correct(fact: Fact, typed: Message, marks: Marks, base: str, changes: FactChanges) -> None:
+    if fact.ended and typed.content:
         raise ConflictError(
             "That fact has already ended. Correct the current one, or add a new one.", reason="fact_ended"
         )
-    changed = changes.reword(fact.id, note, marks) if note.content else changes.mark(fact.id, marks)
+    changed = changes.reword(fact.id, typed, marks) if typed.content else changes.mark(fact.id, marks)
     is_stale, is_repeat = base not in ("", fact.version), changed.version == fact.version
     if is_stale and not is_repeat:
         raise ConflictError(

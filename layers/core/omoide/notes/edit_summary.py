@@ -1,54 +1,68 @@
 """Editing the summary by hand. An edit is compared with the version that it began from."""
 
+from __future__ import annotations
+
+from bisect import bisect
 from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import groupby
 from typing import Any, Self
 
 from omoide.base.errors import ConflictError, InvalidInputError, NotFoundError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
-from omoide.base.text import digest, size
+from omoide.base.text import batches, digest, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import message_id
-from omoide.journal.summary import Line, lines_of
+from omoide.journal.summary import Line, is_heading, lines_of, typed_line_id, wording
 from omoide.language.credentials import masked
-from omoide.memory.commits import change_notes, current
+from omoide.memory.commits import BATCH_BYTES, change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import line_json
-from omoide.notes.line_changes import LineChanges, Typed
-from omoide.notes.rows import Row, mark_of, marks_in, pair, sets_the_order
+from omoide.notes.fact_changes import typed_message
+from omoide.notes.likeness import (
+    Row,
+    are_alike,
+    fingerprint_of,
+    fingerprints_in,
+    pair,
+    sets_the_order,
+    subject_words,
+)
 from omoide.notes.secrecy import lines_sharing_a_source, secret_ids
 
 _MAX_VERSION_BYTES = 1_000_000
+_RECORD_BYTES = 300  # what a line and its note weigh without their text
 
 
 @dataclass(frozen=True)
 class Version:
-    """The summary as a client read it. The marks tell a line that has been erased since from a new one."""
+    """The summary as a client read it. Its fingerprints tell a line erased since then from a new one."""
 
     entry: int
-    marks: list[str]
-    secret_marks: list[str]
+    fingerprints: list[str]
+    secret_fingerprints: list[str]
 
     @classmethod
     def of(cls, index: Index) -> Self:
         lines = _as_shown(index)
-        secret_marks = [mark_of(line.text) for line in lines if line.secret]
-        return cls(index.last.notes, [mark_of(line.text) for line in lines], secret_marks)
+        secret_fingerprints = [fingerprint_of(line.text) for line in lines if line.secret]
+        return cls(index.last.notes, [fingerprint_of(line.text) for line in lines], secret_fingerprints)
 
     @classmethod
     def parse(cls, token: str, memory: Memory) -> Self:
-        entry, marks, secret_marks, *_ = f"{token}..".split(".")
+        entry, fingerprints, secret_fingerprints, *_ = f"{token}..".split(".")
         if entry.isdecimal() and len(entry) < 16:
-            version = cls(int(entry), marks_in(marks), marks_in(secret_marks))
+            version = cls(int(entry), fingerprints_in(fingerprints), fingerprints_in(secret_fingerprints))
             if version.token(memory) == token:
                 return version
         raise InvalidInputError('"base" is not a version of this summary.', field="base", reason="bad_format")
 
     def token(self, memory: Memory) -> str:
-        fields = f"{self.entry}.{''.join(self.marks)}.{''.join(self.secret_marks)}"
+        fields = f"{self.entry}.{''.join(self.fingerprints)}.{''.join(self.secret_fingerprints)}"
         return f"{fields}.{digest(memory.key, fields, length=6)}"
 
 
@@ -95,15 +109,15 @@ def edit_summary(memory: Memory, given: Fields, now: datetime, services: Service
 
 def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> LineChanges:
     still_there = index.lines.many(index.listings.at(base.entry))
-    marks, marks_now = [mark_of(text) for text in texts], [mark_of(line.text) for line in still_there]
-    pairs = pair([Row(mark) for mark in marks_now], [Row(mark) for mark in marks])
-    gone_since = Counter(base.marks) - Counter(marks_now)
+    edited, stored = list(map(fingerprint_of, texts)), [fingerprint_of(line.text) for line in still_there]
+    pairs = pair(list(map(Row, stored)), list(map(Row, edited)))
+    gone_since = Counter(base.fingerprints) - Counter(stored)
     wanted: list[str | Typed] = []
-    for position, (text, mark) in enumerate(zip(texts, marks, strict=True)):
+    for position, (text, fingerprint) in enumerate(zip(texts, edited, strict=True)):
         if position in pairs:
             wanted.append(still_there[pairs[position]].id)
-        elif gone_since[mark]:
-            gone_since[mark] -= 1
+        elif gone_since[fingerprint]:
+            gone_since[fingerprint] -= 1
         else:
             wanted.append(Typed(text, message_id()))
     wanted = _without_repeats(index, base, wanted)
@@ -117,10 +131,11 @@ def _changes(index: Index, base: Version, texts: list[str], now: datetime) -> Li
             field="base",
             reason="summary_changed",
         )
-    if any(gone_since[mark] for mark in base.secret_marks):  # its words are gone, so any line may reword it
+    took_out_a_gone_secret = any(gone_since[each] for each in base.secret_fingerprints)
+    if took_out_a_gone_secret:  # its words are no longer stored, so any new line may reword it
         wanted = [replace(each, secret=True) if isinstance(each, Typed) else each for each in wanted]
-    kept = [marks[position] for position in sorted(pairs)]
-    return LineChanges(wanted, removed, sets_the_order(base.marks, kept, marks_now), now)
+    kept = [edited[position] for position in sorted(pairs)]
+    return LineChanges(wanted, removed, sets_the_order(base.fingerprints, kept, stored), now)
 
 
 def _without_repeats(index: Index, base: Version, wanted: list[str | Typed]) -> list[str | Typed]:
@@ -171,3 +186,124 @@ def mark_line(memory: Memory, id: str, given: Fields, services: Services) -> Lin
     change_notes(memory, decide, services)
     with current(memory, services) as index:
         return find(index)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A new line. Its ids come from where it was typed, so that storing it twice adds it once."""
+
+    text: str
+    message: str  # the id of the message that keeps it
+    secret: bool | None = None
+    in_gist: bool = False  # it is there already, so it need not wait to be judged
+
+    @property
+    def id(self) -> str:
+        return typed_line_id(self.message)
+
+
+@dataclass(frozen=True)
+class LineChanges:
+    wanted: Sequence[str | Typed]  # the ids of the lines that were kept, and the new lines
+    removed: Collection[str]
+    sets_order: bool  # if not, the kept lines stay where they are now
+    now: datetime
+
+    def operations(self, index: Index) -> list[op.Operation]:
+        """Return as many as fit an entry; ask again until there are none. Lines added meanwhile stay."""
+        stored = {line.id: line for line in index.lines.everything()}
+        removed = index.lines.many(index.lines.visible_among(self.removed))
+        ids = [each if isinstance(each, str) else each.id for each in self.wanted]
+        places = self._places_of([stored[id] for id in ids if id in stored])
+        moved = [
+            replace(stored[id], place=place) for id, place in places.items() if place != stored[id].place
+        ]
+
+        typed = [each for each in self.wanted if isinstance(each, Typed) and each.id not in stored]
+        merged_before = index.known(id for each in typed for id in (each.id, each.message))
+        waiting = [each for each in typed if merged_before.isdisjoint((each.id, each.message))]
+        adding = next(batches(waiting, lambda each: 2 * size(each.text) + _RECORD_BYTES, BATCH_BYTES))
+        vacated = [line.place for line in removed]
+        places |= _between(ids, places, vacated, index.lines.last_place())
+
+        added = list(_as_lines(adding, places, removed, secret_ids(index) if removed else ()))
+        dropping = removed if adding == waiting else []  # last, so that each new line can take over from one
+        if not (moved or added or dropping):
+            return []
+        said = [each for each in adding if not is_heading(each.text)]
+        messages = tuple(typed_message(each.message, wording(each.text), self.now) for each in said)
+        old_wordings = _typed_messages_of(index, self._changed_among(dropping, added, stored))
+        return [
+            *([op.AddMessages(messages)] if messages else []),
+            op.EditSummary((*moved, *added), tuple(line.id for line in dropping)),
+            *([op.Replace(old_wordings)] if old_wordings else []),
+        ]
+
+    def _changed_among(
+        self, removed: Sequence[Line], added: Sequence[Line], stored: Mapping[str, Line]
+    ) -> list[Line]:
+        """Return the person's lines that are changed, not deleted: a new one rewords it, or has its place."""
+        reworded = {id for line in added for id in line.sources}
+        kept_places: list[float] = []
+        gaps_typed_in = set()  # each by the number of kept lines above it
+        for each in self.wanted:
+            if isinstance(each, Typed):
+                gaps_typed_in.add(len(kept_places))
+                reworded.update(stored[each.id].earlier if each.id in stored else ())
+            elif each in stored:
+                kept_places.append(stored[each].place)
+        kept_places.sort()
+        theirs = (line for line in removed if line.author == "person")
+        return [
+            line for line in theirs if line.id in reworded or bisect(kept_places, line.place) in gaps_typed_in
+        ]
+
+    def _places_of(self, kept: Sequence[Line]) -> dict[str, float]:
+        """Return the places of the kept lines. To change their order, they trade places."""
+        places = [line.place for line in kept]
+        return dict(
+            zip((line.id for line in kept), sorted(places) if self.sets_order else places, strict=True)
+        )
+
+
+def _typed_messages_of(index: Index, lines: Sequence[Line]) -> tuple[str, ...]:
+    """Return the ids of the visible messages that keep what was typed as these lines, and state no fact."""
+    sources = index.messages.heads(source for line in lines for source in line.sources)
+    typed = index.visible(source.id for source in sources if source.origin == "note")
+    stating_facts = {source for fact in index.facts.drawn_from(typed) for source in fact.sources}
+    return tuple(sorted(typed - stating_facts))
+
+
+def _between(
+    ids: Sequence[str], places: dict[str, float], vacated: Sequence[float], last_place: float
+) -> Iterator[tuple[str, float]]:
+    """Yield a place for each id that has none, between those of its neighbours."""
+    runs = [list(run) for _, run in groupby(ids, lambda id: id in places)]
+    for number, run in enumerate(runs):
+        if run[0] in places:
+            continue
+        above = places[runs[number - 1][-1]] if number else 0
+        if number + 1 < len(runs):
+            below = places[runs[number + 1][0]]
+        elif max(vacated, default=0) > above:  # the last lines were rewritten, so newer ones stay below
+            below = max(vacated)
+        else:
+            above, below = last_place, last_place + len(run) + 1
+        yield from ((id, above + (below - above) * n / (len(run) + 1)) for n, id in enumerate(run, 1))
+
+
+def _as_lines(
+    typed: Sequence[Typed], places: dict[str, float], removed: Sequence[Line], secrets: Collection[str]
+) -> Iterator[Line]:
+    """Yield the new lines. One that rewords a removed line takes over its sources, and stays secret."""
+    words_of_removed = [(line, subject_words(line.text)) for line in removed] if typed else []
+    for each in typed:
+        words = subject_words(each.text)
+        related = [(line, its_words) for line, its_words in words_of_removed if words & its_words]
+        closest = sorted(related, key=lambda candidate: len(words ^ candidate[1]))[:1]
+        sources = [line.id for line, its_words in closest if are_alike(words, its_words)]
+        if not is_heading(each.text):
+            sources.append(each.message)
+        secret = True if any(line.id in secrets for line, _ in related) else each.secret
+        line = Line(each.id, masked(each.text), places[each.id], "person", tuple(sources))
+        yield replace(line, secret=secret, unseen=not each.in_gist)

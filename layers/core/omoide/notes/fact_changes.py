@@ -1,12 +1,15 @@
-"""Changes to the facts that go into one entry: what is learned from talk, and what is typed by hand."""
+"""Changing the facts: what a model offers from talk, and what is typed by hand."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
-from typing import TypedDict, cast
+from typing import Self, TypedDict, cast
 
-from omoide.base.text import clip, one_line
+from omoide.base.errors import InvalidInputError
+from omoide.base.fields import Fields
+from omoide.base.text import clip, one_line, size
 from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -14,7 +17,12 @@ from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
 from omoide.language.credentials import masked
+from omoide.language.whole_words import comparable, match
+from omoide.notes.likeness import retells, subject_words
 from omoide.notes.sources import lines_drawn_from
+
+MAX_KEYWORDS = 12
+MAX_REQUEST_BYTES = 1000  # a longer message is likely to hold pasted text
 
 
 class Marks(TypedDict, total=False):
@@ -26,7 +34,7 @@ class Marks(TypedDict, total=False):
     until: date | None
 
 
-def typed_note(id: str, text: str, at: datetime) -> Message:
+def typed_message(id: str, text: str, at: datetime) -> Message:
     """Return the message that keeps something the person typed into their notes."""
     return Message(id, "user", text, at, origin="note")
 
@@ -35,8 +43,8 @@ def fact_text(text: str) -> str:
     return clip(masked(one_line(text)), MAX_FACT_BYTES)
 
 
-def _has_credential(note: Message) -> bool:
-    return masked(note.content) != note.content
+def _has_credential(typed: Message) -> bool:
+    return masked(typed.content) != typed.content
 
 
 def merged(kept: Fact, same: Fact) -> Fact:
@@ -74,15 +82,15 @@ class FactChanges:
         self._index, self._unseen = index, not in_gist
         self._changed: dict[str, Fact] = {}
         self._changed_wordings: dict[str, str] = {}
-        self._notes: list[Message] = []
+        self._messages: list[Message] = []
         self._replaced: list[str] = []
         self._outdated_lines: set[str] = set()
-        self._corrections: list[str] = []  # notes that the summarizer is to be shown
+        self._corrections: list[str] = []  # messages that the summarizer is to be shown
 
     def operations(self) -> list[op.Operation]:
         operations: list[op.Operation] = []
-        if self._notes:
-            operations.append(op.AddMessages(tuple(self._notes)))
+        if self._messages:
+            operations.append(op.AddMessages(tuple(self._messages)))
         if self._changed:
             operations.append(op.PutFacts(tuple(self._changed.values())))
         if self._replaced:
@@ -93,18 +101,18 @@ class FactChanges:
             operations.append(op.SetStage("new", tuple(self._corrections)))
         return operations
 
-    def state(self, note: Message, marks: Marks, *, review: bool = False) -> Fact:
-        """Add a typed fact; or, if a current one says the same, give that the note and the marks."""
-        self._notes.append(note)
-        if twin := self.known_as(note):
-            twin = self._put(replace(self._stored(twin.id), sources=(*twin.sources, note.id)))
+    def state(self, typed: Message, marks: Marks, *, review: bool = False) -> Fact:
+        """Add a typed fact; or, if a current one says the same, give that the message and the marks."""
+        self._messages.append(typed)
+        if twin := self.known_as(typed):
+            twin = self._put(replace(self._stored(twin.id), sources=(*twin.sources, typed.id)))
             return twin if review else self.add_marks(twin.id, marks)
-        fact = Fact(fact_id(), fact_text(note.content), note.at, (note.id,), unseen=self._unseen, **marks)
+        fact = Fact(fact_id(), fact_text(typed.content), typed.at, (typed.id,), unseen=self._unseen, **marks)
         return self._put(fact.to_review() if review else fact)
 
-    def known_as(self, note: Message) -> Fact | None:
-        """Return the current fact that says what the note does. Two keys are masked alike, but differ."""
-        twins = [] if _has_credential(note) else self._with_wording(fact_text(note.content))
+    def known_as(self, typed: Message) -> Fact | None:
+        """Return the current fact that says what the message does. Two keys are masked alike, but differ."""
+        twins = [] if _has_credential(typed) else self._with_wording(fact_text(typed.content))
         return next((fact for fact in twins if not fact.ended), None)
 
     def mark(self, id: str, marks: Marks) -> Fact:
@@ -115,20 +123,20 @@ class FactChanges:
         """Mark a fact that is typed again. That clears no mark: its author may not know of the first."""
         return self.mark(id, cast(Marks, {name: value for name, value in marks.items() if value}))
 
-    def reword(self, id: str, note: Message, marks: Marks) -> Fact:
+    def reword(self, id: str, typed: Message, marks: Marks) -> Fact:
         """Make a new version of a fact. It keeps its dates, and what told the old wording goes."""
-        old, text = self._stored(id), fact_text(note.content)
-        if text != old.text or _has_credential(note):
-            self._notes.append(note)
-            self._retire_wording(old, note)
-            sources = (*old.sources, note.id)
+        old, text = self._stored(id), fact_text(typed.content)
+        if text != old.text or _has_credential(typed):
+            self._messages.append(typed)
+            self._retire_wording(old, typed)
+            sources = (*old.sources, typed.id)
             self._put(
                 replace(old, text=text, sources=sources, secret=old.secret or None, unseen=self._unseen)
             )
         return self.mark(id, marks)
 
     def _retire_wording(self, old: Fact, correction: Message) -> None:
-        """Take the typed notes that said it out of recall, and drop the model's lines drawn from its sources.
+        """Take its typed wordings out of recall, and drop the model's lines drawn from its sources.
 
         The summarizer is shown the correction if it has written of the old wording, or still may.
         """
@@ -159,11 +167,13 @@ class FactChanges:
             rival
             for rival in named
             if rival.id != learned.id and not rival.ended
-            if not (rival.instruction and fact.review)  # only the person's own chat ends an instruction
+            if not (rival.instruction and fact.review)  # what is only up for review ends no instruction
         ]
         if newer := next((rival for rival in rivals if rival.last_stated > fact.at), None):
+            if twin:
+                return self._put(learned)
             ended = newer.at if newer.at > fact.at else newer.last_stated
-            return self._put(learned if twin else replace(fact, ended=ended, replaced_by=newer.id))
+            return self._put(replace(fact, ended=ended, replaced_by=newer.id))
         for rival in rivals:
             self._put(replace(self._stored(rival.id), ended=fact.at, replaced_by=learned.id))
         return self._put(learned)
@@ -214,3 +224,105 @@ class FactChanges:
             self._changed[fact.id] = fact
             self._changed_wordings[letters(fact.text)] = fact.id
         return fact
+
+
+def may_instruct(message: Message) -> bool:
+    """Say whether a message can give or end an instruction: the person typed it here, and it is short."""
+    is_typed = message.origin == "chat" and not message.batch and not message.with_document
+    return is_typed and size(message.content) <= MAX_REQUEST_BYTES
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A fact as a model puts it forward."""
+
+    text: str
+    quote: str = ""
+    keywords: tuple[str, ...] = ()
+    standing: bool = False
+    instruction: bool = False
+    secret: bool | None = None
+    until: date | None = None
+
+    @classmethod
+    def parse(cls, given: Fields) -> Self:
+        """Read a model's fields. Malformed keywords or a malformed last day do not spoil the fact."""
+        keywords: tuple[str, ...] = ()
+        until = None
+        with suppress(InvalidInputError):
+            keywords = given.texts("keywords", 100, 100)[:MAX_KEYWORDS]
+        with suppress(InvalidInputError):
+            until = given.time("until").date()
+        return cls(
+            text=given.text("text", MAX_FACT_BYTES, required=True),
+            quote=given.text("quote"),
+            keywords=keywords,
+            standing=given.flag("standing"),
+            instruction=given.flag("instruction"),
+            secret=given.flag("secret") if given.has("secret") else None,
+            until=until,
+        )
+
+    def is_quoted_from(self, text: str) -> bool:
+        quote = _as_compared(self.quote)
+        return bool(quote) and quote in _as_compared(text)
+
+    def has_same_quote(self, fact: Fact) -> bool:
+        """Say whether the two quote the same words of a message, or one quotes a part of the other's."""
+        its_quote = _as_compared(fact.quote)
+        return self.is_quoted_from(fact.quote) or (bool(its_quote) and its_quote in _as_compared(self.quote))
+
+    def sources_among(self, said: Sequence[Message]) -> list[Message]:
+        """Return the messages that hold the quote: as whole words if any does, since "no" is in "note"."""
+        holding = [message for message in said if self.is_quoted_from(message.content)]
+        quote = comparable(self.quote)
+        whole = [message for message in holding if quote and match(quote, message.content) == "whole"]
+        return whole or holding
+
+    def as_fact(self, sources: Sequence[Message]) -> Fact:
+        """Return the fact that `remember` keeps. Its caller's word that it is no secret is not enough."""
+        fact = replace(self._fact(sources), secret=self.secret or None, unseen=True)
+        if not self.instruction:
+            return fact
+        if wording := self._in_own_words([source for source in sources if may_instruct(source)]):
+            return replace(fact, text=fact_text(wording))
+        return fact.to_review()
+
+    def as_summarized(self, sources: Sequence[Message]) -> Fact:
+        """Return the fact that the summarizer keeps. It gives no instruction: nobody sees a receipt."""
+        fact = self._fact(sources)
+        return fact.to_review() if self.instruction else fact
+
+    def _fact(self, sources: Sequence[Message]) -> Fact:
+        first = sources[0]
+        return Fact(
+            fact_id(),
+            fact_text(self.text),
+            first.at,
+            sources=tuple(source.id for source in sources),
+            keywords=tuple(map(masked, self.keywords)),
+            standing=self.standing,
+            until=self.until,
+            quote=clip(masked(one_line(self.quote)), MAX_FACT_BYTES),
+            quoted=first.id if self.quote else "",
+            instruction=self.instruction,
+            secret=self.secret,
+            review=not any(source.origin == "chat" and not source.batch for source in sources),
+        )
+
+    def _in_own_words(self, requests: Sequence[Message]) -> str:
+        """Return the instruction in the person's words, or "" if they are about something else.
+
+        Words that a model adds could come from anything that it has read.
+        """
+        if not requests:
+            return ""
+        words = subject_words(self.text)
+        if any(retells(subject_words(request.content), words) for request in requests):
+            return self.text
+        is_about_the_quote = words & subject_words(self.quote) or self.is_quoted_from(self.text)
+        return self.quote if is_about_the_quote else ""
+
+
+def _as_compared(text: str) -> str:
+    return letters(comparable(masked(text)))

@@ -1,4 +1,4 @@
-"""Asking a model for notes as JSON, and taking from its reply only what is sound."""
+"""Asking a model for notes as JSON, and storing only what is sound and still current."""
 
 import json
 import re
@@ -12,6 +12,11 @@ from omoide.base.fields import Fields
 from omoide.base.model_calls import ModelReply, ModelRequest, Turn
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, size
+from omoide.index.store import Index
+from omoide.journal.entries import Memory
+from omoide.journal.operations import Operation
+from omoide.memory.commits import Decision, change_notes
+from omoide.memory.services import Services
 
 REPLY_TOKENS = 4000
 ITEM_BYTES = 60  # of JSON around each message, fact or line in a request
@@ -80,3 +85,15 @@ def chosen(items: Sequence[_Item], notes: Fields, name: str) -> list[_Item]:
     numbers = dict.fromkeys(map(str, value if isinstance(value, list) else [value]))
     by_number = {str(number): item for number, item in enumerate(items, 1)}
     return [by_number[number] for number in numbers if number in by_number]
+
+
+def store_unless_stale(memory: Memory, decide: Decision, seen: int, services: Services) -> bool:
+    """Store notes on the memory as it was at entry `seen`, and return whether it still was so.
+
+    New messages do not spoil them, but an edit, a hide or an erase does.
+    """
+
+    def decide_if_fresh(index: Index) -> Sequence[Operation]:
+        return [] if max(index.last.notes, index.last.removal) > seen else decide(index)
+
+    return change_notes(memory, decide_if_fresh, services) is not None

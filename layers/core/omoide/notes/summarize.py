@@ -1,28 +1,40 @@
-"""Summarizing new messages into summary lines and facts, a batch to a model call."""
+"""Summarizing: new messages become lines and facts, a batch to a model call, and other notes are judged.
+
+After a failure it waits, then halves the batch, and at last passes over its one message.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from omoide.accounts.usage import Purpose, call_model
-from omoide.accounts.users import Account
-from omoide.base.errors import DailyLimitError, ModelError
+from omoide.accounts.users import Account, user_id
+from omoide.base.errors import (
+    BadReplyError,
+    ContextTooLongError,
+    DailyLimitError,
+    ModelError,
+    ModelRefusedError,
+)
 from omoide.base.fields import Fields
 from omoide.index.stages import BATCH_EXCHANGES
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import Decision, commit, current, finish, lease
 from omoide.memory.services import Services
-from omoide.notes import tidying
-from omoide.notes.backoff import Backoff, is_about_the_text
-from omoide.notes.batch import INSTRUCTIONS, SCHEMA, Batch
-from omoide.notes.next_batch import BATCH_MESSAGES, Room, cost_of_imports, next_batch
-from omoide.notes.reply import notes_request, read_reply
+from omoide.notes import compact
+from omoide.notes.batch import BATCH_MESSAGES, INSTRUCTIONS, SCHEMA, Batch, Room, cost_of_imports, next_batch
+from omoide.notes.compact import Tidying, first_to_judge, room_to_judge
+from omoide.notes.reply import notes_request, read_reply, store_unless_stale
 from omoide.notes.secrecy import awaiting_judging
-from omoide.notes.storing import store_unless_stale
-from omoide.notes.tidying import Tidying, first_to_judge, room_to_judge
 from omoide.ports import Deadline
+
+_TRIES_PER_SIZE = 4
+_FIRST_WAIT_SECONDS = 60
+_MOST_DOUBLINGS = 6
 
 
 def summarize(
@@ -144,7 +156,7 @@ class _Summarizer:
     def _verdicts(self, judging: Tidying, *, is_import: bool) -> Fields:
         if note_taker := self.services.note_taker:
             return judging.secret_by(note_taker.is_secret)
-        return self._ask(tidying.INSTRUCTIONS, judging.material(), tidying.SCHEMA, is_import=is_import)
+        return self._ask(compact.INSTRUCTIONS, judging.material(), compact.SCHEMA, is_import=is_import)
 
     def _ask(
         self, instructions: str, material: dict[str, Any], schema: dict[str, Any], *, is_import: bool
@@ -162,7 +174,7 @@ class _Summarizer:
     def _back_off(self, following: Backoff, error: ModelError) -> None:
         """Record the failure, and raise it unless less text can be tried at once."""
         following.save(self.memory, self.services)
-        if not is_about_the_text(error):
+        if not _is_about_the_text(error):
             raise error
 
 
@@ -173,3 +185,53 @@ def summarize_imports(memory: Memory, confirm: bool, services: Services) -> dict
         if confirm and cost["messages"]:
             commit(memory, lambda _: [op.QueueImports()], services)
     return cost | {"confirmed": confirm}
+
+
+@dataclass(frozen=True)
+class Backoff:
+    failures: int = 0
+    bad_replies: int = 0
+    messages: int = BATCH_MESSAGES  # the most that the next batch holds
+    retry_at: float = 0
+    error: str = ""
+
+    @classmethod
+    def load(cls, memory: Memory, services: Services) -> Self:
+        return cls(**services.records.get(*_record(memory)))
+
+    def save(self, memory: Memory, services: Services) -> None:
+        if self == Backoff():
+            services.records.delete(*_record(memory))
+        else:
+            services.records.update(*_record(memory), asdict(self))
+
+    @property
+    def is_halved(self) -> bool:
+        return self.messages < BATCH_MESSAGES
+
+    def gives_up_on_batch(self, error: ModelError) -> bool:
+        """Say whether sending the same batch again is of no use. An outage is not the batch's fault."""
+        is_last_try = isinstance(error, BadReplyError) and self.bad_replies + 1 >= _TRIES_PER_SIZE
+        return is_last_try or _is_about_the_text(error)
+
+    def after(self, error: ModelError, batch_size: int, now: float) -> Backoff:
+        if self.gives_up_on_batch(error):
+            retry_at = 0 if _is_about_the_text(error) else now + _FIRST_WAIT_SECONDS
+            return Backoff(messages=batch_size // 2 or BATCH_MESSAGES, retry_at=retry_at, error=str(error))
+        failures = self.failures + 1
+        return Backoff(
+            failures,
+            self.bad_replies + 1 if isinstance(error, BadReplyError) else self.bad_replies,
+            self.messages,
+            retry_at=now + _FIRST_WAIT_SECONDS * 2 ** min(failures, _MOST_DOUBLINGS),
+            error=str(error),
+        )
+
+
+def _is_about_the_text(error: ModelError) -> bool:
+    """Say whether the provider turned down what it was sent, so that waiting would not help."""
+    return isinstance(error, ModelRefusedError | ContextTooLongError)
+
+
+def _record(memory: Memory) -> tuple[str, str]:
+    return user_id(memory.user), f"{Step.SUMMARIZE} {memory.persona}"

@@ -27,8 +27,14 @@ from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.messages import Message, Receipt, message_id
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
-from omoide.notes.fact_changes import FactChanges, restoring_lines_of, typed_note
-from omoide.notes.learning import MAX_REQUEST_BYTES, Offer, may_instruct
+from omoide.notes.fact_changes import (
+    MAX_REQUEST_BYTES,
+    FactChanges,
+    Offer,
+    may_instruct,
+    restoring_lines_of,
+    typed_message,
+)
 
 _QUOTABLE_TURNS = 200
 _SAVED = Phrase("Saved to memory: ", "記憶しました：")
@@ -59,7 +65,7 @@ class _Statement:
 def _remember_over_mcp(memory: Memory, given: Fields, now: datetime, services: Services) -> Result:
     """Keep an ordinary fact, for the person to review. Only they can make or end an instruction."""
     offer = replace(Offer.parse(given), instruction=False, quote="")
-    source = typed_note(message_id(), offer.text, now)
+    source = typed_message(message_id(), offer.text, now)
     kept: list[Fact] = []
 
     def decide(index: Index) -> list[op.Operation]:
