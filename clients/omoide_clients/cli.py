@@ -50,6 +50,14 @@ def _targeted(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
     _flag(command, "--partial", "also where the text is part of a longer word")
     command.add_argument("--id", action="append", dest="ids", help="a message, a fact or a line; repeatable")
     command.add_argument("-c", "--conversation", metavar="ID", help="a whole conversation")
+    command.add_argument("--words", metavar="QUOTE", help="just these words of the message with that --id")
+    return command
+
+
+def _selecting(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    _targeted(command)
+    command.add_argument("--also", action="append", metavar="ID", help="add this too; repeatable")
+    command.add_argument("--except", action="append", metavar="ID", help="spare this; repeatable")
     return command
 
 
@@ -110,10 +118,11 @@ def _add_notes(add: _Add) -> None:
 
 
 def _add_forgetting(add: _Add) -> None:
-    _targeted(add("hide", "keep something out of every prompt, until it is restored", "forget"))
+    hide = _selecting(add("hide", "keep something out of every prompt, until it is restored", "forget"))
+    _flag(hide, "--preview", "only show what would go, and why")
     restore = _targeted(add("restore", "bring back something hidden", "forget"))
     restore.add_argument("--hide", metavar="ID", help="undo one hide; `omoide memory --hidden` lists them")
-    erase = _confirmed(_targeted(add("erase", "destroy something for good", "forget")))
+    erase = _confirmed(_selecting(add("erase", "destroy something for good", "forget")))
     _flag(erase, "--all", "the whole memory")
 
 

@@ -1,12 +1,14 @@
 """The terminal client, on a laptop and against a server."""
 
 import argparse
+import io
 import re
 import shlex
 import signal
 import subprocess
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -224,3 +226,33 @@ def test_commands_in_the_docs_exist():
     assert lines
     for line in lines:
         assert parser().parse_args(shlex.split(line)).run, line
+
+
+def test_an_erase_says_why_and_lets_the_person_spare_and_add_by_number(omoide, shell):
+    for said in ("The lamp is for Aya.", "Sell the old lamp.", "A lampshade, too."):
+        omoide("ask", "--new", said)
+    shell.setattr("omoide_clients.commands.forget.sys", SimpleNamespace(stdin=Typing("-3 +5\ny\n")))
+
+    shown = omoide("erase", "lamp")
+
+    assert "[holds the text]" in shown.out and "[its reply]" in shown.out and "a longer word" in shown.err
+    left = omoide("history").out
+    assert ("Aya" in left, "Sell the old lamp." in left, "lampshade" in left) == (False, True, False)
+    assert "nothing was erased" in omoide("erase", "walrus", "--yes").out
+
+
+def test_some_words_of_a_message_are_hidden_listed_and_restored(omoide):
+    omoide("ask", "We moved to Sendai. My PIN is 4471.")
+    id = omoide("search", "Sendai").out.split()[0]
+
+    assert "1 part(s)" in omoide("hide", "--id", id, "--words", "my pin is 4471").out
+
+    assert "We moved to Sendai. […]" in omoide("history").out
+    assert "My PIN is 4471" in omoide("memory", "--hidden").out
+    omoide("restore", "--id", id)
+    assert "Sendai. My PIN is 4471." in omoide("history").out
+
+
+class Typing(io.StringIO):
+    def isatty(self):
+        return True
