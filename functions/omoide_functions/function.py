@@ -26,6 +26,7 @@ from omoide.base.errors import (
     WrongMethodError,
     WrongUserError,
 )
+from omoide.forgetting.screening import screened
 from omoide.jobs.waking import wake
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
@@ -198,6 +199,7 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
             signed_in(request.key, services, prepay=route.access == "prepaid")
         )
     request.account.require_scope(route.scope)
+    request.services = screened(services, request.account)
     if unquote(request.headers.get("x-omoide-user", "")) not in ("", request.account.user):
         raise WrongUserError("This browser has since been signed in as another user. Reload the page.")
     if route.access == "prepaid":  # so that the call is counted under the day that it is there

@@ -7,6 +7,7 @@ import pytest
 
 from omoide_clients.local import FUNCTIONS
 from tests.harness import Client
+from tests.harness import fact as offered
 
 ROUTES = [route for function in FUNCTIONS for route in function.routes if route.access != "open"]
 AT_HOME = "My daughter Hana is allergic to walnuts."
@@ -114,3 +115,62 @@ def test_a_renamed_persona_keeps_its_memory_its_keys_and_its_settings(app, work)
     assert app.call("PUT", "/personas/diary", {"title": "acme corp"}).status_code == 409
     assert app.call("PUT", "/personas/diary", {"title": "a/b"}).status_code == 400
     assert app.put("/personas/work", title="work")["title"] == "work"
+
+
+PIN_SAID = "I moved my account to Mizuho. My bank PIN is 482193."
+
+
+@pytest.fixture
+def secret(app, model):
+    """A secret fact that quotes half of a message, an answer that repeats it, and one typed by hand."""
+    pin = offered("The bank PIN is 482193.", "My bank PIN is 482193.", secret=True, standing=True)
+    app.learn(PIN_SAID, pin, summary="- user: banks with Mizuho", conversation="bank")
+    model.answer("Here you are. It is 482193.")
+    app.ask("What is my bank PIN?", conversation="later")
+    app.post("/facts", text="The bank's door code is 775016.", secret=True)
+    app.post("/facts", text="Answer briefly about the bank.", instruction=True)
+    return next(fact["id"] for fact in app.get("/memory")["facts"] if "482193" in fact["text"])
+
+
+def all_that_it_can_see(client, app, model, secret):
+    ids, prompts = [secret, *(message["id"] for message in app.history())], len(model.asks)
+    seen = [client.history(), client.get("/conversations"), client.get("/search", q="bank")]
+    seen += [client.ask("My bank PIN and door code?", conversation=name) for name in ("bank", "later", "new")]
+    seen += [over_mcp(client, "recall", query=query) for query in ("bank PIN", "door code", "")]
+    seen += [over_mcp(client, "read", id=id) for id in ids]
+    return json.dumps([seen, model.asks[prompts:]])
+
+
+def test_it_gets_no_secret_nor_what_one_quotes_nor_what_repeats_it(app, model, secret):
+    key = Client(app.url, app.post("/keys", persona="default")["key"])
+
+    seen = all_that_it_can_see(key, app, model, secret)
+
+    assert (re.findall("482193|775016", seen), "Mizuho" in seen) == ([], True)
+    assert key.get("/search", q="482193")["total"] == 0
+    assert app.said()[0] == PIN_SAID
+    assert app.get("/hidden")["hides"] == []
+
+
+def test_it_gets_secrets_if_it_was_made_with_them(app, model, secret):
+    key = Client(app.url, app.post("/keys", persona="default", secrets=True)["key"])
+
+    assert {*re.findall("482193|775016", all_that_it_can_see(key, app, model, secret))} == {
+        "482193",
+        "775016",
+    }
+
+
+def test_a_mark_holds_for_it_at_once_and_is_not_saved_as_a_hide(app, secret):
+    key = Client(app.url, app.post("/keys", persona="default")["key"])
+    locker = app.post("/facts", text="The gym locker is 9154.")["id"]
+    assert "9154" in json.dumps(key.get("/search", q="locker"))
+
+    app.put(f"/facts/{locker}", secret=True)
+    assert "9154" not in json.dumps([key.get("/search", q="locker"), key.ask("Which locker?")])
+    app.put(f"/facts/{locker}", secret=False)
+    assert "9154" in json.dumps(key.get("/search", q="locker"))
+
+    app.sweep()
+    app.restart()
+    assert "The bank PIN is 482193." in app.facts()

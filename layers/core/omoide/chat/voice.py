@@ -20,6 +20,7 @@ from omoide.chat.commands import is_go_on
 from omoide.chat.exchange import Exchange
 from omoide.chat.question import Question
 from omoide.chat.tools.phrases import Phrase
+from omoide.forgetting.screening import screened
 from omoide.journal.entries import Memory
 from omoide.journal.messages import PAUSE
 from omoide.memory.commits import current, publish
@@ -77,7 +78,7 @@ def finish_late_answers(memory: Memory, deadline: Deadline, services: Services) 
         with suppress(OmoideError):
             if late.take() and (question := late.question()):
                 with _asker(memory.user, record["key"], services) as account:
-                    ask(account, question, deadline, services)
+                    ask(account, question, deadline, screened(services, account))
 
 
 def _asker(user: str, key_id: str, services: Services) -> AbstractContextManager[Account]:

@@ -4,12 +4,12 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from omoide.base.errors import IndexBuildingError, NumberTakenError, StoreUnavailableError, TooLargeError
+from omoide.base.errors import NumberTakenError, StoreUnavailableError, TooLargeError
 from omoide.base.text import size
 from omoide.index.store import Index
 from omoide.journal.entries import Entry, Memory, Step
 from omoide.journal.operations import Operation
-from omoide.memory.opening import StoredIndex
+from omoide.memory.opening import ScreenedIndex, StoredIndex
 from omoide.memory.services import Services
 from omoide.ports import Deadline, EventName
 
@@ -27,12 +27,17 @@ Decision = Callable[[Index], Sequence[Operation]]
 def opened(
     memory: Memory, services: Services, *, partial: bool = False, latest: bool = False
 ) -> Iterator[StoredIndex]:
-    index = services.indexes.get(memory.key, lambda: StoredIndex(memory, services))
+    if screen := services.screen:
+        index = services.indexes.get(
+            f"{memory.key} screened", lambda: ScreenedIndex(memory, services, screen)
+        )
+    else:
+        index = services.indexes.get(memory.key, lambda: StoredIndex(memory, services))
     with index.lock:
         was_read = index.refresh()
         if latest and not was_read:
             index.catch_up()
-        _check_whole(index, partial)
+        index.make_ready(partial=partial)
         yield index
 
 
@@ -48,12 +53,6 @@ def current(memory: Memory, services: Services, *, partial: bool = False) -> Abs
     return opened(memory, services, partial=partial, latest=True)
 
 
-def _check_whole(index: StoredIndex, partial: bool) -> None:
-    if not index.is_whole and not partial:
-        index.ask_for_saving()  # in case a step of the build has failed
-        raise IndexBuildingError
-
-
 def commit(memory: Memory, decide: Decision, services: Services, *, partial: bool = False) -> Entry | None:
     """Store the operations that `decide` chooses for the latest state; it is asked again if that moves on.
 
@@ -63,7 +62,7 @@ def commit(memory: Memory, decide: Decision, services: Services, *, partial: boo
     write_id = secrets.token_hex(8)
     with opened(memory, services, partial=partial) as index:
         for _ in range(_ATTEMPTS):
-            _check_whole(index, partial)
+            index.make_ready(partial=partial)
             seen = index.number
             operations = tuple(decide(index))
             if index.number != seen:  # it was opened again, to find a segment

@@ -4,6 +4,7 @@ If those are too many to replay in a request, the index is partial, and memory_s
 """
 
 import hashlib
+import secrets
 import threading
 import weakref
 from collections import OrderedDict
@@ -21,6 +22,7 @@ from omoide.index.parts import Sources
 from omoide.index.saved_head import SavedHead
 from omoide.index.segments import SegmentLostError
 from omoide.index.store import Index
+from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory, weight_of
 from omoide.ports import Events, Journal, Records, Snapshots
 
@@ -31,6 +33,7 @@ _ASK_AGAIN_AFTER = timedelta(minutes=1)
 _SAVED_PER_BYTE = 3  # the bytes of head that may be uploaded for each byte of entries
 _CACHED_BYTES = 140_000_000  # so that a lifetime's index can stay while a small one is used
 _CACHED_INDEXES = 64
+Screen = Callable[[Index], set[str]]  # returns the ids of what is to be left out
 
 
 class Stores(Protocol):
@@ -96,6 +99,12 @@ class StoredIndex(Index):
             self._looked = self.replayed
             self.ask_for_saving()
         return False
+
+    def make_ready(self, *, partial: bool) -> None:
+        """Raise unless it may be read. That takes a whole index, unless a `partial` one will do."""
+        if not self.is_whole and not partial:
+            self.ask_for_saving()  # in case a step of the build has failed
+            raise IndexBuildingError
 
     def catch_up(self) -> Entry | None:
         """Apply the entries that the index lacks, and return the first."""
@@ -179,6 +188,41 @@ class StoredIndex(Index):
 
     def _stored_head(self) -> bytes | None:
         return self._stores.snapshots.get(blob_name(self._memory, HEAD_NAME))
+
+
+class ScreenedIndex(StoredIndex):
+    """A second copy of an index, for keys that must not see some things. It is never saved.
+
+    It has one hide that the journal lacks. So every route and tool leaves those things out as it does any
+    hidden thing, and none has to know about keys.
+    """
+
+    def __init__(self, memory: Memory, stores: Stores, screen: Screen) -> None:
+        super().__init__(memory, stores)
+        self._screen, self._hide_id = screen, secrets.token_hex(8)
+        self._is_screened = False
+
+    def apply(self, entries: Sequence[Entry]) -> None:
+        self._is_screened = False
+        super().apply(entries)
+
+    def reopen_whole(self) -> None:
+        super().reopen_whole()
+        self.make_ready(partial=False)
+
+    def make_ready(self, *, partial: bool) -> None:
+        super().make_ready(partial=False)  # a partial index cannot tell what is to be left out
+        if self._is_screened:
+            return
+        wanted, act = self._screen(self), self.hides.act(self._hide_id)
+        hidden = set(act.ids if act else ())
+        changes = (
+            op.Restore(self._hide_id, tuple(hidden - wanted)),
+            op.Hide(self._hide_id, tuple(wanted - hidden)),
+        )
+        last, replayed = self.last, self.replayed
+        self.apply([Entry(self.number, "", self._stores.now(), changes)])
+        self.last, self.replayed, self._is_screened = last, replayed, True
 
 
 def _fetch(memory: Memory, stores: Stores, names: Sequence[str]) -> Iterator[bytes | None]:

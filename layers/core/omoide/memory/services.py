@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from omoide.base.errors import OmoideError
 from omoide.base.settings import Settings
-from omoide.memory.opening import IndexCache
+from omoide.memory.opening import IndexCache, Screen
 from omoide.ports import (
     Blobs,
     Deadline,
@@ -57,3 +57,4 @@ class Services:
     # By user. Reading one from SSM for every poll would be a tenth of a person's bill.
     polling_tokens: dict[str, str] = field(default_factory=dict, repr=False)
     indexes: IndexCache = field(default_factory=IndexCache)
+    screen: Screen | None = None  # set for one request, whose key must not see everything
