@@ -131,12 +131,19 @@ class Passages(Tables):
         return found
 
     def said_in(self, period: Period, limit: int) -> list[int]:
-        """Return the first passage of each message of a period, or of an even sample of about `limit`."""
-        within = "where time >= ?1 and time < ?2"
-        places = self._segments.searched
-        count = sum(self._value(f"select count(*) from {place}.heads {within}", *period) for place in places)
-        step = count // limit | 1  # odd, so that the sample holds questions and answers alike
-        return self._column(f"select passage from messages {within} and seq % ?3 = 0", *period, step)
+        """Return the first passage of each message of a period, or of about `limit` from all of its days."""
+        day, within = "cast((time - ?1) / 86400 as int)", "time >= ?1 and time < ?2"
+        sql = f"select {day}, count(*), min(seq) from messages where {within} group by 1"
+        days = self._rows(sql, *period)
+        days = sorted(days[:: len(days) // limit + 1], key=lambda each: each[1])
+        numbers: list[int] = []
+        for place, (number, count, first) in enumerate(days):  # quiet days leave their share to busy ones
+            share = max(1, (limit - len(numbers)) // (len(days) - place))
+            step = count // share | 1  # odd, so that the sample holds questions and answers alike
+            start = period[0] + 86_400 * number
+            sql = f"select passage from messages where {within} and (seq - ?3) % ?4 = 0"
+            numbers += self._column(sql, start, min(start + 86_400, period[1]), first, step)
+        return numbers
 
     def first_of(self, message_ids: Iterable[str]) -> dict[str, int]:
         """Return the number of each message's first passage, by the message's id."""

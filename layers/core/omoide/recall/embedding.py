@@ -19,6 +19,7 @@ from omoide.recall.query import both_ends, is_small_talk
 
 MEANING_SECONDS = 2  # for a search, and for a question counting the time that the store takes
 WAIT_SECONDS = 0.4  # for a question, once the store is done
+NEAR = 3  # standard deviations, from which a text is listed as near in meaning
 _BATCH = 64
 _HARMLESS_TEXT = "Hello."
 _REFUSED = ""  # stored in place of a vector, so that the message is not sent again
@@ -54,11 +55,7 @@ def meanings_of(texts: Sequence[str], services: Services) -> list[Meaning]:
 
 def by_passage(index: Index, nearest: Nearest) -> dict[int, float]:
     """Return how near the nearest messages are, by the number of each one's first passage."""
-    best = max(nearest.messages.values(), default=1)
-    return {
-        number: nearest.messages[id] / best
-        for id, number in index.passages.first_of(nearest.messages).items()
-    }
+    return {number: nearest.messages[id] for id, number in index.passages.first_of(nearest.messages).items()}
 
 
 def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> bool:

@@ -1,21 +1,86 @@
-"""The facts that a question or a search is about."""
+"""The facts that a question or a search is about, and the messages that facts show to be outdated."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 from itertools import chain
+from typing import NamedTuple
 
 from omoide.index.embeddings import Nearest
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.recall.query import Query, search_words, weights
+from omoide.recall.ranking import in_turn
 
 MAX_FACTS = 12
 _LEAST_OF_THE_BEST = 0.25
 _RELATED_WEIGHT = 0.5
+# In standard deviations. A fact takes little room, so a prompt has those that are only somewhat near.
+_SOMEWHAT_NEAR, _SOMEWHAT_NEAR_IF_IMPERSONAL = 1.5, 2.5
 
 
-def related_facts(index: Index, query: Query, nearest: Nearest) -> list[Fact]:
-    """Return the facts that share the most with a question, best first. Some may have ended."""
-    return _best(index, weights(chain(*query.related), _RELATED_WEIGHT) | query.weights, MAX_FACTS)
+def related_facts(index: Index, query: Query, nearest: Nearest, outdating: Iterable[Fact]) -> list[Fact]:
+    """Return the facts that bear on a question, best first. Some may have ended.
+
+    What has taken the place of those, and of the `outdating` ones, comes too.
+    """
+    by_words = _best(index, weights(chain(*query.related), _RELATED_WEIGHT) | query.weights, MAX_FACTS)
+    least = _SOMEWHAT_NEAR if query.is_personal else _SOMEWHAT_NEAR_IF_IMPERSONAL
+    found = in_turn([by_words, near_in_meaning(index, nearest, least)])[:MAX_FACTS]
+    successors = [each for fact in outdating for each in _successor(index, fact)][:MAX_FACTS]
+    return in_turn([with_successors(index, found), successors])
+
+
+def near_in_meaning(index: Index, nearest: Nearest, least: float) -> list[Fact]:
+    """Return the visible facts that are at least so near, the nearest first."""
+    ids = index.visible(id for id, nearness in nearest.facts.items() if nearness >= least)
+    facts = [fact for fact in index.facts.many(ids) if not fact.duplicate] if ids else []
+    return sorted(facts, key=lambda fact: nearest.facts[fact.id], reverse=True)[:MAX_FACTS]
+
+
+def with_successors(index: Index, facts: Iterable[Fact]) -> list[Fact]:
+    """Return the facts, each that has ended after the one that now stands in its place."""
+    return list(dict.fromkeys(each for fact in facts for each in (*_successor(index, fact), fact)))
+
+
+def _successor(index: Index, fact: Fact) -> list[Fact]:
+    """Return the last in the line of those that replaced a fact, if it is visible."""
+    line = [fact]
+    while (
+        following := line[-1].replaced_by and index.facts.get(line[-1].replaced_by)
+    ) and following not in line:
+        line.append(following)
+    return [last for last in line[1:][-1:] if index.visible([last.id])]
+
+
+class Outdated(NamedTuple):
+    """That a message says something that is no longer true."""
+
+    facts: Sequence[Fact]  # which were drawn from it, and have ended
+    label: str
+
+
+def outdated_among(index: Index, messages: Collection[str], today: date) -> dict[str, Outdated]:
+    """Return, by their ids, those of the messages that are the source of a fact which has ended."""
+    facts = [fact for fact in index.facts.drawn_from(messages) if not fact.duplicate]
+    if not any(_end_of(fact, today) for fact in facts):
+        return {}
+    visible, by_source = index.visible(fact.id for fact in facts), defaultdict(list)
+    for fact in facts:
+        for source in set(fact.sources).intersection(messages) if fact.id in visible else ():
+            by_source[source].append(fact)
+    found = {}
+    for source, drawn in by_source.items():
+        if ended := {fact: end for fact in drawn if (end := _end_of(fact, today))}:
+            extent = "OUTDATED" if len(ended) == len(drawn) else "partly OUTDATED"
+            found[source] = Outdated(list(ended), f"{extent} since {max(ended.values())}")
+    return found
+
+
+def _end_of(fact: Fact, today: date) -> date | None:
+    if fact.ended:
+        return fact.ended.date()
+    return fact.until if fact.until and fact.until < today else None
 
 
 def facts_matching(index: Index, text: str, limit: int = MAX_FACTS) -> list[Fact]:

@@ -2,6 +2,7 @@
 
     [2026-05-20 Wed]
     06:10 m3f9c2a7 User: I just took my tablet
+    07:45 m50b1d44 User (OUTDATED since 2026-08-03): Off to my shift at the bakery
     09:02 m77d0c1e You:
     | def retry(call):
     |     …
@@ -10,7 +11,7 @@ No line starts with what somebody said, so a quote cannot pose as a heading, a d
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import groupby
@@ -23,6 +24,7 @@ from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.language.credentials import blanked, masked
 from omoide.recall.embedding import by_passage
+from omoide.recall.facts import Outdated
 from omoide.recall.query import Query
 from omoide.recall.ranking import ranked
 from omoide.recall.sections import short_id
@@ -43,37 +45,36 @@ class Quotes(NamedTuple):
     messages: tuple[Message, ...] = ()  # in the order of the text; the content of each is the part quoted
 
 
-def quotes_for(
-    index: Index,
-    query: Query,
-    *,
-    zone: tzinfo | None,
-    shown: Collection[str],
-    nearest: Nearest,
-    max_bytes: int,
-) -> Quotes:
-    """Return the quotes that best answer the query, in at most `max_bytes` of UTF-8.
+def passages_to_quote(
+    index: Index, query: Query, nearest: Nearest, shown: Collection[str], max_bytes: int
+) -> list[Traits]:
+    """Return the passages that best answer the query, and about fill the room.
 
     `shown` are the messages that the prompt holds anyway.
     """
-    best_first = ranked(index.passages, query, by_passage(index, nearest), shown)
-    passages = _likely_to_fit(best_first, max_bytes + _SPARE_BYTES)
-    read = index.messages.many({passage.message_id for passage in passages})
-    messages = {message.id: message for message in read}
-    section = _QuoteSection(max_bytes, zone)
-    for passage in passages:
-        if passage.message_id in messages:  # another process may just have erased it
-            section.add_if_it_fits(messages[passage.message_id], passage)
-    return Quotes(section.text(), section.messages())
-
-
-def _likely_to_fit(best_first: Sequence[Traits], room: int) -> list[Traits]:
-    chosen = []
-    for passage in best_first:
+    chosen, room = [], max_bytes + _SPARE_BYTES
+    for passage in ranked(index.passages, query, by_passage(index, nearest), shown):
         if passage.size + _LABEL_BYTES <= room:
             chosen.append(passage)
             room -= passage.size + _LABEL_BYTES
     return chosen
+
+
+def quotes_of(
+    index: Index,
+    passages: Sequence[Traits],
+    outdated: Mapping[str, Outdated],
+    zone: tzinfo | None,
+    max_bytes: int,
+) -> Quotes:
+    """Return as many of the passages as fit, the first ones first."""
+    read = index.messages.many({passage.message_id for passage in passages})
+    messages = {message.id: message for message in read}
+    section = _QuoteSection(max_bytes, zone, outdated)
+    for passage in passages:
+        if passage.message_id in messages:  # another process may just have erased it
+            section.add_if_it_fits(messages[passage.message_id], passage)
+    return Quotes(section.text(), section.messages())
 
 
 class _Quote(NamedTuple):
@@ -86,9 +87,9 @@ class _Quote(NamedTuple):
 
 
 class _QuoteSection:
-    def __init__(self, max_bytes: int, zone: tzinfo | None) -> None:
+    def __init__(self, max_bytes: int, zone: tzinfo | None, outdated: Mapping[str, Outdated]) -> None:
         self._room = max_bytes - size(_HEADING)
-        self._zone = zone
+        self._zone, self._outdated = zone, outdated
         self._quotes: dict[str, _Quote] = {}
         self._days: set[str] = set()
 
@@ -107,7 +108,8 @@ class _QuoteSection:
     def _quote(self, message: Message, passages: Sequence[Traits]) -> _Quote:
         at = self._on_the_clock(message.at)
         part = masked(_joined(blanked(message.content), passages))
-        return _Quote(message, at, f"\n[{at:%Y-%m-%d %a}]", passages, part, _labelled(message, at, part))
+        text = _labelled(message, at, part, self._outdated.get(message.id))
+        return _Quote(message, at, f"\n[{at:%Y-%m-%d %a}]", passages, part, text)
 
     def text(self) -> str:
         days = groupby(self._in_order(), lambda quote: quote.day)
@@ -141,9 +143,11 @@ def _joined(content: str, passages: Sequence[Traits]) -> str:
     return text + GAP if position < len(encoded) else text
 
 
-def _labelled(message: Message, at: datetime, part: str) -> str:
+def _labelled(message: Message, at: datetime, part: str, outdated: Outdated | None) -> str:
     name = one_line(re.sub(r"[^\w.-]", " ", message.name[:_NAME_CHARACTERS]))
     speaker = name or ("User" if message.role == "user" else "You")
+    if outdated:
+        speaker += f" ({outdated.label})"
     label, lines = f"\n{at.hour:02}:{at.minute:02} {short_id(message.id)} {speaker}:", part.splitlines()
     if len(lines) == 1:
         return f"{label} {lines[0]}"

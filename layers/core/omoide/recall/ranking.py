@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import best_first, rarity
@@ -16,8 +17,12 @@ _HITS_WITH_NEIGHBOURS = 60
 _MAX_PERIODS = 3
 _PER_PERIOD = 150
 _TOLD_SOON_SECONDS = 86_400
-_MEANING = 0.8  # what the nearest in meaning gets, of the best match in words
-_DATED = 0.15  # and what any passage of the period asked about gets
+# What the nearest in meaning gets, of the best match in words.
+_MEANING, _MEANING_IF_IMPERSONAL = 1.5, 0.6
+_PLAINLY_NEAR = 4  # standard deviations. If nothing is that near, the nearest gets less.
+_MEANING_FAVOURS_SHORT = 0.4  # a long text is somewhat near to many questions
+_NEAREST_WITH_NEIGHBOURS, _NEIGHBOUR_IN_MEANING = 40, 1.3
+_DATED = 0.15  # what any passage of the period asked about gets, of the best match
 # A match is weak below this share of a word that was said only once. A question that is about nobody
 # and no time, such as how to boil an egg, has to match much better.
 _WEAK, _WEAK_IF_IMPERSONAL = 0.1, 0.8
@@ -52,28 +57,32 @@ _LONG_MESSAGE_POWER = 0.6
 _LONG_REPLY_POWER_WHEN_ASKED_ABOUT = 0.2
 _FEW_TERMS = 3
 _TOLD_AFTERWARDS, _TOLD_AFTERWARDS_SECONDS = 0.4, 7 * 86_400
+_Item = TypeVar("_Item")
 
 
 def ranked(
-    passages: Passages, query: Query, closeness: Mapping[int, float], shown: Collection[str]
+    passages: Passages, query: Query, nearness: Mapping[int, float], shown: Collection[str]
 ) -> list[Traits]:
     """Return the passages worth quoting, best first, but none of the messages that are `shown` anyway.
 
-    `closeness` is the nearness in meaning of the nearest passages, from 1 down to 0.
+    `nearness` has the passages that are nearest in meaning, each with its standard deviations.
     """
     query = with_speakers(query, passages.speakers())
     dated = _said_in_likeliest(passages, query)
     sides = look_up(passages, query, list(dated))
 
     candidates = _Candidates(passages, query, shown)
-    candidates.add(chain(closeness, *dated.values()))
+    candidates.add(chain(nearness, *dated.values()))
     best_hit = _add_hits_and_neighbours(candidates, [totals(found) for found in sides])
+    by_meaning = _shares_by_meaning(candidates, nearness)
 
     rare_word = rarity(1, passages.last)
     best_match = max(rare_word, best_hit)
     of_the_period = candidates.among(chain(*dated.values()))
     scores = Counter(_relevance(candidates.traits, terms_of(candidates.traits, chain(*sides))))
-    scores.update({n: _MEANING * best_match * closeness[n] for n in candidates.among(closeness)})
+    for_meaning = best_match * (_MEANING if query.is_personal else _MEANING_IF_IMPERSONAL)
+    # Where words and meaning agree, each strengthens the other.
+    scores.update({number: share * (for_meaning + scores[number]) for number, share in by_meaning.items()})
     scores.update(dict.fromkeys(of_the_period, _DATED * best_match))
 
     weak = rare_word * (_WEAK if query.is_personal else _WEAK_IF_IMPERSONAL)
@@ -108,6 +117,23 @@ def _add_hits_and_neighbours(candidates: _Candidates, sides: Sequence[Mapping[in
     promising = best_first(candidates.weighed(scores), _HITS_WITH_NEIGHBOURS)
     candidates.add(near for number in promising for near in _within_reach(candidates.traits[number]))
     return max(scores.values(), default=0)
+
+
+def _shares_by_meaning(candidates: _Candidates, nearness: Mapping[int, float]) -> dict[int, float]:
+    """Return each near passage's share of the weight of meaning. What answers or follows it has one too."""
+    traits, top = candidates.traits, max([_PLAINLY_NEAR, *nearness.values()])
+    own = {
+        number: nearness[number] / top / (0.1 + traits[number].size / _USUAL_BYTES) ** _MEANING_FAVOURS_SHORT
+        for number in candidates.among(nearness)
+    }
+    best = best_first(candidates.weighed(own), _NEAREST_WITH_NEIGHBOURS)
+    candidates.add(number + step for number in best for step in (-1, 1, 2))
+    shares = dict(own)
+    for number in best:
+        for neighbour, share in _shares(traits[number], traits):
+            if neighbour != number:
+                shares[neighbour] = max(shares.get(neighbour, 0), own[number] * share * _NEIGHBOUR_IN_MEANING)
+    return shares
 
 
 def _strong_enough(
@@ -158,14 +184,22 @@ def _with_repeats_faded(
 
 
 def _dated_in_turn(in_order: list[Traits], periods: Collection[Period]) -> list[Traits]:
-    """Give every other place to the period asked about.
+    """Give every other place to the period asked about, each of its days in turn.
 
     That day's talk may share no word with the question, or the date may be beside the point.
     """
     if not periods:
         return in_order
-    dated = [each for each in in_order if timeliness(each.time, periods) == 1]
-    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(dated, in_order)))))
+    by_day, midnight = defaultdict(list), next(iter(periods))[0]
+    for passage in in_order:
+        if timeliness(passage.time, periods) == 1:
+            by_day[(passage.time - midnight) // _DAY_SECONDS].append(passage)
+    return in_turn([in_turn(by_day.values()), in_order])
+
+
+def in_turn(lists: Iterable[Iterable[_Item]]) -> list[_Item]:
+    """Return the first of each list, then the second of each, and so on, with no item twice."""
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
 
 
 def _within_reach(passage: Traits) -> range:

@@ -8,9 +8,9 @@ from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
 from omoide.recall import sections
-from omoide.recall.facts import related_facts
+from omoide.recall.facts import outdated_among, related_facts
 from omoide.recall.query import query_for
-from omoide.recall.quotes import quotes_for
+from omoide.recall.quotes import passages_to_quote, quotes_of
 from omoide.recall.sections import Section
 
 MESSAGES_ELSEWHERE = 6
@@ -48,17 +48,15 @@ def related(index: Index, occasion: Occasion, room: int, without: Collection[str
     lately = sections.said_elsewhere(occasion.elsewhere, question.at.tzinfo, share, occasion.continued)
     query = query_for(question, occasion.earlier)
     nearest = index.embeddings.nearest(occasion.meaning, in_a_hurry=True)
-    facts = [fact for fact in related_facts(index, query, nearest) if fact.id not in without]
-    found = sections.related_facts(facts, question.at.date(), (room - lately.size) // 3)
     whole = [*occasion.earlier, *(message for message in occasion.elsewhere if message in lately.items)]
-    quotes = quotes_for(
-        index,
-        query,
-        zone=question.at.tzinfo,
-        shown={question.id, *(message.id for message in whole), *without},
-        nearest=nearest,
-        max_bytes=room - lately.size - found.size - len(_BREAK),
-    )
+    shown = {question.id, *(message.id for message in whole), *without}
+    room, today = room - lately.size, question.at.date()
+    passages = passages_to_quote(index, query, nearest, shown, room)
+    outdated = outdated_among(index, {passage.message_id for passage in passages}, today)
+    ended = [fact for each in outdated.values() for fact in each.facts]
+    facts = [fact for fact in related_facts(index, query, nearest, ended) if fact.id not in without]
+    found = sections.related_facts(facts, today, room // 3)
+    quotes = quotes_of(index, passages, outdated, question.at.tzinfo, room - found.size - len(_BREAK))
     if quotes.text:
         found += Section(_BREAK + quotes.text, quotes.messages)
     return Section(lately.text + found.text, found.items + lately.items)

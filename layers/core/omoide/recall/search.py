@@ -121,7 +121,10 @@ def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetim
     text, period, without = both_ends(wanted.query), wanted.period, wanted.without
     if not text.strip():
         return _of_period(index, period, without) if period else _latest(index, without)
-    named, closeness = periods_in(text, now), by_passage(index, index.embeddings.nearest(meaning))
+    named, closeness = (
+        periods_in(text, now),
+        {n: min(1, z / 4) for n, z in by_passage(index, index.embeddings.nearest(meaning)).items()},
+    )
     by_words = _of_words(
         index.passages, search_words(text), closeness, within=period, favoured=named, without=without
     )
