@@ -120,6 +120,28 @@ def test_an_answer_alone_can_be_left_out(app, model, chat):
     assert talk(model)[-3:] == ["Plan my week.", "(no answer)", "Go on."]
 
 
+@pytest.mark.parametrize("route", ["/hide", "/forget"])
+def test_a_forgotten_part_is_left_out_and_the_rest_of_its_turn_is_not(app, model, chat, route):
+    app.post(route, parts=[{"id": app.history()[2]["id"], "quote": "4455"}], confirm=True)
+
+    chat.say("Go on.")
+
+    assert "4455" not in str(model.asks[-1]) and "My PIN is […]." in talk(model)
+
+
+def test_a_hidden_part_stays_hidden_through_a_regeneration_and_under_another_key(app, model, new_chat):
+    chat = new_chat()
+    chat.say("Hi")
+    chat.say(PIN)
+    app.post("/hide", parts=[{"id": app.history()[2]["id"], "quote": "4455"}])
+
+    chat.again()
+    with openai.OpenAI(base_url=app.url, api_key=app.key) as other:
+        Chat(other, chat.messages).say("What is my PIN?")
+
+    assert "4455" not in model.prompt + str(app.said())
+
+
 def test_a_document_goes_with_the_question_about_it(app, model, new_chat):
     chat = new_chat(messages=[user("Diagnosis: gout.")])
     chat.say("Explain this letter.")

@@ -223,3 +223,14 @@ def test_a_pasted_chat_that_shares_a_greeting_with_a_stored_one_is_a_question(ap
     new_chat().say(question := "Is this OK for me?\n<conversation>\nUser: Hi\nAI: Curry?\n</conversation>")
 
     assert "shrimp" in model.prompt and question in said(app)
+
+
+def test_a_hidden_part_is_left_out_of_what_a_job_quotes(app, model, new_chat):
+    model.answer(ANSWER)
+    new_chat().say(PIN)
+    app.post("/hide", parts=[{"id": app.history()[-2]["id"], "quote": "7731"}])
+
+    for job in [*QUOTING_THE_EXCHANGE, f"Title this.\n{PIN}\n{ANSWER}"]:
+        new_chat().say(job)
+        assert "7731" not in model.prompt and "My bank PIN is […]" in model.prompt, job
+    assert len(said(app)) == 2
