@@ -121,7 +121,7 @@ def answers(index, ids):
         "neighbours": [messages.neighbours(head) for head in messages.heads(ids[:9])],
         "question": named(filter(None, [messages.latest_question("k1")])),
         "replies": sorted(named(messages.replies_to(ids[:20]))),
-        "batch": sorted(named(messages.in_batch("b1", 1000))),
+        "batch": sorted(named(messages.of_import("b1", 1000))),
         "stages": messages.stages(ids),
         "waiting": [named(messages.waiting(stage, 6)) for stage in ("new", "backlog")],
         "count waiting": (messages.count_waiting(), messages.count_waiting("new", "user", most=3)),

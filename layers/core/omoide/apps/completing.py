@@ -61,11 +61,11 @@ class AppExchange(Exchange):
         *self._earlier_hashes, self._hashes = self._hasher.exchanges(request.exchanges)
         self._as_sent = self.asked = replace(self.asked, with_document=request.with_document)
         self._history: Sequence[Recognised] = ()
-        self._mark = self._new_mark()
+        self._fingerprint = self._new_fingerprint()
 
     @property
     def earlier_receipts(self) -> tuple[Receipt, ...]:
-        return self._mark.receipts
+        return self._fingerprint.receipts
 
     def history(self, index: Index, without: Collection[str]) -> tuple[GivenTurn, ...] | None:
         """Return the app's earlier turns, as a model may now be shown them.
@@ -88,22 +88,25 @@ class AppExchange(Exchange):
             return None
         stored = self._stored_question()
         has_same_request_id = self.asked.id == self._as_sent.id
-        return stored if has_same_request_id or self._mark.answer else None
+        return stored if has_same_request_id or self._fingerprint.answer else None
 
     def _recognise(self, index: Index) -> None:
         self._history = recognise(index, self._request.exchanges[:-1], self._earlier_hashes)
 
     def _storing_question(self, index: Index) -> list[op.Operation]:
         self.question, self.asked = self._request.question, self._as_sent
-        self._mark = self._new_mark()
+        self._fingerprint = self._new_fingerprint()
         self._recognise(index)
         if index.knows(self.asked.id):  # by its Idempotency-Key
-            marks = index.marks.of_questions([self._hashes.question])
-            self._mark = next((mark for mark in marks if mark.id == self.asked.id), self._mark)
+            fingerprints = index.fingerprints.of_questions([self._hashes.question])
+            self._fingerprint = next(
+                (fingerprint for fingerprint in fingerprints if fingerprint.id == self.asked.id),
+                self._fingerprint,
+            )
             return []
         match Placer(index, self.question, self.asked, self._hashes, self._history).place():
-            case Resumed(mark):
-                self._mark, self.asked = mark, replace(self.asked, id=mark.id)
+            case Resumed(fingerprint):
+                self._fingerprint, self.asked = fingerprint, replace(self.asked, id=fingerprint.id)
             case Forgotten() if self.services.settings.require_record:
                 raise gone_error()
             case Forgotten():
@@ -115,10 +118,10 @@ class AppExchange(Exchange):
     def _storing_new(self, index: Index, place: New) -> list[op.Operation]:
         self._begin_attempt(index)
         self.asked = replace(self._as_sent, conversation=place.conversation)
-        self._mark = replace(self._new_mark(), follows=place.follows)
+        self._fingerprint = replace(self._new_fingerprint(), follows=place.follows)
         if place.replaces:
             self._take_place_of(index, place.replaces)
-        storing = [op.AddMessages((self.asked,)), self._mark]
+        storing = [op.AddMessages((self.asked,)), self._fingerprint]
         if command_in(self.asked.content):
             return storing
         return [*bringing_back(index, place.goes_on_from, self.asked.key), *storing]
@@ -129,8 +132,8 @@ class AppExchange(Exchange):
         if index.is_whole and keys_replaced_by(index, instead) <= {self.asked.key}:
             self.asked = instead
 
-    def _new_mark(self) -> op.Mark:
-        return op.Mark(self.asked.id, self.asked.at, self._hashes.question, self._hashes.history)
+    def _new_fingerprint(self) -> op.Fingerprint:
+        return op.Fingerprint(self.asked.id, self.asked.at, self._hashes.question, self._hashes.history)
 
     def store_answer(
         self,
@@ -162,8 +165,10 @@ class AppExchange(Exchange):
 
         What omoide's tools change is stored before the app runs its own; the receipts wait for the end.
         """
-        shown = tuple(dict.fromkeys(self._mark.shown + answer.shown))
+        shown = tuple(dict.fromkeys(self._fingerprint.shown + answer.shown))
         if not is_final:
-            return [replace(self._mark, receipts=answer.receipts, shown=shown)]
-        mark = replace(self._mark, answer=self._hasher.text(answer.content), receipts=(), shown=())
-        return [op.AddMessages((replace(answer, shown=shown),)), mark]
+            return [replace(self._fingerprint, receipts=answer.receipts, shown=shown)]
+        fingerprint = replace(
+            self._fingerprint, answer=self._hasher.text(answer.content), receipts=(), shown=()
+        )
+        return [op.AddMessages((replace(answer, shown=shown),)), fingerprint]

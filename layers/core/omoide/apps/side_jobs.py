@@ -35,7 +35,7 @@ from omoide.chat.writing import bare_request
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.messages import MAX_MESSAGE_BYTES, PAUSE, Message, answer_id, conversation_id, message_id
-from omoide.journal.operations import Mark
+from omoide.journal.operations import Fingerprint
 from omoide.memory.commits import commit, current
 from omoide.memory.services import Services
 from omoide.ports import Deadline
@@ -122,9 +122,9 @@ def _quotes_stored_exchange(
     least = 0 if _is_unattended(question) else _LEAST_EXCHANGE
     texts = [(each.question.content.strip(), each.answer_text) for each in recent]
     if last := chat.last_exchange:
-        asked = index.marks.of_questions([hasher.text(last[0].text)])
+        asked = index.fingerprints.of_questions([hasher.text(last[0].text)])
         answers = {hasher.text(without_receipts(text)) for text in chat.readings(last[1])}
-        if any(mark.answer in answers for mark in asked):
+        if any(fingerprint.answer in answers for fingerprint in asked):
             return True
         if any(is_shortened(last, *each) for each in texts):
             return True
@@ -136,7 +136,7 @@ def _quotes_stored_exchange(
     elif chat.turns and (_is_unattended(question) or chat.is_enclosed or len(chat.turns) > 1):
         # A title may be asked for while the first answer is still being written.
         readings = (text for turn in chat.turns if turn.role == "user" for text in chat.readings(turn))
-        if index.marks.of_questions(map(hasher.text, readings)):
+        if index.fingerprints.of_questions(map(hasher.text, readings)):
             return True
     return any(quotes_exchange(question.text, *each) and len("".join(each)) >= least for each in texts)
 
@@ -197,7 +197,7 @@ def _rejoined(
     index: Index, message: str, turns: Sequence[QuotedTurn], hasher: Hasher
 ) -> Iterator[QuotedTurn]:
     """Yield the turns, with each stored one whole, although it holds lines such as "User: …" itself."""
-    asked: Sequence[Mark] = ()
+    asked: Sequence[Fingerprint] = ()
     end = 0
     for place, turn in enumerate(turns):
         if turn.start < end:
@@ -209,13 +209,15 @@ def _rejoined(
         )
         if turn.role == "user":
             readings = {hasher.text(each.text): each for each in (turn, *longer)}
-            asked = index.marks.of_questions(readings)
-            stored = {mark.question for mark in asked}
+            asked = index.fingerprints.of_questions(readings)
+            stored = {fingerprint.question for fingerprint in asked}
         else:
             readings = {hasher.text(without_receipts(each.text)): each for each in (turn, *longer)}
             if place == 0:  # the app has trimmed its question away
-                asked = [mark for hashed in readings for mark in index.marks.of_answer(hashed)]
-            stored = {mark.answer for mark in asked}
+                asked = [
+                    fingerprint for hashed in readings for fingerprint in index.fingerprints.of_answer(hashed)
+                ]
+            stored = {fingerprint.answer for fingerprint in asked}
         whole = next((each for hashed, each in reversed(readings.items()) if hashed in stored), turn)
         end = whole.end
         yield whole
@@ -237,5 +239,5 @@ def _as_turn(index: Index, chat: QuotedChat, turn: QuotedTurn, hasher: Hasher) -
         return Turn("assistant", without_receipts(turn.text))
     if len(readings := chat.readings(turn)) == 1:
         return Turn("user", turn.text)
-    marked = (text for text in readings if index.marks.of_questions([hasher.text(text)]))
-    return Turn("user", next(marked, turn.text))
+    stored = (text for text in readings if index.fingerprints.of_questions([hasher.text(text)]))
+    return Turn("user", next(stored, turn.text))

@@ -51,8 +51,8 @@ class Messages(Timeline, Stages):
     def count(self) -> int:
         return self._totals.get("messages")
 
-    def in_batch(self, batch: str, limit: int) -> list[Head]:
-        return self._heads("batch = ? limit ?", batch, limit)
+    def of_import(self, import_id: str, limit: int) -> list[Head]:
+        return self._heads("batch = ? limit ?", import_id, limit)
 
     def typed_by_hand(self) -> list[str]:
         return self._column("select id from messages where origin = 'note'")

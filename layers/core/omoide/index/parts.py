@@ -9,10 +9,10 @@ from omoide.index import (
     embeddings,
     erasures,
     facts,
+    fingerprints,
     hides,
     lines,
     listings,
-    marks,
     passages,
     runs,
     segments,
@@ -32,7 +32,7 @@ _WITH_TABLES = (
     hides,
     lines,
     listings,
-    marks,
+    fingerprints,
     passages,
     runs,
     segments,
@@ -67,6 +67,6 @@ class Parts:
         self.facts = facts.Facts(db, self.messages)
         self.lines = lines.Lines(db)
         self.listings = listings.Listings(db)
-        self.marks = marks.Marks(db)
+        self.fingerprints = fingerprints.Fingerprints(db)
         self.hides = hides.Hides(db)
         self.erasures = erasures.Erasures(db)

@@ -70,8 +70,8 @@ class _Replay:
         match operation:
             case op.AddMessages(messages):
                 _add(index, [(entry, message) for message in messages])
-            case op.Mark():
-                index.marks.put(operation)
+            case op.Fingerprint():
+                index.fingerprints.put(operation)
             case op.PutFacts(facts, at):
                 index.facts.put(facts, replace(entry, at=at or entry.at))
                 index.erasures.hold([id for fact in facts for id in (fact.id, fact.quoted) if id], entry)

@@ -65,7 +65,7 @@ def _described(parts: list[Import], services: Services) -> tuple[dict[str, Any],
     count, notes = Counter(messages=0, facts=0), list[str]()
     for part in parts:
         with current(part.memory, services) as index:
-            messages = index.messages.in_batch(part.id, -1)
+            messages = index.messages.of_import(part.id, -1)
             going = _with_dependants(index, messages)
             own_facts = left_without_source(index, facts_of_import(index, part.id), going)
             going |= {*notes_of_import(index, part.id), *(fact.id for fact in own_facts)}
@@ -79,7 +79,7 @@ def _described(parts: list[Import], services: Services) -> tuple[dict[str, Any],
 
 
 def _erasing_next(part: Import, index: Index) -> list[Operation]:
-    messages = index.messages.in_batch(part.id, _AT_ONCE)
+    messages = index.messages.of_import(part.id, _AT_ONCE)
     ids = _with_dependants(index, messages) or set(notes_of_import(index, part.id)[:_AT_ONCE])
     if not ids:
         return []

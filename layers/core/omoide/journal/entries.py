@@ -19,6 +19,7 @@ FORMAT = 3
 DEFAULT_PERSONA = "default"
 _OVERHEAD = 200  # the bytes of an entry, or of a message, that holds nothing
 _ID_BYTES = 16
+_RENAMED = {"Mark": "Fingerprint"}  # operations of format 2
 
 
 class Step(StrEnum):
@@ -105,9 +106,9 @@ def _weight(operation: Operation) -> int:
 def _is_only_talk(operation: Operation) -> bool:
     if isinstance(operation, op.AddMessages):
         return all(message.origin == "chat" for message in operation.messages)
-    return isinstance(operation, op.Mark | op.QueueImports | op.Refuse | op.SetStage)
+    return isinstance(operation, op.Fingerprint | op.QueueImports | op.Refuse | op.SetStage)
 
 
 def _operation(data: Mapping[str, Any]) -> Operation:
-    kind: type[Operation] = getattr(op, data["do"])
+    kind: type[Operation] = getattr(op, _RENAMED.get(data["do"], data["do"]))
     return load(kind, {name: value for name, value in data.items() if name != "do"})

@@ -93,7 +93,7 @@ class Admission:
     def _was_summary_here(self) -> bool:
         """Whether the export's messages were all here already, and so its lines have been, and moved on."""
         others = any(line.batch != self._import.id for line in self._index.lines.everything())
-        return others and not self._index.messages.in_batch(self._import.id, 1)
+        return others and not self._index.messages.of_import(self._import.id, 1)
 
     @cached_property
     def _last_other_place(self) -> float:

@@ -105,14 +105,14 @@ def list_imports(account: Account, services: Services) -> list[dict[str, Any]]:
         row["personas"] = sorted([*row["personas"], part.memory.persona])
         row["partial"] = row.get("partial", False) or part.is_partial
         with current(part.memory, services) as index:
-            row["messages"] += len(index.messages.in_batch(part.id, -1))
+            row["messages"] += len(index.messages.of_import(part.id, -1))
             row["facts"] += len(facts_of_import(index, part.id))
     return list(reversed(listed.values()))
 
 
 def _is_stored(memory: Memory, id: str, services: Services) -> bool:
     with current(memory, services) as index:
-        return bool(index.messages.in_batch(id, 1) or notes_of_import(index, id))
+        return bool(index.messages.of_import(id, 1) or notes_of_import(index, id))
 
 
 def _fingerprint(lines: Sequence[Line]) -> str:
