@@ -40,7 +40,8 @@ def waiting(text: str = "") -> AbstractContextManager[object]:
 def item_line(item: Mapping[str, Any]) -> str:
     """Return a message, a fact or a source on one line, with its id and date."""
     marks = ", ".join(mark for mark in _FACT_MARKS if item.get(mark))
-    who = item.get("name") or item.get("role") or item.get("kind") or marks or "fact"
+    app = f"noted by {item['app']}" if item.get("app") else ""
+    who = app or item.get("name") or item.get("role") or item.get("kind") or marks or "fact"
     text = " ".join((item.get("excerpt") or item.get("content") or item["text"]).split())
     return f"{item['id']}  {item['at'][:10]}  {who}: {text}"
 

@@ -120,9 +120,11 @@ def post_restore(request: Request) -> dict[str, Any]:
 @handler.route("POST", "/forget")
 def post_forget(request: Request) -> dict[str, Any]:
     target, preview = Target.parse(request.given), request.given.text("preview", MAX_PREVIEW_BYTES)
+    memory, services = request.memory, request.services
+    elsewhere = {"also_in": erase.other_personas_holding(request.account, memory, target, services)}
     if not request.given.flag("confirm"):
-        return erase.preview_erase(request.memory, target, request.services)
-    return erase.erase(request.memory, target, preview, request.deadline, request.services)
+        return erase.preview_erase(memory, target, services) | elsewhere
+    return erase.erase(memory, target, preview, request.deadline, services) | elsewhere
 
 
 @handler.route("DELETE", "/memory")

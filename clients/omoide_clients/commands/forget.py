@@ -141,6 +141,8 @@ def _report(what: str, reply: Mapping[str, Any]) -> tuple[dict[int, str], dict[i
     for number, item in offered.items():
         why = f"{_MAYBE[item['why']]} {', '.join(item['words'][:5])}".strip()
         tell(f"{number:>3}. {_line(item | {'at': item['at'] or ''})}  [{why}]")
+    if reply.get("also_in"):
+        tell(f"It stays in these personas, until you erase it with --persona: {', '.join(reply['also_in'])}")
     if reply.get("partial"):
         tell(f"{reply['partial']:,} more hold it as part of a longer word. --partial takes those too.")
     return {n: id for n, (id, _) in going.items()}, {n: item["id"] for n, item in offered.items()}

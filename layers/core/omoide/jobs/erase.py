@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any
 
 from omoide.accounts.users import Account, begin_closing, is_closing, revoke_all
-from omoide.base.errors import StoreUnavailableError
+from omoide.base.errors import StoreUnavailableError, TooLargeError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
-from omoide.forgetting.selection import Selection, Target, select
+from omoide.forgetting.selection import Selection, Target, named, select
 from omoide.forgetting.views import preview_json
 from omoide.gist.erased_texts import record_erased_texts
 from omoide.gist.state import Link, gist_json
@@ -49,6 +49,20 @@ def erase(
 
     change_notes(memory, decide, services)
     return destroy(memory, deadline, services) | described
+
+
+def other_personas_holding(account: Account, memory: Memory, target: Target, services: Services) -> list[str]:
+    """Return the titles of the user's other personas that hold the text. An erase leaves them alone."""
+
+    def may_hold(other: Memory) -> bool:
+        try:
+            with current(other, services) as index:
+                return bool(named(index, Target(target.text, partial=target.partial)).ids)
+        except (TooLargeError, StoreUnavailableError):  # neither is a reason to stop this erase
+            return True
+
+    others = [each for each in account.personas.values() if target.text and each.name != memory.persona]
+    return [each.title or each.name for each in others if may_hold(account.memory(each.name))]
 
 
 def _statements(index: Index, found: Selection) -> list[str]:

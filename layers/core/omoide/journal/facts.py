@@ -44,6 +44,7 @@ class Fact:
     secret: bool | None = None  # None until a model or the person has judged it
     unseen: bool = False  # its wording is neither the summarizer's nor from the Gist
     review: bool = False  # it came from an import or over MCP, or is an instruction that nobody has confirmed
+    app: str = ""  # the label of the app that wrote it, until the person confirms it
     duplicate: bool = False  # the fact that replaced it is the same one, in other words
     batch: str = ""  # the id of the import that brought it
 

@@ -41,7 +41,12 @@ def source_json(source: Message | Fact) -> dict[str, Any]:
         about = {"kind": "fact", "content": source.text}
     else:
         about = {"kind": source.role, "content": source.content, "conversation": source.conversation}
-    return {"id": source.id, **about, "at": source.at.isoformat()}
+    return {
+        "id": source.id,
+        **about,
+        **({"app": source.app} if source.app else {}),
+        "at": source.at.isoformat(),
+    }
 
 
 def page_of_facts(facts: Sequence[Fact]) -> list[Fact]:

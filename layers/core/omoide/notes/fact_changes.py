@@ -61,6 +61,7 @@ def merged(kept: Fact, same: Fact) -> Fact:
         secret=same.secret or kept.secret,
         unseen=kept.unseen or kept.awaits_judging,
         review=kept.review and same.review,
+        app=kept.app if same.app else "",
         batch=kept.batch if kept.batch == same.batch else "",  # it no longer goes with its import
         quote=quoting.quote,
         quoted=quoting.quoted,
@@ -117,7 +118,7 @@ class FactChanges:
 
     def mark(self, id: str, marks: Marks) -> Fact:
         """Set the person's marks on a fact, which shows that they have looked at it."""
-        return self._put(replace(self._stored(id), review=False, **marks))
+        return self._put(replace(self._stored(id), review=False, app="", **marks))
 
     def add_marks(self, id: str, marks: Marks) -> Fact:
         """Mark a fact that is typed again. That clears no mark: its author may not know of the first."""
@@ -307,6 +308,7 @@ class Offer:
             quoted=first.id if self.quote else "",
             instruction=self.instruction,
             secret=self.secret,
+            app=first.app,
             review=not any(source.origin == "chat" and not source.batch for source in sources),
         )
 

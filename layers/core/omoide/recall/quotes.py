@@ -27,7 +27,7 @@ from omoide.recall.embedding import by_passage
 from omoide.recall.facts import Outdated
 from omoide.recall.query import Query
 from omoide.recall.ranking import ranked
-from omoide.recall.sections import short_id
+from omoide.recall.sections import by_app, short_id
 
 _SPARE_BYTES = 600  # more is read than fits, so that short passages can fill the last of the room
 
@@ -145,7 +145,7 @@ def _joined(content: str, passages: Sequence[Traits]) -> str:
 
 def _labelled(message: Message, at: datetime, part: str, outdated: Outdated | None) -> str:
     name = one_line(re.sub(r"[^\w.-]", " ", message.name[:_NAME_CHARACTERS]))
-    speaker = name or ("User" if message.role == "user" else "You")
+    speaker = by_app(message.app) if message.app else name or ("User" if message.role == "user" else "You")
     if outdated:
         speaker += f" ({outdated.label})"
     label, lines = f"\n{at.hour:02}:{at.minute:02} {short_id(message.id)} {speaker}:", part.splitlines()

@@ -100,7 +100,8 @@ def _section(
 
 def _facts(title: str, wanted: Iterable[Fact], today: date, room: int) -> Section:
     def write(fact: Fact) -> str:
-        return f"\n- [{short_id(fact.id)} {_period(fact, today)}] {one_line(masked(fact.text))}"
+        whose = f"{by_app(fact.app)}: " if fact.app else ""
+        return f"\n- [{short_id(fact.id)} {_period(fact, today)}] {whose}{one_line(masked(fact.text))}"
 
     return _section(title, wanted, write, lambda fact: fact.at.timestamp(), room)
 
@@ -128,7 +129,13 @@ def short_id(id: str) -> str:
     return id[:SHORT_ID_LENGTH] if re.fullmatch("[mf][0-9a-f]+", id) else id
 
 
+def by_app(label: str) -> str:
+    return f"Unconfirmed note by the app {in_quotes(clip(label, 60))}"
+
+
 def speaker(message: Message) -> str:
+    if message.app:
+        return by_app(message.app)
     if message.name:
         return in_quotes(clip(message.name, 40))
     return "User" if message.role == "user" else "You"

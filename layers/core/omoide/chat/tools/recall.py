@@ -110,6 +110,8 @@ def _hit(result: "results.Result", room: int, zone: tzinfo) -> Result:
 
 def message_for_model(message: Message, content: str, zone: tzinfo) -> Result:
     speaker = {"name": message.name} if message.name else {}
+    if message.app:
+        speaker = {"kind": "app", "app": message.app}
     at = message.at.astimezone(zone).isoformat()
     return {"id": message.id, "kind": message.role, **speaker, "at": at, "content": content}
 
@@ -120,6 +122,9 @@ def neighbour_for_model(message: Message, content: str) -> Result:
 
 def fact_for_model(fact: Fact) -> Result:
     dates = {"at": fact.at, "until": fact.until, "ended": fact.ended}
-    return {"id": fact.id, "text": masked(fact.text)} | {
-        name: date.isoformat() for name, date in dates.items() if date
-    }
+    marks = {"instruction": fact.instruction, "secret": fact.secret, "unconfirmed_note_by_app": fact.app}
+    return (
+        {"id": fact.id, "text": masked(fact.text)}
+        | {name: mark for name, mark in marks.items() if mark}
+        | {name: date.isoformat() for name, date in dates.items() if date}
+    )

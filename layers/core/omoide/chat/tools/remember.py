@@ -63,9 +63,9 @@ class _Statement:
 
 
 def _remember_over_mcp(memory: Memory, given: Fields, now: datetime, services: Services) -> Result:
-    """Keep an ordinary fact, for the person to review. Only they can make or end an instruction."""
+    """Keep a fact as the app's, for the person to review. Only they can make or end an instruction."""
     offer = replace(Offer.parse(given), instruction=False, quote="")
-    source = typed_message(message_id(), offer.text, now)
+    source = replace(typed_message(message_id(), offer.text, now), app=given.text("app"))
     kept: list[Fact] = []
 
     def decide(index: Index) -> list[op.Operation]:
