@@ -564,7 +564,11 @@ paths:
         content:
           application/json:
             example: {text: My locker is 43.}
-            schema: {type: object, properties: *statement}
+            schema:
+              type: object
+              properties:
+                <<: *statement
+                base: {type: string, description: "The `version` that was read; a 409 if the fact has changed since"}
       responses: *stated
   /summary:
     put:
@@ -1020,7 +1024,8 @@ components:
         quote: {type: string, description: The person's words that it came from}
         instruction: {type: boolean, description: The assistant is told to follow it}
         secret: &secret {type: boolean, description: The Gist shows only a placeholder}
-        review: {type: boolean, description: "It came from an import or an app, and has not been marked yet"}
+        review: {type: boolean, description: "It came from an import or an app, or was offered as an instruction, and has not been marked yet"}
+        version: {type: string, description: The `base` for a change to it}
         said: {type: array, description: Only for a single fact; the latest messages that it was drawn from, items: {type: object}}
         versions:
           type: array

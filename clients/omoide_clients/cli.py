@@ -100,6 +100,7 @@ def _add_notes(add: _Add) -> None:
     new.add_argument("text")
     correct.add_argument("id")
     correct.add_argument("text", nargs="?")
+    correct.add_argument("--base", metavar="VERSION", help="refuse if it has changed since `facts show`")
     for command in (new, correct):
         for mark, about in _MARKS.items():
             command.add_argument(mark, action=argparse.BooleanOptionalAction, help=about)

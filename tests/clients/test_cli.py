@@ -32,6 +32,15 @@ def test_ask_prints_the_answer_alone_and_remembers(omoide, anywhere, model):
     assert re.search(r"default +ask +2 ", omoide("usage").out)
 
 
+def test_a_correction_changes_only_what_is_given_and_can_name_its_base(omoide, anywhere):
+    id = omoide("facts", "add", "Locker is 42", "--standing", "--secret").out.split()[0]
+    base = omoide("facts", "show", id).out.split()[-1]
+    omoide("facts", "correct", id, "Locker is 43", "--base", base)
+
+    assert "has changed" in omoide("facts", "correct", id, "Locker is 44", "--base", base, status=1).err
+    assert re.search("standing.*secret.*Locker is 43", omoide("facts").out)
+
+
 def test_memory_is_edited_hidden_and_erased(omoide, anywhere):
     id = omoide("facts", "add", "Locker is 42", "--standing").out.split()[0]
     omoide("facts", "correct", id, "Locker is 43")

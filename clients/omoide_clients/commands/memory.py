@@ -74,7 +74,8 @@ def facts_add(omoide: Connection, options: Namespace) -> None:
 
 
 def facts_correct(omoide: Connection, options: Namespace) -> None:
-    say(item_line(omoide.call("PUT", f"/facts/{quote(options.id, safe='')}", **_stated(options))))
+    path = f"/facts/{quote(options.id, safe='')}"
+    say(item_line(omoide.call("PUT", path, base=options.base, **_stated(options))))
 
 
 def facts_show(omoide: Connection, options: Namespace) -> None:
@@ -87,6 +88,7 @@ def facts_show(omoide: Connection, options: Namespace) -> None:
     for version in fact["versions"]:
         if version["text"] != fact["text"]:
             say(f"Earlier: {version['text']}")
+    say(f"Version: {fact['version']}")
 
 
 def _stated(options: Namespace) -> dict[str, Any]:
@@ -165,7 +167,7 @@ def persona_names(omoide: Connection) -> list[str]:
 
 
 class PrintedVersion:
-    """It serves one edit: merged a second time, a file's new lines would be added again."""
+    """The version of the summary that was last printed to a file or a pipe: the base of one edit."""
 
     def __init__(self, omoide: Connection) -> None:
         name = f"summary-{digest(omoide.url, omoide.key, omoide.persona or DEFAULT_PERSONA)}"
