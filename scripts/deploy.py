@@ -15,6 +15,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from omoide.adapters.aws import Aws, SsmBlobs
 from omoide.adapters.dynamodb import DynamoRecords, Table
 from omoide.base.errors import OmoideError
+from omoide.base.providers import PROVIDERS
 from omoide.base.settings import Settings
 from omoide_clients.display import show_sign_in
 
@@ -77,10 +78,11 @@ def files_left(stack: str, given: dict[str, str], before: dict[str, str]) -> dic
 
 def ask_for_model_key(parameters: dict[str, str]) -> str:
     optional = parameters.get("BaseUrl")
-    prompt = f"The model's API key{' (Enter if it needs none)' if optional else ''}: "
+    owner = "The model" if optional else PROVIDERS[parameters.get("Provider") or "openai"].title
+    prompt = f"{owner}'s API key{' (Enter if it needs none)' if optional else ''}: "
     key = (getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline()).strip()
     if not key and not optional:
-        sys.exit("OpenAI needs a key. For another provider, give Provider and BaseUrl: see docs/deploy.md.")
+        sys.exit(f"{owner} needs a key. For another provider, give Provider: see docs/deploy.md.")
     return key
 
 

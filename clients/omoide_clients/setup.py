@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from getpass import getpass
 
 from omoide.adapters.models import chat_model
@@ -10,6 +11,7 @@ from omoide.adapters.models.failures import PassingError
 from omoide.adapters.models.openai_protocol import Chat
 from omoide.base.errors import ModelError, OmoideError, SettingsError
 from omoide.base.model_calls import READY_CHECK
+from omoide.base.providers import PROVIDERS
 from omoide.base.settings import Settings
 from omoide.ports import Deadline, Model
 from omoide_clients import embedded_install, model_choice
@@ -20,6 +22,7 @@ Choice = dict[str, str]  # variables, by name
 _CHECK_SECONDS = 120  # a local model may have to be loaded first
 _LIST_SECONDS = 5
 _OLLAMA_PORT = 11434
+_OTHER_PROVIDERS = ("anthropic", "gemini", "openrouter")
 
 
 def offer_setup() -> None:
@@ -38,9 +41,10 @@ def setup() -> None:
 def _working_choice() -> Choice:
     torch = "" if embedded_install.is_installed() else ", plus PyTorch"
     ways: dict[str, Callable[[], Choice]] = {
-        "A provider's: paste a key for OpenAI, or for a service that speaks its protocol": _provider,
+        "OpenAI's, or that of a service that speaks its protocol: paste a key": _openai,
         "One in an Ollama that is running on this machine": _ollama,
         f"The embedded one: small and English-only; a download of 3.4 GB{torch}": _embedded,
+        **{f"{PROVIDERS[name].title}'s: paste a key": partial(_hosted, name) for name in _OTHER_PROVIDERS},
     }
     while True:
         way = ways[_pick("Which model should omoide use?", list(ways))]
@@ -52,13 +56,20 @@ def _working_choice() -> Choice:
             tell(f"That did not work. {error}\n")
 
 
-def _provider() -> Choice:
+def _openai() -> Choice:
     choice = {"OMOIDE_PROVIDER": "openai", "OPENAI_API_KEY": _read("The key (not shown): ", secret=True)}
     if address := _read("The service's address (Enter for OpenAI): "):
         choice |= {"OPENAI_BASE_URL": address, "OMOIDE_MODEL": _read("The model's name: ")}
     if ".azure.com" in address:
         choice["OMOIDE_PROVIDER"] = "azure"
     return {name: value for name, value in choice.items() if value}
+
+
+def _hosted(name: str) -> Choice:
+    provider = PROVIDERS[name]
+    choice = {"OMOIDE_PROVIDER": name, provider.key_variable: _read("The key (not shown): ", secret=True)}
+    model = _read(f"The model's name (Enter for {provider.everyday_model}): ")
+    return choice | {"OMOIDE_MODEL": model} if model else choice
 
 
 def _ollama() -> Choice:

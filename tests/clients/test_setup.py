@@ -4,10 +4,13 @@ import json
 import stat
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from omoide.base.providers import PROVIDERS
 from omoide_clients import embedded_install, model_choice, setup
+from tests.standins.anthropic import StandInAnthropic
 from tests.standins.model import StandInModel
 
 KEY = "sk-pasted"
@@ -42,6 +45,17 @@ def test_choice_that_fails_is_asked_for_again_and_changes_nothing(omoide, model)
 
     assert "refused the key" in run.err and run.err.count("Which model") == 2
     assert omoide("ask", "Hello").out == "Noted.\n"
+
+
+def test_named_provider_needs_only_its_key(omoide, shell):
+    with StandInAnthropic() as service:
+        service.key = KEY
+        shell.setitem(PROVIDERS, "anthropic", replace(PROVIDERS["anthropic"], address=service.url))
+
+        run = omoide("setup", stdin=f"4\n{KEY}\n\n")
+
+        assert "4. Anthropic's" in run.err and "claude-haiku-5-5 answers" in run.err
+        assert omoide("ask", "Hello").out == "Noted.\n"
 
 
 def test_model_is_picked_from_a_running_ollama(omoide, model):

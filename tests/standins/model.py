@@ -13,6 +13,7 @@ import zlib
 from collections import deque
 
 from tests.standins import chat_completions, openai_rules, responses
+from tests.standins.checkup import capable_reply
 from tests.standins.replies import Break, Calls, Cut, Failure, Found, Reply, Slow, Stall, as_text
 from tests.standins.server import Response, StandIn
 
@@ -149,7 +150,7 @@ class StandInModel(StandIn):
         try:
             reply = scripted.popleft()
         except IndexError:
-            reply = default
+            reply = capable_reply(body, _texts(body)) or default
         time.sleep(self.delay)
         while callable(reply):
             reply = reply(body)

@@ -102,6 +102,16 @@ def test_retries_end(model):
     assert len(model.calls) == 3
 
 
+@pytest.mark.parametrize("count", ["Infinity", "NaN", "-5", '"many"', "1e30", "[1]", "true"])
+def test_absurd_count_of_tokens_is_replaced_by_an_estimate(model, count):
+    usage = f'{{"prompt_tokens": {count}, "completion_tokens": {count}, "prompt_tokens_details": {count}}}'
+    model.answer(
+        Response(200, f'{{"choices": [{{"message": {{"content": "Hello you"}}}}], "usage": {usage}}}')
+    )
+
+    assert ask(connect(model)).spent == (5, 3, 0)
+
+
 def test_reply_at_the_token_cap_is_marked(model):
     model.answer(Cut("One. Tw"))
 

@@ -185,3 +185,54 @@ def test_call_cut_off_by_the_cap_is_not_made(model):
 
     with pytest.raises(BadReplyError, match="Raise max_tokens"):
         ask(connect(model), streamed=True, **OURS)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Failure(400, "tool_use_failed", message="Failed to call a function: context length of tools"),
+        Failure(400, message="messages.2: a result for each of the tools is required"),
+    ],
+)
+def test_one_failed_round_is_tried_again_and_switches_off_no_tools(model, failure):
+    model.answer(Calls(("recall", {})), failure, "Here.")
+    chat = connect(model, model="other")
+
+    assert ask(chat, after=results(ask(chat, **OURS)), **OURS).text == "Here."
+    ask(chat, **OURS)
+
+    assert ["tools" in body for body in model.asks] == [True] * 4
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    "written",
+    [
+        '{"name": "recall", "arguments": {"query": "猫"}}',
+        '```json\n[{"name": "recall", "parameters": {"query": "猫"}}]\n```',
+        '<tool_call>\n{"name": "recall", "arguments": "{\\"query\\": \\"猫\\"}"}\n</tool_call>',
+    ],
+)
+def test_call_written_out_as_text_is_a_call_and_no_answer(model, written, streamed):
+    model.answer(written)
+
+    reply = ask(connect(model, model="small"), streamed=streamed, **OURS)
+
+    assert reply.text == ""
+    assert [(call.name, json.loads(call.arguments)) for call in reply.calls] == [("recall", {"query": "猫"})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"name": "Mochi", "arguments": {}}',
+        '{"name": "recall", "arguments": {}} is how a call looks.',
+        "[1] " + "A footnote. " * 20,
+    ],
+)
+def test_answer_that_only_looks_like_a_call_is_shown(model, text):
+    model.answer(text)
+
+    reply = ask(connect(model), streamed=True, **OURS)
+
+    assert (reply.text, reply.calls) == (text.strip(), ())

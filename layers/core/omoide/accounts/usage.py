@@ -13,7 +13,7 @@ from omoide.memory.services import Services
 from omoide.ports import Deadline
 
 # These are stored, and in the API: "fold" is summarizing talk, and "backlog" summarizing an import.
-Purpose = Literal["ask", "fold", "backlog", "compact", "files"]
+Purpose = Literal["ask", "look_up", "fold", "backlog", "compact", "files"]
 
 
 def reserve(account: Account, purpose: Purpose, services: Services) -> None:
