@@ -6,9 +6,10 @@ Parameters:  # A blank default means omoide's own. docs/deploy.md describes each
   Provider:
     Type: String
     Default: openai
-    AllowedValues: [openai, azure, ollama, llama.cpp, vllm, bedrock, chatml]
+    AllowedValues: [openai, anthropic, gemini, openrouter, azure, ollama, llama.cpp, vllm, bedrock, chatml]
   BaseUrl: {Type: String, Default: "", AllowedPattern: "(https?://\\S+)?"}
   Model: {Type: String, Default: ""}
+  Models: {Type: String, Default: ""}
   ReasoningEffort: {Type: String, Default: ""}
   ContextTokens: {Type: String, Default: "", AllowedPattern: "\\d{0,9}"}
   EmbeddingModel: {Type: String, Default: ""}
@@ -60,6 +61,7 @@ Globals:
         OMOIDE_PROVIDER: !Ref Provider
         OPENAI_BASE_URL: !Ref BaseUrl
         OMOIDE_MODEL: !Ref Model
+        OMOIDE_MODELS: !Ref Models
         OMOIDE_REASONING_EFFORT: !Ref ReasoningEffort
         OMOIDE_CONTEXT_TOKENS: !Ref ContextTokens
         OMOIDE_EMBEDDING_MODEL: !Ref EmbeddingModel

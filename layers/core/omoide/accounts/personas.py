@@ -64,6 +64,7 @@ class Persona:
     model: str = ""
     tuning: Tuning = field(default_factory=Tuning)
     title: str = ""  # what it is called, if not its name: that with capitals, or a new one
+    looks_up: bool = True  # on the web, where the provider can
     id: str = _FIRST_ID  # differs when a persona is erased, and another is given its name
 
     @classmethod
@@ -95,4 +96,6 @@ class Persona:
     def settings(self) -> dict[str, Any]:
         optional = {"model": self.model, "max_tokens": self.tuning.max_tokens}
         chosen = {name: value for name, value in optional.items() if value}
+        if not self.looks_up:
+            chosen["look_up"] = False
         return {"prompt": self.prompt, **chosen, **self.tuning.sampling}

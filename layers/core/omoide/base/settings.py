@@ -17,6 +17,7 @@ class Settings:
     api_key: str = field(default="", repr=False)
     base_url: str = ""
     model: str = ""  # blank for the provider's default
+    models: str = ""  # others that a question may choose, with commas between
     reasoning_effort: str = ""  # blank for the least that the model takes
     context_tokens: int = 0  # 0 for the provider's default
     embedding_model: str = ""  # blank for the provider's, or "off"; see `embeds_with`
@@ -64,6 +65,13 @@ class Settings:
     @property
     def default_model(self) -> str:
         return self.model or self.provider_of().everyday_model
+
+    @property
+    def model_choices(self) -> list[str]:
+        """The models that a question may choose, the default first."""
+        provider = self.provider_of()
+        names = (self.model, provider.everyday_model, provider.strong_model, *self.models.split(","))
+        return list(dict.fromkeys(filter(None, map(str.strip, names))))
 
     @property
     def context(self) -> int:
