@@ -256,3 +256,23 @@ def test_a_request_fits_a_small_context_however_large_the_notes(start_app, model
     for request in model.note_requests:
         sent = len("".join(turn["content"] for turn in request["messages"])) / 4
         assert sent + request.get("max_tokens", request.get("max_completion_tokens")) < 4096
+
+
+@pytest.mark.parametrize(
+    "misfit",
+    [
+        {"add_lines": [{"line": "- user: moved"}], "drop_lines": [], "facts": []},
+        {"add_lines": ["- user: moved"], "drop_lines": [], "facts": []},
+        {"add_lines": "- user: moved", "drop_lines": [], "facts": []},
+        {"lines": [{"text": "- user: moved"}], "facts": []},
+        {"add_lines": [], "drop_lines": [], "facts": [{"text": "I moved to Sendai."}]},
+    ],
+)
+def test_notes_under_other_names_are_a_failed_batch_and_not_an_empty_one(app, model, misfit):
+    app.ask("I moved to Sendai.")
+    model.note(misfit, notes("- user: moved", fact("I moved to Sendai.")))
+
+    assert app.call("POST", "/summarize").json()["error"]["code"] == "bad_reply"
+    app.post("/summarize")
+
+    assert app.facts() == ["I moved to Sendai."]

@@ -74,7 +74,8 @@ class Persona:
         stored_name, title = persona_name(name), one_line(given.text("title") or name)
         persona_name(title)  # which refuses what could not be a name
         prompt = prompt if prompt.strip() else DEFAULT_PROMPT
-        return cls(stored_name, prompt, model, Tuning.parse(given), "" if title == stored_name else title)
+        own_title = "" if title == stored_name else title
+        return cls(stored_name, prompt, model, Tuning.parse(given), own_title, given.flag("look_up", True))
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

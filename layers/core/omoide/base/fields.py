@@ -5,6 +5,7 @@ import re
 import unicodedata
 from base64 import b64decode
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Self, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -27,6 +28,14 @@ def parse_json(data: str | bytes, what: str) -> Any:
         raise TooLargeError(f"{what} is nested too deeply.") from None
     except ValueError:
         raise InvalidInputError(f"{what} is not JSON in UTF-8.") from None
+
+
+def unquoted_list(value: Any) -> Any:
+    """Return a list that came as its JSON text, as some models send one, or else the value as it is."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 class Fields:
@@ -140,7 +149,7 @@ class Fields:
         return value if value.tzinfo else value.replace(tzinfo=zone)
 
     def items(self, name: str, most: int) -> list[Any]:
-        value = self.values[name] if self.has(name) else []
+        value = unquoted_list(self.values[name]) if self.has(name) else []
         if not isinstance(value, list):
             raise self.error(name, "must be a list", "wrong_type")
         if len(value) > most:

@@ -105,7 +105,7 @@ class Room:
     @classmethod
     def of(cls, settings: Settings) -> Self:
         """Return the usual room; for a model with a small context, shares of what it has."""
-        room = room_for_material(INSTRUCTIONS, settings)
+        room = room_for_material(INSTRUCTIONS, SCHEMA, settings)
         if room >= sum(vars(cls()).values()):
             return cls()
         tenth = max(room // 10, 400)

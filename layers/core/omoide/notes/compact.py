@@ -168,7 +168,7 @@ def _next_tidying(index: Index, duplicates: list[Fact], shown: Collection[str], 
 
 def room_to_judge(settings: Settings) -> int:
     """Return how many bytes of notes one call is to judge."""
-    return min(24_000, room_for_material(INSTRUCTIONS, settings) // 4)
+    return min(24_000, room_for_material(INSTRUCTIONS, SCHEMA, settings) // 4)
 
 
 def first_to_judge(notes: Sequence[Fact | Line], room: int) -> list[Fact | Line]:

@@ -45,9 +45,10 @@ def reply_tokens(settings: Settings) -> int:
     return min(REPLY_TOKENS, settings.context // 3)
 
 
-def room_for_material(instructions: str, settings: Settings) -> int:
+def room_for_material(instructions: str, schema: Mapping[str, Any], settings: Settings) -> int:
     """Return how many bytes of notes and messages fit in a request."""
-    return (settings.context - reply_tokens(settings)) * BYTES_PER_TOKEN - size(instructions)
+    in_words = "" if settings.provider_of().enforces_schemas else json.dumps(schema)
+    return (settings.context - reply_tokens(settings)) * BYTES_PER_TOKEN - size(instructions + in_words)
 
 
 def notes_request(
@@ -68,9 +69,25 @@ def read_reply(reply: ModelReply, schema: Mapping[str, Any]) -> Fields:
             found, _ = json.JSONDecoder(strict=False).raw_decode(reply.text, brace.start())
             if any(isinstance(found.get(name), list) for name in schema["properties"]):
                 notes = found
-    if notes is None:
+    if notes is None or not _fits(notes, schema["properties"]):
         raise BadReplyError("The model's notes were not the JSON asked for, so nothing was changed.")
     return Fields(notes)
+
+
+def _fits(notes: Mapping[str, Any], asked_for: Mapping[str, Any]) -> bool:
+    """Say whether the notes can be read. A server that ignores the schema lets a model use its own names."""
+    if asked_for.keys() - notes.keys() and any(notes[name] for name in notes.keys() - asked_for.keys()):
+        return False
+    for name, wanted in asked_for.items():
+        fields, items = wanted["items"].get("properties"), notes.get(name)
+        if fields and items and not (isinstance(items, list) and any(_has(fields, each) for each in items)):
+            return False
+    return True
+
+
+def _has(fields: Mapping[str, Any], item: Any) -> bool:
+    texts = (name for name, kind in fields.items() if kind == TEXT)
+    return isinstance(item, dict) and all(isinstance(item.get(name), str) for name in texts)
 
 
 def items_of(notes: Fields, name: str) -> list[Fields]:

@@ -198,7 +198,7 @@ def token_count(counted: Any, *path: str) -> int:
     """Return the count at that path in a server's reply, or 0 if it is missing or absurd."""
     for name in path:
         counted = counted.get(name) if isinstance(counted, Mapping) else None
-    return int(counted) if isinstance(counted, int | float) and 0 < counted < _MOST_TOKENS else 0
+    return int(counted) if type(counted) in (int, float) and 0 < counted < _MOST_TOKENS else 0
 
 
 class VisibleText:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from omoide.base.errors import InvalidInputError
-from omoide.base.fields import Fields
+from omoide.base.fields import Fields, unquoted_list
 from omoide.journal.entries import Memory
 from omoide.memory.commits import current
 from omoide.memory.services import Services
@@ -31,6 +31,8 @@ def with_long_ids(arguments: Any, shown: Collection[str], memory: Memory, servic
 
 
 def _with_ids_changed(value: Any, change: Callable[[str], str], name: str = "") -> Any:
+    if name in _NAMES_FOR_IDS:
+        value = unquoted_list(value)
     if isinstance(value, dict):
         return {key: _with_ids_changed(part, change, key) for key, part in value.items()}
     if isinstance(value, list):
