@@ -33,7 +33,8 @@ paths:
                 record: &record {type: boolean, default: true, description: "False stores only usage, and any hide"}
                 conversation: {type: string, maxLength: 200, description: "Any name. Without one, the key's latest within an hour"}
                 rendered: {type: boolean, description: "For the web page: /ask/stream adds the Markdown as elements"}
-                replaces: {type: string, description: "A question's id. It and what followed it leave the memory"}
+                replaces: {type: string, description: "A question's id. It and what followed it are hidden once this is answered"}
+                through: {type: string, description: "With `replaces`, the last message seen. Later ones make it a 409"}
                 history:
                   type: array
                   description: The earlier turns, when `record` is false
