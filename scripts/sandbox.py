@@ -72,6 +72,7 @@ def seed() -> dict[str, str]:
         "KEY": call(account.handler, "POST", "/keys")["key"],
         "BROWSER_KEY": call(account.handler, "POST", "/keys")["key"],
         "SPARE_KEY_ID": call(account.handler, "POST", "/keys")["id"],
+        "OTHER_KEY_ID": call(account.handler, "POST", "/keys")["id"],
         "CODE": call(account.handler, "POST", "/signin")["code"],
         "FACT_ID": call(memory_sync.handler, "POST", "/facts", text="Has a green bike.")["id"],
         "LINE_ID": call(memory_sync.handler, "PUT", "/summary", summary="Rides a bike.")["lines"][0]["id"],

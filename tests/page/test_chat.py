@@ -21,7 +21,7 @@ from tests.page.steps import (
     settled,
     submit,
 )
-from tests.standins.model import Calls, Slow, Stall
+from tests.standins.model import Calls, Failure, Slow, Stall
 
 
 def test_an_answer_is_formatted_while_it_arrives_and_loads_nothing(model, visit):
@@ -76,6 +76,33 @@ def test_regenerating_and_editing_replace_the_exchange(app, model, visit):
 
     expect(said(settled(page))).to_have_text(["Name my dog", "Pochi."])
     assert [message["content"] for message in app.history()] == ["Name my dog", "Pochi."]
+
+    press(row(go(page, "memory/hidden"), "Kinako.").filter(has_text="Replaced"), "Restore")
+    expect(page.get_by_text("Restored.")).to_be_visible()
+    assert app.said() == ["Name my cat", "How big?", "Name my dog"]
+
+
+def test_regenerating_or_editing_loses_no_turn_from_elsewhere_and_no_answer_to_a_failure(app, model, visit):
+    app.ask("Name my cat", conversation="c")
+    page = visit("chat/c")
+    model.answer(Failure(401))
+    press(page, "Regenerate")
+    expect(page.get_by_role("status")).to_contain_text("provider refused")
+    expect(said(settled(page))).to_have_text(["Name my cat", "Noted."])
+
+    app.ask("From the phone", conversation="c")
+    press(page, "Regenerate")
+    expect(page.get_by_role("status")).to_contain_text("nothing was replaced")
+    expect(said(settled(page))).to_have_text(["Name my cat", "Noted.", "From the phone", "Noted."])
+
+    app.ask("From the watch", conversation="c")
+    press(page.get_by_role("article").first, "Edit")
+    submit(page, {"Message": "Name my dog"}, "Send")
+    expect(page.get_by_role("article").last).to_contain_text("nothing was replaced")
+    expect(page.get_by_role("log")).to_contain_text("From the watch")
+    assert len(app.said()) == 3
+    press(page, "Replace those too")
+    expect(said(settled(page))).to_have_text(["Name my dog", "Noted."])
 
 
 def test_conversations_are_listed_renamed_hidden_and_erased(app, visit):
@@ -151,6 +178,9 @@ def test_a_request_to_forget_leaves_its_receipt_whose_undo_restores(app, model, 
     expect(settled(page).locator(".receipt")).to_have_count(1)
     expect(page.locator(".receipt")).to_contain_text("My PIN")
     assert "My PIN is 4455." not in app.said()
+    page.reload()
+    expect(button(page, "Undo")).to_be_visible()
+    assert "4455" not in content(page)
     press(page, "Undo")
 
     expect(button(page, "Undo")).to_have_count(0)

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser import quiet, sign_in_link
+from tests.harness import fact
 from tests.page.steps import (
     PHONE,
     box,
@@ -32,22 +33,98 @@ def middle_of(element):
     return edges["x"] + edges["width"] / 2, edges["y"] + edges["height"] / 2
 
 
-def test_hide_all_previews_whole_words_and_is_one_act(app, visit):
-    for text in ("My cat is ill.", "Take the medication.", "What a location!"):
+def test_hide_all_takes_what_the_search_listed_as_one_act(app, visit):
+    for text in ("My card is 4111-2222-3333-4444.", "I like tea."):
         app.ask(text)
+    imported(app, [f"Card {n} is 4111 2222 3333 4444." for n in range(60)])
     page = visit()
-    search(page, "cat")
+    search(page, "4111 2222 3333 4444")
 
     press(page, "Hide all")
-    expect(dialog(page).locator(".said")).to_have_text(["My cat is ill.", "Noted."])
-    expect(dialog(page)).to_contain_text("only part of a word: 2")
-    assert len(app.said()) == 3
+    expect(dialog(page)).to_contain_text("Messages: 62")
+    assert len(app.said()) == 32
     submit(page, label="Hide")
-    assert app.said() == ["Take the medication.", "What a location!"]
+    assert app.said() == ["I like tea."]
 
-    press(row(card(go(page, "memory/hidden"), "Hidden"), "Messages: 2"), "Restore")
+    press(row(card(go(page, "memory/hidden"), "Hidden"), "Messages: 62"), "Restore")
     expect(page.get_by_text("Nothing is hidden.")).to_be_visible()
-    assert len(app.said()) == 3
+    assert len(app.said()) == 32
+
+
+def test_a_preview_says_why_and_takes_only_what_stays_ticked(app, visit):
+    app.learn("My plumber is on 090-1234-9999.", conversation="house")
+    app.learn("For the SIM it is 1234.", conversation="note")
+    app.learn("My SIM PIN is 1234.", fact("The SIM PIN is 1234", "My SIM PIN is 1234"), conversation="sim")
+    page = visit("chat/sim")
+    press(page.get_by_role("article").first, "More")
+    press(dialog(page), "Erase")
+    maybe = card(page, "May also tell of it")
+
+    expect(row(dialog(page), "The SIM PIN is 1234")).to_contain_text("Learned from it")
+    expect(row(maybe, "For the SIM").first).to_contain_text(re.compile("Also says: .*1234"))
+    row(dialog(page), "Its reply").get_by_role("checkbox").uncheck()
+    row(maybe, "For the SIM").filter(has_text="You").get_by_role("checkbox").check()
+    expect(quiet(page).get_by_role("checkbox", name="Its reply").first).not_to_be_checked()
+    erase_for_good(page)
+
+    assert app.said() == ["My plumber is on 090-1234-9999."] == app.facts()
+    assert [message["content"] for message in app.history(conversation="sim")] == ["Noted."]
+
+
+def test_hiding_asks_first_if_more_would_go_and_some_words_can_do_instead(app, visit):
+    told = "We moved to Sendai. My PIN is 9071. Aya is allergic to eggs."
+    app.learn(
+        told, fact("PIN is 9071", "My PIN is 9071"), fact("Aya: egg allergy", "Aya is allergic to eggs")
+    )
+    page = visit()
+    press(page.get_by_role("article").first, "More")
+    press(dialog(page), "Hide")
+    expect(row(dialog(page), "egg allergy")).to_be_visible()
+    assert app.said() == [told]
+
+    press(page, "Just some words…")
+    dialog(page).get_by_label("Words").fill("my password")
+    press(page, "Next")
+    expect(dialog(page).get_by_role("alert")).to_have_text("Those words are not in this message.")
+    select = "node => getSelection().setBaseAndExtent(node.firstChild, 20, node.firstChild, 35)"
+    dialog(page).get_by_text("We moved").evaluate(select)
+    expect(dialog(page).get_by_label("Words")).to_have_value("My PIN is 9071.")
+    press(page, "Next")
+    expect(row(dialog(page), "Part of a message")).to_contain_text("My PIN is 9071")
+    submit(page, label="Hide")
+
+    expect(said(page).first).to_have_text(re.compile(r"We moved to Sendai\. \[…\]\.? Aya is"))
+    assert app.facts() == ["Aya: egg allergy"]
+    press(row(go(page, "memory/hidden"), "Parts of messages: 1"), "Erase")
+    erase_for_good(page)
+    assert b"9071" not in app.stored_bytes() and app.facts() == ["Aya: egg allergy"]
+
+
+def test_an_exchange_alone_is_hidden_at_once_and_what_is_like_it_is_offered(app, visit):
+    app.ask("The shed code is 7781.", conversation="shed")
+    app.ask("I told Ken 7781.", conversation="ken")
+    page = visit("chat/shed")
+    press(page.get_by_role("article").first, "More")
+    press(dialog(page), "Hide")
+
+    press(page, "Similar (1)")
+    dialog(page).get_by_role("checkbox", name="I told Ken").check()
+    submit(page, label="Hide")
+
+    assert app.said() == []
+
+
+def test_erase_all_offers_what_is_hidden_and_has_the_words(app, visit):
+    app.post("/hide", ids=[app.ask("It was 9071 once.", conversation="old")["question_id"]])
+    app.ask("My PIN is 9071.", conversation="new")
+    page = visit()
+    search(page, "9071")
+    press(page, "Erase all")
+
+    card(page, "May also tell of it").get_by_role("checkbox", name="It was 9071").check()
+    erase_for_good(page)
+
+    assert b"9071" not in app.stored_bytes()
 
 
 def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, github, visit):
@@ -58,10 +135,11 @@ def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, 
     press(page, "Erase all")
     expect(dialog(page)).to_contain_text("Messages: 2 · Facts: 1")
 
-    app.ask("Again, it is 9071.")
+    app.model.answer("It is 9071, you said.")
+    app.ask("What was it?")
     press(page, "Erase for good")
     expect(dialog(page).get_by_role("alert")).to_contain_text("More would be erased")
-    expect(dialog(page)).to_contain_text("Again, it is 9071.")
+    expect(dialog(page)).to_contain_text("It is 9071, you said.")
     assert len(app.said()) == 2
     press(page, "Erase for good")
 

@@ -123,3 +123,15 @@ def test_another_origin_cannot_act_with_the_cookie(app, visit):
     assert "omoide=" in posted.value.request.all_headers()["cookie"]
     assert posted.value.status == 401
     assert app.said() == []
+
+
+def test_the_page_wakes_the_memory_that_it_turns_to(app, visit):
+    app.put("/personas/tutor", prompt="You teach.")
+    page = visit()
+    with page.expect_response("**/wake") as opened:
+        page.reload()
+    with page.expect_response("**/wake") as chosen:
+        page.get_by_label("Persona").select_option("tutor")
+
+    woken = [(each.value.ok, each.value.request.post_data_json["persona"]) for each in (opened, chosen)]
+    assert woken == [(True, "default"), (True, "tutor")]

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.page.held import intercept_once
 from tests.page.steps import button, card, dialog, imported, press, row, search, submit
 
 
@@ -79,3 +80,34 @@ def test_thousands_of_facts_stay_a_short_list(app, visit):
     expect(rows).to_have_count(30)
     press(page, "Show more (4,970 left)")
     expect(rows).to_have_count(130)
+
+
+def test_a_correction_shows_what_another_device_made_of_the_fact_and_keeps_its_mark(app, visit):
+    path = f"/facts/{app.post('/facts', text='Lives in Osaka')['id']}"
+    page = visit("memory")
+    press(page, "Correct")
+    page.get_by_label("Text").fill("Lives in Sendai")
+
+    app.put(path, text="Lives in Kyoto", secret=True)
+    press(page, "Save")
+    expect(dialog(page)).to_contain_text("It now saysLives in Kyoto")
+    assert app.facts() == ["Lives in Kyoto"]
+    submit(page)
+
+    assert (app.facts(), app.get(path)["secret"]) == (["Lives in Sendai"], True)
+
+
+def test_saving_the_summary_again_after_a_lost_reply_adds_its_line_once(app, visit):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page = visit("memory/summary")
+    press(page, "Edit")
+    page.get_by_label("One point").fill("- likes tea")
+    intercept_once(page, "**/summary", lose_the_reply)
+    press(page, "Save")
+    expect(dialog(page).get_by_role("alert")).to_be_visible()
+    submit(page)
+
+    assert app.summary() == "- likes tea"

@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import re
 
 from playwright.sync_api import expect
 
+from tests.browser import quiet
 from tests.page.held import intercept_once
-from tests.page.steps import button, card, press, row, submit
+from tests.page.steps import button, card, come_back, dialog, press, row, submit
 
 
 def choose(app, page, name, data):
@@ -16,12 +18,12 @@ def choose(app, page, name, data):
     app.settle()
 
 
-def start_import(app, page):
+def start_import(app, page, outcome="Imported:"):
     with page.expect_response("**/uploads/*/import"):
         press(page, "Import")
     expect(page.get_by_role("progressbar")).to_be_visible()
     app.settle()
-    expect(page.get_by_text("Imported:")).to_be_visible()
+    expect(page.get_by_text(outcome)).to_be_visible()
 
 
 def test_a_large_file_is_sent_in_pieces_previewed_imported_and_taken_back(app, visit):
@@ -44,9 +46,45 @@ def test_a_large_file_is_sent_in_pieces_previewed_imported_and_taken_back(app, v
     submit(page, label="Start")
     assert app.get("/memory")["pending"] == 3
 
+    old = app.link()["url"]
     press(row(page, "Messages: 3"), "Take back")
-    submit(page, label="Erase for good")
+    expect(dialog(page)).to_contain_text("Your gist is replaced")
+    press(page, "Erase for good")
+    outcome = page.get_by_role("dialog", name="Erased")
+    expect(outcome.get_by_role("link")).to_have_attribute("href", re.compile(f"^(?!{old})https://gist"))
+    expect(outcome).to_contain_text("An erase cannot reach")
+    expect(page.get_by_text("Imported:")).to_have_count(0)
     assert app.said() == []
+
+
+def test_an_import_says_its_persona_and_that_it_was_known_or_stopped(app, visit):
+    def file_of(count):
+        at = "2025-03-01T12:00:00Z"
+        return json.dumps([{"role": "user", "content": f"Day {n}.", "at": at} for n in range(count)]).encode()
+
+    app.put("/personas/Tutor", prompt="You teach.")
+    page = visit("settings/data")
+    choose(app, page, "a.json", file_of(2))
+    start_import(app, page)
+    choose(app, page, "a.json", file_of(2))
+    start_import(app, page, "All of this file had been imported before.")
+
+    page.get_by_label("Persona").select_option("tutor")
+    choose(app, quiet(page), "b.json", file_of(1200))
+    with page.expect_response("**/uploads/*/import"):
+        press(page, "Import")
+    journal, [upload] = app.laptop.services.journal, app.get("/uploads")["uploads"]
+
+    def append_and_cancel(*given, **named):
+        del journal.append
+        journal.append(*given, **named)
+        app.delete(f"/uploads/{upload['id']}")
+
+    journal.append = append_and_cancel
+    app.settle()
+
+    expect(row(come_back(page), "Into: Tutor")).to_contain_text("Stopped partway")
+    expect(row(page, "Into: default")).not_to_contain_text("Stopped partway")
 
 
 def test_an_export_of_everything_imports_into_another_account(app, visit):

@@ -37,8 +37,8 @@ export function conversationMenuButton(conversation) {
   return iconButton("more", t("Options for “{0}”", titleOf(conversation)), () =>
     openMenu(titleOf(conversation), [
       ["edit", t("Rename"), () => rename(conversation)],
-      ["hide", t("Hide"), () => hide(target).then(leave)],
-      ["erase", t("Erase"), () => erase(target, leave)],
+      ["hide", t("Hide"), () => hide(target, { afterwards: leave })],
+      ["erase", t("Erase"), () => erase(target, { afterwards: leave })],
     ]),
   );
 }

@@ -5,12 +5,12 @@ import { answerSoFar, answerTo, discard, failureOf, isWaiting, PRIVATE } from ".
 import { state } from "../core/state.js";
 import { bound, button, copy, field, iconButton } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
-import { erase, hide } from "../parts/forgetting.js";
+import { chooseWords, erase, hide } from "../parts/forgetting.js";
 import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
 import { date, language, speaker, t } from "../words/words.js";
-import { askedIn, resume, retry, send, sendAgain } from "./sending.js";
+import { askedIn, regenerate, resume, retry, send, sendAgain } from "./sending.js";
 import { receiptView, sourcesView } from "./sources.js";
 
 const LONG_QUESTION = 1200; // characters; a pasted document is collapsed
@@ -61,17 +61,22 @@ function edit(text, hint, sendEdited) {
 function moreButton({ conversation }, message) {
   const target = { ids: [message.id] };
   const choices = [
-    ["hide", t("Hide"), () => hide(target)],
-    ["erase", t("Erase"), () => erase(target)],
+    ["hide", t("Hide"), () => hide(target, { message })],
+    ["hide", t("Hide just some words…"), () => chooseWords(message, hide)],
+    ["erase", t("Erase"), () => erase(target, { message })],
+    ["erase", t("Erase just some words…"), () => chooseWords(message, erase)],
   ];
   const title = date(message.at, { dateStyle: "medium", timeStyle: "short" });
   return conversation !== PRIVATE && iconButton("more", t("More"), () => openMenu(title, choices));
 }
 
-/** Draw a message, given those `before` and `after` it. `thread` has its `place`, `isIdle` and `reachesEnd`. */
-export function messageView({ place, isIdle, reachesEnd }, message, before, after) {
+/**
+ * Draw a message, given those `before` and `after` it.
+ * `thread` has its `place`, `isIdle`, `reachesEnd`, and `through`: the id of the last message that is shown.
+ */
+export function messageView({ place, isIdle, reachesEnd, through }, message, before, after) {
   const isLast = reachesEnd && !after;
-  const thread = { place, isIdle, isLast };
+  const thread = { place, isIdle, isLast, through };
   const isUnanswered = message.origin !== "import" && (isLast || after?.role === "user");
   const question = before?.role === "user" && before;
   const requestId = isLast && isUnanswered && failureOf(message.id)?.requestId;
@@ -85,7 +90,7 @@ export function messageView({ place, isIdle, reachesEnd }, message, before, afte
   ];
   const ofThePage = [language(), state.route.message, failureOf(message.id), soFar];
   const changedInPlace = [message.sources, message.receipts?.some(({ undoable }) => undoable)]; // in a private chat
-  return memo(message, [isIdle, isLast, before, after, ...ofThePage, ...changedInPlace], describe);
+  return memo(message, [isIdle, isLast, through, before, after, ...ofThePage, ...changedInPlace], describe);
 }
 
 function dayLine({ id, at }, before) {
@@ -97,7 +102,7 @@ function questionView(thread, message, isUnanswered) {
   const { conversation } = thread.place;
   const change = () =>
     edit(message.content, t("This takes the place of the message and all that follows it."), (text) =>
-      send(conversation, { text, replaces: message.id }),
+      send(conversation, { text, replaces: message.id, through: thread.through }),
     );
   return article(
     message,
@@ -106,7 +111,7 @@ function questionView(thread, message, isUnanswered) {
       failure(
         t("Not answered"),
         failureOf(message.id)?.error,
-        thread.isIdle && button("plain", t("Try again"), () => retry(thread.place, message, thread)),
+        thread.isIdle && button("plain", t("Try again"), () => retry(thread, message)),
       ),
     h(
       "div.tools",
@@ -134,11 +139,7 @@ function answerView(thread, message, question) {
     h(
       "div.tools",
       iconButton("copy", t("Copy"), () => copy(content)),
-      isLatest &&
-        question &&
-        iconButton("retry", t("Regenerate"), () =>
-          send(conversation, { text: question.content, replaces: question.id }),
-        ),
+      isLatest && question && iconButton("retry", t("Regenerate"), () => regenerate(thread, question)),
       moreButton(thread.place, message),
     ),
     sourcesView(sources),
@@ -158,7 +159,7 @@ const brokenOffView = ({ place, isIdle }, question) =>
   );
 
 /** A question that the history does not show yet: with its answer so far, or with why it was not sent. */
-export function unsentView({ place, isIdle }, question) {
+export function unsentView({ place, isIdle, through }, question) {
   const asked = { id: question.id, role: "user" };
   if (isWaiting(question) || answerTo(question.id)) {
     const rendered = answerSoFar(question.id) ?? [];
@@ -176,11 +177,17 @@ export function unsentView({ place, isIdle }, question) {
       article(asked, bubble(question.text), h("div.tools")),
       brokenOffView({ place, isIdle }, question),
     ];
+  const wasOvertaken = question.error?.reason === "conversation_changed"; // by turns that are now shown
+  const again = wasOvertaken ? { ...question, through } : question;
   const change = () =>
-    edit(question.text, undefined, (text) => {
-      send(place.conversation, { ...askedIn(question), text });
-      discard(place, question.id);
-    });
+    edit(
+      question.text,
+      question.replaces && t("This takes the place of the message and all that follows it."),
+      (text) => {
+        send(place.conversation, { ...askedIn(again), text });
+        discard(place, question.id);
+      },
+    );
   return article(
     asked,
     bubble(question.text),
@@ -190,7 +197,9 @@ export function unsentView({ place, isIdle }, question) {
       button("quiet.weighty", t("Discard"), () => discard(place, question.id)),
       isIdle && [
         button("quiet", t("Edit"), change),
-        button("plain", t("Try again"), () => sendAgain(place, question)),
+        button("plain", wasOvertaken ? t("Replace those too") : t("Try again"), () =>
+          sendAgain(place, again),
+        ),
       ],
     ),
   );

@@ -3,6 +3,7 @@
 import { call, events, Problem } from "../core/api.js";
 import { changed } from "../core/changes.js";
 import {
+  answerSoFar,
   answerTo,
   awaitAnswer,
   changeDraft,
@@ -24,6 +25,7 @@ import { go, href } from "../core/router.js";
 import { loadSession } from "../core/session.js";
 import { state, update, updateSoon } from "../core/state.js";
 import { toast } from "../parts/controls.js";
+import { explain } from "../words/errors.js";
 import { t } from "../words/words.js";
 import { scrollToEnd } from "./scroll.js";
 
@@ -37,16 +39,28 @@ export function send(conversation, asked) {
 }
 
 /** Return a question's fields of POST /ask, without what the outbox has noted on it. */
-export const askedIn = ({ id, at, storedAs, error, ...asked }) => asked;
+export const askedIn = ({ id, at, storedAs, error, isRepeat, ...asked }) => asked;
+
+/** Ask a stored question again, in its own place. `through` is the last message that the person has seen. */
+export function regenerate({ place, through }, question, fields) {
+  send(place.conversation, {
+    ...fields,
+    text: question.content,
+    replaces: question.id,
+    through,
+    isRepeat: true,
+  });
+}
 
 /** Ask a stored question that has no answer. */
-export function retry(place, { id, content }, { isLast }) {
+export function retry(thread, { id, content }) {
+  const { place, isLast } = thread;
   const failure = failureOf(id);
   const mayYetBeAnswered = failure && [undefined, "unreachable"].includes(failure.error.code);
   // Asking an earlier question again in its own place would take away all that followed it.
   if (!isLast) send(place.conversation, { text: content });
   else if (mayYetBeAnswered) sendAndShow(place, { id: failure.requestId, text: content, storedAs: id });
-  else send(place.conversation, { text: content, replaces: id });
+  else regenerate(thread, { id, content });
 }
 
 function sendAndShow(place, question) {
@@ -105,6 +119,7 @@ async function receive(place, question, answer) {
       ? {
           record: false,
           replaces: null,
+          through: null,
           history: privateTurnsBefore(question)
             .filter(({ content }) => content)
             .map(({ role, content }) => ({ role, content })),
@@ -167,11 +182,21 @@ async function handBack(place, { id, text }) {
 async function finishStored(place, question, answer, error) {
   const hasFailed = error && !["exchange_forgotten", "replaced"].includes(error.reason);
   if (error?.code === "unreachable") noteBrokenOff(question.id, answer);
+  if (hasFailed && question.isRepeat && !answerSoFar(question.id))
+    return giveUpRepeating(place, question, error);
+  if (error?.reason === "conversation_changed") await changed();
   const storedAs = hasFailed && (await lookUpQuestion(place, question.id));
   if (hasFailed && !storedAs) return noteFailure(place, question.id, error);
   await changed();
   keepReceipts(place, answer.receipts);
   return leaveToHistory(place, { id: question.id, storedAs, error: hasFailed && error });
+}
+
+/** The history has the question already, and keeps the answer that it had. */
+async function giveUpRepeating(place, { id }, error) {
+  await changed();
+  discard(place, id);
+  toast(explain(error));
 }
 
 function privateTurnsBefore({ replaces }) {

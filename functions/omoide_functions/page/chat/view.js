@@ -107,12 +107,16 @@ function storedChat(conversation) {
   const { query, messages, earlier, later } = around
     ? messagesAround(conversation, around)
     : latestMessages(conversation);
+  const notices = noticesAmong(messages, query.value?.notices, {
+    hasEarlier: Boolean(earlier),
+    hasLater: Boolean(later),
+  });
   const status = loaded(
     query,
     () =>
       !messages.length &&
       !draftAt(place).unsent.length &&
-      !receiptsAt(place).length &&
+      !notices.length &&
       welcome(undefined, t("Nothing here"), t("This conversation is empty, hidden or erased.")),
   );
   return {
@@ -124,7 +128,7 @@ function storedChat(conversation) {
     body: [
       scroller(`${conversation} ${around}`, [
         earlier,
-        threadView(place, messages, { reachesEnd: !later }),
+        threadView(place, messages, { reachesEnd: !later, notices }),
         later,
         status,
       ]),
@@ -181,20 +185,43 @@ function withoutSuperseded(messages, unsent) {
   );
 }
 
-function threadView(place, stored, { reachesEnd = true } = {}) {
+/** Return the lines, with an Undo, that stand for what was hidden within the messages that are loaded. */
+function noticesAmong(messages, notices = [], { hasEarlier, hasLater }) {
+  const from = hasEarlier ? timeOf(messages[0]) : -Infinity;
+  const to = hasLater ? timeOf(messages.at(-1)) : Infinity;
+  return notices
+    .filter((notice) => timeOf(notice) >= from && timeOf(notice) <= to)
+    .sort((a, b) => timeOf(a) - timeOf(b));
+}
+
+const timeOf = ({ at }) => Date.parse(at);
+
+function threadView(place, stored, { reachesEnd = true, notices = [] } = {}) {
   const { unsent } = draftAt(place);
   const messages = withoutSuperseded(
     stored.filter(({ origin }) => origin !== "note"),
     unsent,
   );
-  const thread = { place, isIdle: !unsent.some(isWaiting), reachesEnd };
+  const thread = { place, isIdle: !unsent.some(isWaiting), reachesEnd, through: messages.at(-1)?.id };
   const isStored = (question) => messages.some(({ id }) => id === question.storedAs);
   const inHistory = new Set(messages.flatMap(({ receipts = [] }) => receipts.map(({ id }) => id)));
+  const justNow = receiptsAt(place); // which say what went, as a notice does not
+  const lines = Map.groupBy(
+    notices.filter(({ id }) => !inHistory.has(id)),
+    (notice) => messages.find((message) => timeOf(message) > timeOf(notice)),
+  );
+  const linesBefore = (message) =>
+    lines
+      .get(message)
+      ?.map(({ id, receipts: [wordless] }) =>
+        receiptView(justNow.find((each) => each.id === id) ?? wordless),
+      );
   return [
-    messages.map((message, n) => messageView(thread, message, messages[n - 1], messages[n + 1])),
-    receiptsAt(place)
-      .filter(({ id }) => !inHistory.has(id))
-      .map(receiptView),
+    messages.map((message, n) => [
+      linesBefore(message),
+      messageView(thread, message, messages[n - 1], messages[n + 1]),
+    ]),
+    linesBefore(undefined),
     unsent.filter((question) => !isStored(question)).map((question) => unsentView(thread, question)),
   ];
 }

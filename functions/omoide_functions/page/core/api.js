@@ -22,13 +22,17 @@ const unreachable = () => {
 };
 
 /** Return a successful reply, with its body unread. `user` is whom the cookie must belong to. */
-export async function request(method, path, fields = {}, { signal, user = state.session.user } = {}) {
+export async function request(
+  method,
+  path,
+  fields = {},
+  { signal, user = state.session.user, inQuery = method === "GET" || method === "DELETE" } = {},
+) {
   refuseWhileDrawing("send a request");
   const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
   const given = Object.entries({ persona: state.persona?.name, timezone, ...fields }).filter(
     ([, value]) => value !== undefined && value !== null,
   );
-  const inQuery = method === "GET" || method === "DELETE";
   const reply = await fetch(inQuery ? `${path}?${new URLSearchParams(given)}` : path, {
     method,
     signal,

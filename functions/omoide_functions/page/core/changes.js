@@ -7,6 +7,8 @@ import { loadSession, otherTabs } from "./session.js";
 import { state, update } from "./state.js";
 
 const POLL_MS = 30_000;
+const AWAKE_MS = 5 * 60_000; // how long an idle function surely stays
+let wokenAt = 0;
 
 /** Make a call that changes something, and return its reply once the screen shows the change. */
 export async function write(method, path, fields) {
@@ -36,6 +38,18 @@ export function takeFirstLook() {
   if (!state.persona || state.changes) return;
   state.changes = {};
   checkForChanges({ isFirst: true });
+  wake();
+}
+
+/** Have the function that answers open this memory, while the person is still typing. */
+function wake() {
+  wokenAt = Date.now();
+  call("POST", "wake").catch(() => {}); // the question then only takes longer
+}
+
+function comeBack() {
+  if (state.persona && Date.now() - wokenAt > AWAKE_MS) wake();
+  return catchUp();
 }
 
 /** See how far the memory has come, and clear what it has lost since the last look. */
@@ -55,6 +69,7 @@ async function clearTab() {
   for (const message of state.privateChat.messages) message.sources = [];
   dropAnswerTexts();
   update({
+    toast: undefined, // it may offer what has gone
     dialogs: state.dialogs.filter((dialog) => dialog.isBusy || dialog.isEdited || dialog.showsNoMemory),
   });
   await Promise.all([state.search, state.filter].map(clearUnlessFound));
@@ -76,6 +91,6 @@ export function watchForChanges() {
   otherTabs.onmessage = catchUp;
   addEventListener("storage", () => update());
   addEventListener("online", catchUp);
-  document.addEventListener("visibilitychange", whenVisible(catchUp));
+  document.addEventListener("visibilitychange", whenVisible(comeBack));
   setInterval(whenVisible(poll), POLL_MS);
 }

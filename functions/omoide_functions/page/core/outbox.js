@@ -282,11 +282,11 @@ export function dropAnswerTexts() {
 
 /**
  * Take what went out of the persona's drafts, wherever it stands as whole words.
- * @param {{ messages?: { content: string }[], facts?: { text: string }[] }} gone
+ * @param {{ messages?: { content: string }[], parts?: { content: string }[], facts?: { text: string }[] }} gone
  * @param {string} [named]  the words that the person asked to forget
  */
-export function cutFromDrafts({ messages = [], facts = [] }, named) {
-  const said = [...messages.map(({ content }) => content), ...facts.map(({ text }) => text)];
+export function cutFromDrafts({ messages = [], parts = [], facts = [] }, named) {
+  const said = [...[...messages, ...parts].map(({ content }) => content), ...facts.map(({ text }) => text)];
   const texts = [...(named ? [named] : []), ...said.filter((text) => text.length >= SHORTEST_TO_CUT)];
   const patterns = texts.map(asWholeWords);
   /** @type {<T extends { text: string }>(item: T) => T} */

@@ -1,7 +1,7 @@
 // @ts-nocheck
 // One fact: its row, where it came from, and correcting it.
 import { call } from "../core/api.js";
-import { write } from "../core/changes.js";
+import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
@@ -81,12 +81,36 @@ export function showFact(id) {
 }
 
 /** Correct a fact, or without an `id` add one. */
-export function editFact({ id, text = "", standing = false, instruction = false, secret = false }) {
+export function editFact({ id, version, text = "", standing = false, instruction = false, secret = false }) {
   const adding = instruction ? t("Add an instruction") : t("Add a fact");
+  const atFirst = { text, standing, instruction, secret };
+  let current; // as it is since it was changed elsewhere
+
+  async function correct(values) {
+    const edited = Object.entries(values).filter(([name, value]) => value !== atFirst[name]);
+    try {
+      await write("PUT", pathOf(id), { ...Object.fromEntries(edited), base: current?.version ?? version });
+    } catch (error) {
+      if (error.reason === "fact_changed")
+        [current] = await Promise.all([call("GET", pathOf(id)), changed()]);
+      throw error;
+    }
+  }
+
+  // A mark that is not ticked is left out: sent as false, `secret` would vouch that the text holds none.
+  const add = (values) =>
+    write("POST", "facts", Object.fromEntries(Object.entries(values).filter(([, value]) => value)));
+
   openDialog({
     title: id ? t("Correct") : adding,
-    values: { text, standing, instruction, secret },
+    values: { ...atFirst },
     body: ({ values }) => [
+      current &&
+        h(
+          "div.notice",
+          h("div", h("small", t("It now says")), h("p.said", current.text)),
+          h("div.about", about(current)),
+        ),
       field(t("Text"), h("textarea", { rows: 3, ...bound(values, "text") })),
       checkbox(values, "instruction", t("Instruction"), t("The assistant is told to follow it.")),
       !values.instruction &&
@@ -95,7 +119,7 @@ export function editFact({ id, text = "", standing = false, instruction = false,
     ],
     canSubmit: ({ values }) => Boolean(values.text.trim()),
     async action(values) {
-      await (id ? write("PUT", pathOf(id), values) : write("POST", "facts", values));
+      await (id ? correct(values) : add(values));
       toast(t("Saved."));
     },
   });

@@ -5,21 +5,21 @@ import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
 import { button, iconButton } from "../parts/controls.js";
 import { openDialog } from "../parts/dialogs.js";
-import { erase, eraseButton, restore, thing } from "../parts/forgetting.js";
-import { card, hint, loaded, moreButton, row, whenExactly } from "../parts/layout.js";
+import { erase, eraseButton, restore } from "../parts/forgetting.js";
+import { badge, card, hint, loaded, moreButton, row, whenExactly } from "../parts/layout.js";
+import { aboutThing, thingsIn } from "../parts/preview.js";
 import { counted, t } from "../words/words.js";
 
 const FIRST_THINGS = 3;
-const thingsOf = ({ facts, messages }) => [...facts, ...messages];
+
+const thingRow = (thing) =>
+  row(thing.id, h("p.clamped", thing.content), aboutThing(thing), eraseButton({ ids: [thing.id] }));
 
 function showAll({ id }) {
   function body() {
     const query = read("hidden", { hide: id });
     return loaded(query, () => [
-      h(
-        "ul.rows",
-        query.pages.flatMap(thingsOf).map((item) => thing(item, eraseButton({ ids: [item.id] }))),
-      ),
+      h("ul.rows", query.pages.flatMap(thingsIn).map(thingRow)),
       moreButton(query),
     ]);
   }
@@ -30,7 +30,7 @@ async function eraseAll({ id }) {
   const ids = [];
   for (let after = ""; after !== null;) {
     const page = await call("GET", "hidden", { hide: id, after });
-    ids.push(...[...thingsOf(page), ...page.lines].map((item) => item.id));
+    ids.push(...thingsIn(page).map((item) => item.id));
     after = page.next;
   }
   await erase({ ids });
@@ -39,10 +39,10 @@ async function eraseAll({ id }) {
 const hideRow = (hide) =>
   row(
     hide.id,
-    [...new Set(thingsOf(hide).map((item) => item.text ?? item.content))]
+    [...new Set(thingsIn(hide).map(({ content }) => content))]
       .slice(0, FIRST_THINGS)
       .map((text) => h("p.clamped", text)),
-    [whenExactly(hide.at), h("span", counted(hide.count))],
+    [hide.kind === "replace" && badge(t("Replaced")), whenExactly(hide.at), h("span", counted(hide.count))],
     button("quiet", t("Show all"), () => showAll(hide)),
     button("quiet.weighty", t("Restore"), () => restore({ hide: hide.id })),
     iconButton("erase", t("Erase"), () => eraseAll(hide), "quiet.danger.weighty"),
@@ -53,7 +53,11 @@ export function hiddenTab() {
   return card(
     t("Hidden"),
     undefined,
-    hint(t("The assistant does not see these until you restore them.")),
+    hint(
+      t(
+        "What you hid, and what a new answer or an edit replaced. The assistant does not see these until you restore them.",
+      ),
+    ),
     loaded(query, () => [
       h("ul.rows", query.items.map(hideRow)),
       !query.items.length && hint(t("Nothing is hidden.")),

@@ -1,10 +1,11 @@
 // @ts-nocheck
 // Searching the history by words, or reading it from a date on.
+import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
 import { state, update } from "../core/state.js";
 import { button, field } from "../parts/controls.js";
-import { erase, forgettingButtons, hideAfterPreview } from "../parts/forgetting.js";
+import { erase, forgettingButtons, hide } from "../parts/forgetting.js";
 import { actions, card, hint, loaded, longList, moreButton, row, whenExactly } from "../parts/layout.js";
 import { counted, date, speaker, t } from "../words/words.js";
 import { factRow, messageLink } from "./fact.js";
@@ -41,6 +42,15 @@ const messageRow = (message) =>
 
 function results(q, from) {
   const [query, memory] = [read("search", { q, from, limit: PAGE }, { list: "results" }), readMemory({ q })];
+  async function forgetAll(forget, facts) {
+    const listed = [...facts, ...query.items];
+    for (let after = query.pages.at(-1).next; after;) {
+      const page = await call("GET", "search", { q, from, limit: PAGE, after });
+      listed.push(...page.results);
+      after = page.next;
+    }
+    await forget({ ids: [...new Set(listed.map(({ id }) => id))] }, { searched: q });
+  }
   function dropDate() {
     state.search.from = "";
     update();
@@ -54,8 +64,8 @@ function results(q, from) {
             "div.heading",
             h("span.hint", counted({ messages: total, facts: facts.length })),
             actions(
-              button("quiet.weighty", t("Hide all"), () => hideAfterPreview({ text: q })),
-              button("quiet.danger.weighty", t("Erase all"), () => erase({ text: q })),
+              button("quiet.weighty", t("Hide all"), () => forgetAll(hide, facts)),
+              button("quiet.danger.weighty", t("Erase all"), () => forgetAll(erase, facts)),
             ),
           ),
         ),

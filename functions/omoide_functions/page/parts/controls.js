@@ -29,19 +29,24 @@ addEventListener(
   { capture: true },
 );
 
-/** Say something for a moment. `undo` adds a button. */
-export function toast(text, undo) {
-  const shown = { text, undo };
+/** Say something for a moment, with a button for each [label, action]. */
+export function toast(text, ...choices) {
+  const shown = { text, choices };
   update({ toast: shown });
   setTimeout(
     () => state.toast === shown && update({ toast: undefined }),
-    (undo ? 9000 : 3000) + 60 * text.length,
+    (choices.length ? 9000 : 3000) + 60 * text.length,
   );
 }
 
 export function toastView() {
-  const { text, undo } = state.toast ?? {};
-  return h("div.toast", { role: "status" }, text && h("p", text), undo && button("quiet", t("Undo"), undo));
+  const { text, choices = [] } = state.toast ?? {};
+  return h(
+    "div.toast",
+    { role: "status" },
+    text && h("p", text),
+    choices.map(([label, action]) => button("quiet", label, action)),
+  );
 }
 
 /** Return a listener that does the action once at a time, and says why if it fails. */

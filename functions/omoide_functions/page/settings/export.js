@@ -4,7 +4,7 @@ import { call, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { button } from "../parts/controls.js";
-import { eraseAt } from "../parts/forgetting.js";
+import { eraseBy } from "../parts/forgetting.js";
 import { actions, card, hint } from "../parts/layout.js";
 import { t } from "../words/words.js";
 
@@ -43,9 +43,9 @@ async function exportCsv({ name }) {
 export function exportCard() {
   const { persona } = state;
   const eraseAll = () =>
-    eraseAt(t("Erase all that “{0}” remembers?", persona.title), "DELETE", "memory", {
-      persona: persona.name,
-    });
+    eraseBy(t("Erase all that “{0}” remembers?", persona.title), (fields) =>
+      call("DELETE", "memory", { ...fields, persona: persona.name }),
+    );
   return [
     card(
       t("Export"),

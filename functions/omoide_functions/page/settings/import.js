@@ -1,13 +1,14 @@
 // @ts-nocheck
 // Importing a history: choosing the file, its preview, its progress, and taking it back.
 import { call } from "../core/api.js";
-import { changed, write } from "../core/changes.js";
+import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
 import { state, update } from "../core/state.js";
 import { bound, button, field, filePicker, toast } from "../parts/controls.js";
-import { askFirst, openDialog } from "../parts/dialogs.js";
-import { actions, card, hint, loaded, problem, row, whenExactly } from "../parts/layout.js";
+import { openDialog } from "../parts/dialogs.js";
+import { eraseBy } from "../parts/forgetting.js";
+import { actions, badge, card, hint, loaded, problem, row, whenExactly } from "../parts/layout.js";
 import { counted, date, number, t } from "../words/words.js";
 import { readUpload, sendFile } from "./upload.js";
 
@@ -103,7 +104,7 @@ function askForDate(file) {
     body: ({ values }) =>
       field(t("When these were said"), h("input", { type: "date", ...bound(values, "date") })),
     canSubmit: ({ values }) => Boolean(values.date),
-    label: t("Continue"),
+    label: t("Next"),
     action: (values) => sendFile(file, values),
   });
 }
@@ -116,7 +117,18 @@ const remedies = (file) => ({
   ],
 });
 
-function uploadView(upload) {
+/** Say what came of a file, unless that has since been taken back. */
+function outcomeView({ imported, known, import: id }, imports) {
+  if (imported && !imports.some((each) => each.id === id)) return undefined;
+  if (!imported && known)
+    return h("p.count", { role: "status" }, t("All of this file had been imported before."));
+  return [
+    h("p.count", { role: "status" }, t("Imported: {0}", imported)),
+    known > 0 && hint(t("Messages that were here already: {0}", known)),
+  ];
+}
+
+function uploadView(upload, imports) {
   const discard = () => write("DELETE", `uploads/${upload.id}`);
   const file = state.upload?.file;
   if (state.upload?.isSending)
@@ -129,7 +141,7 @@ function uploadView(upload) {
     case "importing":
       return progress(t("Importing. You can close this page."), upload.progress, discard);
     case "done":
-      return [h("p.count", { role: "status" }, t("Imported: {0}", upload.imported)), actions(chooseFile())];
+      return [outcomeView(upload, imports), actions(chooseFile())];
     case "uploading":
       return [hint(t("The last file was not sent whole. Choose it again.")), actions(chooseFile())];
     case "failed":
@@ -139,27 +151,26 @@ function uploadView(upload) {
   }
 }
 
-async function takeBack({ id }) {
-  const path = `imports/${encodeURIComponent(id)}`;
-  const { count } = await call("DELETE", path);
-  askFirst(
-    t("Take this import back?"),
-    `${t("This cannot be undone.")} ${counted(count)}`,
-    t("Erase for good"),
-    async () => {
-      let gone;
-      do gone = await call("DELETE", path, { confirm: true });
-      while (!gone.done);
-      await changed();
-    },
-  );
+function takeBack({ id }) {
+  // In the body, since the token of a large preview is too long for a URL.
+  const send = (fields) => call("DELETE", `imports/${encodeURIComponent(id)}`, fields, { inQuery: false });
+  return eraseBy(t("Take this import back?"), async (fields) => {
+    const first = await send(fields);
+    if (!fields.confirm) return first;
+    let last = first;
+    while (!last.done) last = await send({ confirm: true });
+    return { ...last, count: first.count, done: last.destroyed };
+  });
 }
+
+const personaTitles = (names) =>
+  names.map((name) => state.session.personas.find((each) => each.name === name)?.title ?? name).join(", ");
 
 const importRow = (done) =>
   row(
     done.id,
-    h("b", sourceName(done.source)),
-    [whenExactly(done.at), h("span", counted(done))],
+    [h("b", sourceName(done.source)), " ", done.partial && badge(t("Stopped partway"), "bad")],
+    [h("span", t("Into: {0}", personaTitles(done.personas))), whenExactly(done.at), h("span", counted(done))],
     button("quiet.danger.weighty", t("Take back"), () => takeBack(done)),
   );
 
@@ -197,7 +208,7 @@ export function importCard() {
         "Bring your history from ChatGPT, Claude or Gemini: choose the zip as it came. You see what it holds first, and the file is deleted once it has been read.",
       ),
     ),
-    loaded(readUpload(), ({ uploads }) => uploadView(uploads[0])),
+    loaded(readUpload(), ({ uploads }) => uploadView(uploads[0], imports)),
     h("ul.rows", imports.map(importRow)),
     imports.length > 0 && actions(button("plain", t("Draw facts from imports"), offerSummarizing)),
   );

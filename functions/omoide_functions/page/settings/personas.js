@@ -1,11 +1,12 @@
 // @ts-nocheck
 // Adding, editing and deleting personas.
+import { call } from "../core/api.js";
 import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { bound, button, field, iconButton, toast } from "../parts/controls.js";
 import { openDialog } from "../parts/dialogs.js";
-import { eraseAt } from "../parts/forgetting.js";
+import { eraseBy } from "../parts/forgetting.js";
 import { badge, card, hint, row } from "../parts/layout.js";
 import { t } from "../words/words.js";
 
@@ -53,9 +54,9 @@ function edit(old = {}) {
 
 function personaRow(persona) {
   const remove = () =>
-    eraseAt(t("Delete “{0}” and its memory?", persona.title), "DELETE", pathOf(persona.name), {
-      persona: null,
-    });
+    eraseBy(t("Delete “{0}” and its memory?", persona.title), (fields) =>
+      call("DELETE", pathOf(persona.name), { ...fields, persona: null }),
+    );
   return row(
     persona.id,
     [h("b", persona.title), h("p.hint.clamped", persona.prompt)],

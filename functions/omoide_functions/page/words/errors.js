@@ -41,6 +41,11 @@ const byReason = ({ field, limit = 0 }) => ({
   forgotten_meanwhile: t("Something was hidden or erased while this answer was written, so it was not kept."),
   still_answering: t("The answer is still being written. Try again in a moment."),
   fact_ended: t("That fact has ended. Correct the current one, or add a new one."),
+  fact_changed: t(
+    "This fact was changed elsewhere, so yours was not saved. Save again to change it as it now is.",
+  ),
+  secret_source: t("This line was drawn from a message with a secret fact. Clear that fact's mark first."),
+  conversation_changed: t("This conversation has later messages, so nothing was replaced."),
   summary_changed: t(
     "A line that you changed has since been hidden or erased. Close this, and edit the summary again.",
   ),
@@ -100,7 +105,10 @@ const byCode = ({ field }) => ({
     field === "record"
       ? t("This omoide keeps a record of every exchange, so it has no private chat.")
       : t("That is not allowed on this omoide."),
-  not_found: t("It is no longer there. It may have been hidden or erased."),
+  not_found:
+    field === "parts"
+      ? t("Those words are not in this message.")
+      : t("It is no longer there. It may have been hidden or erased."),
   conflict: t("Something changed meanwhile. Look again, and then try again."),
   daily_limit: t("You have reached today's limit of model calls."),
   bad_settings: t("This omoide is not set up correctly. Tell whoever runs it."),

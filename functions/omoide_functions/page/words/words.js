@@ -31,6 +31,8 @@ export function date(at, options = { dateStyle: "medium" }) {
 }
 
 export const speaker = ({ role, kind = role, name }) =>
-  name || ({ user: t("You"), assistant: t("Assistant") }[kind] ?? t("Fact"));
+  name ||
+  ({ user: t("You"), assistant: t("Assistant"), line: t("Summary"), title: t("Title") }[kind] ?? t("Fact"));
 
-export const counted = ({ messages, facts }) => t("Messages: {0} · Facts: {1}", messages, facts);
+export const counted = ({ messages, facts, parts }) =>
+  t("Messages: {0} · Facts: {1}", messages, facts) + (parts ? t(" · Parts of messages: {0}", parts) : "");

@@ -47,4 +47,5 @@ export const CHAT = {
   "“{0}” has been deleted, so your message was not sent. It is in the box below, where it would go to “{1}”.":
     "「{0}」は削除されたため、送信できませんでした。文章は下の入力欄に残してあります。送ると「{1}」に届きます。",
   "Connection lost": "接続が切れました",
+  "Replace those too": "続きも置き換える",
 };

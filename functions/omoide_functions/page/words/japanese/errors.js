@@ -121,4 +121,11 @@ export const ERRORS = {
     "サーバーが混み合っているか、停止しています。少し待ってからお試しください。",
   "Something went wrong. Try again, and tell whoever runs this omoide if it goes on.":
     "うまくいきませんでした。もう一度試し、直らなければこの omoide の管理者に伝えてください。",
+  "This fact was changed elsewhere, so yours was not saved. Save again to change it as it now is.":
+    "この事実は別の場所で変更されたため、保存しませんでした。もう一度保存すると、今の内容を変更します。",
+  "This line was drawn from a message with a secret fact. Clear that fact's mark first.":
+    "この行は、秘密の事実を含む発言から作られました。先にその事実の秘密を解除してください。",
+  "This conversation has later messages, so nothing was replaced.":
+    "この会話には続きがあるため、何も置き換えませんでした。",
+  "Those words are not in this message.": "その言葉はこのメッセージにありません。",
 };

@@ -27,7 +27,6 @@ export const MEMORY = {
     "新しい事実に置き換わったか、期限が過ぎたもののうち、最近の分です。",
   "Hidden": "隠したもの",
   "Restore": "元に戻す",
-  "The assistant does not see these until you restore them.": "元に戻すまで、アシスタントには見えません。",
   "Nothing is hidden.": "隠したものはありません。",
   "Found: {0} or more": "{0} 件以上見つかりました",
   "Hide all": "すべて隠す",
@@ -46,4 +45,8 @@ export const MEMORY = {
   "Messages still to be summarized: {0}": "要約待ちのメッセージ：{0} 件",
   "Only messages from {0} on.": "{0} 以降のメッセージに絞っています。",
   "Any date": "日付を解除",
+  "It now says": "現在の内容",
+  "Replaced": "置き換え済み",
+  "What you hid, and what a new answer or an edit replaced. The assistant does not see these until you restore them.":
+    "隠したものと、作り直しや編集で置き換わったものです。元に戻すまで、アシスタントには見えません。",
 };

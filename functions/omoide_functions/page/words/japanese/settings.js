@@ -163,4 +163,8 @@ export const SETTINGS = {
   "Devices": "端末",
   "Your data": "あなたのデータ",
   "Usage": "使用量",
+  "Stopped partway": "途中で中断",
+  "Into: {0}": "取り込み先：{0}",
+  "All of this file had been imported before.": "このファイルの内容は、すべて取り込み済みでした。",
+  "Messages that were here already: {0}": "すでにあったメッセージ：{0} 件",
 };
