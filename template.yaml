@@ -327,6 +327,7 @@ Resources:
                 ForAllValues:StringLike: {dynamodb:LeadingKeys: [record *]}
       Events:
         GetAccount: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /account}}
+        PostUsers: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /users}}
         GetUsers: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /users}}
         GetKeys: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /keys}}
         PostKeys: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /keys}}

@@ -739,6 +739,15 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [users], properties: {users: *texts}}}}}
         4XX: *error
         5XX: *error
+    post:
+      summary: Invite a new user, for the operator. The code is for the link /app#CODE
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [name], properties: {name: {type: string}}}, example: {name: invited}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [user, code, expires_in]}}}}
+        4XX: *error
+        5XX: *error
   /users/{name}:
     delete:
       summary: Erase a user, with their memories, gist, keys and token
@@ -859,7 +868,7 @@ paths:
         5XX: *error
   /session:
     post:
-      summary: Trade a code for the web page's cookie, which stands for a key beside the header X-Omoide
+      summary: Trade a code, or a full key, for the web page's cookie, which stands for a key beside the header X-Omoide
       security: []
       parameters: [{name: X-Omoide, in: header, required: true, schema: *text, example: "1"}]
       requestBody:

@@ -150,6 +150,7 @@ def _add_transfer(add: _Add) -> None:
     _confirmed(imports("undo", "erase all that an import brought", persona=False)).add_argument("id")
     export = add("export", "write every persona and its memory", "transfer", persona=False)
     export.add_argument("file", nargs="?", help="default: standard output")
+    _flag(export, "--all", "every user, each to a file in this folder (for the operator)")
 
 
 def _add_account(add: _Add) -> None:

@@ -16,14 +16,6 @@ handler.routes += page_routes.handler.routes
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 
 
-def _subject(request: Request, *, create: bool = False) -> Account:
-    """Return the caller's account, or the one that the operator names."""
-    user = request.account.may_act_for(request.given.text("user"))
-    if user == request.account.user:
-        return request.account
-    return (users.open_account if create else users.account_of)(user, request.services)
-
-
 @handler.route("GET", "/account", scope="chat")
 def get_account(request: Request) -> dict[str, Any]:
     account = request.account
@@ -36,9 +28,16 @@ def get_users(request: Request) -> dict[str, Any]:
     return {"users": users.list_users(request.account, request.services)}
 
 
+@handler.route("POST", "/users")
+def post_users(request: Request) -> dict[str, Any]:
+    name = request.given.text("name", required=True)
+    code = keys.invite(request.account, name, request.services)
+    return {"user": name, "code": code, "expires_in": keys.INVITATION_SECONDS}
+
+
 @handler.route("GET", "/keys")
 def get_keys(request: Request) -> dict[str, Any]:
-    return {"keys": keys.list_keys(_subject(request))}
+    return {"keys": keys.list_keys(request.subject())}
 
 
 @handler.route("POST", "/keys")
@@ -47,25 +46,25 @@ def post_keys(request: Request) -> dict[str, Any]:
     rights = Rights.parse(
         request.given, users.find_account(user, request.services) or Account({"user": user})
     )
-    return keys.add_key(_subject(request, create=True), label, request.services, rights)
+    return keys.add_key(request.subject(create=True), label, request.services, rights)
 
 
 @handler.route("PUT", "/keys/{id}")
 def put_key(request: Request, id: str) -> dict[str, str]:
     label = request.given.text("label", 100, required=True)
-    keys.rename_key(_subject(request), id, label, request.services)
+    keys.rename_key(request.subject(), id, label, request.services)
     return {"id": id, "label": label}
 
 
 @handler.route("DELETE", "/keys/{id}")
 def delete_key(request: Request, id: str) -> dict[str, str]:
-    keys.revoke_key(_subject(request), id, request.services)
+    keys.revoke_key(request.subject(), id, request.services)
     return {"revoked": id}
 
 
 @handler.route("GET", "/personas", scope="chat")
 def get_personas(request: Request) -> dict[str, Any]:
-    return {"personas": [persona.as_json() for persona in request.account.personas.values()]}
+    return {"personas": [persona.as_json() for persona in request.subject().personas.values()]}
 
 
 @handler.route("PUT", "/personas/{name}")
@@ -81,7 +80,7 @@ def get_usage(request: Request) -> dict[str, Any]:
 
 @handler.route("POST", "/signin")
 def post_signin(request: Request) -> dict[str, Any]:
-    code = keys.add_sign_in_code(_subject(request), request.services)
+    code = keys.add_sign_in_code(request.subject(), request.services)
     return {"code": code, "expires_in": keys.SIGN_IN_SECONDS}
 
 
@@ -89,11 +88,14 @@ def post_signin(request: Request) -> dict[str, Any]:
 def post_session(request: Request) -> Response:
     if not request.is_from_our_page:  # or another site could sign a browser in as its own user
         raise ForbiddenError("Signing in takes the header X-Omoide.")
-    made = keys.redeem_code(request.given.text("code"), request.given.text("device", 50), request.services)
+    account, key = keys.sign_browser_in(
+        request.given.text("code"), request.given.text("device", 50), request.services
+    )
     if not request.headers.get("authorization"):  # the old cookie's key, which nobody will hold any more
         with suppress(UnauthorizedError), keys.signed_in(request.key, request.services) as before:
             keys.revoke_key(before, before.key_id, request.services)
-    return _with_cookie(request, {"user": made["user"]}, made["key"], _COOKIE_SECONDS)
+    reply = {"user": account.user, "has_recovery_key": keys.has_recovery_key(account)}
+    return _with_cookie(request, reply, key, _COOKIE_SECONDS)
 
 
 @handler.route("DELETE", "/session")
@@ -102,7 +104,7 @@ def delete_session(request: Request) -> Response:
     return _with_cookie(request, {"revoked": request.account.key_id}, "", 0)
 
 
-def _with_cookie(request: Request, body: dict[str, str], key: str, seconds: int) -> Response:
+def _with_cookie(request: Request, body: dict[str, Any], key: str, seconds: int) -> Response:
     # With no Path, it goes to the API's own folder. Safari drops a Secure cookie from http://127.0.0.1.
     secure = "; Secure" if request.services.host.serves_https else ""
     cookie = f"{COOKIE}={key}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}"

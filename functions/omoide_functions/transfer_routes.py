@@ -17,7 +17,8 @@ handler = Function()
 
 @handler.route("GET", "/export")
 def get_export(request: Request) -> dict[str, Any]:
-    return export_page(request.account, request.memory, request.given.text("after"), request.services)
+    account, given = request.subject(), request.given
+    return export_page(account, account.memory(given.text("persona")), given.text("after"), request.services)
 
 
 @handler.route("POST", "/import")

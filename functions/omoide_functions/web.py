@@ -13,7 +13,7 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.data_classes.api_gateway_proxy_event import APIGatewayProxyEvent
 
-from omoide.accounts.users import Account
+from omoide.accounts.users import Account, account_of, open_account
 from omoide.base import errors
 from omoide.base.fields import Fields, parse_json
 from omoide.base.text import digest, is_japanese
@@ -142,6 +142,14 @@ class Request:
         return Fields(
             {**self.query, **{name: value for name, value in body.values.items() if body.has(name)}}
         )
+
+    def subject(self, *, create: bool = False) -> Account:
+        """Return the caller's account, or the one that the operator names in `user`."""
+        user = self.account.may_act_for(self.given.text("user"))
+        if user == self.account.user:
+            return self.account
+        self.account.require_scope("full")
+        return (open_account if create else account_of)(user, self.services)
 
     @property
     def memory(self) -> Memory:

@@ -16,6 +16,7 @@ def visit(app, browse):  # noqa: F811
     def start(view=None, client=app, **options):
         page = browse(sign_in_link(client), reduced_motion="reduce", **options)
         page.locator(".composer").wait_for()
+        page.locator(".banner button.quiet").click()  # the offer of a recovery key
         return quiet(go(page, view) if view else page)
 
     return start

@@ -19,6 +19,7 @@ from rich.progress import track
 from omoide.accounts.personas import Persona
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
+from omoide.base.text import digest
 from omoide.transfer.preview import Found, first_line_of, is_unset
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
@@ -166,27 +167,43 @@ def imports_undo(omoide: Connection, options: Namespace) -> int:
 
 
 def export(omoide: Connection, options: Namespace) -> None:
-    lines = map(_as_line, _records(omoide))
-    if not options.file:
-        sys.stdout.buffer.writelines(lines)
-        return
-    draft = Path(f"{options.file}.part")  # a failure must not cost the last good export
+    if options.all:
+        _export_everyone(omoide, options.file)
+    elif options.file:
+        _write(Path(options.file), _records(omoide))
+    else:
+        sys.stdout.buffer.writelines(map(_as_line, _records(omoide)))
+
+
+def _export_everyone(omoide: Connection, folder: str | None) -> None:
+    if not folder:
+        raise InvalidInputError("With --all, name a folder for the files.")
+    users = omoide.call("GET", "/users")["users"]
+    Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+    for user in users:
+        # Many disks take "Mika" and "mika" for one name.
+        name = user if user == user.casefold() else f"{user}-{digest(user, length=6)}"
+        _write(Path(folder, f"{name}.jsonl"), _records(omoide, user))
+
+
+def _write(path: Path, records: Iterator[dict[str, Any]]) -> None:
+    draft = Path(f"{path}.part")  # a failure must not cost the last good export
     try:
-        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.writelines(lines)
-        draft.replace(options.file)
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.writelines(map(_as_line, records))
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    tell(f"Wrote {options.file}. An erase cannot reach this copy.")
+    tell(f"Wrote {path}. An erase cannot reach this copy.")
 
 
-def _records(omoide: Connection) -> Iterator[dict[str, Any]]:
-    personas = omoide.call("GET", "/personas")["personas"]
+def _records(omoide: Connection, user: str | None = None) -> Iterator[dict[str, Any]]:
+    personas = omoide.call("GET", "/personas", user=user)["personas"]
     yield first_line_of(personas)
     for persona in personas:
         page = {"next": ""}
         while page["next"] is not None:
-            page = omoide.call("GET", "/export", persona=persona["name"], after=page["next"])
+            page = omoide.call("GET", "/export", user=user, persona=persona["name"], after=page["next"])
             yield page
 
 

@@ -10,6 +10,7 @@ import { memoryView } from "./memory/view.js";
 import { iconButton, toastView } from "./parts/controls.js";
 import { dialogsView, hasOpenDialog } from "./parts/dialogs.js";
 import { icon } from "./parts/icons.js";
+import { recoveryOffer } from "./settings/recovery.js";
 import { settingsView } from "./settings/view.js";
 import { signInView } from "./signin.js";
 import { t } from "./words/words.js";
@@ -51,6 +52,7 @@ export function frame() {
         buttons,
       ),
       state.notice && noticeView(),
+      state.offersRecovery && recoveryOffer(),
       h(
         "div.view",
         { key: `${state.session.user} ${state.persona.id}` },

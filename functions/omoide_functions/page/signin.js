@@ -38,6 +38,7 @@ function signInForm() {
       h("button.primary", t("Sign in")),
     ),
     state.notice && h("p.problem", { role: "alert" }, state.notice()),
+    hint(t("A recovery key can be pasted in place of the link.")),
     hint(t("Whoever runs this omoide can make a link with:"), " ", h("code", "omoide signin")),
     languageChoice(),
   ];

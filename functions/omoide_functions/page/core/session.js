@@ -71,7 +71,7 @@ export function choosePersona(name) {
 export async function signIn(code) {
   const device = DEVICES.find((name) => navigator.userAgent.includes(name)); // so that a lost one's key can be told
   const refusal = await call("POST", "session", { code, device }, AS_ANYONE).then(
-    () => undefined,
+    (reply) => void update({ offersRecovery: !reply.has_recovery_key }),
     (error) => error,
   );
   if (refusal && refusal.status !== 401 && state.session.status !== "in") {

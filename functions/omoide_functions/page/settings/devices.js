@@ -7,6 +7,8 @@ import { read } from "../core/queries.js";
 import { bound, button, checkbox, copyable, field, iconButton } from "../parts/controls.js";
 import { askFirst, openDialog } from "../parts/dialogs.js";
 import { actions, badge, card, hint, loaded, row } from "../parts/layout.js";
+import { recoveryCard } from "./recovery.js";
+import { usersCard } from "./users.js";
 import { date, t } from "../words/words.js";
 
 const KEYS_POLL_MS = 3000; // while another device is being signed in
@@ -93,7 +95,7 @@ function renameKey(path, label) {
 }
 
 function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
-  const name = label.replace(/^browser\b/, t("Browser")) || t("Unnamed");
+  const name = label.replace(/^browser\b/, t("Browser")).replace(/^recovery$/, t("Recovery key")) || t("Unnamed");
   const path = `keys/${encodeURIComponent(id)}`;
   const revoke = () =>
     askFirst(t("Revoke “{0}”?", name), t("Whatever uses this key stops working at once."), t("Revoke"), () =>
@@ -179,6 +181,8 @@ export const devicesTab = () => [
     hint(t("Each device and app has a key of its own. Revoke one that is lost.")),
     loaded(read("keys"), ({ keys }) => h("ul.rows", keys.toReversed().map(keyRow))),
   ),
+  recoveryCard(),
+  usersCard(),
   siriGuide(),
   appsGuide(),
 ];

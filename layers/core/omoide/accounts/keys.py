@@ -8,8 +8,14 @@ from datetime import datetime, timedelta
 from itertools import count
 from typing import Any, Literal
 
-from omoide.accounts.users import Account, Rights, calls_today, user_id
-from omoide.base.errors import NotFoundError, StoreUnavailableError, TooLargeError, UnauthorizedError
+from omoide.accounts.users import Account, Rights, calls_today, list_users, open_account, user_id
+from omoide.base.errors import (
+    ConflictError,
+    NotFoundError,
+    StoreUnavailableError,
+    TooLargeError,
+    UnauthorizedError,
+)
 from omoide.base.text import digest
 from omoide.memory.services import Services
 from omoide.ports import Record
@@ -20,6 +26,7 @@ _SECRET = re.compile(r"(key|code|approval)_([0-9a-f]{24})_[0-9a-f]{48}")
 _LAST_USE_PRECISION = timedelta(minutes=1)  # so that a run of reads is not a run of writes
 SecretKind = Literal["key", "code", "approval"]  # a code signs a browser in; an approval is OAuth's code
 SIGN_IN_SECONDS = 15 * 60
+INVITATION_SECONDS = 7 * 24 * 3600
 _EARLIER_CODES_KEPT = 4
 
 
@@ -173,10 +180,30 @@ def add_sign_in_code(account: Account, services: Services) -> str:
     return add_code("code", account, SIGN_IN_SECONDS, services)
 
 
-def redeem_code(code: str, device: str, services: Services) -> dict[str, str]:
-    """Return a new key for the browser that brings a sign-in code."""
+def invite(operator: Account, user: str, services: Services) -> str:
+    """Make a new user, and return a sign-in code that lasts long enough to be sent to them."""
+    if user in list_users(operator, services):  # which only the operator may do
+        raise ConflictError("There is already a user of that name.", field="name", reason="user_exists")
+    return add_code("code", open_account(user, services), INVITATION_SECONDS, services)
+
+
+def sign_browser_in(secret: str, device: str, services: Services) -> tuple[Account, str]:
+    """Return the account that a sign-in code or a full key opens, and a new key for the browser."""
+    if secret.startswith("key_"):
+        with signed_in(secret, services) as account:
+            account.require_scope("full")
+    else:
+        account = _redeem(secret, services)
+    return account, add_key(account, _browser_label(account, device), services)["key"]
+
+
+def has_recovery_key(account: Account) -> bool:
+    return any(key["label"] == "recovery" and key["scope"] == "full" for key in list_keys(account))
+
+
+def _redeem(code: str, services: Services) -> Account:
     if find_code("code", code, services) and (account := spend_code("code", code, services)):
-        return add_key(account, _browser_label(account, device), services)
+        return account
     raise UnauthorizedError(
         "This sign-in link has expired or been used. Make another with `omoide signin`.",
         reason="link_expired",

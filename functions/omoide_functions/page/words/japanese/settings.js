@@ -167,4 +167,23 @@ export const SETTINGS = {
   "Into: {0}": "取り込み先：{0}",
   "All of this file had been imported before.": "このファイルの内容は、すべて取り込み済みでした。",
   "Messages that were here already: {0}": "すでにあったメッセージ：{0} 件",
+  "Recovery key": "復旧キー",
+  "Your recovery key": "あなたの復旧キー",
+  "Keep it in a password manager. It is shown only once, and opens your whole memory.":
+    "パスワード管理アプリなどに保管してください。表示は一度きりで、このキーで記憶のすべてを開けます。",
+  "A recovery key lets you back in if you lose this device.":
+    "復旧キーがあれば、この端末をなくしてもサインインできます。",
+  "Make one": "作成する",
+  "Not now": "あとで",
+  "If you lose every device, paste it in place of a sign-in link. It is listed among the keys.":
+    "すべての端末をなくしたら、サインイン用リンクの代わりに貼り付けます。キーの一覧にも表示されます。",
+  "A recovery key can be pasted in place of the link.": "リンクの代わりに復旧キーも貼り付けられます。",
+  "Invitation for {0}": "{0} さんへの招待",
+  "Send them this link. It works once, within {0} days.":
+    "このリンクを送ってください。{0}日以内に一度だけ使えます。",
+  "Invite someone": "ユーザーを招待",
+  "Invite": "招待",
+  "Users": "ユーザー",
+  "Each has a memory of their own, and uses this omoide's model.":
+    "記憶はユーザーごとに別々で、モデルはこの omoide のものを使います。",
 };
