@@ -229,3 +229,81 @@ def test_forget_that_off_the_record_does_not_take_a_stored_exchange_for_the_last
     reply = app.ask("forget that", record=False)
 
     assert (reply["receipts"], app.said()) == ([], ["I like tea."])
+
+
+MOVE = "We moved to Sendai. Mio is allergic to eggs. My PIN is 4471."
+
+
+@pytest.mark.parametrize("by_id", [True, False])
+def test_the_model_hides_just_some_words_and_is_shown_them_no_more(app, model, by_id):
+    id = app.ask(MOVE)["question_id"]
+    part = {"quote": "My PIN is 4471."} | ({"id": id[:8]} if by_id else {})
+    model.answer(Calls(("hide", {"parts": [part]})), "Done.")
+
+    [receipt] = app.ask("Forget just the PIN")["receipts"]
+
+    assert "4471" not in str(model.asks[-1]) + receipt["text"] and "part of 1 message" in receipt["text"]
+    assert app.said() == ["We moved to Sendai. Mio is allergic to eggs. […]"]
+    app.ask("undo that")
+    assert app.said() == [MOVE, "undo that"]
+
+
+def test_the_model_and_the_receipt_are_told_what_may_remain_until_nothing_does(app, model):
+    said = [{"role": "user", "content": f"Dinner {n} with Varnok.", "at": "2024-01-01"} for n in range(24)]
+    app.post("/import", messages=said)
+    ids = [message["id"] for message in app.history()]
+    model.answer(Calls(("hide", {"ids": ids[:20]})), "All gone.")
+
+    [receipt] = app.ask("Forget him")["receipts"]
+
+    offered = json.loads(model.tool_results[-1])["maybe"]
+    assert {each["id"] for each in offered} == {id[:8] for id in ids[20:]}
+    assert "20 messages" in receipt["text"] and "More may remain" in receipt["text"]
+    model.answer(Calls(("hide", {"ids": [each["id"] for each in offered]})), "Now it is.")
+    assert "remain" not in app.ask("The rest too")["receipts"][0]["text"]
+    assert app.history() == []
+
+
+def test_no_receipt_shows_a_secret_and_nothing_hidden_is_spoken(app, model):
+    code = {"text": "The shed code is 7302", "quote": "shed code is 7302", "secret": True}
+    model.answer(Calls(("remember", code)), "Saved.")
+    saved = app.ask("The shed code is 7302, remember it.")
+    model.answer(Calls(("hide", {"ids": [app.get("/memory")["facts"][0]["id"]]})), "Done. It was 7302.")
+
+    reply = app.ask("Forget the shed code", voice=True)
+
+    assert reply["speech"].startswith("Done.") and "1 fact" in reply["speech"]
+    shown = [saved["receipts"], reply["receipts"], reply["speech"], app.ask("undo that")["answer"]]
+    assert "7302" not in str(shown) and "a secret" in shown[-1]
+
+
+def test_a_receipt_reads_differently_once_it_is_undone(app, model):
+    model.answer(Calls(("remember", {"text": "Owns a kayak", "quote": "my kayak"})), "Saved.")
+    [receipt] = app.ask("Remember my kayak")["receipts"]
+
+    app.post("/undo", receipt=receipt["id"])
+
+    [now] = app.history()[1]["receipts"]
+    assert (now["text"], now["undoable"]) == ("No longer saved: “Owns a kayak”.", False)
+
+
+def test_a_forget_leaves_a_wordless_line_in_its_conversation_until_it_is_undone(app):
+    app.ask("I see a therapist.", conversation="one")
+    app.ask("forget that", conversation="one")
+    app.restart()
+
+    [notice] = app.get("/history", conversation="one")["notices"]
+
+    [receipt] = notice["receipts"]
+    assert (receipt["text"], receipt["undoable"]) == ("Hidden from memory: 2 messages.", True)
+    app.post("/undo", receipt=receipt["id"])
+    assert (app.said(), app.get("/history", conversation="one")["notices"]) == (["I see a therapist."], [])
+
+
+def test_a_model_that_cannot_undo_a_hide_is_told_how_the_person_can(app, model):
+    app.post("/hide", ids=[app.ask("I see a therapist.", conversation="one")["question_id"]])
+    model.answer(Calls(("undo", {})), "I cannot.")
+
+    app.ask("Bring back what I hid", conversation="two")
+
+    assert "omoide restore" in model.tool_results[-1]

@@ -184,3 +184,17 @@ def test_the_model_is_called_after_two_or_three_round_trips_to_the_store(app, mo
     model.answer(lambda _: " ".join(trips))
 
     assert app.ask("Still warming up?", request_id=request_id)["answer"] == expected
+
+
+@pytest.mark.parametrize("route", ["/hide", "/forget"])
+@pytest.mark.parametrize(("gone", "last_event"), [("walrus", "done"), ("4471", "error")])
+def test_a_stream_is_dropped_only_for_what_its_own_prompt_held(app, model, route, gone, last_event):
+    ids = {"walrus": app.ask("I saw a walrus.", conversation="zoo")["question_id"]}
+    app.move_on(conversation="other")
+    ids["4471"] = app.ask("I moved. My PIN is 4471.", conversation="bank")["question_id"]
+    part = {"id": ids[gone], "quote": gone}
+    model.answer(Slow("One", lambda: app.post(route, parts=[part], confirm=True), " answer."))
+
+    events = streamed(app, "Which number?", conversation="bank")
+
+    assert "walrus" not in model.prompt and events[-1][0] == last_event

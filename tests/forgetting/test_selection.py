@@ -4,23 +4,8 @@ import shutil
 
 import pytest
 
+from omoide.index.texts import Texts
 from tests.harness import fact, material
-
-
-@pytest.fixture(params=["/hide", "/forget"])
-def forget(request, app):
-    return lambda **target: app.post(request.param, confirm=True, **target)
-
-
-@pytest.fixture
-def talk(app, model):
-    """Have an exchange in a conversation of its own, unless one is named, and return the question's id."""
-
-    def exchange(question, answer="Noted.", conversation=""):
-        model.answer(answer)
-        return app.ask(question, conversation=conversation or f"about {len(model.asks)}")["question_id"]
-
-    return exchange
 
 
 def answers(app):
@@ -384,3 +369,131 @@ def test_an_export_keeps_which_message_said_which_wording(app, corrected):
     other.post("/forget", ids=[other.history()[0]["id"]], confirm=True)
 
     assert wordings(other, id) == ["Lives in Nara", "Lives in Kobe"]
+
+
+@pytest.mark.parametrize("quote", ["My SIM PIN is 1234.", "1234"])
+def test_a_number_inside_another_takes_nothing_with_it(app, talk, forget, quote):
+    talk("My plumber is on 090-1234-9999.", "I have his number, 090-1234-9999.", "home")
+    app.learn("My SIM PIN is 1234.", fact("The SIM PIN is 1234", quote), conversation="home")
+    talk("Whom do I call about a leak?", "Your plumber. Try 090-1234-9999.", "home")
+
+    gone = forget(ids=[app.get("/memory")["facts"][0]["id"]])
+
+    assert "is 1234" not in str(app.history()) and app.facts() == []
+    assert answers(app) == ["I have his number, 090-1234-9999.", "Your plumber. Try 090-1234-9999."]
+    assert "My plumber is on 090-1234-9999." in [each["content"] for each in gone["maybe"]]
+
+
+def test_a_text_takes_nothing_by_the_other_words_of_its_message(app, talk, forget):
+    talk("How do I run Flask?", "It listens on port 5000. Log in with your password.", "app")
+    talk("My app on port 5000 can't log in, the password is Quokka9931.", "Check the hash.", "app")
+    talk("And in production?", "Keep port 5000 behind nginx.", "app")
+
+    gone = forget(text="Quokka9931")
+
+    assert [each["why"] for each in gone["messages"]] == ["holds_text", "reply"]
+    assert len(answers(app)) == 2 and gone["maybe"] == []
+
+
+def test_a_fact_deleted_in_the_gist_leaves_another_with_its_number(app, github):
+    app.link()
+    app.learn("My old laptop has an RTX 3060.", conversation="laptop")
+    app.learn("My rent is 3060.", conversation="rent")
+    app.sync()
+    [(name, text)] = [each for each in github.gist.files.items() if "facts" in each[0]]
+
+    github.save({name: "\n".join(line for line in text.splitlines() if "RTX" not in line)})
+    app.sync()
+
+    assert app.facts() == app.said() == ["My rent is 3060."]
+
+
+def test_a_question_takes_only_the_repeating_sentences_of_later_answers(app, talk, forget):
+    earlier = "An IntegrityError means that a constraint failed. Roll the session back."
+    talk("How should I handle database errors?", earlier, "march")
+    id = talk("I get an IntegrityError on the ledger table, at line 2048.", "Add an index.", "april")
+    later = (
+        "Write one test for each route.\n- Cover the IntegrityError. Check the ledger too.\n- Use fixtures."
+    )
+    talk("Which tests do I need?", later, "april")
+
+    gone = forget(ids=[id])
+
+    assert answers(app) == [earlier, "Write one test for each route.\n[…]\n- Use fixtures."]
+    assert [(each["why"], each["content"]) for each in gone["parts"]] == [
+        ("repeats", "- Cover the IntegrityError. Check the ledger too.")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("said", "later"),
+    [
+        ("返事は短めで", "おめでとう！"),
+        ("返事は短めで", "髪は長めでも似合います。"),
+        ("京都に住んでいます", "東京都は広いです。"),
+        ("Ann is my aunt.", "Planning ahead helps."),
+    ],
+)
+def test_a_scrap_of_a_word_is_no_repeat(app, talk, forget, said, later):
+    id = talk(said, conversation="one")
+    talk("合格した！", later, "one")
+
+    forget(ids=[id])
+
+    assert answers(app) == [later]
+
+
+def test_an_answer_keeps_a_word_that_its_own_question_gave_it(app, talk, forget):
+    id = talk("My old laptop has an RTX 3060.", conversation="one")
+    talk("Is 3060 a lot for rent?", "3060 is steep. Sell the laptop.", "one")
+
+    assert forget(ids=[id])["maybe"][0]["content"] == "Is 3060 a lot for rent?"
+
+    assert answers(app) == ["3060 is steep. […]"]
+
+
+def test_anything_in_a_preview_can_be_spared_with_what_hangs_on_it_and_anything_added(app, talk):
+    app.learn("The lamp is for Aya.", conversation="one")
+    app.learn("The lamp in the hall is broken.", conversation="two")
+    shade = talk("Buy a lampshade.")
+    hall = app.history(conversation="two")[0]["id"]
+    assert [each["id"] for each in app.post("/forget", text="lamp")["maybe"]] == [shade]
+    target = {"text": "lamp", "also": [shade], "except": [hall, app.get("/memory")["facts"][1]["id"]]}
+
+    app.post("/forget", confirm=True, preview=app.post("/forget", **target)["preview"], **target)
+
+    assert app.said() == app.facts() == ["The lamp in the hall is broken."]
+    assert len(app.history()) == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "typed"),
+    [("My card is 4111-2222-3333-4444.", "4111 2222 3333 4444"), ("犬のポンタが好き", "ぽんた")],
+)
+def test_what_only_a_search_finds_is_offered_and_goes_by_its_id(app, talk, said, typed):
+    id = talk(said)
+
+    nothing = app.post("/forget", text=typed, confirm=True)
+
+    assert (nothing["erased"], [each["id"] for each in nothing["maybe"]], app.said()) == (False, [id], [said])
+    listed = [each["id"] for each in app.get("/search", q=typed)["results"]]
+    assert app.post("/forget", ids=listed, confirm=True)["erased"] and app.history() == []
+
+
+def test_the_work_of_a_preview_grows_in_step_with_the_turns_that_an_edit_replaced(app, monkeypatch):
+    def reads_for(turns):
+        name = f"talk of {turns}"
+        said = [
+            {"role": "user", "content": f"Walnut {name} {n}", "at": f"2024-01-01T00:00:00.{n:06}Z"}
+            for n in range(turns)
+        ]
+        app.post("/import", messages=said, conversation=name)
+        app.ask("Walnut again", replaces=app.history(conversation=name)[1]["id"])
+        read.clear()
+        assert app.post("/forget", conversation=name)["count"]["messages"] == turns + 2
+        return len(read)
+
+    read, as_stored = [], Texts.as_stored
+    monkeypatch.setattr(Texts, "as_stored", lambda self, some: read.extend(some) or as_stored(self, some))
+
+    assert reads_for(400) < 5 * reads_for(100)
