@@ -257,7 +257,7 @@ def test_the_model_and_the_receipt_are_told_what_may_remain_until_nothing_does(a
     [receipt] = app.ask("Forget him")["receipts"]
 
     offered = json.loads(model.tool_results[-1])["maybe"]
-    assert {each["id"] for each in offered} == {id[:8] for id in ids[20:]}
+    assert {each["id"] for each in offered} == set(ids[20:])
     assert "20 messages" in receipt["text"] and "More may remain" in receipt["text"]
     model.answer(Calls(("hide", {"ids": [each["id"] for each in offered]})), "Now it is.")
     assert "remain" not in app.ask("The rest too")["receipts"][0]["text"]

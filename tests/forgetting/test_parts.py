@@ -43,6 +43,7 @@ def test_a_part_takes_its_fact_and_its_repeats_and_the_rest_is_summarized_again(
     assert (app.facts(), app.summary()) == (["Lives in Sendai", "Mio is allergic to eggs"], "")
     assert app.get("/search", q="Zq4471x")["results"] == [] and "4471" not in everything_shown(app)
     model.note(notes("- user: moved to Sendai"))
+    app.settle()
     app.sweep()
     assert [each["text"] for each in material(model.note_requests[-1])["messages"]] == [REST]
     assert app.summary() == "- user: moved to Sendai"
@@ -193,6 +194,6 @@ def test_an_export_keeps_a_hidden_part_hidden_and_restorable_and_lacks_an_erased
     other.post("/import", **exported)
 
     assert "Sendai" not in str(exported)
-    assert other.said() == app.said() and "4471" not in everything_shown(other)
+    assert other.said() == app.said() and "4471" not in str(state(other))
     other.post("/restore", hide=hide)
     assert other.said() == before and "The PIN is Zq4471x" in other.facts()

@@ -3,6 +3,7 @@
 import errno
 import os
 
+import apsw
 import pytest
 
 from omoide.base.errors import StoreUnavailableError
@@ -70,6 +71,39 @@ def test_a_full_disk_is_left_with_no_draft_and_no_erased_text(app, diary, monkey
     assert not list(app.home.rglob("*.draft"))
     assert holders(app, "Zorvathquik") == set()
     assert app.post("/forget", text="Day 7")["count"]["messages"] == 1
+
+
+def test_the_stored_index_goes_even_if_the_disk_is_too_full_to_vacuum_the_journal(app, diary, monkeypatch):
+    database = app.laptop.services.journal._db
+
+    def without_room(sql, *values, run=database.run):
+        if sql == "vacuum":
+            with database._translated():
+                raise apsw.FullError("database or disk is full")
+        return run(sql, *values)
+
+    with monkeypatch.context() as disk:
+        disk.setattr(database, "run", without_room)
+        assert not app.post("/forget", text="Zorvathquik", confirm=True)["done"]
+
+    assert holders(app, "Zorvathquik") == set()
+    app.sweep()
+    assert app.post("/forget", text="Day 7", confirm=True)["done"]
+
+
+def test_a_part_of_a_sealed_message_leaves_every_file_and_the_rest_is_still_found(app, diary):
+    [id] = [each["id"] for each in app.get("/search", q="lamp")["results"]]
+    app.post("/hide", parts=[{"id": id, "quote": "Zorvathquik"}])
+    app.sync()
+    app.restart()
+    assert app.get("/search", q="Zorvathquik")["results"] == []
+
+    assert app.post("/forget", text="Zorvathquik", confirm=True)["done"]
+
+    assert holders(app, "Zorvathquik") == set()
+    app.restart()
+    [found] = app.get("/search", q="lamp")["results"]
+    assert found["content"] == "The gift is a **[…]** lamp."
 
 
 def test_a_process_goes_on_after_another_has_replaced_its_segments(app, diary):

@@ -10,7 +10,7 @@ from typing import Any
 
 import apsw
 
-from omoide.base.errors import NumberTakenError, StoreUnavailableError
+from omoide.base.errors import DiskFullError, NumberTakenError, StoreUnavailableError
 from omoide.base.text import digest
 from omoide.journal.entries import Entry, Memory, Step, messages_among
 from omoide.journal.messages import Message
@@ -67,7 +67,8 @@ class Database:
             with self._lock:
                 yield
         except apsw.Error as error:
-            raise StoreUnavailableError(f"Cannot use {self._path}: {error}.") from None
+            kind = DiskFullError if isinstance(error, apsw.FullError) else StoreUnavailableError
+            raise kind(f"Cannot use {self._path}: {error}.") from None
 
 
 class SqliteJournal:

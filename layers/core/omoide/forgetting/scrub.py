@@ -1,6 +1,6 @@
 """Destroying erased text where it is stored, and saving the index. Only under the user's lease."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from omoide.base.errors import DiskFullError, IndexBuildingError
 from omoide.index.store import Index
@@ -35,7 +35,11 @@ def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Ser
         dirty = index.erasures.to_blank(MOST_BLANKED)
         to_summarize = index.messages.count_waiting(most=1) or services.embedder or awaiting_judging(index)
     # The journal goes first: saving takes room, which a full disk does not have.
-    blanked = 0 if was_clean else _blank(memory, dirty, Deadline(deadline.left / 2), services)
+    try:
+        blanked = 0 if was_clean else _blank(memory, dirty, Deadline(deadline.left / 2), services)
+    except DiskFullError:
+        discard(memory, services)  # which holds the text too, and whose room may be enough
+        blanked = _blank(memory, dirty, Deadline(deadline.left / 2), services)
     try:
         if not save_if_due(memory, index, deadline, services):
             return False
@@ -53,7 +57,7 @@ def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Ser
 
 
 def _blank(
-    memory: Memory, dirty: Mapping[int, Container[str]], deadline: Deadline, services: Services
+    memory: Memory, dirty: Mapping[int, Collection[str]], deadline: Deadline, services: Services
 ) -> int:
     """Blank these ids in these entries, in order and while there is time. Return the last one done."""
     numbers, last = list(dirty), 0

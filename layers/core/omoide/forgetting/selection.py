@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple, Self
 
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
-from omoide.base.text import size
 from omoide.forgetting.repeats import Repeats, words_in_all, words_of
 from omoide.index.heads import Head
 from omoide.index.occurrences import Terms
@@ -18,7 +17,7 @@ from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_NAME_BYTES, Message
 from omoide.journal.parts import Part, message_of, parts_among, with_blanks
 from omoide.journal.summary import Line, typed_line_id
-from omoide.language.stretches import has_words, places_of, sentences
+from omoide.language.stretches import has_words, places_of, sentences, stands_whole
 from omoide.language.whole_words import Match, comparable, match
 from omoide.notes.sources import lines_drawn_from, wordings_left_without_source
 
@@ -158,14 +157,10 @@ def named(index: Index, target: Target) -> Selection:
 def _checked(index: Index, ids: Collection[str], name: str) -> Collection[str]:
     known, parts = index.known(ids), parts_among(ids)
     for message in index.messages.as_stored(parts):
-        known -= {part.id for part in parts[message.id] if not _is_whole_characters(part, message.content)}
+        known -= {part.id for part in parts[message.id] if not part.fits(message.content)}
     if unknown := [place for place, id in enumerate(ids) if id not in known]:
         raise NotFoundError(f"{name}[{unknown[0]}] names no message or fact in this memory.", field=name)
     return ids
-
-
-def _is_whole_characters(part: Part, text: str) -> bool:
-    return 0 < size(part.words_in(text)) == part.end - part.start
 
 
 def _quoted_parts(index: Index, quotes: Collection[Quote]) -> list[str]:
@@ -329,9 +324,11 @@ class _Selector:
         self._subject |= _ids(same)
         versions = _with_earlier_versions(index, same)
         its_words = words_in_all(text for each in versions for text in (each.text, each.quote))
-        for source in said:
+        quotes = {each.quote for each in versions if each.quote}
+        by_chance = _with_only_scraps_of(quotes, sources)
+        self._doubtful |= dict.fromkeys(by_chance, "source")
+        for source in (each for each in said if each.id not in by_chance):
             others = self._other_facts_from(source, words_in_all(each.text for each in versions))
-            quotes = {each.quote for each in versions if each.quote}
             if not (parts := [part for quote in quotes for part in parts_quoted(index, source, quote)]):
                 parts = _sentences_about(source, its_words, words_in_all(each.text for each in others))
                 self._doubtful[source.id] = "source"
@@ -454,6 +451,13 @@ def _with_earlier_versions(index: Index, facts: Collection[Fact]) -> list[Fact]:
     """Return the facts as stored, with a quote even if that is hidden, and all that they said before."""
     earlier = (version for fact in facts for version, _ in index.facts.earlier_versions(fact.id))
     return [*index.facts.as_stored(_ids(facts)), *earlier]
+
+
+def _with_only_scraps_of(quotes: Collection[str], sources: Collection[Message]) -> set[str]:
+    """Return the sources that have a quote only inside a longer word or number, if another has it whole."""
+    whole = {each.id for each in sources for quote in quotes if stands_whole(quote, each.content)}
+    others = (each for each in sources if whole and each.id not in whole)
+    return {each.id for each in others for quote in quotes if places_of(quote, each.content)}
 
 
 def _quotes_any(index: Index, fact: Fact, source: Message, parts: Collection[Part]) -> bool:

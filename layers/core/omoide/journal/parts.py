@@ -33,6 +33,10 @@ class Part(NamedTuple):
     def words_in(self, text: str) -> str:
         return text.encode()[self.start : self.end].decode(errors="ignore")
 
+    def fits(self, text: str) -> bool:
+        """Say whether it is some whole characters of the text, as one from outside may not be."""
+        return 0 < size(self.words_in(text)) == self.end - self.start
+
     def lies_in(self, others: Iterable["Part"]) -> bool:
         return any(other.start <= self.start and self.end <= other.end for other in others)
 

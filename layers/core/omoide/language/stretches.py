@@ -45,6 +45,11 @@ def places_of(quote: str, text: str) -> list[Stretch]:
     return [_with_punctuation(place, quote, text) for place in places]
 
 
+def stands_whole(quote: str, text: str) -> bool:
+    """Say whether the text has the quote, and not only inside a longer word or number."""
+    return any(_is_whole(place, text) for place in places_of(quote, text))
+
+
 @lru_cache(maxsize=20_000)
 def _letters_of(character: str) -> str:
     return "".join(each for each in comparable(character) if unicodedata.category(each)[0] in "LNM")

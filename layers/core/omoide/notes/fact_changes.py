@@ -17,7 +17,8 @@ from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
 from omoide.language.credentials import masked
-from omoide.language.whole_words import comparable, match
+from omoide.language.stretches import stands_whole
+from omoide.language.whole_words import comparable
 from omoide.notes.likeness import retells, subject_words
 from omoide.notes.sources import lines_drawn_from
 
@@ -276,9 +277,7 @@ class Offer:
     def sources_among(self, said: Sequence[Message]) -> list[Message]:
         """Return the messages that hold the quote: as whole words if any does, since "no" is in "note"."""
         holding = [message for message in said if self.is_quoted_from(message.content)]
-        quote = comparable(self.quote)
-        whole = [message for message in holding if quote and match(quote, message.content) == "whole"]
-        return whole or holding
+        return [message for message in holding if stands_whole(self.quote, message.content)] or holding
 
     def as_fact(self, sources: Sequence[Message]) -> Fact:
         """Return the fact that `remember` keeps. Its caller's word that it is no secret is not enough."""

@@ -14,7 +14,8 @@ from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, Title
 from omoide.journal.summary import Line
-from omoide.transfer.arrivals import Arrival
+from omoide.language.stretches import places_of
+from omoide.transfer.arrivals import Arrival, Item
 from omoide.transfer.import_list import Import
 
 
@@ -37,6 +38,8 @@ class Admission:
                 yield admitted
 
     def _admit(self, arrival: Arrival) -> Arrival | None:
+        if self._rests_on_a_gap(arrival.item):
+            return None
         match arrival.item:
             case Message() as message:
                 return self._unless_forgotten(
@@ -51,6 +54,15 @@ class Admission:
                 return self._admit_line(arrival, line)
             case Title() as title:
                 return arrival if self._wants_title(title, arrival) else None
+
+    def _rests_on_a_gap(self, item: Item) -> bool:
+        """Say whether a note may be drawn from a part of a message that was hidden or erased here."""
+        if not isinstance(item, Fact | Line) or not (gaps := self._index.hides.parts(item.sources)):
+            return False
+        older = [message for message in self._index.messages.many(gaps) if message.batch != self._import.id]
+        if isinstance(item, Line):
+            return bool(older)
+        return any(each.id == item.quoted and not places_of(item.quote, each.content) for each in older)
 
     def _unless_forgotten(self, arrival: Arrival, rule: Callable[[Iterator[bool]], bool]) -> Arrival | None:
         """Apply what became of a record's origins. `rule` says whether one of them decides, or only all."""

@@ -14,6 +14,7 @@ from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.format1 import stage_of
 from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Message, Role, Stage, Title, message_id
 from omoide.journal.operations import Hide
+from omoide.journal.parts import Part
 from omoide.journal.summary import Line
 from omoide.transfer.exporting import MAX_IDS, MAX_RECORDS, MAX_VERSIONS, MESSAGE_ID, parse_exported
 from omoide.transfer.readers.plain_text import check_is_summary
@@ -21,6 +22,7 @@ from omoide.transfer.readers.times import CLOCK_MARGIN
 
 Item = Message | Fact | Line | Title
 _PARTS = ("messages", "facts", "summary", "titles", "lines", "hides")
+_MAX_HIDDEN_PARTS = 2000  # of one message
 _HIDE_ID = r"h\w{1,40}"
 UNRECORDED_HIDE = "h" + digest("format 1")  # stands for all the acts of an export that did not record them
 
@@ -37,6 +39,7 @@ class Arrival:
     refused: bool = False
     # A fact's earlier wordings: each with when it was changed, and the fact's sources until then.
     versions: tuple[tuple[str, datetime, tuple[str, ...]], ...] = ()
+    hidden_parts: tuple[tuple[str, str], ...] = ()  # of a message: the ids of a part, and of its hide
 
 
 @dataclass(frozen=True)
@@ -156,9 +159,19 @@ def _exported(kind: type[Item], given: Fields) -> Arrival:
         for each in given.objects("versions", MAX_VERSIONS)
     )
     stage = stage_of(given.text("stage") or "held") if kind is Message else None
+    parts = tuple(_hidden_parts(item, given)) if isinstance(item, Message) else ()
     return Arrival(
-        item, stage, hidden_by, request_for, given.flag("replaced"), given.flag("refused"), versions
+        item, stage, hidden_by, request_for, given.flag("replaced"), given.flag("refused"), versions, parts
     )
+
+
+def _hidden_parts(message: Message, given: Fields) -> Iterator[tuple[str, str]]:
+    for each in given.objects("hidden_parts", _MAX_HIDDEN_PARTS):
+        part = Part(message.id, each.integer("start", 0, 10**6), each.integer("end", 0, 10**6))
+        if not part.fits(message.content):
+            raise each.error("start", 'and "end" must enclose whole characters of the message', "bad_format")
+        each.text("hidden_by", required=True)
+        yield part.id, each.matching("hidden_by", _HIDE_ID, "the id of a hide")
 
 
 def _without_instruction(arrival: Arrival) -> Arrival:

@@ -17,6 +17,7 @@ from omoide.index.store import Index
 from omoide.journal.entries import FORMAT, Memory
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.messages import Message, Receipt, Title
+from omoide.journal.parts import Part, with_gaps
 from omoide.journal.records import dumps
 from omoide.journal.summary import Line
 from omoide.memory.commits import current
@@ -30,7 +31,8 @@ _Records = list[dict[str, Any]]
 MAX_IDS = 10_000  # in one record's list
 MESSAGE_ID, FACT_ID = "m[0-9a-f]{16}", "f[0-9a-f]{10}"
 _Kind = TypeVar("_Kind")
-_NOT_EXPORTED = ("key", "unseen", "batch")  # they mean something only in the installation that wrote them
+# They mean something only in the installation that wrote them.
+_NOT_EXPORTED = ("key", "unseen", "batch", "more_may_remain")
 _IDS: dict[type, str] = {Message: MESSAGE_ID, Fact: FACT_ID, Line: r"s\w{1,32}", Title: r"t\w{1,32}"}
 _MAX_BYTES = {
     (Message, "content"): 300_000,  # omoide's own answers can be longer than a message from elsewhere
@@ -78,9 +80,32 @@ def _hides(index: Index, after: str) -> _Records:
 
 def _messages(index: Index, after: str) -> _Records:
     heads = index.messages.page(after, MAX_RECORDS + 1, only_visible=False)
-    messages = index.messages.many(page_of_messages(heads))
+    messages = index.messages.as_stored(page_of_messages(heads))
     stages = index.messages.stages(message.id for message in messages)
-    return [record | {"stage": stages[record["id"]]} for record in _with_states(index, messages)]
+    records = {each["id"]: each | {"stage": stages[each["id"]]} for each in _with_states(index, messages)}
+    gaps = index.hides.parts(records)
+    for message in messages:
+        if message.id in gaps:
+            records[message.id] |= _with_parts(index, message)
+    return list(records.values())
+
+
+def _with_parts(index: Index, stored: Message) -> dict[str, Any]:
+    """Return a message's text with a gap for each erased part, and where in that its hidden parts are."""
+    erased = index.hides.erased_parts([stored.id]).get(stored.id, [])
+    hidden = index.hides.hidden_parts([stored.id]).get(stored.id, [])
+
+    def moved(place: int, gaps_before: int) -> int:
+        before = Part(stored.id, 0, place).words_in(stored.content)
+        return size(with_gaps(before, (part for part in erased if part.start < gaps_before)))
+
+    parts = [
+        {"start": moved(part.start, part.start + 1), "end": moved(part.end, part.end), "hidden_by": act.id}
+        for part in hidden
+        for act in index.hides.acts_hiding([part.id])
+    ]
+    with_words = [part for part in parts if part["start"] != part["end"]]
+    return {"content": with_gaps(stored.content, erased), "hidden_parts": with_words}
 
 
 def _facts(index: Index, after: str) -> _Records:

@@ -99,7 +99,7 @@ def _decisions(body: Body, this: Import, now: datetime) -> Iterator[Decision]:
 def _weight(arrival: Arrival) -> int:
     """Return about how many bytes of an entry it takes."""
     operations = 1 + len(arrival.versions) + len(arrival.hidden_by) + len(arrival.request_for)
-    return size(dumps([arrival.item, arrival.versions])) + _OPERATION_BYTES * operations
+    return size(dumps([arrival.item, arrival.versions, arrival.hidden_parts])) + _OPERATION_BYTES * operations
 
 
 def _storing(arrivals: Sequence[Arrival], this: Import, index: Index) -> list[op.Operation]:
@@ -159,6 +159,10 @@ def _leaving_out(arrivals: Sequence[Arrival]) -> Iterator[op.Operation]:
     for hide in dict.fromkeys(id for each in arrivals for id in each.hidden_by + each.request_for):
         hidden = tuple(each.item.id for each in arrivals if hide in each.hidden_by)
         yield op.Hide(hide, hidden, tuple(each.item.id for each in arrivals if hide in each.request_for))
+    parts = defaultdict(list)
+    for part, hide in (pair for each in arrivals for pair in each.hidden_parts):
+        parts[hide].append(part)
+    yield from (op.Hide(hide, tuple(ids)) for hide, ids in parts.items())
     if replaced := tuple(each.item.id for each in arrivals if each.replaced and not _has_replacement(each)):
         yield op.Replace(replaced)
     if refused := tuple(each.item.id for each in arrivals if each.refused):
