@@ -68,7 +68,7 @@ def get_search(request: Request) -> dict[str, Any]:
 
     zone = request.given.zone("timezone") or request.account.now(request.services).tzinfo or UTC
     wanted = Search.parse(request.given, "q", zone)
-    if not (wanted.query.strip() or wanted.period):
+    if not (wanted.queries or wanted.period):
         raise request.given.error("q", 'is needed, unless there is a "from" or a "to"', "missing")
     found = search(request.memory, wanted, request.services)
     with cached(request.memory, request.services) as index:

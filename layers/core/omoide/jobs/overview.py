@@ -12,17 +12,17 @@ from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.memory.views import LATEST, fact_json, page_of_facts
 from omoide.notes.edit_summary import summary_json
-from omoide.recall.facts import facts_matching
+from omoide.recall.facts import filtered
 
 
 def show_memory(memory: Memory, query: str, after: str, services: Services) -> dict[str, Any]:
-    """Return the notes; given a query, only the facts that it finds. The current ones come in pages."""
+    """Return the notes; given a query, only the facts with all its words. The current ones come in pages."""
     link = Link.load(memory.user, services)
     with current(memory, services) as index:
         if query.strip():
-            matching = facts_matching(index, query, index.facts.count())
+            matching = filtered(index.facts.visible(), query)
             found = [fact for fact in matching if not fact.ended]
-            ended = [fact for fact in matching if fact.ended][:LATEST]
+            ended = [fact for fact in matching if fact.ended][::-1][:LATEST]
         else:
             found, ended = index.facts.current(), index.facts.latest_ended(LATEST)
         found = _after(index, found, after) if after else found

@@ -101,6 +101,10 @@ def simplified(text: str) -> str:
     return _THOUSANDS_COMMA.sub("", text.lower())
 
 
+def in_hiragana(text: str) -> str:
+    return text.translate(_HIRAGANA)
+
+
 def _as_name(stop_word: str) -> str:
     """Return a term that no other word has: "US" must not meet the stem of "use"."""
     return stop_word + "0"
@@ -155,7 +159,7 @@ def _pieces(script: str | None, run: str) -> Word:
         case "ascii":
             return (_stem(run),)
         case "kana":
-            return _grams(run.translate(_HIRAGANA), 2) if run[1:] else ()
+            return _grams(in_hiragana(run), 2) if run[1:] else ()
         case "han":
             return tuple(dict.fromkeys((*run, *_grams(run, 2))))
         case "hangul":  # particles are written onto the word, which may be one syllable

@@ -1,5 +1,6 @@
 """The facts that a question or a search is about, and the messages that facts show to be outdated."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
@@ -9,8 +10,10 @@ from typing import NamedTuple
 from omoide.index.embeddings import Nearest
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
-from omoide.recall.query import Query, search_words, weights
+from omoide.language.terms import content_words, simplified, terms
+from omoide.recall.query import Query, both_ends, search_words, weights
 from omoide.recall.ranking import in_turn
+from omoide.recall.sought import sought_in
 
 MAX_FACTS = 12
 _LEAST_OF_THE_BEST = 0.25
@@ -83,9 +86,34 @@ def _end_of(fact: Fact, today: date) -> date | None:
     return fact.until if fact.until and fact.until < today else None
 
 
-def facts_matching(index: Index, text: str, limit: int = MAX_FACTS) -> list[Fact]:
-    """Return the facts that a search for the text finds, best first. Some may have ended."""
-    return _best(index, weights(search_words(text)), limit)
+def facts_matching(index: Index, text: str) -> list[Fact]:
+    """Return the facts that hold a word of a search, best first. Some may have ended."""
+    sought = sought_in(text)
+
+    def holds_a_word(words: str) -> bool:
+        found = terms(words)
+        return any(word.has_pieces_in(found) and word.is_in_order_in(words) for word in sought)
+
+    best = _best(index, weights(search_words(text)), 3 * MAX_FACTS)
+    return [fact for fact in best if holds_a_word(_words_of(fact))][:MAX_FACTS]
+
+
+def filtered(facts: Iterable[Fact], text: str) -> list[Fact]:
+    """Return those of the facts that hold every typed word, in any of its forms or as the start of one."""
+    typed = {word: content_words(word) for word in simplified(both_ends(text)).split()}
+    if any(typed.values()):  # then words like "the" do not count
+        typed = {word: its_terms for word, its_terms in typed.items() if its_terms}
+
+    def holds_all(words: str) -> bool:
+        plain = simplified(words)
+        rest = [each for word, each in typed.items() if not re.search(f"(?<![a-z]){re.escape(word)}", plain)]
+        return not rest or (all(rest) and set().union(*rest) <= terms(words))
+
+    return [fact for fact in facts if not fact.duplicate and holds_all(_words_of(fact))]
+
+
+def _words_of(fact: Fact) -> str:
+    return " ".join([fact.text, *fact.keywords])
 
 
 def _best(index: Index, wanted: Mapping[str, float], limit: int) -> list[Fact]:

@@ -36,11 +36,14 @@ class Result:
     highlights: list[Span]  # in the excerpt
     before: Message | None  # its neighbours in its conversation: the end of one, the start of the other
     after: Message | None
+    is_only_near: bool = False  # in meaning: it holds no word of the search
+    outdated: str = ""  # since when, if a fact that was drawn from it has ended
 
     def as_json(self, title: str) -> dict[str, Any]:
         return {
             **message_json(self.message),
             "title": title,
+            "near_in_meaning": self.is_only_near,
             "excerpt": self.excerpt,
             "highlights": [list(span) for span in self.highlights],
             "before": self.before and message_json(self.before),

@@ -1,42 +1,43 @@
 """Searching a memory, for a person or for a model: a page of excerpts, each with its neighbours."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
+from math import inf
 from typing import Any, NamedTuple, Self
 
 from omoide.base.fields import Fields
+from omoide.index.embeddings import Nearest
 from omoide.index.heads import Head
 from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import rarity
 from omoide.index.store import Index
-from omoide.index.vectors import Meaning
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
 from omoide.language.dates import terms_besides_dates
-from omoide.language.terms import Word
 from omoide.language.whole_words import comparable
 from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json
-from omoide.recall.embedding import by_passage, meanings_of
-from omoide.recall.facts import facts_matching
+from omoide.recall.embedding import NEAR, by_passage, meanings_of
+from omoide.recall.facts import facts_matching, near_in_meaning, outdated_among, with_successors
 from omoide.recall.hits import Hits, Side, Terms, terms_of
 from omoide.recall.query import both_ends, periods_in, search_words, weights
-from omoide.recall.ranking import timeliness
+from omoide.recall.ranking import in_turn, timeliness
 from omoide.recall.results import Result, results_for
+from omoide.recall.sought import Sought, sought_in
 
 MAX_LIMIT = 50
 _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 MAX_READ = 2000  # for each term: of the person's passages, and as many of the others
-# Of a word that is searched for in pieces, this share of them must match, or this many.
-_ENOUGH_OF_A_WORD, _ENOUGH_PIECES = 0.4, 3
+_MOST_CHECKED = 200  # messages that are read, to see that the pieces of a word are in order
 _ELSEWHERE_IN_THE_MESSAGE, _NEXT_TO_IT = 0.7, 0.3  # the share of a term's worth that counts from there
 _LEAST_OF_THE_BEST = 0.2
-_MEANING, _NEAR_ENOUGH, _MAX_BY_MEANING_ALONE = 0.8, 0.7, 5
+_MEANING, _MAX_BY_MEANING_ALONE = 0.8, 5
 _PERSON = 1.2
 _HALVING_BYTES = 6000  # a message this long is that much likelier to hold a word by chance
 
@@ -46,17 +47,18 @@ _RESULTS_READ = 20
 
 @dataclass(frozen=True)
 class Search:
-    query: str
+    queries: Sequence[str]  # a message that any of them finds is found
     start: datetime | None = None
     end: datetime | None = None  # the first moment that is left out
     limit: int = 20
     after: str = ""  # the `next` of the page before
     zone: tzinfo = UTC  # for "yesterday" in the query
+    speaker: str = ""  # "user", "assistant", or a name that an import gave
     for_model: bool = False  # which is not shown credentials
     without: Collection[str] = ()  # the ids of messages and facts that count as not being there
 
     @classmethod
-    def parse(cls, given: Fields, query_field: str, zone: tzinfo, default_limit: int = 20) -> Self:
+    def parse(cls, given: Fields, query_field: str, zone: tzinfo, more_queries: Sequence[str] = ()) -> Self:
         """Read a search. A `to` that is a day takes in all of that day."""
         start = given.time("from", zone) if given.has("from") else None
         end = given.time("to", zone) if given.has("to") else None
@@ -64,9 +66,18 @@ class Search:
             end += timedelta(days=1)
         if start and end and end < start:
             raise given.error("to", 'must not be before "from"', "too_low")
-        query = given.text(query_field)
+        queries = [both_ends(each) for each in (given.text(query_field), *more_queries) if each.strip()]
         after = str(given.integer("after", 0, 1_000_000))
-        return cls(query, start, end, given.integer("limit", 1, MAX_LIMIT, default_limit), after, zone)
+        limit, speaker = given.integer("limit", 1, MAX_LIMIT, 20), given.text("speaker", 200).strip()
+        return cls(queries, start, end, limit, after, zone, speaker.casefold())
+
+    def takes(self, passage: Traits) -> bool:
+        """Say whether a passage is of the right speaker and time, whatever its words."""
+        if passage.message_id in self.without:
+            return False
+        role, name = "user" if passage.by_person else "assistant", passage.speaker.casefold()
+        start, end = self.period or (-inf, inf)
+        return self.speaker in ("", role, name, *name.split()) and start <= passage.time < end
 
     @property
     def period(self) -> Period | None:
@@ -81,6 +92,7 @@ class Found:
     facts: list[Fact]  # only on the first page
     total: int  # of messages, on all pages
     total_is_exact: bool  # or else there are more, which a shorter period would reach
+    near: int  # how many of the total hold no word, and are only near in meaning
     next: str | None
 
     def as_json(self, titles: Mapping[str, str]) -> dict[str, Any]:
@@ -96,104 +108,138 @@ class Found:
         }
 
 
+class _Matches(NamedTuple):
+    passages: list[Traits]  # the best of each message
+    is_complete: bool = True  # not if there are more than are read
+    near: Sequence[Traits] = ()  # of messages that hold no word
+
+
 def search(memory: Memory, wanted: Search, services: Services) -> Found:
-    """Return a page of the messages that match, best first.
+    """Return a page of the messages that match, best first, and then a few that are only near in meaning.
 
-    With no query, they are those of the period, oldest first; with neither, all of them, newest first.
+    With no query, they are those of the period; with neither, all of them, newest first.
     """
-    words = search_words(wanted.query)
-    meaning = next(iter(meanings_of([wanted.query] if words else [], services)), None)
+    with_words = [query for query in wanted.queries if search_words(query)]
+    meanings = dict(zip(with_words, meanings_of(with_words, services), strict=False))
     now, skipped = services.now().astimezone(wanted.zone), int(wanted.after or 0)
+    terms = weights(word for query in with_words for word in search_words(query))
     with commits.current(memory, services) as index:
-        passages, is_complete = _matches(index, wanted, meaning, now)
+        nearest = {query: index.embeddings.nearest(meanings.get(query)) for query in wanted.queries}
+        each = [_matches(index, wanted, query, nearest[query], now) for query in wanted.queries]
+        matches = _together(each, wanted.limit) if each else _without_words(index, wanted)
+        passages, near = matches.passages, {passage.message_id for passage in matches.near}
         on_page = passages[skipped : skipped + wanted.limit]
-        page = results_for(index, on_page, weights(words), without=wanted.without, for_model=wanted.for_model)
-        facts = (
-            [] if skipped else [f for f in facts_matching(index, wanted.query) if f.id not in wanted.without]
-        )
+        page = results_for(index, on_page, terms, without=wanted.without, for_model=wanted.for_model)
+        outdated = outdated_among(index, {result.message.id for result in page}, now.date())
+        ended = [fact for each in outdated.values() for fact in each.facts]
+        facts = [] if skipped else [f for f in _facts(index, nearest, ended) if f.id not in wanted.without]
+    labels = {id: each.label for id, each in outdated.items()}
+    page = [
+        replace(result, is_only_near=result.message.id in near, outdated=labels.get(result.message.id, ""))
+        for result in page
+    ]
     read = skipped + len(page)
-    return Found(
-        page, facts, len(passages), is_complete, str(read) if page and read < len(passages) else None
+    following = str(read) if page and read < len(passages) else None
+    return Found(page, facts, len(passages), matches.is_complete, len(near), following)
+
+
+def _facts(index: Index, nearest: Mapping[str, Nearest], outdating: Sequence[Fact]) -> list[Fact]:
+    by_words = in_turn(facts_matching(index, query) for query in nearest)
+    by_meaning = in_turn(near_in_meaning(index, each, NEAR) for each in nearest.values())
+    return with_successors(
+        index, [*by_words, *by_meaning[:_MAX_BY_MEANING_ALONE], *(outdating if nearest else ())]
     )
 
 
-def _matches(index: Index, wanted: Search, meaning: Meaning | None, now: datetime) -> "Matches":
-    text, period, without = both_ends(wanted.query), wanted.period, wanted.without
-    if not text.strip():
-        return _of_period(index, period, without) if period else _latest(index, without)
-    named, closeness = (
-        periods_in(text, now),
-        {n: min(1, z / 4) for n, z in by_passage(index, index.embeddings.nearest(meaning)).items()},
-    )
-    by_words = _of_words(
-        index.passages, search_words(text), closeness, within=period, favoured=named, without=without
-    )
+def _together(each: Sequence[_Matches], limit: int) -> _Matches:
+    """Return the matches of all the queries, in turn. Those only near in meaning end the first page."""
+    by_words = _one_of_each_message(in_turn(found.passages for found in each))
+    near = _one_of_each_message([*by_words, *in_turn(found.near for found in each)])[len(by_words) :]
+    place = limit - min(len(near), limit // 4)
+    is_complete = all(found.is_complete for found in each)
+    return _Matches(by_words[:place] + near + by_words[place:], is_complete, near)
+
+
+def _one_of_each_message(passages: Iterable[Traits]) -> list[Traits]:
+    by_message: dict[str, Traits] = {}
+    for passage in passages:
+        by_message.setdefault(passage.message_id, passage)
+    return list(by_message.values())
+
+
+def _matches(index: Index, wanted: Search, query: str, nearest: Nearest, now: datetime) -> _Matches:
+    named = periods_in(query, now)
+    by_words = _of_words(index, wanted, query, by_passage(index, nearest), named)
     if not named:
-        return by_words._replace(passages=_with_phrase_first(index, by_words.passages, text))
-    if terms_besides_dates(text):
+        return by_words._replace(passages=_with_phrase_first(index, by_words.passages, query))
+    if terms_besides_dates(query):
         return by_words
     # A date alone asks for what was said then, and for the messages that mention that date.
-    dated = (_of_period(index, each, without) for each in ([period] if period else named))
-    then = next((found for found in dated if found.passages), Matches([], True))
-    listed = {passage.message_id for passage in then.passages}
-    others = [passage for passage in by_words.passages if passage.message_id not in listed]
-    return Matches(then.passages + others, then.is_complete and by_words.is_complete)
+    dated = (_of_period(index, wanted, each) for each in ([wanted.period] if wanted.period else named))
+    then = next((found for found in dated if found.passages), _Matches([]))
+    return _Matches(then.passages + by_words.passages, then.is_complete and by_words.is_complete)
 
 
-class Matches(NamedTuple):
-    passages: list[Traits]  # the best of each message
-    is_complete: bool  # not if there are more than are read
+def _without_words(index: Index, wanted: Search) -> _Matches:
+    if wanted.period:
+        return _of_period(index, wanted, wanted.period)
+    return _listed(index, wanted, index.messages.page("", MAX_READ, newest_first=True))
 
 
-def _of_period(index: Index, period: Period, without: Collection[str]) -> Matches:
-    """Return the messages of a period, oldest first."""
+def _of_period(index: Index, wanted: Search, period: Period) -> _Matches:
+    """Return the messages of a period, oldest first. A model's first page is a sample of all its days."""
     heads = index.messages.page("", MAX_READ, start=datetime.fromtimestamp(period[0], UTC))
-    return _listed(index, [head for head in heads if head.time < period[1]], without)
+    listed = _listed(index, wanted, [head for head in heads if head.time < period[1]])
+    if not wanted.for_model:
+        return listed
+    said = listed.passages
+    if not listed.is_complete:
+        said = list(filter(wanted.takes, index.passages.traits(index.passages.said_in(period, MAX_READ))))
+    return listed._replace(passages=_one_of_each_message([*_sample(said, wanted), *listed.passages]))
 
 
-def _latest(index: Index, without: Collection[str]) -> Matches:
-    """Return the messages, newest first."""
-    return _listed(index, index.messages.page("", MAX_READ, newest_first=True), without)
+def _sample(passages: Iterable[Traits], wanted: Search) -> list[Traits]:
+    """Return a page of passages, oldest first, from each day in turn: the person's longest come first."""
+    by_day = defaultdict(list)
+    for passage in sorted(passages, key=lambda each: (each.by_person, each.size), reverse=True):
+        by_day[datetime.fromtimestamp(passage.time, wanted.zone).date()].append(passage)
+    days = [by_day[day] for day in sorted(by_day)]
+    if len(days) > wanted.limit:
+        days = [days[place * (len(days) - 1) // max(1, wanted.limit - 1)] for place in range(wanted.limit)]
+    return sorted(in_turn(days)[: wanted.limit], key=lambda passage: (passage.time, passage.number))
 
 
-def _listed(index: Index, heads: Sequence[Head], without: Collection[str]) -> Matches:
-    numbers = index.passages.first_of(head.id for head in heads if head.id not in without)
-    by_message = {passage.message_id: passage for passage in index.passages.traits(numbers.values())}
-    return Matches([by_message[head.id] for head in heads if head.id in by_message], len(heads) < MAX_READ)
+def _listed(index: Index, wanted: Search, heads: Sequence[Head]) -> _Matches:
+    numbers = index.passages.first_of(head.id for head in heads)
+    found = {each.message_id: each for each in filter(wanted.takes, index.passages.traits(numbers.values()))}
+    return _Matches([found[head.id] for head in heads if head.id in found], len(heads) < MAX_READ)
 
 
 def _of_words(
-    passages: Passages,
-    words: Sequence[Word],
-    closeness: Mapping[int, float],
-    *,
-    within: Period | None,
-    favoured: Sequence[Period],
-    without: Collection[str],
-) -> Matches:
-    """Return the messages that hold one of the words, or are very near in meaning."""
-    found, is_complete = _hits(passages, weights(words), within)
-    nearest = sorted(closeness, key=closeness.__getitem__, reverse=True)[:_MAX_BY_MEANING_ALONE]
-    numbers = _holding_a_word(found, words) | {n for n in nearest if closeness[n] > _NEAR_ENOUGH}
-    candidates = [
-        passage
-        for passage in passages.traits(sorted(numbers))
-        if passage.message_id not in without and (not within or within[0] <= passage.time < within[1])
-    ]
-    scores = _scores(candidates, terms_of(numbers, found))
-    best = max(scores.values(), default=0) or 1
-    match = {number: score / best + _MEANING * closeness.get(number, 0) for number, score in scores.items()}
+    index: Index, wanted: Search, query: str, nearness: Mapping[int, float], favoured: Sequence[Period]
+) -> _Matches:
+    """Return the messages that hold a word of the query, best first, and those that are near in meaning."""
+    found, is_complete = _hits(index.passages, weights(search_words(query)), wanted.period)
+    terms = terms_of({number for hits in found for number in hits.numbers}, found)
+    held = _words_held(sought_in(query), terms)
+    candidates = list(filter(wanted.takes, index.passages.traits(held)))
+    scores = _scores(candidates, terms)
+    best, nearest = max(scores.values(), default=0) or 1, max([NEAR, *nearness.values()])
+    match = {n: score / best + _MEANING * nearness.get(n, 0) / nearest for n, score in scores.items()}
 
     def worth(passage: Traits) -> tuple[float, float]:
         score = match[passage.number] * (1 + timeliness(passage.time, favoured))
         score /= 1 + passage.message_size / _HALVING_BYTES
         return score * (_PERSON if passage.by_person else 1), passage.time
 
-    by_message: dict[str, Traits] = {}
-    for passage in sorted(candidates, key=worth, reverse=True):
-        if match[passage.number] >= _LEAST_OF_THE_BEST:
-            by_message.setdefault(passage.message_id, passage)
-    return Matches(list(by_message.values()), is_complete)
+    strong = [passage for passage in candidates if match[passage.number] >= _LEAST_OF_THE_BEST]
+    best_first = _one_of_each_message(sorted(strong, key=worth, reverse=True))
+    holding = _with_pieces_in_order(index, best_first, held)
+    others = {number for number in nearness if nearness[number] >= NEAR}.difference(p.number for p in holding)
+    near = sorted(
+        filter(wanted.takes, index.passages.traits(others)), key=lambda each: -nearness[each.number]
+    )
+    return _Matches(holding, is_complete, near[:_MAX_BY_MEANING_ALONE])
 
 
 def _hits(passages: Passages, wanted: Mapping[str, float], within: Period | None) -> tuple[list[Hits], bool]:
@@ -215,15 +261,28 @@ def _hits(passages: Passages, wanted: Mapping[str, float], within: Period | None
     return found, not any(cut_short.values())
 
 
-def _holding_a_word(found: Sequence[Hits], words: Sequence[Word]) -> set[int]:
-    """Return the passages that hold a word, or a good part of one: one small piece is no match."""
-    holders = {hits.term: hits.numbers for hits in found}
-    numbers: set[int] = set()
-    for word in words:
-        pieces = Counter(number for term in word for number in holders.get(term, ()))
-        enough = min(_ENOUGH_OF_A_WORD * len(word), _ENOUGH_PIECES)
-        numbers.update(number for number, count in pieces.items() if count >= enough)
-    return numbers
+def _words_held(words: Sequence[Sought], terms: Mapping[int, Terms]) -> dict[int, list[Sought]]:
+    """Return the passages that hold enough pieces of a word, each with those words."""
+
+    @cache
+    def words_among(pieces: frozenset[str]) -> list[Sought]:
+        return [word for word in words if word.has_pieces_in(pieces)]
+
+    return {number: held for number in terms if (held := words_among(frozenset(terms[number])))}
+
+
+def _with_pieces_in_order(
+    index: Index, passages: Sequence[Traits], held: Mapping[int, Sequence[Sought]]
+) -> list[Traits]:
+    """Return the passages, less those that have a word's pieces by chance, as パスとスタンプ has パスタ's."""
+    doubtful = [each for each in passages if all(word.patterns for word in held[each.number])]
+    words = {each.message_id: held[each.number] for each in doubtful[:_MOST_CHECKED]}
+    by_chance = {
+        message.id
+        for message in index.messages.many(words)
+        if not any(word.is_in_order_in(message.content) for word in words[message.id])
+    }
+    return [passage for passage in passages if passage.message_id not in by_chance]
 
 
 def _scores(candidates: Sequence[Traits], terms: Mapping[int, Terms]) -> dict[int, float]:

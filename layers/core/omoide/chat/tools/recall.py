@@ -1,13 +1,13 @@
 """The `recall` tool: searching the facts and past messages."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Self
 
 from omoide.base.fields import Fields
 from omoide.base.text import clip, size
-from omoide.chat.tools.definition import OverMcp, OwnTool, Result, ToolWork, extended, schema, text
+from omoide.chat.tools.definition import OverMcp, OwnTool, Result, ToolWork, extended, schema, text, texts
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 RESULT_BYTES = 16_000
 _MAX_HITS = 20
-_HIT_BYTES = 800  # what a hit takes, as a rule, with its neighbours
+_MAX_QUERIES, _QUERY_BYTES = 8, 2000
+_HIT_BYTES = 800  # the most that an excerpt takes, as a rule
+# Only the best hits come with their neighbours, and those too short to be understood alone.
+_HITS_WITH_NEIGHBOURS, _TOO_SHORT_BYTES = 3, 30
 _SUMMARY_BYTES = 6000
 _MOST_STANDING = 50
 
@@ -58,10 +61,13 @@ class Recall(OwnTool):
         "recall",
         "Search the user's facts and past messages. Use it before saying that you do not know or remember "
         "something about them, and to count or list; and, if your notes are incomplete, before any advice "
-        "that their likes, needs or circumstances could change. It matches words, not meanings, and people "
-        "seldom name the topic: search for the words that they would have used in passing, one subject a "
-        "call. If that misses, search again with other words, or in another language.",
-        query=text("A few keywords. Leave out for all of a period."),
+        "that their likes, needs or circumstances could change. People seldom name the topic, so give several "
+        "wordings at once: the words that they would have used in passing, and those of another language.",
+        queries=texts(
+            f"Up to {_MAX_QUERIES}, each a few keywords. Leave out to sample a period."
+        ),
+        query=text("In place of one of those."),
+        speaker=text('Only what "user", "assistant" or somebody of this name said. To count, give "user".'),
         after=text('The "next" of the last page.'),
         **{"from": text("First day, YYYY-MM-DD."), "to": text("Last day.")},
     )
@@ -85,34 +91,43 @@ def _recall(reader: Reader, given: Fields) -> Result:
 
     most = max(2, min(_MAX_HITS, reader.room // _HIT_BYTES))
     limit = min(most, given.integer("limit", 1, _MAX_HITS, most))
-    wanted = Search.parse(given, "query", reader.zone)
+    wanted = Search.parse(given, "query", reader.zone, given.texts("queries", _MAX_QUERIES, _QUERY_BYTES))
     wanted = replace(wanted, limit=limit, for_model=True, without=reader.without)
     found = search(reader.memory, wanted, reader.services)
     return {
         "facts": [fact_for_model(fact) for fact in found.facts[:most]],
-        "messages": [_hit(hit, reader.room // len(found.results), reader.zone) for hit in found.results],
-        "total": found.total,
+        "messages": list(_hits(found.results, reader)),
+        "total": found.total - found.near,
         **({} if found.total_is_exact else {"note": "There are more. A shorter period reaches them."}),
         "next": found.next,
     }
 
 
-def _hit(result: "results.Result", room: int, zone: tzinfo) -> Result:
-    whole = result.message.content
-    hit = message_for_model(result.message, whole if size(whole) <= room else result.excerpt, zone)
-    if hit["content"] != whole:
-        hit["shortened"] = True
-    for side, neighbour in (("before", result.before), ("after", result.after)):
-        if neighbour:
-            hit[side] = neighbour_for_model(neighbour, neighbour.content)
-    return hit
+def _hits(found: Sequence["results.Result"], reader: Reader) -> Iterator[Result]:
+    listed = {result.message.id for result in found}
+    for place, result in enumerate(found):
+        whole = result.message.content
+        fits = size(whole) <= reader.room // len(found)
+        hit = message_for_model(result.message, whole if fits else result.excerpt, reader.zone)
+        remarks = {
+            "shortened": hit["content"] != whole,
+            "near_in_meaning": result.is_only_near,
+            "status": result.outdated,
+        }
+        hit |= {name: remark for name, remark in remarks.items() if remark}
+        for side, neighbour in (("before", result.before), ("after", result.after)):
+            is_needed = place < _HITS_WITH_NEIGHBOURS or (side == "before" and size(whole) < _TOO_SHORT_BYTES)
+            if neighbour and is_needed and neighbour.id not in listed:
+                hit[side] = neighbour_for_model(neighbour, neighbour.content)
+                listed.add(neighbour.id)
+        yield hit
 
 
 def message_for_model(message: Message, content: str, zone: tzinfo) -> Result:
     speaker = {"name": message.name} if message.name else {}
     if message.app:
         speaker = {"kind": "app", "app": message.app}
-    at = message.at.astimezone(zone).isoformat()
+    at = message.at.astimezone(zone).isoformat(timespec="minutes")
     return {"id": message.id, "kind": message.role, **speaker, "at": at, "content": content}
 
 
