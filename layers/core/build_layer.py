@@ -63,6 +63,11 @@ def _name_by_processor(folder: Path, processor: str) -> None:
     (pdfium / "libpdfium.so").rename(pdfium / f"libpdfium-{processor}.so")
     before, after = (pdfium / "bindings.py").read_text("utf-8").split("name = 'pdfium',")
     (pdfium / "bindings.py").write_text(f"{before}name = 'pdfium-' + os.uname().machine,{after}", "utf-8")
+    vec = folder / "sqlite_vec"
+    (vec / processor).mkdir()
+    (vec / "vec0.so").rename(vec / processor / "vec0.so")  # SQLite finds the entry point by the file's name
+    before, after = (vec / "__init__.py").read_text("utf-8").split('"vec0")')
+    (vec / "__init__.py").write_text(f'import os\n{before}os.uname().machine, "vec0"){after}', "utf-8")
 
 
 def prune(layer: Path) -> None:

@@ -18,6 +18,9 @@ from omoide.language.terms import content_words, long_numbers, terms
 _SOMEONES_NAME = 25  # messages may hold a word, and it still be that of one person or one affair
 _MOST_WITH_A_TEXT = 1000
 _MOST_FACTS = 100
+# In standard deviations. Any text has some that are fairly near, so only those that stand well out count.
+_NEAR, _MOST_FOR_MEANING = 4.5, 8
+_COMPARED, _OFFERED_FOR_EACH = 5, 5
 _LINKED = 1000.0  # above any score by words
 
 
@@ -30,7 +33,7 @@ class Candidate(NamedTuple):
 
 def maybe(index: Index, found: Selection) -> list[Candidate]:
     """Return the things that stay but may tell of what goes, best first."""
-    offered = [*_linked(index, found), *_sharing_words(index, found)]
+    offered = [*_linked(index, found), *_sharing_words(index, found), *_near_in_meaning(index, found)]
     best: dict[str, Candidate] = {}
     for candidate in sorted(offered, key=lambda each: (-each.score, each.id)):
         if candidate.id not in found.why and candidate.id not in found.target.spared:
@@ -45,6 +48,16 @@ def _linked(index: Index, found: Selection) -> Iterator[Candidate]:
     for id, why in found.doubtful.items():
         if id in visible or why == "earlier_wording":
             yield Candidate(id, why, 0 if why == "part_of_a_word" else _LINKED)
+
+
+def _near_in_meaning(index: Index, found: Selection) -> Iterator[Candidate]:
+    """Yield what is nearest to the facts that go, and to the latest of the person's messages that do."""
+    said = [each.id for each in reversed(index.messages.heads(found.messages)) if each.role == "user"]
+    for nearest in index.embeddings.near_to([*sorted(found.facts)[:_COMPARED], *said[:_COMPARED]]):
+        nearness = {**nearest.messages, **nearest.facts}
+        staying = index.visible(id for id in nearness if nearness[id] >= _NEAR and id not in found.why)
+        for id in sorted(staying, key=nearness.__getitem__, reverse=True)[:_OFFERED_FOR_EACH]:
+            yield Candidate(id, "near_in_meaning", min(nearness[id], _MOST_FOR_MEANING))
 
 
 def _sharing_words(index: Index, found: Selection) -> Iterator[Candidate]:

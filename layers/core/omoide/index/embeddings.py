@@ -64,6 +64,21 @@ class Embeddings(Heads):
                 return self._nearest(meaning.code, self._segments.retrying(lambda: self._sealed(in_a_hurry)))
         return Nearest()
 
+    def near_to(self, ids: Sequence[str]) -> Iterator[Nearest]:
+        """Yield what is nearest to each of these messages and facts that has been embedded."""
+        sealed = self._segments.retrying(lambda: self._sealed(in_a_hurry=False))
+        codes = self._column(
+            f"select code from fact_vectors join facts using (seq) where id {IN}", json_list(ids)
+        )
+        for place in (HEAD, *sealed):
+            of_messages = (
+                f"select code from {place}.vectors where seq in (select seq from messages where id {IN})"
+            )
+            codes += self._column(of_messages, json_list(ids))
+        for code in filter(None, codes):
+            is_exact = len(code) == DIMENSIONS
+            yield self._nearest(code if is_exact else vectors.code_from(code, self._centre()), sealed)
+
     def _sealed(self, in_a_hurry: bool) -> list[str]:
         """Attach the segments of vectors, the newest first, and return their names."""
         segments, attached = self._segments, set(self._db.db_names())

@@ -75,6 +75,16 @@ def bits_at_levels(code: bytes, centre: bytes) -> list[bytes]:
     return [_above(values, level * deviation) for level in LEVELS]
 
 
+def code_from(bits: bytes, centre: bytes) -> bytes:
+    """Return a code that lies roughly the way from the centre that these bits came from."""
+    values = [int(bit) * 2 - 1 for bit in f"{int.from_bytes(bits):0{BITS}b}"] + [0] * (DIMENSIONS - BITS)
+    for _ in range(_MIXING_ROUNDS):
+        sums, differences = values[: DIMENSIONS // 2], values[DIMENSIONS // 2 :]
+        values[::2], values[1::2] = map(add, sums, differences), map(sub, sums, differences)
+    way = array("b", encode(list(map(mul, values, _SIGNS))))
+    return array("b", map(add, way, array("b", centre))).tobytes()
+
+
 def _turned(code: bytes, centre: bytes) -> list[int]:
     """Return the way from the centre, rotated so that every bit says as much, whatever the model."""
     values = list(map(mul, map(sub, array("b", code), array("b", centre)), _SIGNS))

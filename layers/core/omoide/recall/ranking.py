@@ -18,7 +18,8 @@ _MAX_PERIODS = 3
 _PER_PERIOD = 150
 _TOLD_SOON_SECONDS = 86_400
 # What the nearest in meaning gets, of the best match in words.
-_MEANING, _MEANING_IF_IMPERSONAL = 1.5, 0.6
+_MEANING = 1.5
+_OTHERS_IF_IMPERSONAL = 0.4  # the share of that for what others said, if the question is about nobody
 _PLAINLY_NEAR = 4  # standard deviations. If nothing is that near, the nearest gets less.
 _MEANING_FAVOURS_SHORT = 0.4  # a long text is somewhat near to many questions
 _NEAREST_WITH_NEIGHBOURS, _NEIGHBOUR_IN_MEANING = 40, 1.3
@@ -74,13 +75,13 @@ def ranked(
     candidates = _Candidates(passages, query, shown)
     candidates.add(chain(nearness, *dated.values()))
     best_hit = _add_hits_and_neighbours(candidates, [totals(found) for found in sides])
-    by_meaning = _shares_by_meaning(candidates, nearness)
+    by_meaning = _shares_by_meaning(candidates, nearness, query)
 
     rare_word = rarity(1, passages.last)
     best_match = max(rare_word, best_hit)
     of_the_period = candidates.among(chain(*dated.values()))
     scores = Counter(_relevance(candidates.traits, terms_of(candidates.traits, chain(*sides))))
-    for_meaning = best_match * (_MEANING if query.is_personal else _MEANING_IF_IMPERSONAL)
+    for_meaning = _MEANING * best_match
     # Where words and meaning agree, each strengthens the other.
     scores.update({number: share * (for_meaning + scores[number]) for number, share in by_meaning.items()})
     scores.update(dict.fromkeys(of_the_period, _DATED * best_match))
@@ -119,7 +120,9 @@ def _add_hits_and_neighbours(candidates: _Candidates, sides: Sequence[Mapping[in
     return max(scores.values(), default=0)
 
 
-def _shares_by_meaning(candidates: _Candidates, nearness: Mapping[int, float]) -> dict[int, float]:
+def _shares_by_meaning(
+    candidates: _Candidates, nearness: Mapping[int, float], query: Query
+) -> dict[int, float]:
     """Return each near passage's share of the weight of meaning. What answers or follows it has one too."""
     traits, top = candidates.traits, max([_PLAINLY_NEAR, *nearness.values()])
     own = {
@@ -133,7 +136,9 @@ def _shares_by_meaning(candidates: _Candidates, nearness: Mapping[int, float]) -
         for neighbour, share in _shares(traits[number], traits):
             if neighbour != number:
                 shares[neighbour] = max(shares.get(neighbour, 0), own[number] * share * _NEIGHBOUR_IN_MEANING)
-    return shares
+    if query.is_personal:
+        return shares
+    return {n: share * (1 if traits[n].by_person else _OTHERS_IF_IMPERSONAL) for n, share in shares.items()}
 
 
 def _strong_enough(

@@ -61,11 +61,9 @@ class Recall(OwnTool):
         "recall",
         "Search the user's facts and past messages. Use it before saying that you do not know or remember "
         "something about them, and to count or list; and, if your notes are incomplete, before any advice "
-        "that their likes, needs or circumstances could change. People seldom name the topic, so give several "
-        "wordings at once: the words that they would have used in passing, and those of another language.",
-        queries=texts(
-            f"Up to {_MAX_QUERIES}, each a few keywords. Leave out to sample a period."
-        ),
+        "that their likes, needs or circumstances could change. People seldom name the topic, so give "
+        "several wordings at once: the words that they would have used in passing, in each language.",
+        queries=texts(f"Up to {_MAX_QUERIES}, each a few keywords. Leave out to sample a period."),
         query=text("In place of one of those."),
         speaker=text('Only what "user", "assistant" or somebody of this name said. To count, give "user".'),
         after=text('The "next" of the last page.'),
