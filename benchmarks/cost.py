@@ -5,18 +5,22 @@ python -m benchmarks.cost
 
 import os
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 from uuid import uuid4
 
 import boto3
 
-from benchmarks.cost_meter import GB, TAKES, Meter, prompt_tokens
+from benchmarks.cost_meter import TAKES, Meter, prompt_tokens
 from benchmarks.talk import asking, fill, questions, replies, sentences
 from omoide.accounts.keys import add_key
 from omoide.accounts.users import open_account
 from omoide.memory.opening import IndexCache
 from omoide.wiring import aws_services
+from omoide_functions import ask, stream
+from omoide_functions.function import LocalContext
 from scripts.sandbox import DUMMY_AWS, moto_server
 from tests.harness import App, fact, material, notes
 from tests.standins.github import StandInGitHub
@@ -44,6 +48,7 @@ TOKEN_PRICES = {  # of gpt-6-luna
 }
 SITTINGS = dict(zip(range(96, 276, 12), [3, 4, 3] * 5, strict=True))  # exchanges, by five-minute step
 A_YEARS_MESSAGES = 36_500
+STEPS_PER_PROCESS = 24  # Lambda replaces even a busy process; every two hours, we assume
 SUMMARY_LINES = 20
 QUESTIONS = questions(4)
 
@@ -52,8 +57,24 @@ def a_month(app, github, sittings):
     """Return the units of thirty days like one with these sittings."""
     meter, model = Meter(), app.model
     before = len(model.asks), len(model.note_requests), len(github.calls)
-    with meter.counting():
+    awake, send = {}, app.laptop.send
+
+    def deliver(event):
+        """Send an event as the bus would. The laptop itself has nothing to wake."""
+        if event.get("detail-type") != "Wake":
+            return send(event)
+        for name, function in (("Ask", ask.handler), ("Stream", stream.handler)):
+            if name not in awake:
+                awake[name] = LocalContext(replace(app.laptop.services, indexes=IndexCache()))
+                meter.wait("cold start", 1, name)
+                meter["KMS decrypts"] += 1
+            function(event, awake[name])
+        return None
+
+    with meter.counting(), patch.object(app.laptop, "send", deliver):
         for step in range(288):
+            if step % STEPS_PER_PROCESS == 0:
+                awake.clear()
             if step in sittings:
                 sit_down(app, meter, sittings[step])
             app.sweep()
@@ -67,12 +88,16 @@ def a_month(app, github, sittings):
 
 
 def sit_down(app, meter, exchanges):
-    """Hold a new conversation as the page does, with every function and the provider's cache gone cold."""
+    """Hold a new conversation as the page does, with the background and the provider's cache gone cold.
+
+    It reads the index afresh too, which overstates what a woken function reads.
+    """
     services, conversation = app.laptop.services, uuid4().hex
     services.indexes, services.polling_tokens = IndexCache(), {}
-    for function in GB:
+    for function in ("Summarize", "MemorySync"):
         meter.wait("cold start", 1, function)
     meter["KMS decrypts"] += 2  # the model's key, for answering and for summarizing
+    app.post("/wake")
     for _ in range(exchanges):
         question = asking(next(QUESTIONS)) | {"conversation": conversation}
         assert "event: done" in app.call("POST", "/ask/stream", question).text

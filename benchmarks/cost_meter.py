@@ -7,18 +7,33 @@ from unittest.mock import patch
 
 from omoide.adapters.aws import Aws
 from omoide.base.text import tokens
-from omoide_functions import memory_sync, summarize
+from omoide_functions import ask, memory_sync, stream, summarize
 from omoide_functions.function import Function
 from scripts.template import TEMPLATE
 from tests.standins.model import text_of
 
 # Assumed, since nothing here takes the time that it would on AWS. In seconds.
-TAKES = {"invocation": 0.02, "cold start": 1, "aws": 0.01, "github": 0.3, "answer": 4, "notes": 5}
+TAKES = {
+    "invocation": 0.02,
+    "cold start": 1,
+    "aws": 0.01,
+    "github": 0.3,
+    "answer": 4,
+    "notes": 5,
+    "wake": 0.03,
+}
 GB = {
     name: (TEMPLATE["Globals"]["Function"] | TEMPLATE["Resources"][name]["Properties"])["MemorySize"] / 1024
-    for name in ("Stream", "Summarize", "MemorySync")
+    for name in ("Ask", "Stream", "Summarize", "MemorySync")
+}
+_NAMES = {
+    ask.handler: "Ask",
+    stream.handler: "Stream",
+    summarize.handler: "Summarize",
+    memory_sync.handler: "MemorySync",
 }
 _LOG_MB = 0.0006  # an invocation
+_REQUEST_LOG_MB = 0.0005  # more, for our own line
 _ITEM_OVERHEAD_BYTES = 100
 _LEAST_CACHED_TOKENS = 1024
 _COUNTED = {
@@ -39,12 +54,16 @@ class Meter(Counter):
         call, invoke, respond = Aws.call, Function.__call__, Function.respond
 
         def invoked(function, event, context):
-            names = {summarize.handler: "Summarize", memory_sync.handler: "MemorySync"}
-            self._start(names[function], "Schedules and events")
+            self._start(_NAMES[function], "Schedules and events")
+            if function is ask.handler:  # it shares its one event, Wake, with Stream
+                self["Schedules and events"] -= 1
+            if event.get("detail-type") == "Wake":
+                self.wait("wake")
             return invoke(function, event, context)
 
         def requested(*given):
             self._start("Stream", "API requests")
+            self["Log MB"] += _REQUEST_LOG_MB
             return respond(*given)
 
         with (

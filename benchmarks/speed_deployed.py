@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,12 +30,13 @@ def deployed(model, github):
         model.delay = 0
         cold_starts(stack, person)
         model.delay = MODEL_SECONDS
+        woken_starts(stack, person)
         measure = "Warm `/ask` at 10,000 messages on ministack, over a bare model call"
         compare(measure, lambda: warm_ask(person), lambda: bare_call(model), "none", rounds=10)
 
 
-def cold_starts(stack, person):
-    variables = {
+def variables_of(stack):
+    return {
         "AWS_ENDPOINT_URL": stack.cloud.url,
         "AWS_CA_BUNDLE": stack.cloud.certificate,
         "OPENAI_BASE_URL": stack.model.url,
@@ -45,9 +47,51 @@ def cold_starts(stack, person):
         "OMOIDE_PARAMETERS": f"/omoide/{stack.name}",
     }
 
-    def question(path):
-        body = json.dumps(asking(next(QUESTIONS))).encode()
-        return gateway_event("POST", path, {"Authorization": f"Bearer {person.key}"}, body)
+
+def question_from(person, path):
+    body = json.dumps(asking(next(QUESTIONS))).encode()
+    return gateway_event("POST", path, {"Authorization": f"Bearer {person.key}"}, body)
+
+
+def woken_starts(stack, person):
+    """Compare a new process that has only been woken with one that has been answering."""
+    variables = variables_of(stack)
+    wake = {"detail-type": "Wake", "detail": {"user": "person", "persona": "default"}}
+
+    def ask(function):
+        started = time.perf_counter()
+        assert function.invoke(question_from(person, "/ask"))["statusCode"] == 200
+        return settled(time.perf_counter() - started)
+
+    def stream(function):
+        started = time.perf_counter()
+        with function.stream(question_from(person, "/ask/stream")) as (_, chunks):
+            assert any(b"event: text" in chunk for chunk in chunks)
+            took = time.perf_counter() - started
+            list(chunks)
+        return settled(took)
+
+    def measure(name, start, answer):
+        def woken():
+            with start() as function:
+                function.invoke(wake)
+                return answer(function)
+
+        with start() as warm:
+            answer(warm)
+
+            def caught_up():
+                warm.invoke(wake)  # so that neither has the other's last exchange still to read
+                return answer(warm)
+
+            compare(f"First ask of a woken `{name}`, over a warm one", woken, caught_up, "1.1", rounds=7)
+
+    measure("ask", lambda: Runtime("omoide_functions.ask.handler", variables), ask)
+    measure("stream", lambda: StreamingRuntime(variables), stream)
+
+
+def cold_starts(stack, person):
+    variables, question = variables_of(stack), partial(question_from, person)
 
     def ask():
         runtime, started = Runtime("omoide_functions.ask.handler", variables), time.perf_counter()
