@@ -4,15 +4,17 @@ import argparse
 import io
 import os
 import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import Any
 
 from omoide_clients import DEFAULT_PORT
 from omoide_clients.coding import TOOL_NAMES
 
-_EPILOG = """With OMOIDE_URL and OMOIDE_KEY set, commands go to that deployment. Otherwise they use
-the data in OMOIDE_HOME, and the model that OPENAI_API_KEY, OPENAI_BASE_URL and OMOIDE_MODEL name,
-or else the one chosen with `omoide setup`."""
+_EPILOG = """With OMOIDE_URL and OMOIDE_KEY set, commands go to that deployment. Otherwise
+they use the data in OMOIDE_HOME, and the model that OPENAI_API_KEY,
+OPENAI_BASE_URL and OMOIDE_MODEL name, or else the one chosen in `omoide setup`."""
 _CALL_THE_MODEL = ("chat", "ask", "serve", "summarize", "compact", "doctor")
 _MARKS = {
     "--standing": "keep it in every prompt",
@@ -22,9 +24,13 @@ _MARKS = {
 _Add = Callable[..., argparse.ArgumentParser]
 
 
-def _commands(parent: argparse.ArgumentParser, module: str, prefix: str = "") -> _Add:
+def _commands(
+    parent: argparse.ArgumentParser, module: str, prefix: str = "", *, is_listed: bool = True
+) -> _Add:
     """Return a function that adds a command, to be run by the function of that name in `module`."""
-    commands = parent.add_subparsers(metavar="COMMAND")
+    commands = parent.add_subparsers(
+        metavar="COMMAND", prog=parent.prog, help=None if is_listed else argparse.SUPPRESS
+    )
 
     def add(name: str, about: str, module: str = module, persona: bool = True) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=about, description=about)
@@ -154,19 +160,6 @@ def _add_transfer(add: _Add) -> None:
 
 
 def _add_account(add: _Add) -> None:
-    keys = _commands(add("keys", "list, add or revoke keys", "account", False), "account", "keys_")
-    new, revoke = keys("add", "print a new key", persona=False), keys("revoke", "revoke a key", persona=False)
-    new.add_argument("--label", help="such as the device's name")
-    new.add_argument(
-        "--scope",
-        choices=("full", "chat"),
-        help="chat, for Siri, apps and MCP, cannot erase, export or manage anything; default: full",
-    )
-    revoke.add_argument("id")
-    signin = add("signin", "print a link and a QR code that sign a browser in", "account", False)
-    signin.add_argument("--port", type=int, help="default: the one that `omoide serve` last used")
-    for command in (new, revoke, keys("list", "list keys", persona=False), signin):
-        command.add_argument("user", nargs="?", help="default: you")
     users = _commands(add("users", "list or erase users", "account", False), "account", "users_")
     _confirmed(users("erase", "erase a user's memories, gist and keys", persona=False)).add_argument("name")
     personas = _commands(
@@ -183,14 +176,27 @@ def _add_account(add: _Add) -> None:
     usage = add("usage", "show tokens by day, persona and purpose", "account", False)
     usage.add_argument("--days", type=int, default=30)
     _flag(usage, "--all", "of all users (for the operator)")
-    shortcut = add("shortcut", "write a hands-free Siri shortcut for the deployment", "account")
-    shortcut.add_argument("file", nargs="?", default="omoide.shortcut")
-    shortcut.add_argument("--language", choices=("en", "ja"), default="en")
     add("setup", "choose the model that this machine uses", "setup", False)
     add("doctor", "check the model, the store, overdue work and the Gist", "account", False)
 
 
-def _add_coding(add: _Add) -> None:
+def _add_connecting(add: _Add) -> None:
+    keys = _commands(add("keys", "list, add or revoke keys", "account", False), "account", "keys_")
+    new, revoke = keys("add", "print a new key", persona=False), keys("revoke", "revoke a key", persona=False)
+    new.add_argument("--label", help="such as the device's name")
+    new.add_argument(
+        "--scope",
+        choices=("full", "chat"),
+        help="chat, for Siri, apps and MCP, cannot erase, export or manage anything; default: full",
+    )
+    revoke.add_argument("id")
+    signin = add("signin", "print a link and a QR code that sign a browser in", "account", False)
+    signin.add_argument("--port", type=int, help="default: the one that `omoide serve` last used")
+    for command in (new, revoke, keys("list", "list keys", persona=False), signin):
+        command.add_argument("user", nargs="?", help="default: you")
+    shortcut = add("shortcut", "write a hands-free Siri shortcut for the deployment", "account")
+    shortcut.add_argument("file", nargs="?", default="omoide.shortcut")
+    shortcut.add_argument("--language", choices=("en", "ja"), default="en")
     connect = _confirmed(add("connect", "make omoide the memory of a coding tool", "coding"))
     _flag(connect, "--secrets", "let it read the persona's secret notes too")
     _flag(connect, "--undo", "take it out of the tool's settings, and revoke its key")
@@ -202,23 +208,37 @@ def _add_coding(add: _Add) -> None:
         command.add_argument("--home", required=True, help="the OMOIDE_HOME that it was connected with")
 
 
+_GROUPS = {
+    "Talk": _add_talk,
+    "Read": _add_reading,
+    "Edit the notes": _add_notes,
+    "Forget": _add_forgetting,
+    "Keep the notes in a Gist": _add_gist,
+    "Move in and out": _add_transfer,
+    "Connect devices and apps": _add_connecting,
+    "Manage": _add_account,
+}
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
-        "omoide", description="A chat assistant that never forgets.", epilog=_EPILOG
+        "omoide",
+        usage="omoide COMMAND [--help] ...",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     top.set_defaults(run=None, persona="", user=None)
-    add = _commands(top, "memory")
-    for section in (
-        _add_talk,
-        _add_reading,
-        _add_notes,
-        _add_forgetting,
-        _add_gist,
-        _add_transfer,
-        _add_account,
-        _add_coding,
-    ):
-        section(add)
+    add = _commands(top, "memory", is_listed=False)
+    listing = ["A chat assistant that never forgets."]
+
+    def add_and_list(name: str, about: str, *more: Any, **options: Any) -> argparse.ArgumentParser:
+        listing.append(textwrap.fill(about, 79, initial_indent=f"  {name:15}", subsequent_indent=" " * 17))
+        return add(name, about, *more, **options)
+
+    for title, add_group in _GROUPS.items():  # argparse has no groups of commands
+        listing.append(f"\n{title}:")
+        add_group(add_and_list)
+    top.description = "\n".join(listing)
     return top
 
 

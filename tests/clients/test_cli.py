@@ -226,6 +226,14 @@ def test_every_command_has_its_code():
         assert callable(getattr(import_module(f"omoide_clients.commands.{module}"), name))
 
 
+def test_the_help_lists_each_command_once_under_a_heading():
+    groups = dict(re.findall(r"^([A-Z][^:\n]+):\n((?:  .*\n)+)", parser().format_help(), re.MULTILINE))
+    [commands] = [action.choices for action in parser()._actions if isinstance(action.choices, dict)]
+
+    assert sorted(re.findall(r"^  (\w+)", "".join(groups.values()), re.MULTILINE)) == sorted(commands)
+    assert re.findall(r"^  (\w+)", groups["Forget"], re.MULTILINE) == ["hide", "restore", "erase"]
+
+
 def test_commands_in_the_docs_exist():
     root = Path(__file__).parents[2]
     text = "\n".join(page.read_text("utf-8") for page in [*root.glob("*.md"), *root.glob("docs/*.md")])
