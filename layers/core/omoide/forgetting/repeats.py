@@ -20,18 +20,29 @@ _RARE_AT_LEAST = 4
 _RARE_ONE_IN = 400
 # Nor does one of these, however little has been said so far.
 _EVERYDAY = """
-able actually add ago almost already always answer ask away back bad best better big bit call change check
-come cool course day different easy end enough even evening every everything explain feel find fine first
-forget get give glad go good great happen happy hear hello help hey hi hope idea important information keep
-kind know last late later least let like little long look lot love make maybe mean mention message mind
-minute hour month morning name need never new next nice night note nothing number old one part people person
-place plan probably put question quick quite ready remember right say second see seem set share short show
-sorry sound start still sure take talk tell thank thing think time today tomorrow tonight try two use user
-want way week well work write wrong year yesterday
+able actually add additional advice ago allow almost already alternative always answer anyway approach area
+ask automatically available avoid away back bad basic become begin believe best better big bit bring build
+call case certain change check choice choose clear close come common complete concern consider continue cool
+correct course create current day decide decision detail different difficult directly discuss easy effective
+else end enough ensure especially even evening every everything exact example expect experience explain extra
+fact feel figure finally find fine finish first focus follow forget forward full further general get give glad
+go goal good great guess guidance guide handle happen happy hard hear hello help helpful hey hi high hope hour
+however idea important improve include information instead interest issue item keep kind kinda know large last
+late later lead learn least leave let level like likely list little long look lot love low main make manage
+manually matter maybe mean meet mention message method might mind minute miss month morning move name need
+never new next nice night normal note nothing number offer often old one open option order overall part people
+perfect perhaps person pick place plan please point possible prefer prepare pretty probably problem process
+provide put question quick quite rather reach ready real really reason recent recommend regular remember
+remove require rest result review right save say second see seem send set several share short show similar
+simple situation small solution soon sorry sound specific start stay step still stop stuff suggest suggestion
+support suppose sure take talk task tell thank thing think time tip today together tomorrow tonight total
+track true try turn two type understand update use useful user usual various version wait want way week well
+whole wonder work worry worth write wrong yeah year yesterday
 monday tuesday wednesday thursday friday saturday sunday january february march april may june july august
 september october november december
 今日 明日 昨日 今年 最近 時間 本当 大丈夫 了解 質問 場合 必要 名前 番号 一番 ユーザー
-ありがとう こんにちは よろしく
+感じ 自分 一緒 最初 最後 普通 結構 全部 方法 問題 理由 予定 タイプ おすすめ
+ありがとう こんにちは よろしく いらっしゃる ちょっと やっぱり たくさん いろいろ なるほど
 行 来 見 思 言 話 教 覚 忘 知 聞 分 使 作 持 出 入 好 良 人 日 月 年 時 今 方 事 中 前 後 気 願"""
 _IN_GROUPS = r"(?<![0-9])[0-9]+(?:[-‐][0-9]+)+|(?<![0-9])[0-9]{2,4}(?: [0-9]{2,4}){2,}(?![0-9])"
 _BETWEEN_TOKENS = r"[\s,。、]+"
