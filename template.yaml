@@ -151,6 +151,8 @@ Resources:
         PostAsk: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask}}
         PostAskStop: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /ask/stop}}
         PostExchanges: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /exchanges}}
+        PostFilesPieces: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /files/pieces}}
+        PostFilesCheck: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /files/check}}
         PostUndo: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /undo}}
         GetConversations: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /conversations}}
         PutConversations: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /conversations}}
@@ -204,6 +206,14 @@ Resources:
             ResponseTransferMode: RESPONSE_STREAM
             TimeoutInMillis: 325000
         Wake: *wake
+        GetFilesId:
+          Type: Api
+          Properties:
+            RestApiId: !Ref Api
+            Method: GET
+            Path: "/files/{id}"
+            ResponseTransferMode: RESPONSE_STREAM
+            TimeoutInMillis: 325000
         PostDoctorStream:
           Type: Api
           Properties:
@@ -231,7 +241,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [omoide], detail-type: [TurnsRecorded, AnswerDue, SummaryDue, EmbeddingDue, CompactionDue]}
+            Pattern: {source: [omoide], detail-type: [TurnsRecorded, AnswerDue, SummaryDue, EmbeddingDue, FilesDue, CompactionDue]}
             DeadLetterConfig: {Arn: !GetAtt FailedEvents.Arn}
         Sweep:
           Type: ScheduleV2

@@ -24,9 +24,20 @@ paths:
             example: {text: "What is my locker?", timezone: Asia/Tokyo}
             schema: &question
               type: object
-              required: [text]
+              anyOf: [{required: [text]}, {required: [files]}]
               properties:
                 text: &words {type: string, minLength: 1}
+                files:
+                  type: array
+                  maxItems: 10
+                  items: &file
+                    type: object
+                    description: "A `name` with `data` or `pieces`; or the `id` of a stored file"
+                    properties:
+                      name: {type: string}
+                      data: &base64 {type: string, contentEncoding: base64}
+                      pieces: {type: array, items: {type: string}}
+                      id: {type: string}
                 request_id: {type: string, description: A repeat gets the stored answer, maxLength: 200}
                 timezone: &zone {type: string, description: An IANA name}
                 voice: {type: boolean, description: "A short answer, within Siri's deadline"}
@@ -99,6 +110,38 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [awake]}}}}
         4XX: *error
         5XX: *error
+  /files/pieces:
+    post:
+      summary: Send up to 3 MB of a file ahead of its question
+      parameters: *persona
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {data: TGlrZXMgdGVhLg==}
+            schema: {type: object, required: [data], properties: {data: *base64}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [piece]}}}}
+        4XX: *error
+        5XX: *error
+  /files/check:
+    post:
+      summary: Refuse a file now, if a question with it would be refused
+      parameters: *persona
+      requestBody:
+        required: true
+        content: {application/json: {example: {name: notes.txt, data: TGlrZXMgdGVhLg==}, schema: *file}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [name, type, size, pages]}}}}
+        4XX: *error
+        5XX: *error
+  /files/{id}:
+    get:
+      summary: A picture or a document, as it was sent
+      parameters:
+        - $ref: "#/components/parameters/persona"
+        - {name: id, in: path, required: true, example: FILE_ID, schema: {type: string}}
+      responses: {"200": {description: OK, content: {"*/*": {}}}, 4XX: *error, 5XX: *error}
   /undo:
     post:
       summary: Take back what a receipt tells of

@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from string import Template
@@ -16,6 +17,12 @@ from typing import Any
 import boto3
 from moto.server import ThreadedMotoServer
 
+from omoide.files.attaching import Attachment, attach
+from omoide.journal.entries import Memory
+from omoide.journal.messages import Message, file_ids, message_id
+from omoide.journal.operations import AddMessages
+from omoide.memory.commits import commit
+from omoide.memory.services import Services
 from omoide.wiring import aws_services
 from omoide_clients.server import gateway_event
 from omoide_functions import account, memory_sync
@@ -77,11 +84,23 @@ def seed() -> dict[str, str]:
         "FACT_ID": call(memory_sync.handler, "POST", "/facts", text="Has a green bike.")["id"],
         "LINE_ID": call(memory_sync.handler, "PUT", "/summary", summary="Rides a bike.")["lines"][0]["id"],
         "RECEIPT": call(memory_sync.handler, "POST", "/hide", ids=[kayak["id"]])["hide"],
+        "FILE_ID": _seed_file(context.services),
         **_seed_upload("begun", send=False),
         **_seed_upload("sent"),
         **_seed_upload("ready", read=True),
         **_seed_upload("unwanted"),
     }
+
+
+def _seed_file(services: Services) -> str:
+    memory, asked = (
+        Memory("demo"),
+        Message(message_id(), "user", "My list.", services.now(), conversation="lists"),
+    )
+    asked = replace(asked, files=file_ids(asked.id, 1))
+    commit(memory, lambda _: [AddMessages((asked,))], services)
+    attach(memory, asked, [Attachment.checked("list.txt", lambda: b"Tea, milk.")], services)
+    return asked.files[0]
 
 
 def _seed_upload(user: str, *, send: bool = True, read: bool = False) -> dict[str, str]:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -138,7 +138,7 @@ class Connection:
         for may_wait in (True, False):
             with self.laptop.respond(event, "" if self.key else "me") as response:
                 if not (may_wait and response.status == 503 and IndexBuildingError.code in response.text()):
-                    pieces = [response.body] if isinstance(response.body, str) else response.body
+                    pieces = response.body if isinstance(response.body, Generator) else [response.text()]
                     yield response.status, response.headers, pieces
                     return
             print("Rebuilding the index, which takes a minute for each 100,000 messages…", file=sys.stderr)

@@ -77,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _send_whole(self, response: Response) -> None:
-        body = response.text().encode()
+        body = response.data()
         self._send_head(response, {"Content-Length": str(len(body))})
         if self.command != "HEAD":
             self.wfile.write(body)

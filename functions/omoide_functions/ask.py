@@ -11,7 +11,7 @@ from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
 from omoide_functions import openai_models
 from omoide_functions.function import Function, stay_awake
-from omoide_functions.web import Request, Response
+from omoide_functions.web import MAX_BODY_BYTES, Request, Response
 
 handler = Function()
 handler.tasks["Wake"] = stay_awake
@@ -38,6 +38,29 @@ def post_exchanges(request: Request) -> dict[str, Any]:
 
     report = Report.parse(request.given, request.now)
     return store_report(request.account, request.memory, report, request.services)
+
+
+@handler.route("POST", "/files/pieces", scope="chat")
+def post_files_pieces(request: Request) -> dict[str, Any]:
+    from omoide.files import keeping  # here, so that it costs the cold start of an ask nothing
+
+    request.given.text("data", MAX_BODY_BYTES, required=True)
+    data = request.given.base64("data", keeping.SENT_PIECE_BYTES)
+    return {"piece": keeping.put_sent_piece(request.memory, data, request.services)}
+
+
+@handler.route("POST", "/files/check", scope="chat")
+def post_files_check(request: Request) -> dict[str, Any]:
+    """Refuse a file now, if a question with it would be refused."""
+    from omoide.files.attaching import check, sent_file
+
+    file = check(request.memory, sent_file(request.given), request.services)
+    return {
+        "name": file.name,
+        "type": file.contents.media_type,
+        "size": file.length,
+        "pages": file.contents.pages,
+    }
 
 
 @handler.route("POST", "/undo", scope="chat")

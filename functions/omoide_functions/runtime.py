@@ -71,7 +71,7 @@ def _stream(api: HTTPConnection, target: str, event: dict[str, Any]) -> None:
         api.send(chunk(_prelude(response)))
         if isinstance(response.body, Generator):
             send_pieces(response.body, api.sock)
-        elif body := response.text().encode():
+        elif body := response.data():
             api.send(chunk(body))
 
 

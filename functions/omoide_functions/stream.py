@@ -5,6 +5,7 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
+from urllib.parse import quote
 
 from omoide.chat.answers import Answer, Started
 from omoide.chat.ask import answering
@@ -43,6 +44,19 @@ def post_wake(request: Request) -> dict[str, bool]:
 def on_wake(task: Task) -> None:
     stay_awake(task)
     render("Ready.")
+
+
+@handler.route("GET", "/files/{id}", scope="chat", streams=True)
+def get_file(request: Request, id: str) -> Response:
+    """Send a file so that no browser runs it. It is here since only a stream may be over 6 MB."""
+    from omoide.files.keeping import open_file  # here, so that it costs the cold start of an ask nothing
+
+    file, data = open_file(request.memory, id, request.services)
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.content, safe='')}",
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+    }
+    return Response(data, 200, str(file.media_type), headers)
 
 
 @handler.route("POST", "/doctor/stream", streams=True)

@@ -1,4 +1,4 @@
-"""The function that summarizes messages, embeds them, compacts the notes, and finishes late answers."""
+"""The function that summarizes, embeds, reads pictures, compacts the notes, and finishes late answers."""
 
 from typing import Any
 
@@ -57,6 +57,11 @@ def on_summary_due(task: Task) -> None:
 @handler.task("EmbeddingDue")
 def on_embedding_due(task: Task) -> None:
     sweep.embed_due(task.memory, task.deadline, task.services)
+
+
+@handler.task("FilesDue")
+def on_files_due(task: Task) -> None:
+    sweep.files_due(task.memory, task.deadline, task.services)
 
 
 @handler.task("CompactionDue")

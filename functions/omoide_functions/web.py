@@ -62,7 +62,7 @@ class Response:
     `error` event. An empty piece sends nothing: it is the chance to notice that the client has left.
     """
 
-    body: str | Generator[str]
+    body: str | bytes | Generator[str]
     status: int = 200
     content_type: str = "application/json"
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -88,12 +88,18 @@ class Response:
 
     def text(self) -> str:
         """Return the whole body, waiting for the end of a stream."""
+        if isinstance(self.body, bytes):
+            return self.body.decode(errors="replace")
         return self.body if isinstance(self.body, str) else "".join(self.body)
+
+    def data(self) -> bytes:
+        return self.body if isinstance(self.body, bytes) else self.text().encode()
 
     @property
     def all_headers(self) -> dict[str, str]:
+        charset = "" if isinstance(self.body, bytes) else "; charset=utf-8"
         return {
-            "Content-Type": f"{self.content_type}; charset=utf-8",
+            "Content-Type": self.content_type + charset,
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
             **self.headers,
@@ -101,11 +107,12 @@ class Response:
 
     def as_event(self) -> dict[str, Any]:
         """Return what an ordinary invocation gives API Gateway."""
+        is_binary = isinstance(self.body, bytes)
         return {
             "statusCode": self.status,
             "headers": self.all_headers,
-            "body": self.text(),
-            "isBase64Encoded": False,
+            "body": base64.b64encode(self.data()).decode() if is_binary else self.text(),
+            "isBase64Encoded": is_binary,
         }
 
 

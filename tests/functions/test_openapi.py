@@ -43,6 +43,9 @@ def furnish(app, github, label):
     app.link()
     code = app.post("/signin")["code"]
     ids = {"ID": (key if "/keys" in label else fact)["id"], "CODE": code, "RECEIPT": hide}
+    if "/files/{id}" in label:
+        app.ask("My list.", files=[{"name": "list.txt", "data": "TGlrZXMgdGVhLg=="}])
+        ids["FILE_ID"] = app.history()[-2]["files"][0]["id"]
     if "/lines" in label:
         ids["ID"] = app.get("/memory")["lines"][0]["id"]
     return ids | (furnish_import(app, label) if "/uploads" in label or "/imports" in label else {})

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from omoide.accounts.usage import reserve
 from omoide.accounts.users import Account
@@ -12,6 +13,7 @@ from omoide.base.errors import (
     NotFoundError,
     StoreUnavailableError,
 )
+from omoide.base.model_calls import SentFile
 from omoide.base.text import is_japanese
 from omoide.chat.answers import Answer, Started
 from omoide.chat.commands import command_in
@@ -22,7 +24,7 @@ from omoide.chat.tools.phrases import Phrase
 from omoide.chat.tools.undo import Undo
 from omoide.chat.writing import Draft, Writer
 from omoide.journal.messages import Message
-from omoide.memory.commits import cached
+from omoide.memory.commits import cached, current
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.recall.embedding import QuestionMeaning
@@ -58,7 +60,21 @@ def answering(
 
     Closing the generator stores what has been written.
     """
+    if question.replaces and question.files is None:
+        question = replace(question, files=_files_of_replaced(account, question, services))
     return answering_in(Exchange(account, question, services), deadline)
+
+
+def _files_of_replaced(account: Account, question: Question, services: Services) -> tuple[SentFile, ...]:
+    with current(account.memory(question.persona), services) as index:
+        named = index.messages.many([question.replaces])
+        # A regeneration that failed is out of sight, with its copies of the files.
+        shown = (
+            named if index.visible([question.replaces]) else index.messages.many(m.replaces for m in named)
+        )
+        ids = [id for replaced in shown for id in replaced.files]
+        staying = index.visible(ids)
+    return tuple(SentFile("", id=id) for id in ids if id in staying)
 
 
 def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
@@ -80,11 +96,13 @@ def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
 def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | str, None, Answer]:
     """Answer the question, or return the answer of another request with its `request_id`."""
     _check_daily_limit(exchange)
+    exchange.check_files()
     text = exchange.question.text
     meaning = QuestionMeaning("" if command_in(text) else text, exchange.services)
     earlier = exchange.begin()
     started = Started(exchange.asked.conversation, exchange.asked.id if exchange.question.record else "")
     if earlier:
+        exchange.store_files()
         yield started
         if stored := (yield from _wait_for_other_attempt(exchange, earlier, deadline)):
             yield stored.message.content
@@ -92,11 +110,12 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
     answer = None
     try:
         if not earlier:
+            exchange.store_files()
             yield started
         answer = yield from _answer(exchange, meaning, deadline)
     finally:
         if not exchange.question.record:
-            exchange.attempt.leave_no_record()
+            exchange.leave_no_record()
         elif answer and answer.app_calls:
             exchange.attempt.failed()
         elif not answer or not answer.message.content:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from omoide.accounts.users import Account
 from omoide.base.errors import ConflictError, IndexBuildingError, StoreUnavailableError
@@ -17,11 +18,14 @@ from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
-from omoide.journal.messages import Message, Receipt, answer_id, message_id
+from omoide.journal.messages import Message, Receipt, answer_id, file_ids, message_id
 from omoide.journal.parts import message_of
 from omoide.memory.commits import Decision, cached, commit, current, publish
 from omoide.memory.services import Services
 from omoide.recall.sections import Item
+
+if TYPE_CHECKING:
+    from omoide.files.attaching import Attachment
 
 
 class ForgottenMeanwhileError(ConflictError):
@@ -58,6 +62,9 @@ class Exchange:
             conversation=question.conversation,
             key=account.key_id,
         )
+        if question.record and question.files:
+            self.asked = replace(self.asked, files=file_ids(self.asked.id, len(question.files)))
+        self.attachments: Sequence[Attachment] = ()
 
     @property
     def answer_id(self) -> str:
@@ -99,10 +106,37 @@ class Exchange:
             entry = self._commit(self._storing_question)
         return None if entry else self._stored_question()
 
+    def check_files(self) -> None:
+        """Raise, before anything is stored, if one of the question's files is refused."""
+        if sent := self.question.files:
+            from omoide.files.attaching import check_all  # here, so that an ask with no file loads none of it
+
+            self.attachments = check_all(self.memory, self.asked, sent, self.services)
+
+    def store_files(self) -> None:
+        """Store them, once the question is."""
+        if not self.question.record:
+            self.asked = replace(self.asked, files=())
+        elif self.attachments:
+            from omoide.files.attaching import attach
+
+            # An app's request may have turned out to go on with an earlier question.
+            self.asked = replace(self.asked, files=file_ids(self.asked.id, len(self.attachments)))
+            self.attachments = attach(self.memory, self.asked, self.attachments, self.services)
+
+    def leave_no_record(self) -> None:
+        self.attempt.leave_no_record()
+        if self.attachments:
+            from omoide.files.attaching import let_go
+
+            let_go(self.memory, self.attachments, self.services)
+
     def _stored_question(self) -> Message:
         with self.cached() as index:
             for stored in index.messages.many([self.asked.id]):
-                self.asked = replace(self.asked, conversation=stored.conversation, replaces=stored.replaces)
+                self.asked = replace(
+                    self.asked, conversation=stored.conversation, replaces=stored.replaces, files=stored.files
+                )
             self.stored_answer(index)  # which refuses an id that was erased, or used for other words
             [earlier] = index.messages.many([self.asked.id])
         return earlier
@@ -227,7 +261,8 @@ class Exchange:
         if not index.is_whole:
             raise IndexBuildingError
         self.account.require_own(*replacing.keys_replaced_by(index, self.asked))
-        back = [op.Restore(REPLACED, (self.asked.id,))] if replacing.is_withdrawn(index, self.asked) else []
+        own = index.messages.with_files([self.asked.id])
+        back = [op.Restore(REPLACED, own)] if replacing.is_withdrawn(index, self.asked) else []
         return [*back, *replacing.replacing(index, self.asked, changes)]
 
     def _signed(self, operation: op.Operation) -> op.Operation:

@@ -18,7 +18,7 @@ from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
 from omoide.memory.commits import current
 from omoide.memory.services import Services
-from omoide.memory.views import PAGE_BYTES, message_json, page_of_messages, source_json
+from omoide.memory.views import PAGE_BYTES, file_json, message_json, page_of_messages, source_json
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,12 @@ def _messages_json(index: Index, messages: Sequence[Message]) -> list[dict[str, 
     sources = visible_sources(index, (id for message in messages for id in message.shown))
     questions = index.messages.many(message.reply_to for message in messages if message.receipts)
     in_japanese = {question.id for question in questions if is_japanese(question.content)}
+    files = index.messages.many(index.visible(id for message in messages for id in message.files))
 
     def as_json(message: Message) -> dict[str, Any]:
         fields = message_json(message) | {"title": named.get(message.conversation, "")}
+        if own := [file_json(file) for file in files if file.reply_to == message.id]:
+            fields["files"] = own
         if message.role == "user":
             return fields
         japanese = message.reply_to in in_japanese

@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 
 from omoide.accounts.personas import Tuning
 from omoide.base.fields import Fields
-from omoide.base.model_calls import Tool, Turn
+from omoide.base.model_calls import SentFile, Tool, Turn
 from omoide.chat.receipts import without_receipts
-from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES
+from omoide.journal.messages import MAX_FILES, MAX_MESSAGE_BYTES, MAX_NAME_BYTES
 
 MAX_HISTORY_TURNS = 10_000
+ONLY_FILES = "📎"  # the text of a question that has none, in any language
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Question:
     instructions: str = ""  # added to the persona for this question only
     tuning: Tuning = field(default_factory=Tuning)
     app: AppCall | None = None
+    files: tuple[SentFile, ...] | None = None  # None for those of the question that it replaces, if any
 
     @property
     def call(self) -> AppCall:
@@ -60,8 +62,11 @@ class Question:
 
     @classmethod
     def parse(cls, given: Fields) -> Self:
+        files = _files(given) if given.has("files") else None
+        text = given.text("text", MAX_MESSAGE_BYTES, required=not files)
         question = cls(
-            text=given.text("text", MAX_MESSAGE_BYTES, required=True),
+            text=text if text.strip() else ONLY_FILES,
+            files=files,
             persona=given.text("persona"),
             request_id=given.text("request_id", MAX_NAME_BYTES),
             zone=given.zone("timezone"),
@@ -81,6 +86,14 @@ class Question:
         if question.through and not question.replaces:
             raise given.error("through", 'needs "replaces"')
         return question
+
+
+def _files(given: Fields) -> tuple[SentFile, ...]:
+    if not (files := given.objects("files", MAX_FILES)):
+        return ()
+    from omoide.files.attaching import sent_file  # here, so that an ask with no file loads none of this
+
+    return tuple(map(sent_file, files))
 
 
 def _history(given: Fields) -> tuple[GivenTurn, ...] | None:

@@ -69,7 +69,7 @@ def all_replaced_by(index: Index, asked: Message) -> frozenset[str]:
     drawn = [note for note in notes if not messages.isdisjoint(note.sources)]
     models_lines = [note for note in drawn if isinstance(note, Line) and note.author == "model"]
     going = (note.id for note in [*left_without_source(index, drawn, messages), *models_lines])
-    return frozenset(messages | index.visible(going))
+    return frozenset(messages | index.visible([*going, *index.messages.with_files(messages)]))
 
 
 def replacing(index: Index, asked: Message, changes: Sequence[op.Operation]) -> list[op.Operation]:
@@ -86,7 +86,8 @@ def withdrawing(index: Index, asked: Message) -> list[op.Operation]:
     original = index.messages.get(asked.replaces)
     if not (original and original.content == asked.content and _is_failed_try(index, asked)):
         return []
-    return [op.Replace((asked.id,))] if len(index.visible([original.id, asked.id])) == 2 else []
+    are_both_there = len(index.visible([original.id, asked.id])) == 2
+    return [op.Replace(index.messages.with_files([asked.id]))] if are_both_there else []
 
 
 def is_withdrawn(index: Index, asked: Message) -> bool:

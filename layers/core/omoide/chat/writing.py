@@ -1,8 +1,9 @@
 """Writing one answer: calling the model, running the tools that it calls, and storing what came of it."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from omoide.accounts.personas import Persona
 from omoide.accounts.usage import stream_model
@@ -11,6 +12,7 @@ from omoide.base.errors import (
     ConflictError,
     ContextTooLongError,
     DailyLimitError,
+    InvalidInputError,
     ModelError,
     ModelRefusedError,
     ModelTimeoutError,
@@ -27,6 +29,7 @@ from omoide.chat.toolbox import Toolbox
 from omoide.chat.tools import TOOLS
 from omoide.chat.tools.definition import ToolWork
 from omoide.chat.tools.phrases import Phrase
+from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_MESSAGE_BYTES, Message
@@ -35,10 +38,17 @@ from omoide.language.speech import whole_sentences
 from omoide.ports import Deadline
 from omoide.recall.sections import Item
 
+if TYPE_CHECKING:
+    from omoide.files.showing import Showing
+
 REPLY_TOKENS = 2000  # about what a model writes before a gateway gives up on a reply that does not stream
 STREAMED_REPLY_TOKENS = 16_000
 _POLL_SECONDS = 1
 _BETWEEN_ROUNDS = "\n\n"
+_CANNOT_SEE = Phrase(
+    "(This model could not see the picture that you attached. Choose a model that sees, and ask again.)",
+    "（このモデルは添付された画像を見られませんでした。画像を扱えるモデルを選んで、もう一度聞いてください。）",
+)
 _ACKNOWLEDGED = Phrase("OK.", "わかりました。")
 
 
@@ -72,7 +82,10 @@ class Writer:
         self._toolbox = Toolbox(exchange, self.draft.work)
         reserved = self._bare.max_tokens + sum(tool.estimated_tokens for tool in self._toolbox.offered())
         budget = Budget.of(question, reserved, settings)
-        self._prompter = Prompter(self._persona.prompt, question, exchange.asked, budget, meaning)
+        self._prompter = Prompter(
+            self._persona.prompt, question, exchange.asked, budget, meaning, self._showing
+        )
+        self._has_refused_files = False
         self._has_shrunk = False
         self._next_poll = Deadline(_POLL_SECONDS)
 
@@ -105,13 +118,46 @@ class Writer:
                 self._prompter = replace(self._prompter, budget=self._prompter.budget.halved(prompt))
                 self._has_shrunk, prompt = True, self._prompt()
                 continue
+            except InvalidInputError as error:
+                if not self._may_go_on_without_files(error, prompt):
+                    raise
+                self._has_refused_files = True
+                prompt = self._prompt()
+                continue
             draft.add_reply(reply, self._toolbox.calls_for_app(reply))
             own = self._toolbox.without_app_calls(reply)
             if is_last or not own.calls:
+                if prompt.cannot_see and not self._exchange.question.app:
+                    yield draft.add_piece(
+                        _CANNOT_SEE.said(is_japanese(self._exchange.question.text + draft.text))
+                    )
                 return
             prompt = self._run_tools(own, prompt)
             if draft.app_calls:
                 return
+
+    def _may_go_on_without_files(self, error: InvalidInputError, prompt: Prompt) -> bool:
+        """Say whether the model refused files that we added. An app's pictures are sent as they are."""
+        has_files = any(turn.has_files for turn in prompt.turns)
+        return error.reason == "unsupported" and has_files and not self._has_refused_files
+
+    def _showing(self, index: Index, room: int, without: Collection[str]) -> "Showing":
+        from omoide.files.showing import Showing  # here, so that an ask with no file loads none of it
+
+        exchange = self._exchange
+        provider = exchange.services.settings.provider_of(self._bare.model)
+        if self._has_refused_files:
+            provider = replace(provider, picture_bytes=0, pdf_bytes=0)
+        return Showing(
+            index,
+            exchange.memory,
+            exchange.services,
+            provider,
+            room,
+            without,
+            exchange.asked,
+            exchange.attachments,
+        )
 
     def _run_tools(self, reply: ModelReply, prompt: Prompt) -> Prompt:
         """Return the next prompt: the same, unless it holds what is now hidden or crowds the results."""

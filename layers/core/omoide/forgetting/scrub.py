@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from omoide.base.errors import DiskFullError, IndexBuildingError
+from omoide.files.keeping import delete_erased
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory, Step
@@ -34,7 +35,9 @@ def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Ser
         through, was_clean = index.number, index.is_scrubbed
         dirty = index.erasures.to_blank(MOST_BLANKED)
         to_summarize = index.messages.count_waiting(most=1) or services.embedder or awaiting_judging(index)
-    # The journal goes first: saving takes room, which a full disk does not have.
+    # Files and the journal go first: saving takes room, which a full disk does not have.
+    if not was_clean:
+        delete_erased(memory, services)
     try:
         blanked = 0 if was_clean else _blank(memory, dirty, Deadline(deadline.left / 2), services)
     except DiskFullError:

@@ -25,6 +25,7 @@ MAX_NAMED = 10_000
 MAX_QUOTES = 100
 _MOST_PLACES = 100  # of one quote in its message
 _ID_BYTES = 100
+_MOST_FILE_PARTS = 50  # whose words are looked for in later answers; more than a prompt holds
 Why = Literal[
     "named",
     "holds_text",
@@ -220,7 +221,9 @@ class _Selector:
     """Follows the recorded links from what is named, one hop and no further."""
 
     def __init__(self, index: Index, named: Selection) -> None:
-        self._index, self._named, self._spared = index, named, named.target.spared
+        self._index, self._named = index, named
+        spared_files = _files_among(index, named.target.spared)
+        self._spared = named.target.spared.union(index.messages.with_files(spared_files))
         self._why: dict[str, Why] = {}
         self._doubtful = dict(named.doubtful)
         self._messages: set[str] = set()
@@ -244,6 +247,7 @@ class _Selector:
         acts = index.hides.acts_hiding(named.ids)
         self._take_messages([*request, *(id for act in acts for id in act.request)], "request")
         self._take_replies(self._messages)
+        self._take_files()
         corrected = self._take_facts_said_only_in(named_whole | (wordings & self._messages))
         self._take_replies(self._take_messages(_undone_requests(index, self._why), "request"))
         self._take_lines(lines_drawn_from(index, self._messages.union(self._parts)), "drawn_from")
@@ -269,6 +273,19 @@ class _Selector:
 
     def _take_replies(self, questions: Iterable[str]) -> None:
         self._take_messages(_ids(self._index.messages.replies_to(questions)), "reply")
+
+    def _take_files(self) -> None:
+        """Take each file whole, as its bytes hold every word; also the answer to it, and replaced copies."""
+        index = self._index
+        going = index.messages.whole_files(self._messages.union(self._parts))
+        if not (going := [each for each in going if each.id not in self._spared]):
+            return
+        files = _only_files(index, _ids(going))
+        replaced = _only_files(index, _files_among(index, index.hides.all_replaced()))
+        copies = [each for each in replaced if any(each.sha256 == file.sha256 for file in files)]
+        self._take_messages(_ids(going), "drawn_from")
+        self._take_messages(index.messages.with_files(_ids(copies)), "earlier_wording")
+        self._take_replies(file.reply_to for file in [*files, *copies] if file.reply_to)
 
     def _take_lines(self, lines: Collection[Line], why: Why) -> None:
         going = self._take(_ids(lines), why)
@@ -392,7 +409,8 @@ class _Selector:
         parts = parts_among(subject)
         whole = {head.id for head in index.messages.heads(subject) if head.reply_to not in subject}
         whole |= self._messages.intersection(parts)
-        texts = [message.content for message in index.messages.as_stored(whole)]
+        of_files = [each.id for each in index.messages.whole_files(whole) if each.id in self._messages]
+        texts = [each.content for each in index.messages.as_stored([*whole, *of_files[:_MOST_FILE_PARTS]])]
         texts += [part.words_in(m.content) for m in index.messages.as_stored(parts) for part in parts[m.id]]
         said = whole.union(parts)
         facts = [f for f in self._facts.values() if f.id in subject or not said.isdisjoint(f.sources)]
@@ -441,6 +459,16 @@ class _Selector:
             others = _ids(index.messages.in_conversation(title.conversation)) - self._messages
             if not index.visible(others) or (repeats and repeats.is_in(title.text)):
                 self._take([title.id], "title")
+
+
+def _files_among(index: Index, ids: Iterable[str]) -> set[str]:
+    """Return the ids that name a file, or a part of one's text."""
+    return {each.id for each in index.messages.heads(ids) if each.role == "file"}
+
+
+def _only_files(index: Index, ids: Set[str]) -> list[Message]:
+    """Return the files among the messages of whole files, without reading their text."""
+    return index.messages.many(each.id for each in index.messages.heads(ids) if each.reply_to not in ids)
 
 
 def _is_part_of_any(id: str, messages: Set[str]) -> bool:

@@ -92,6 +92,11 @@ class Timeline(Heads):
         answers = f"time >= ? and role != 'file' and reply_to != '' and reply_to {IN}"
         return self._heads(answers, since, json_list(questions))
 
+    def with_files(self, ids: Iterable[str]) -> tuple[str, ...]:
+        """Return these ids, and those of the files that go where they go."""
+        given = tuple(ids)
+        return tuple(dict.fromkeys([*given, *(each.id for each in self.whole_files(given))]))
+
     def whole_files(self, ids: Iterable[str]) -> list[Head]:
         """Return the files that came with these messages, or that they are parts of, with all their text."""
         given = [head for head in self.heads(ids) if head.role != "assistant"]

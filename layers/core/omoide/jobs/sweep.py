@@ -11,6 +11,8 @@ from datetime import timedelta
 from omoide.accounts.users import Account, begin_closing, closing_users, find_account
 from omoide.base.errors import OmoideError
 from omoide.chat.attempts import drop_old_attempts
+from omoide.files.keeping import delete_old_sent_pieces
+from omoide.files.transcribing import memories_with_unread_files, transcribe
 from omoide.forgetting.scrub import wipe_leftovers
 from omoide.gist.remote import needs_sync
 from omoide.gist.state import LINKS, Link
@@ -29,7 +31,7 @@ SWEEP_EVERY = timedelta(minutes=5)
 
 
 def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
-    """Publish an event for each memory that is to be summarized, embedded or kept open.
+    """Publish an event for each memory that is to be summarized, embedded or kept open, or has files to read.
 
     With `leave_recent`, talk that began since the last sweep was due may still wait to fill a batch.
     """
@@ -41,6 +43,7 @@ def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
         due = {memory: first for memory, first in due.items() if memory not in recent}
     services.events.publish_all("SummaryDue", [*due])
     services.events.publish_all("EmbeddingDue", memories_to_embed(services))
+    services.events.publish_all("FilesDue", memories_with_unread_files(services))
     services.events.publish_all("Wake", memories_to_keep_open(services))
 
 
@@ -60,6 +63,7 @@ def sweep_syncs(services: Services) -> None:
 
 def sweep_compactions(services: Services) -> None:
     services.events.publish_all("CompactionDue", [*_first_due(Step.COMPACT, services)])
+    delete_old_sent_pieces(services)
 
 
 def _first_due(step: Step, services: Services) -> dict[Memory, int]:
@@ -83,6 +87,12 @@ def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, who
 def embed_due(memory: Memory, deadline: Deadline, services: Services) -> None:
     with _failure_logged(services):
         embed(memory, deadline, services, asked=False)
+
+
+def files_due(memory: Memory, deadline: Deadline, services: Services) -> None:
+    with _failure_logged(services):
+        if (account := find_account(memory.user, services)) and memory.persona in account.personas:
+            transcribe(account, memory, deadline, services)
 
 
 def compact_due(memory: Memory, deadline: Deadline, services: Services) -> None:

@@ -17,12 +17,35 @@ from omoide.memory.services import Services
 PAGE_BYTES = 2_000_000  # Lambda returns at most 6 MB, and escapes the page once more
 LATEST = 500  # how many ended or hidden things a listing shows at once
 _RECORD_BYTES = 250  # what a message weighs without its text
-_INTERNAL = ("key", "shown", "receipts", "quoted", "duplicate", "unseen", "batch")
+_INTERNAL = (
+    "key",
+    "shown",
+    "receipts",
+    "quoted",
+    "duplicate",
+    "unseen",
+    "batch",
+    "files",
+    "sha256",
+    "text_parts",
+    "file_bytes",
+)
 
 
 def message_json(message: Message) -> dict[str, Any]:
     fields = {name: value for name, value in as_plain(message).items() if name not in _INTERNAL}
-    return fields | {"at": message.at.isoformat()}
+    return fields | {"at": message.at.isoformat()} | _file_of(message)
+
+
+def file_json(file: Message) -> dict[str, Any]:
+    return {"id": file.id, "name": file.content, "type": file.media_type, "size": file.file_bytes}
+
+
+def _file_of(message: Message) -> dict[str, Any]:
+    """Return what opens the file that a message is, or is the text of."""
+    return (
+        {"file": {"id": message.file_id, "name": message.name or message.content}} if message.file_id else {}
+    )
 
 
 def fact_json(fact: Fact) -> dict[str, Any]:
@@ -37,10 +60,12 @@ def line_json(line: Line) -> dict[str, Any]:
 
 
 def source_json(source: Message | Fact) -> dict[str, Any]:
+    about: dict[str, Any]
     if isinstance(source, Fact):
         about = {"kind": "fact", "content": source.text}
     else:
         about = {"kind": source.role, "content": source.content, "conversation": source.conversation}
+        about |= _file_of(source)
     return {
         "id": source.id,
         **about,

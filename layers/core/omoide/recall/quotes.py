@@ -146,6 +146,8 @@ def _joined(content: str, passages: Sequence[Traits]) -> str:
 def _labelled(message: Message, at: datetime, part: str, outdated: Outdated | None) -> str:
     name = one_line(re.sub(r"[^\w.-]", " ", message.name[:_NAME_CHARACTERS]))
     speaker = by_app(message.app) if message.app else name or ("User" if message.role == "user" else "You")
+    if message.role == "file":
+        speaker = f"File {name}".rstrip()
     if outdated:
         speaker += f" ({outdated.label})"
     label, lines = f"\n{at.hour:02}:{at.minute:02} {short_id(message.id)} {speaker}:", part.splitlines()
