@@ -156,8 +156,8 @@ def _formula(tex: str, *, is_block: bool) -> Element:
 
 
 def _math_element(node: Node) -> Element:
-    is_function = node.tag == "mi" and len(node.text) > 1  # a browser leaves no space around "sin"
-    attributes = node.attributes | ({"class": "function"} if is_function else {})
+    needs_space = node.tag == "mi" and (len(node.text) > 1 or node.text == "±")  # or "sin x" reads "sinx"
+    attributes = node.attributes | ({"class": "spaced"} if needs_space else {})
     return [node.tag, attributes, *filter(None, [node.text]), *map(_math_element, node.children)]
 
 

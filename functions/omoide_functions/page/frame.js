@@ -52,7 +52,7 @@ export function frame() {
         buttons,
       ),
       state.notice && noticeView(),
-      state.offersRecovery && recoveryOffer(),
+      state.offersRecovery && state.route.view === "chat" && recoveryOffer(),
       h(
         "div.view",
         { key: `${state.session.user} ${state.persona.id}` },

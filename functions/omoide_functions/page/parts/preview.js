@@ -233,7 +233,12 @@ export function openPreview({ found, ask, confirm, warning, alsoOffered = [], in
       h("p", warning, " ", now.gist?.url && t("Your gist is replaced by a new one, without its history.")),
       failure && problem(failure, refresh),
       instead?.(dialog),
-      canChoose && going.length > 1 && hint(t("Untick what is to stay.")),
+      canChoose &&
+        hint(
+          t("Untick what is to stay."),
+          " ",
+          offered.length > 0 && t("Offered below: {0}", offered.length),
+        ),
       longList("preview", going, goingRow),
       going.length > 0 && unlisted > 0 && hint(t("And {0} more.", unlisted)),
       offered.length > 0 &&

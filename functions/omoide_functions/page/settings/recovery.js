@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { update } from "../core/state.js";
 import { button, copyable } from "../parts/controls.js";
 import { openDialog } from "../parts/dialogs.js";
-import { card, hint } from "../parts/layout.js";
+import { actions, card, hint } from "../parts/layout.js";
 import { t } from "../words/words.js";
 
 const stopOffering = () => update({ offersRecovery: false });
@@ -26,8 +26,7 @@ export const recoveryOffer = () =>
   h(
     "div.notice.banner",
     h("p", t("A recovery key lets you back in if you lose this device.")),
-    button("plain", t("Make one"), makeRecoveryKey),
-    button("quiet", t("Not now"), stopOffering),
+    actions(button("plain", t("Make one"), makeRecoveryKey), button("quiet", t("Not now"), stopOffering)),
   );
 
 export const recoveryCard = () =>

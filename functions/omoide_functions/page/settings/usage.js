@@ -9,7 +9,7 @@ const DAYS = 30;
 const DAY_MS = 86_400_000;
 const KINDS = ["input_tokens", "output_tokens", "calls"];
 const sums = (rows) => KINDS.map((kind) => rows.reduce((sum, row) => sum + row[kind], 0));
-const dayName = (day) => date(day, { month: "short", day: "numeric", timeZone: "UTC" });
+const dayName = (day, month = "short") => date(day, { month, day: "numeric", timeZone: "UTC" });
 
 // Positions are percentages, so that the chart fills any width while its labels keep their size.
 function chart(days) {
@@ -35,7 +35,8 @@ function chart(days) {
       ]),
       days.map(({ day, counts: [input, output] }, n) => [
         input + output > 0 && [bar("input", n, 0, input), bar("output", n, input, output)],
-        n % 7 === 1 && h("text", { x: x(n + 0.5), y: "100%", dy: 20, "text-anchor": "middle" }, dayName(day)),
+        n % 7 === 1 &&
+          h("text", { x: x(n + 0.5), y: "100%", dy: 20, "text-anchor": "middle" }, dayName(day, "numeric")),
       ]),
     ),
   );
@@ -67,11 +68,11 @@ function usageCards(rows, timezone) {
       ),
       chart(days),
     ),
-    card(t("By day"), undefined, rows.length ? table(days, names) : hint(t("Nothing here"))),
+    card(t("By day"), undefined, rows.length ? table(days) : hint(t("Nothing here"))),
   ];
 }
 
-function table(days, names) {
+function table(days) {
   const heading = (name) => h("th", { scope: "col" }, name);
   const line = ({ day, counts }) =>
     h(
@@ -82,6 +83,10 @@ function table(days, names) {
   const used = days.filter(({ counts }) => counts.some(Boolean)).reverse();
   return h(
     "div.table",
-    h("table", h("thead", h("tr", [t("Day"), ...names].map(heading))), h("tbody", used.map(line))),
+    h(
+      "table",
+      h("thead", h("tr", [t("Day"), t("Input"), t("Output"), t("Calls")].map(heading))),
+      h("tbody", used.map(line)),
+    ),
   );
 }
