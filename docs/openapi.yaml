@@ -312,6 +312,8 @@ paths:
                   next: {type: [string, "null"], description: The `after` that gives the next facts}
                   ended: *facts
                   pending: &pending {type: integer, description: Messages still to summarize}
+                  held: {type: integer, description: Imported messages that wait for agreement to the cost}
+                  to_embed: {type: integer, description: Messages still to embed}
                   gist: &gist {$ref: "#/components/schemas/Gist"}
         4XX: *error
         5XX: *error
@@ -328,6 +330,7 @@ paths:
         - {name: q, in: query, description: Needed without from or to, schema: *text, example: locker}
         - {name: from, in: query, description: An ISO 8601 day or time, schema: *text}
         - {name: to, in: query, description: A day is included whole, schema: *text}
+        - {name: speaker, in: query, description: "user, assistant, or a name in an import", schema: *text}
         - {name: timezone, in: query, schema: *zone}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 50, default: 20}}
       responses:
@@ -347,6 +350,7 @@ paths:
                       required: [id, role, content, at, excerpt, highlights, before, after]
                       properties:
                         title: {type: string, description: Of its conversation}
+                        near_in_meaning: {type: boolean, description: It holds no word of the search}
                         excerpt: *text
                         highlights:
                           type: array
@@ -668,7 +672,7 @@ paths:
         5XX: *error
   /summarize/imports:
     post:
-      summary: Say what summarizing the imported history costs; with confirm, queue it
+      summary: Say what summarizing and embedding the imported history costs; with confirm, start both
       parameters: *confirmed
       responses:
         "200":
@@ -677,7 +681,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [messages, calls, input_tokens, max_output_tokens, days, confirmed]
+                required: [messages, calls, input_tokens, max_output_tokens, embedding_tokens, days, confirmed]
                 properties: {confirmed: *flag}
                 additionalProperties: *count
         4XX: *error

@@ -148,6 +148,7 @@ def _add_transfer(add: _Add) -> None:
     load.set_defaults(run=("transfer", "import_file"))
     load.add_argument("file", help="a zip, its unpacked folder, JSON, CSV or text; - reads standard input")
     _flag(load, "--dry-run", "only say what it holds, and what would be skipped")
+    _flag(load, "--notes", "then take notes from it and embed it, at the cost shown, without asking")
     load.add_argument("--date", help="for messages that have no time, such as 2025-03-10")
     load.add_argument("--date-order", choices=("day-first", "month-first"), help="for dates like 02/04/2025")
     imports = _commands(

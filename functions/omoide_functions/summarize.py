@@ -16,10 +16,11 @@ handler = Function()
 def post_summarize(request: Request) -> dict[str, Any]:
     memory, deadline, services = request.memory, request.deadline, request.services
     has_embeddings = embedding.mark_for_embedding(memory, services)
-    summarized = summarize(request.account, memory, deadline, services, asked=True)
-    if has_embeddings:
-        embedding.embed(memory, deadline, services, asked=True)
-    return summarized
+    try:
+        return summarize(request.account, memory, deadline, services, asked=True)
+    finally:  # embedding goes on even if the day's model calls are used up
+        if has_embeddings:
+            embedding.embed(memory, deadline, services, asked=True)
 
 
 @handler.route("POST", "/summarize/imports")

@@ -2,12 +2,13 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
 from omoide.adapters.folder import FolderBlobs
-from omoide.base.errors import InvalidInputError, StoreUnavailableError
+from omoide.base.errors import InvalidInputError, OmoideError, StoreUnavailableError
 from omoide.base.text import digest
 from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.journal.summary import lines_of
@@ -136,22 +137,47 @@ def lines_mark(omoide: Connection, options: Namespace) -> None:
 
 def summarize(omoide: Connection, options: Namespace) -> int:
     if options.imports:
-        cost = omoide.call("POST", "/summarize/imports")
-        say(
-            "Summarizing {messages:,} imported messages takes about {calls:,} model calls, with up to "
-            "{input_tokens:,} tokens in and {max_output_tokens:,} out, "
-            "over {days} day(s) at the daily limit.".format(**cost)
-        )
+        say(cost_in_words(omoide.call("POST", "/summarize/imports")))
         if not agreed("Summarize them?", options.yes):
             return 1
         omoide.call("POST", "/summarize/imports", confirm=True)
+    say(work_through_backlog(omoide))
+    return 0
+
+
+def cost_in_words(cost: Mapping[str, Any]) -> str:
+    embedding = " Search by meaning takes {embedding_tokens:,} tokens of the embedding model."
+    return (
+        "Summarizing {messages:,} imported messages takes about {calls:,} model calls, with up to "
+        "{input_tokens:,} tokens in and {max_output_tokens:,} out, over {days} day(s) at the daily limit."
+        + (embedding if cost.get("embedding_tokens") else "")
+    ).format(**cost)
+
+
+def work_through_backlog(omoide: Connection) -> str:
+    """Summarize and embed for as long as that gets on, saying what is left. Return the summary."""
     last = None
     with waiting():
-        while (notes := omoide.call("POST", "/summarize"))["pending"] not in (0, last):
-            last = notes["pending"]
-            tell(f"{last:,} messages to go")
-    say(notes["summary"])
-    return 0
+        while True:
+            error = _summarize_some(omoide)
+            notes = omoide.call("GET", "/memory")
+            left = notes["pending"], notes.get("to_embed", 0)
+            if left in ((0, 0), last) or (error and not left[1]):
+                break
+            last = left
+            tell(f"{left[0]:,} messages to go" + (f", {left[1]:,} to embed" if left[1] else ""))
+    if error:
+        raise error
+    return str(notes["summary"])
+
+
+def _summarize_some(omoide: Connection) -> OmoideError | None:
+    """Return any error, such as that the day's calls are used up: embedding needs none, and can go on."""
+    try:
+        omoide.call("POST", "/summarize")
+    except OmoideError as error:
+        return error
+    return None
 
 
 def compact(omoide: Connection, options: Namespace) -> None:

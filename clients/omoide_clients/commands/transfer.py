@@ -17,13 +17,14 @@ from zoneinfo import ZoneInfo
 from rich.progress import track
 
 from omoide.accounts.personas import Persona
-from omoide.base.errors import InvalidInputError
+from omoide.base.errors import InvalidInputError, OmoideError
 from omoide.base.fields import Fields
 from omoide.base.text import digest
 from omoide.transfer.preview import Found, first_line_of, is_unset
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
 from omoide.transfer.reading import Reading
+from omoide_clients.commands.memory import cost_in_words, work_through_backlog
 from omoide_clients.connection import Connection
 from omoide_clients.display import agreed, console, list_items, say, table, tell, waiting
 
@@ -61,7 +62,22 @@ def import_file(omoide: Connection, options: Namespace) -> None:
             (say if options.dry_run else tell)(line)
         asks = sys.stdin.isatty() and sys.stdout.isatty() and options.file != "-"
         if not options.dry_run and (not asks or agreed("Import it?", options.yes)):
-            _send(omoide, found, pages, count)
+            imported = _send(omoide, found, pages, count)
+            if imported and found.messages and not found.personas:
+                _offer_notes(omoide, asks=asks and not options.yes, wanted=options.notes)
+
+
+def _offer_notes(omoide: Connection, *, asks: bool, wanted: bool) -> None:
+    """Say what taking notes and embedding cost, and do both if the person agrees. `--yes` does not."""
+    tell(f"They can be recalled now. {cost_in_words(omoide.call('POST', '/summarize/imports'))}")
+    if not (wanted or (asks and agreed("Do that now?", yes=False))):
+        tell("To do that later, run `omoide summarize --imports`.")
+        return
+    omoide.call("POST", "/summarize/imports", confirm=True)
+    try:
+        work_through_backlog(omoide)
+    except OmoideError as error:  # the import itself has succeeded
+        tell(f"{error} The rest goes on in the background, or with `omoide summarize`.")
 
 
 def _read(options: Namespace, timezone: str, pages: IO[bytes]) -> tuple[Found, int]:
@@ -118,7 +134,7 @@ def _described(found: Mapping[str, Any]) -> Iterator[str]:
             yield f"    {each['where']}" + (f': "{each["title"]}"' if each["title"] else "")
 
 
-def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> None:
+def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> int:
     here = {each["name"]: Persona.from_json(each) for each in omoide.call("GET", "/personas")["personas"]}
     for persona in found.personas:
         if is_unset(here.get(persona.name)):
@@ -135,12 +151,11 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> Non
     for name in [persona.name for persona in found.personas] or [omoide.persona]:
         omoide.call("POST", "/sync", persona=name)  # saves the index, so that the next start is quick
     say(f"Imported {imported:,} new record(s).")
-    if imported and found.messages and not found.personas:
-        tell("They can be recalled now. To draw facts from them too, run `omoide summarize --imports`.")
     if imported and found.facts and not found.personas:
         tell("Review the saved memories with `omoide facts`. None is an instruction until you mark it.")
     if imported:
         tell(f"To take it all back, run `omoide imports undo {import_id}`.")
+    return int(imported)
 
 
 def imports(omoide: Connection, options: Namespace) -> None:

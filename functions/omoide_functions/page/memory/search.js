@@ -6,7 +6,7 @@ import { read } from "../core/queries.js";
 import { state, update } from "../core/state.js";
 import { button, field } from "../parts/controls.js";
 import { erase, forgettingButtons, hide } from "../parts/forgetting.js";
-import { actions, card, hint, loaded, longList, moreButton, row, whenExactly } from "../parts/layout.js";
+import { actions, badge, card, hint, loaded, longList, moreButton, row, whenExactly } from "../parts/layout.js";
 import { counted, date, speaker, t } from "../words/words.js";
 import { factRow, messageLink } from "./fact.js";
 import { readMemory } from "./facts.js";
@@ -36,7 +36,12 @@ const messageRow = (message) =>
       h("span.hit", highlighted(message)),
       neighbour(message.after),
     ),
-    [h("b", speaker(message)), whenExactly(message.at), message.title && h("span.place", message.title)],
+    [
+      h("b", speaker(message)),
+      whenExactly(message.at),
+      message.title && h("span.place", message.title),
+      message.near_in_meaning && badge(t("Near in meaning")),
+    ],
     forgettingButtons(message),
   );
 

@@ -12,6 +12,8 @@ import { actions, badge, card, hint, loaded, problem, row, whenExactly } from ".
 import { counted, date, number, t } from "../words/words.js";
 import { readUpload, sendFile } from "./upload.js";
 
+const PROGRESS_POLL_MS = 5000;
+
 const sourceName = (source) =>
   ({
     chatgpt: "ChatGPT",
@@ -175,7 +177,8 @@ const importRow = (done) =>
   );
 
 async function offerSummarizing() {
-  const { messages, calls, input_tokens: tokens, days } = await call("POST", "summarize/imports");
+  const cost = await call("POST", "summarize/imports");
+  const { messages, calls, input_tokens: tokens, embedding_tokens: embedded, days } = cost;
   if (!messages) return toast(t("No imported message is waiting for that."));
   return openDialog({
     title: t("Draw facts from imports"),
@@ -183,19 +186,33 @@ async function offerSummarizing() {
       h(
         "p",
         t(
-          "Imported messages can already be recalled. This also reads them for facts and the summary, in the background, at a cost.",
+          "Imported messages can already be recalled. This also reads them for facts, the summary and search by meaning, in the background, at a cost.",
         ),
       ),
       totals([
         [t("Messages"), messages],
         [t("Model calls"), calls],
         [t("Input tokens"), tokens],
+        ...(embedded ? [[t("Tokens to embed"), embedded]] : []),
         [t("Days"), days],
       ]),
     ],
     label: t("Start"),
     action: () => write("POST", "summarize/imports", { confirm: true }),
   });
+}
+
+/** Offer to take notes from what was imported, and then show how far that has got. */
+function notesView() {
+  const memory = read("memory");
+  const { held = 0, pending = 0, to_embed: toEmbed = 0 } = memory.value ?? {};
+  if (pending + toEmbed > 0) memory.loadSoon(PROGRESS_POLL_MS);
+  return [
+    held > 0 && hint(t("Messages that no notes were taken from yet: {0}", held)),
+    pending > 0 && hint(t("Messages still to be summarized: {0}", pending)),
+    toEmbed > 0 && hint(t("Messages not yet searchable by meaning: {0}", toEmbed)),
+    actions(button(held ? "primary" : "plain", t("Draw facts from imports"), offerSummarizing)),
+  ];
 }
 
 export function importCard() {
@@ -210,6 +227,6 @@ export function importCard() {
     ),
     loaded(readUpload(), ({ uploads }) => uploadView(uploads[0], imports)),
     h("ul.rows", imports.map(importRow)),
-    imports.length > 0 && actions(button("plain", t("Draw facts from imports"), offerSummarizing)),
+    imports.length > 0 && notesView(),
   );
 }

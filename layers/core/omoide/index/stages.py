@@ -35,6 +35,10 @@ class Stages(Heads):
         found = f"select 1 from {IN_RUNS} where label {IN} and role = coalesce(?, role) and {USABLE} limit ?"
         return int(self._value(f"select count(*) from ({found})", json_list(stages), role, most))
 
+    def count_held(self) -> int:
+        """Return how many imported messages wait for the person to agree to the cost."""
+        return int(self._value(f"select count(*) from {IN_RUNS} where label = 'held' and {USABLE}"))
+
     def has_imports_without_notes(self) -> bool:
         return bool(
             self._value(f"select 1 from {IN_RUNS} where label in ('held', 'backlog') and {USABLE} limit 1")

@@ -13,7 +13,7 @@ from omoide.base.text import clip
 
 DIMENSIONS = 384  # OpenAI's and Google's models are trained to be cut short; others lose a little
 BITS = 256
-_EMBEDDED_BYTES = 1500  # about the 512 tokens that small models read
+EMBEDDED_BYTES = 1500  # about the 512 tokens that small models read
 _USUAL_MAGNITUDE = 24  # of one dimension, which leaves room in a byte for one five times as large
 _HALVED = array("b", [round(value / 2.02) for value in array("b", bytes(range(256)))]).tobytes()
 _SIGNS = [byte % 2 * 2 - 1 for byte in hashlib.shake_128().digest(DIMENSIONS)]  # at random, but always these
@@ -30,7 +30,7 @@ class Meaning(NamedTuple):
 
 def text_to_embed(text: str, role: str, model: str) -> str:
     """Return the start of a text, for e5 models after its role: "query" or "passage"."""
-    return (f"{role}: " if "e5-" in model.lower() else "") + clip(text, _EMBEDDED_BYTES)
+    return (f"{role}: " if "e5-" in model.lower() else "") + clip(text, EMBEDDED_BYTES)
 
 
 def pack(vector: Sequence[float]) -> str:

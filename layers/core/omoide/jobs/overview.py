@@ -17,7 +17,7 @@ from omoide.recall.facts import filtered
 
 def show_memory(memory: Memory, query: str, after: str, services: Services) -> dict[str, Any]:
     """Return the notes; given a query, only the facts with all its words. The current ones come in pages."""
-    link = Link.load(memory.user, services)
+    link, model = Link.load(memory.user, services), services.settings.embeds_with
     with current(memory, services) as index:
         if query.strip():
             matching = filtered(index.facts.visible(), query)
@@ -33,6 +33,8 @@ def show_memory(memory: Memory, query: str, after: str, services: Services) -> d
             "next": facts[-1].id if len(found) > len(facts) else None,
             "ended": [fact_json(fact) for fact in ended],
             "pending": index.messages.count_waiting(),
+            "held": index.messages.count_held(),
+            "to_embed": index.embeddings.count_missing(model) if model else 0,
             "gist": gist_json(link, link.is_up_to_date(memory.persona, index)),
         }
 

@@ -15,6 +15,7 @@ from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, batches, clip, end_of, plain, size, tokens
 from omoide.index.heads import Head
 from omoide.index.store import Index
+from omoide.index.vectors import EMBEDDED_BYTES
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
@@ -184,9 +185,11 @@ def _first_that_fit(items: Iterable[_Item], weigh: Callable[[_Item], int], room:
 
 
 def cost_of_imports(index: Index, settings: Settings) -> dict[str, Any]:
-    """Return an estimate for summarizing the imported messages that wait for the person to agree."""
+    """Return an estimate for summarizing and embedding the imported messages that are held back."""
     room = Room.of(settings)
-    message_weights = [room.weight_of(head) for head in index.messages.waiting("held", -1)]
+    held = index.messages.waiting("held", -1)
+    message_weights = [room.weight_of(each) for each in held]
+    embedded = sum(min(each.size, EMBEDDED_BYTES) for each in held) if settings.embeds_with else 0
     least = room.messages // BATCH_MESSAGES
     in_batches = batches(message_weights, lambda weight: max(weight, least), room.messages)
     calls = len([batch for batch in in_batches if batch])
@@ -197,6 +200,7 @@ def cost_of_imports(index: Index, settings: Settings) -> dict[str, Any]:
         "calls": calls,
         "input_tokens": sum(message_weights) // BYTES_PER_TOKEN + calls * each_call,
         "max_output_tokens": calls * reply_tokens(settings),
+        "embedding_tokens": embedded // BYTES_PER_TOKEN,
         "days": math.ceil(calls / max(1, settings.daily_limit // 2)),
     }
 

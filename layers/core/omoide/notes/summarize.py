@@ -23,7 +23,7 @@ from omoide.base.fields import Fields
 from omoide.index.stages import BATCH_EXCHANGES
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
-from omoide.memory.commits import Decision, commit, current, finish, lease
+from omoide.memory.commits import Decision, commit, current, finish, lease, publish
 from omoide.memory.services import Services
 from omoide.notes import compact
 from omoide.notes.batch import BATCH_MESSAGES, INSTRUCTIONS, SCHEMA, Batch, Room, cost_of_imports, next_batch
@@ -179,11 +179,12 @@ class _Summarizer:
 
 
 def summarize_imports(memory: Memory, confirm: bool, services: Services) -> dict[str, Any]:
-    """Say what summarizing the imported history would cost; with `confirm`, queue it."""
+    """Say what summarizing and embedding the imported history would cost; with `confirm`, start both."""
     with current(memory, services) as index:
         cost = cost_of_imports(index, services.settings)
         if confirm and cost["messages"]:
             commit(memory, lambda _: [op.QueueImports()], services)
+            publish("SummaryDue", memory, 0, services)
     return cost | {"confirmed": confirm}
 
 

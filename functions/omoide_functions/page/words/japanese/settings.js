@@ -134,10 +134,13 @@ export const SETTINGS = {
   "Take back": "取り消す",
   "No imported message is waiting for that.": "対象となるメッセージはありません。",
   "Draw facts from imports": "取り込んだ会話から事実を覚える",
-  "Imported messages can already be recalled. This also reads them for facts and the summary, in the background, at a cost.":
-    "取り込んだメッセージは、このままでも思い出せます。実行すると、バックグラウンドで事実と要約にも反映します。モデルの利用料がかかります。",
+  "Imported messages can already be recalled. This also reads them for facts, the summary and search by meaning, in the background, at a cost.":
+    "取り込んだメッセージは、このままでも思い出せます。実行すると、バックグラウンドで事実と要約に反映し、意味でも検索できるようにします。モデルの利用料がかかります。",
   "Model calls": "呼び出し回数",
   "Input tokens": "入力トークン",
+  "Tokens to embed": "埋め込みトークン",
+  "Messages that no notes were taken from yet: {0}": "まだ事実や要約に反映していないメッセージ: {0} 件",
+  "Messages not yet searchable by meaning: {0}": "意味での検索を準備中のメッセージ: {0} 件",
   "Days": "日数",
   "Start": "開始",
   "Bring your history from ChatGPT, Claude or Gemini: choose the zip as it came. You see what it holds first, and the file is deleted once it has been read.":
