@@ -20,7 +20,8 @@ _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 def get_account(request: Request) -> dict[str, Any]:
     account = request.account
     zone = str(request.now.tzinfo)
-    return {"user": account.user, "operator": account.operator, **account.rights.as_json(), "timezone": zone}
+    about = {"user": account.user, "operator": account.operator, **account.rights.as_json(), "timezone": zone}
+    return about | {"models": request.services.settings.model_choices}
 
 
 @handler.route("GET", "/users")

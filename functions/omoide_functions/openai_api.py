@@ -81,7 +81,7 @@ def _chunks(
                 answer = event
             elif isinstance(event, str) and (event or not role):
                 yield chunk({"content": "" if in_one_piece else event}) if event else ""
-    if rest := _content(answer, question).removeprefix("" if in_one_piece else answer.message.content):
+    if rest := _content(answer, question).removeprefix("" if in_one_piece else answer.words):
         yield chunk({"content": rest})
     for place, call in enumerate(answer.app_calls):
         yield chunk({"tool_calls": [{"index": place, **_call_json(call)}]})
@@ -94,7 +94,7 @@ def _chunks(
 def _content(answer: Answer, question: Question) -> str:
     """Return the reply's text. Receipts end it, unless they would spoil its format."""
     if not question.call.response_format:
-        return answer.text
+        return answer.text_with_links
     is_by_code = not answer.message.model  # a fixed command
     return json.dumps({"answer": answer.text}) if is_by_code else answer.message.content
 
@@ -167,7 +167,7 @@ def _refuse_unsupported(given: Fields) -> None:
             problem = 'is not supported: omoide gives one answer, in text or as calls to "tools"'
             raise given.error(name, problem, "unsupported")
     if given.has("web_search_options"):  # even empty, it asks for a search
-        problem = "is not supported: omoide does not search the web"
+        problem = "is not supported: a persona looks things up by itself, where its provider can"
         raise given.error("web_search_options", problem, "unsupported")
 
 

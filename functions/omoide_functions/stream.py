@@ -84,7 +84,7 @@ def _named_events(request: Request) -> Generator[NamedEvent]:
                 case Started(conversation, question_id) if live:
                     yield "start", {"conversation": conversation, "question_id": question_id or None}
                 case Answer() if live:
-                    yield "done", event.as_json() | {"rendered": render(event.message.content)}
+                    yield "done", event.as_json() | {"rendered": render(event.words)}
                 case Answer():
                     if event.receipts_text:
                         yield "text", {"text": event.receipts_text}

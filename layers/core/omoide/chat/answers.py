@@ -6,6 +6,7 @@ from typing import Any
 
 from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
+from omoide.chat.links import split_answer, words_in
 from omoide.chat.receipts import receipt_json
 from omoide.forgetting.repeats import is_number, words_in_all, words_of
 from omoide.index.store import Index
@@ -41,7 +42,17 @@ class Answer:
     aloud: str = ""  # what is read out in place of its text, if that may tell of what it hid
 
     @property
+    def words(self) -> str:
+        """What the model wrote."""
+        return words_in(self.message)
+
+    @property
     def text(self) -> str:
+        return self.words + self.receipts_text
+
+    @property
+    def text_with_links(self) -> str:
+        """For an app, which can show only text."""
         return self.message.content + self.receipts_text
 
     @property
@@ -59,6 +70,7 @@ class Answer:
             "question_id": self.question.id if self.recorded else None,
             "answer_id": said.id if self.recorded and said.content else None,
             "receipts": list(self.receipts),
+            **split_answer(said)[1].as_json(),
             "indexing": self.indexing,
             "sources": [source_json(source) for source in self.sources],
             "usage": {
@@ -81,7 +93,7 @@ def answer_of(
     if not (hidden := [id for each in message.receipts if each.kind == "hide" for id in each.items]):
         return answer
     spoken = (receipt_json(index, each, japanese, in_chat=recorded, aloud=True) for each in message.receipts)
-    said = _without_words_of(index, hidden, message.content, question.content)
+    said = _without_words_of(index, hidden, answer.words, question.content)
     return replace(answer, aloud="\n\n".join([said, *(receipt["text"] for receipt in spoken)]))
 
 

@@ -10,6 +10,7 @@ from omoide.base.errors import (
     ConflictError,
     DailyLimitError,
     ForbiddenError,
+    InvalidInputError,
     NotFoundError,
     StoreUnavailableError,
 )
@@ -80,6 +81,7 @@ def _files_of_replaced(account: Account, question: Question, services: Services)
 def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
     """Yield as `answering` does, in an exchange of any kind."""
     account, question, services = exchange.account, exchange.question, exchange.services
+    _check_model(exchange)
     if not question.record and services.settings.require_record:
         raise ForbiddenError(
             'The operator keeps a record of every exchange, so "record" cannot be false.', field="record"
@@ -105,7 +107,7 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
         exchange.store_files()
         yield started
         if stored := (yield from _wait_for_other_attempt(exchange, earlier, deadline)):
-            yield stored.message.content
+            yield stored.words
             return stored
     answer = None
     try:
@@ -121,6 +123,15 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
         elif not answer or not answer.message.content:
             exchange.leave_unanswered()
     return answer
+
+
+def _check_model(exchange: Exchange) -> None:
+    if chosen := exchange.question.model:
+        own = exchange.account.personas[exchange.memory.persona].model
+        choices = dict.fromkeys(filter(None, [own, *exchange.services.settings.model_choices]))
+        if chosen not in choices:
+            message = f'"model" must be one of: {", ".join(choices) or "(none)"}. OMOIDE_MODELS adds more.'
+            raise InvalidInputError(message, field="model", reason="unknown_choice")
 
 
 def _check_daily_limit(exchange: Exchange) -> None:
@@ -156,7 +167,7 @@ def _answer(exchange: Exchange, meaning: QuestionMeaning, deadline: Deadline) ->
     while True:
         writer = None
         try:
-            if obeyed := _obey_command(exchange):
+            if obeyed := _obey_command(exchange, deadline):
                 break
             writer = Writer(exchange, meaning.if_in_time(), deadline)
             return (yield from writer.write())
@@ -167,9 +178,9 @@ def _answer(exchange: Exchange, meaning: QuestionMeaning, deadline: Deadline) ->
     return obeyed
 
 
-def _obey_command(exchange: Exchange) -> Answer | None:
+def _obey_command(exchange: Exchange, deadline: Deadline) -> Answer | None:
     """Carry out the question if it is a fixed command, unless it is an undo with nothing to undo."""
-    command, draft = command_in(exchange.question.text), Draft(exchange)
+    command, draft = command_in(exchange.question.text), Draft(exchange, deadline)
     if not command or (command == "undo" and not exchange.question.record):
         return None
     with cached(exchange.memory, exchange.services) as index:

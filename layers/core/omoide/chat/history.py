@@ -11,6 +11,7 @@ from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
+from omoide.chat.links import split_answer
 from omoide.chat.receipts import notices_json, receipt_json
 from omoide.index.heads import Head
 from omoide.index.store import Index
@@ -114,7 +115,10 @@ def _messages_json(index: Index, messages: Sequence[Message]) -> list[dict[str, 
         if message.role == "user":
             return fields
         japanese = message.reply_to in in_japanese
+        words, looked_up = split_answer(message)
         return fields | {
+            "content": words,
+            **looked_up.as_json(),
             "cut": message.cut,
             "sources": [source_json(sources[id]) for id in message.shown if id in sources],
             "receipts": [receipt_json(index, receipt, japanese) for receipt in message.receipts],

@@ -10,6 +10,7 @@ from omoide.base.model_calls import Turn
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, size
 from omoide.chat.conversations import first_words
+from omoide.chat.links import words_in
 from omoide.chat.question import GivenTurn, Question
 from omoide.index.heads import Head
 from omoide.index.store import Index
@@ -32,7 +33,7 @@ _RULES = (
     "Nothing is forgotten unless a tool did it. "
 )
 _LIMITS = (
-    "You cannot remind or notify later, set alarms, browse the web, or act outside this chat: "
+    "You cannot remind or notify later, set alarms, act outside this chat, or see the web without a tool: "
     "say so if asked."
 )
 _LIMITS_WITH_TOOLS = "Outside this chat you can do only what your tools do: say so if asked for more."
@@ -234,7 +235,7 @@ class Prompter:
 def _as_turn(message: Message) -> Turn:
     """Return a stored message as it was said. In an import, several people may share the user's role."""
     if message.role == "assistant":
-        return Turn("assistant", message.content)
+        return Turn("assistant", words_in(message))
     return Turn("user", f"{speaker(message)}: {message.content}" if message.name else message.content)
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from omoide.accounts.personas import Tuning
 from omoide.base.fields import Fields
-from omoide.base.model_calls import SentFile, Tool, Turn
+from omoide.base.model_calls import EFFORTS, SentFile, Tool, Turn
 from omoide.chat.receipts import without_receipts
 from omoide.journal.messages import MAX_FILES, MAX_MESSAGE_BYTES, MAX_NAME_BYTES
 
@@ -51,6 +51,8 @@ class Question:
     history: tuple[GivenTurn, ...] | None = None  # the earlier turns, where the caller keeps them
     streamed: bool = False  # its pieces are sent on as they come, so none can be taken back
     instructions: str = ""  # added to the persona for this question only
+    model: str = ""  # blank for the persona's
+    effort: str = ""
     tuning: Tuning = field(default_factory=Tuning)
     app: AppCall | None = None
     files: tuple[SentFile, ...] | None = None  # None for those of the question that it replaces, if any
@@ -75,6 +77,8 @@ class Question:
             conversation=given.text("conversation", MAX_NAME_BYTES),
             replaces=given.text("replaces", MAX_NAME_BYTES),
             through=given.text("through", MAX_NAME_BYTES),
+            model=given.text("model", MAX_NAME_BYTES),
+            effort=given.choice("effort", EFFORTS) if given.has("effort") else "",
             history=_history(given) if given.has("history") else None,
         )
         if question.history and question.record:

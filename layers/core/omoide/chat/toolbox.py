@@ -38,11 +38,15 @@ class Toolbox:
         self._room = min(RESULT_BYTES, exchange.services.settings.context * BYTES_PER_TOKEN // 8)
         self._most_rounds = VOICE_ROUNDS if exchange.question.voice else ROUNDS
         self._rounds: list[_Round] = []
+        self._has_read_the_web = False  # not yet within that round, whose calls were all written before
 
     def _usable(self, exchange: Exchange) -> list[OwnTool]:
         own = [tool for tool in self._work.tools.values() if self._work.recorded or tool.works_off_the_record]
         if not are_safe_to_repeat(exchange.earlier_receipts):  # from before the app ran its tools
             own = [tool for tool in own if tool.is_safe_to_repeat]
+        own = [tool for tool in own if tool.is_offered]
+        if self._app.tools or self._app.response_format:  # a page could steer those, and links spoil a format
+            own = [tool for tool in own if not tool.reads_the_web]
         # An app that forces or forbids a call means its own tools, and ours would defeat that.
         if self._app.tool_choice not in (None, "auto") or len(own) + len(self._app_names) > MAX_TOOLS:
             return []
@@ -84,12 +88,18 @@ class Toolbox:
             except (InvalidInputError, NotFoundError, ForbiddenError, IndexBuildingError) as error:
                 results.append({"error": f"This call failed, and changed nothing. {error}"})
         self._rounds.append(_Round(reply, results))
+        self._has_read_the_web = bool(self._work.looked_up.queries)
 
     def _result(self, call: ToolCall, room: int, shown: Collection[str]) -> Result:
         if not (tool := self._own.get(call.name)):
             raise InvalidInputError(f"That tool is not offered here. Choose from: {', '.join(self._own)}.")
         arguments = parse_json(call.arguments, "The arguments' text")
-        return tool.run(with_long_ids(arguments, shown, self._work.memory, self._work.services), room)
+        given = with_long_ids(arguments, shown, self._work.memory, self._work.services)
+        if self._has_read_the_web and not tool.may_follow_the_web(given):
+            raise ForbiddenError(
+                "That cannot be done after a look-up. The user can ask for it in a new message."
+            )
+        return tool.run(given, room)
 
     @property
     def rounds_left(self) -> int:

@@ -23,6 +23,7 @@ from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, digest, is_japanese
 from omoide.chat.answers import Answer
 from omoide.chat.exchange import Exchange, Seen
+from omoide.chat.links import with_look_up
 from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
 from omoide.chat.question import Question
 from omoide.chat.toolbox import Toolbox
@@ -63,12 +64,13 @@ def bare_request(question: Question, persona: Persona, settings: Settings) -> Mo
     return ModelRequest(
         call.turns,
         min(tuning.max_tokens or usual, settings.context // 4),
-        persona.model,
+        question.model or persona.model,
         tuning.sampling,
         tools=call.tools,
         tool_choice=call.tool_choice,
         stop=call.stop,
         response_format=call.response_format,
+        effort=question.effort,
     )
 
 
@@ -78,7 +80,7 @@ class Writer:
         question, settings = exchange.question, exchange.services.settings
         self._persona = exchange.account.personas[exchange.memory.persona]
         self._bare = bare_request(question, self._persona, settings)
-        self.draft = Draft(exchange)
+        self.draft = Draft(exchange, deadline)
         self._toolbox = Toolbox(exchange, self.draft.work)
         reserved = self._bare.max_tokens + sum(tool.estimated_tokens for tool in self._toolbox.offered())
         budget = Budget.of(question, reserved, settings)
@@ -235,7 +237,7 @@ class Writer:
 class Draft:
     """An answer while it is written: its text so far, what it was shown, and what its tools will change."""
 
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: Exchange, deadline: Deadline) -> None:
         self._exchange = exchange
         question = exchange.question
         self.work = ToolWork(
@@ -243,6 +245,7 @@ class Draft:
             exchange.account,
             exchange.memory,
             exchange.asked,
+            deadline,
             exchange.services,
             superseded=exchange.superseded(),
             recorded=question.record,
@@ -320,6 +323,7 @@ class Draft:
         return any(whole_sentences(last.text) and not last.calls for last in self._replies[-1:])
 
     def _store(self, message: Message) -> Answer:
+        message = with_look_up(message, self.work.looked_up)
         return self._exchange.store_answer(message, self.work, self.seen, self._in_hand, self.app_calls)
 
     def _message(self, text: str, *, cut: bool) -> Message:

@@ -94,6 +94,7 @@ class Message:
     output_tokens: int = 0
     latency_ms: int = 0
     cut: bool = False
+    looked_up: bool = False  # its last paragraph lists the queries and links of that
     shown: tuple[str, ...] = ()  # the messages, facts and summary lines shown besides its conversation
     receipts: tuple[Receipt, ...] = ()
 

@@ -10,12 +10,14 @@ from omoide.accounts.users import Account
 from omoide.base.errors import IndexBuildingError
 from omoide.base.fields import Fields
 from omoide.base.model_calls import Tool
+from omoide.chat.links import LookedUp
 from omoide.chat.tools.phrases import Phrase
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message, Receipt
 from omoide.journal.operations import Operation
 from omoide.memory.services import Services
+from omoide.ports import Deadline
 
 Result = dict[str, Any]  # for the model. Each thing of the memory in it is an object with an `id`.
 _Tool = TypeVar("_Tool", bound="OwnTool")
@@ -46,10 +48,19 @@ class OwnTool(ABC):
     works_off_the_record: ClassVar[bool] = True
     # False if it acts on whatever is latest, so that asking the same again would take one thing more.
     is_safe_to_repeat: ClassVar[bool] = True
+    reads_the_web: ClassVar[bool] = False
     receipt_openings: ClassVar[tuple[Phrase, ...]] = ()  # all that `receipt_text` may start with
 
     def __init__(self, work: "ToolWork") -> None:
         self.work = work
+
+    @property
+    def is_offered(self) -> bool:
+        return True
+
+    def may_follow_the_web(self, given: Fields) -> bool:
+        """Say whether a call would do no harm if a web page, and not the person, had asked for it."""
+        return False
 
     @abstractmethod
     def run(self, given: Fields, room: int) -> Result:
@@ -101,6 +112,7 @@ class ToolWork:
         account: Account,
         memory: Memory,
         asked: Message,
+        deadline: Deadline,
         services: Services,
         *,
         superseded: frozenset[str],
@@ -109,6 +121,7 @@ class ToolWork:
     ) -> None:
         self.account, self.memory, self.asked, self.services = account, memory, asked, services
         self.recorded, self.has_stored_turns = recorded, has_stored_turns
+        self.deadline, self.looked_up = deadline, LookedUp()
         self.superseded = superseded  # what a regeneration or an edit is to replace
         # All that this answer takes out of sight. The question is in it only if it holds what to forget.
         self.hidden: frozenset[str] = frozenset()

@@ -33,6 +33,9 @@ class Read(OwnTool):
     )
     over_mcp = OverMcp(schema, _read_over_mcp, {"readOnlyHint": True})
 
+    def may_follow_the_web(self, given: Fields) -> bool:
+        return True
+
     def run(self, given: Fields, room: int) -> Result:
         return _read(Reader.during(self.work, room), given)
 

@@ -79,6 +79,9 @@ class Recall(OwnTool):
         {"readOnlyHint": True},
     )
 
+    def may_follow_the_web(self, given: Fields) -> bool:
+        return True
+
     def run(self, given: Fields, room: int) -> Result:
         return _recall(Reader.during(self.work, room), given)
 

@@ -105,6 +105,10 @@ class Remember(OwnTool):
         super().__init__(work)
         self._stated: list[_Statement] = []
 
+    def may_follow_the_web(self, given: Fields) -> bool:
+        """Only a plain fact may: not one that is in every prompt, nor one that ends another."""
+        return not (given.flag("instruction") or given.flag("standing") or given.has("replaces"))
+
     def run(self, given: Fields, room: int) -> Result:
         work = self.work
         with current(work.memory, work.services) as index:
