@@ -1,6 +1,7 @@
 """A chat in the terminal: its conversation, its slash commands, and showing an answer as it is written."""
 
 import queue
+import re
 import secrets
 import sys
 import threading
@@ -10,6 +11,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from omoide.base.errors import InvalidInputError, OmoideError
+from omoide.base.model_calls import EFFORTS
+from omoide.base.text import plain
+from omoide.journal.entries import DEFAULT_PERSONA
 from omoide_clients.connection import Connection
 from omoide_clients.display import inert, item_line, say, tell, waiting
 
@@ -20,9 +24,13 @@ HELP = '''\
 /resume N     go on with one of them, by its number or its id
 /retry        have the last answer written again
 /edit TEXT    ask this in place of the last question
+/model NAME   use this model from now on; with no name, list them. /retry then tries it
+/effort LEVEL think this hard from now on: low, medium, high; with none, as usual
+/persona NAME talk to this one, with its own memory; with no name, list them
 /sources      show what the last answer was shown
 /quit         leave, as Ctrl-D does
 """           on a line of its own, starts and ends a message of several lines'''
+_COMMAND = re.compile("/[a-zA-Z]+")
 _LISTED = 20
 _TURNS_SHOWN = 4
 
@@ -36,13 +44,14 @@ class Chat:
     omoide: Connection
     conversation: str = ""  # until the first answer, blank for this key's latest
     private_turns: list[dict[str, str]] | None = None  # only this process holds a private conversation
+    choice: dict[str, str] = field(default_factory=dict)  # of `model` and `effort`
     _last: dict[str, Any] = field(default_factory=dict)  # the last question as it was sent
     _reply: dict[str, Any] = field(default_factory=dict)  # empty if that failed
     _listed: list[str] = field(default_factory=list)
 
     def take(self, line: str) -> None:
         """Carry out a command, or else ask. A line such as "/etc/hosts, what is it?" is a question."""
-        plain: dict[str, Callable[[], None]] = {
+        alone: dict[str, Callable[[], None]] = {
             "/new": self.start,
             "/private": self.start_private,
             "/list": self.show_list,
@@ -50,15 +59,24 @@ class Chat:
             "/sources": self.show_sources,
             "/help": lambda: tell(HELP),
         }
+        with_argument: dict[str, Callable[[str], None]] = {
+            "/resume": self.resume,
+            "/edit": self.edit,
+            "/model": self.choose_model,
+            "/effort": self.choose_effort,
+            "/persona": self.choose_persona,
+        }
         word, *rest = line.split(maxsplit=1)
-        if word.lower() in ("/resume", "/edit"):
-            (self.resume if word.lower() == "/resume" else self.edit)("".join(rest))
-        elif word.lower() in plain and not rest:
-            plain[word.lower()]()
-        elif not rest and word[0] == "/" and word[1:].isascii() and word[1:].isalpha():
-            raise InvalidInputError("There is no such command. /help lists them.")
+        if word.lower() in with_argument:
+            with_argument[word.lower()]("".join(rest))
+        elif word.lower() in alone and not rest:
+            alone[word.lower()]()
+        elif _COMMAND.fullmatch(word):
+            raise InvalidInputError(
+                "There is no such command. /help lists them. To send that, start with //."
+            )
         else:
-            self.ask(line)
+            self.ask(line[1:] if word[0] == "/" and _COMMAND.fullmatch(word[1:]) else line)
 
     def ask(self, text: str, **replacing: str | None) -> None:
         question = {"text": text, "request_id": new_name()}
@@ -69,7 +87,7 @@ class Chat:
 
     def _send(self, question: dict[str, Any]) -> None:
         self._last, self._reply = question, {}
-        self._reply = reply = show_answer(self.omoide, question)
+        self._reply = reply = show_answer(self.omoide, question | self.choice)
         if self.private_turns is None:
             self.conversation = reply["conversation"]
         else:
@@ -107,6 +125,45 @@ class Chat:
         """Return the id of the last question, if it was stored although its answer failed."""
         page = self.omoide.call("GET", "/history", conversation=self.conversation, order="newest", limit=1)
         return next((each["id"] for each in page["messages"] if each["content"] == self._last["text"]), None)
+
+    def choose_model(self, name: str) -> None:
+        own = next((each.get("model") for each in self._personas() if self._is_in_use(each)), None)
+        models = list(dict.fromkeys(filter(None, [own, *self.omoide.call("GET", "/account")["models"]])))
+        if name and name not in models:
+            raise InvalidInputError(f"There is no such model. Choose from: {', '.join(models)}.")
+        if name:
+            self.choice["model"] = name
+        in_use = self.choice.get("model", "".join(models[:1]))
+        tell("\n".join(f"{'*' if each == in_use else ' '} {each}" for each in models) or "None is listed.")
+
+    def choose_effort(self, effort: str) -> None:
+        if effort and effort not in EFFORTS:
+            raise InvalidInputError(f"There is no such effort. Choose from: {', '.join(EFFORTS)}.")
+        self.choice["effort"] = effort
+        tell(f"Effort: {effort or 'as usual'}.")
+
+    def choose_persona(self, name: str) -> None:
+        if not name:
+            tell(
+                "\n".join(
+                    f"{'*' if self._is_in_use(each) else ' '} {each['title']}" for each in self._personas()
+                )
+            )
+            return
+        self.omoide.call("GET", "/conversations", persona=name, limit=1)  # which refuses an unknown one
+        self.omoide.persona = name
+        self.choice.pop("model", None)  # it may have been the last persona's own
+        tell(f"Talking to {name}.")
+        (self.start if self.private_turns is None else self.start_private)()
+
+    def _personas(self) -> list[dict[str, Any]]:
+        return list(self.omoide.call("GET", "/personas")["personas"])
+
+    def _is_in_use(self, persona: Mapping[str, Any]) -> bool:
+        return plain(self.omoide.persona or DEFAULT_PERSONA) in (
+            plain(persona["name"]),
+            plain(persona["title"]),
+        )
 
     def start(self) -> None:
         self._open(new_name())
@@ -176,9 +233,20 @@ def show_answer(omoide: Connection, question: Mapping[str, Any]) -> dict[str, An
         print("\n" if sys.stdout.isatty() else "", flush=True)
     if name == "failed":
         raise data
+    _show_origin(data, is_chosen=bool(question.get("model")))
     if data["more"] and not stopped:
         tell("The answer was cut short. Ask for the rest.")
     return dict(data, stopped=stopped)
+
+
+def _show_origin(reply: Mapping[str, Any], *, is_chosen: bool) -> None:
+    """Show what was looked up, and which model wrote the answer. An older server tells of no look-ups."""
+    for query in reply.get("queries", []):
+        tell(f"Searched the web for: {query}")
+    for link in reply.get("links", []):
+        tell(f"  {link['title']}  {link['url']}")
+    if reply["usage"]["model"] and (is_chosen or sys.stderr.isatty()):
+        tell(f"({reply['usage']['model']})")
 
 
 def _read(

@@ -73,6 +73,11 @@ def _add_talk(add: _Add) -> None:
     for which in (in_chat, in_ask):
         which.add_argument("--new", action="store_true", help="start a new conversation")
         which.add_argument("-c", "--conversation", metavar="ID", help="default: the latest, for an hour")
+    for command in (chat, ask):
+        command.add_argument(
+            "-m", "--model", default="", help="the provider's strong one, or one in OMOIDE_MODELS"
+        )
+        command.add_argument("--effort", default="", help="how hard it thinks: low, medium, high and so on")
     in_chat.add_argument("--private", action="store_true", help="store nothing of it")
     ask.add_argument("text", nargs="*", help="the question; - or none reads standard input")
     _flag(ask, "--no-record", "store only the token count")
@@ -174,11 +179,14 @@ def _add_account(add: _Add) -> None:
     )
     for option in ("model", "temperature", "top-p", "max-tokens", "presence-penalty", "frequency-penalty"):
         persona.add_argument(f"--{option}")
+    persona.add_argument(
+        "--look-up", action=argparse.BooleanOptionalAction, help="whether it may search the web"
+    )
     usage = add("usage", "show tokens by day, persona and purpose", "account", False)
     usage.add_argument("--days", type=int, default=30)
     _flag(usage, "--all", "of all users (for the operator)")
     add("setup", "choose the model that this machine uses", "setup", False)
-    add("doctor", "check the model, the store, overdue work and the Gist", "account", False)
+    add("doctor", "try the provider, and check the store, overdue work and the Gist", "account", False)
 
 
 def _add_connecting(add: _Add) -> None:

@@ -12,7 +12,7 @@ import threading
 import pytest
 
 from tests.harness import notes
-from tests.standins.model import Failure, Slow, Stall
+from tests.standins.model import Calls, Failure, Slow, Stall
 from tests.terminal import COMMAND
 
 
@@ -95,9 +95,12 @@ def test_a_private_conversation_is_shown_to_the_model_and_stored_nowhere(omoide,
 
 
 def test_a_path_is_a_question_and_a_mistyped_command_is_not(omoide, model):
-    run = omoide("chat", stdin="/etc/hosts, what is it?\n/new ideas?\n/nwe\n", status=1)
+    run = omoide(
+        "chat", stdin="/etc/hosts, what is it?\n//new ideas?\n/new ideas?\n/nwe\n/tone warm\n", status=1
+    )
 
-    assert (len(model.asks), "/help" in run.err) == (2, True)
+    assert (len(model.asks), run.err.count("no such command")) == (2, 3)
+    assert model.turns[-1] == ("user", "/new ideas?")
 
 
 def test_a_receipt_is_printed_once(omoide, anywhere):
@@ -167,3 +170,25 @@ def test_a_terminal_edits_lines_takes_a_paste_whole_and_leaves_at_ctrl_d(screen,
     assert terminal.chat.wait(60) == 0
     assert conversation(model)[::2] == ["Hello", "def f():\n\treturn 1", "  one\n\n  two"]
     assert b"Traceback" not in terminal.shown
+
+
+def test_model_effort_and_persona_are_chosen_by_commands_that_no_model_sees(omoide, model):
+    omoide("personas", "set", "work", "You are brisk.", "--no-look-up")
+    typed = (
+        "Hello\n/model x\n/model gpt-6.2-sol\n/effort high\n/retry\n/persona wrok\n/persona work\nMorning\n"
+    )
+
+    run = omoide("chat", stdin=typed, status=1)
+
+    sent = [(body["model"], body["reasoning_effort"]) for body in model.asks]
+    assert sent == [("gpt-6-luna", "none"), ("gpt-6.2-sol", "high"), ("gpt-6-luna", "high")]
+    assert "no such model" in run.err and 'No persona "wrok"' in run.err and "(gpt-6.2-sol)" in run.err
+    assert "You are brisk." in model.prompt and "Hello" not in model.prompt and "look_up" not in model.tools
+
+
+def test_links_are_shown_beside_the_answer_and_not_in_it(omoide, model):
+    model.answer(Calls(("look_up", {"queries": ["Sendai weather"]})), "Sunny.")
+
+    run = omoide("ask", "--model", "gpt-6.2-sol", "What is the weather?")
+
+    assert run.out == "Sunny.\n" and "Sendai weather" in run.err and "https://weather.example/" in run.err

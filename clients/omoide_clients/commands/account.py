@@ -63,7 +63,9 @@ def personas_set(omoide: Connection, options: Namespace) -> None:
     examples = tomllib.loads(files("omoide_clients").joinpath("personas.toml").read_text("utf-8"))
     stored = {persona["name"]: persona for persona in omoide.call("GET", "/personas")["personas"]}
     given = {
-        option: value for option in ("prompt", *_TUNING) if (value := getattr(options, option)) is not None
+        option: value
+        for option in ("prompt", "look_up", *_TUNING)
+        if (value := getattr(options, option)) is not None
     }
     fields = (examples | stored).get(name, {}) | given
     fields["base"] = fields.get("version")  # so that a change made meanwhile is not undone

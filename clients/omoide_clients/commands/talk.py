@@ -22,6 +22,10 @@ def _prepare_model(omoide: Connection) -> None:
         tell(NOTICE)
 
 
+def _choice(options: Namespace) -> dict[str, str]:
+    return {"model": options.model, "effort": options.effort}
+
+
 def ask(omoide: Connection, options: Namespace) -> None:
     _prepare_model(omoide)
     words = options.text or ["-"]
@@ -29,7 +33,7 @@ def ask(omoide: Connection, options: Namespace) -> None:
     text = " ".join(read_text("-") if word == "-" and n in ends else word for n, word in enumerate(words))
     conversation = new_name() if options.new else options.conversation
     question = {"text": text.strip(), "conversation": conversation, "record": not options.no_record}
-    reply = show_answer(omoide, question | {"request_id": new_name()})
+    reply = show_answer(omoide, question | _choice(options) | {"request_id": new_name()})
     if reply["stopped"]:
         raise KeyboardInterrupt
     for source in reply["sources"] if options.sources else []:
@@ -44,7 +48,7 @@ def chat(omoide: Connection, options: Namespace) -> int:
     _prepare_model(omoide)
     if not omoide.url:
         omoide.laptop.start()
-    talk = Chat(omoide, new_name() if options.new else "")
+    talk = Chat(omoide, new_name() if options.new else "", choice=_choice(options))
     if options.private:
         talk.start_private()
     if options.conversation:
