@@ -175,3 +175,16 @@ def test_back_leads_to_the_same_place_in_a_search_and_in_a_chat(app, visit):
         press(page, "Earlier messages")
     page.get_by_text("Sources (").click()
     there_and_back(page.get_by_role("log").get_by_role("link", name="My locker is 42."))
+
+
+def test_a_long_hit_opens_at_its_start_and_hiding_it_keeps_the_place(app, visit):
+    imported(app, [*LINES[:40], "Start.\n" + "And so on.\n" * 80, *LINES[41:100]])
+    page = visit(f"chat/old/{app.history()[40]['id']}")
+    hit = page.locator("article[aria-current]")
+    assert 0 < top_of(hit) < 200
+
+    press(hit, "More")
+    press(dialog(page), "Hide")
+
+    expect(hit).to_have_text("Line 39.")
+    expect(line(page, 42)).to_be_in_viewport()

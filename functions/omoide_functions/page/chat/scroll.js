@@ -45,7 +45,8 @@ export function keepingScroll(draw) {
   if (!scroller) return;
   const target = scroller.querySelector("article[aria-current]");
   const anchor = anchors.find(({ node }) => node.isConnected);
-  if (target && !anchor) target.scrollIntoView({ block: "center" });
+  if (target && !anchor)
+    target.scrollIntoView({ block: target.offsetHeight < scroller.clientHeight ? "center" : "start" });
   else if (endIsWanted || scroller !== before || (wasAtEnd && !target))
     scroller.scrollTop = scroller.scrollHeight;
   else if (anchor) holdInPlace(scroller, anchor);

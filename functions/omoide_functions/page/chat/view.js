@@ -36,8 +36,20 @@ export function followRoute() {
   if (!view) resumeLatest();
   if (view !== "chat" || !conversation) return;
   resumeUnsent(placeOf(conversation));
-  const isMessageGone = around && readHistory({ conversation, around }).error?.code === "not_found";
-  if (isMessageGone) go(href("chat", conversation), { replace: true });
+  if (around) stayNear(conversation, around);
+}
+
+let opened = {}; // the `conversation` that is open at a message, and the ids `before` that
+
+/** If the message that was opened has gone, open the one before it, so that the reader keeps their place. */
+function stayNear(conversation, around) {
+  const { value, error } = readHistory({ conversation, around });
+  const ids = value?.messages.map(({ id }) => id);
+  if (ids) opened = { conversation, before: ids.slice(0, ids.indexOf(around)) };
+  if (error?.code !== "not_found") return;
+  go(href("chat", conversation, opened.conversation === conversation && opened.before.pop()), {
+    replace: true,
+  });
 }
 
 /** On opening, go on with a conversation of the last hour, as Siri does. Otherwise start a new one. */

@@ -6,7 +6,17 @@ import { read } from "../core/queries.js";
 import { state, update } from "../core/state.js";
 import { button, field } from "../parts/controls.js";
 import { erase, forgettingButtons, hide } from "../parts/forgetting.js";
-import { actions, badge, card, hint, loaded, longList, moreButton, row, whenExactly } from "../parts/layout.js";
+import {
+  actions,
+  badge,
+  card,
+  hint,
+  loaded,
+  longList,
+  moreButton,
+  row,
+  whenExactly,
+} from "../parts/layout.js";
 import { counted, date, speaker, t } from "../words/words.js";
 import { factRow, messageLink } from "./fact.js";
 import { readMemory } from "./facts.js";
@@ -54,7 +64,7 @@ function results(q, from) {
       listed.push(...page.results);
       after = page.next;
     }
-    await forget({ ids: [...new Set(listed.map(({ id }) => id))] }, { searched: q });
+    await forget({ ids: [...new Set(listed.map(({ id }) => id))], found: true }, { searched: q });
   }
   function dropDate() {
     state.search.from = "";

@@ -52,7 +52,7 @@ export const countUnlisted = ({ count, messages = [], parts = [], facts = [] }) 
 /** @type {() => Record<string, string>} */
 const whyItGoes = () => ({
   named: t("You chose it"),
-  holds_text: t("Has those words"),
+  holds_text: t("Matches the search"),
   reply: t("Its reply"),
   earlier_wording: t("An earlier wording"),
   drawn_from: t("Learned from it"),
@@ -237,7 +237,7 @@ export function openPreview({ found, ask, confirm, warning, alsoOffered = [], in
         hint(
           t("Untick what is to stay."),
           " ",
-          offered.length > 0 && t("Offered below: {0}", offered.length),
+          offered.length > 0 && t("Below, {0} more may tell of it.", offered.length),
         ),
       longList("preview", going, goingRow),
       going.length > 0 && unlisted > 0 && hint(t("And {0} more.", unlisted)),

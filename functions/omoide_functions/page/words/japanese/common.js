@@ -67,7 +67,7 @@ export const COMMON = {
   "DynamoDB's point-in-time backups, for up to 35 days":
     "DynamoDB のポイントインタイムバックアップ（最長 35 日間）",
   "You chose it": "選んだもの",
-  "Has those words": "その言葉を含む",
+  "Matches the search": "検索に一致",
   "Its reply": "その返事",
   "An earlier wording": "編集前の文",
   "Learned from it": "そこから覚えたこと",
@@ -103,5 +103,5 @@ export const COMMON = {
   "Input": "入力",
   "Output": "出力",
   "Calls": "回数",
-  "Offered below: {0}": "関係があるかもしれないものが、下にあと {0} 件あります。",
+  "Below, {0} more may tell of it.": "関係があるかもしれないものが、下にあと {0} 件あります。",
 };
