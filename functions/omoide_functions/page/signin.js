@@ -3,7 +3,7 @@
 import { h } from "./core/dom.js";
 import { loadSession, signIn } from "./core/session.js";
 import { state } from "./core/state.js";
-import { field, guarded } from "./parts/controls.js";
+import { field, guarded, toastView } from "./parts/controls.js";
 import { dots, hint, problem } from "./parts/layout.js";
 import { languageChoice } from "./settings/general.js";
 import { t } from "./words/words.js";
@@ -15,7 +15,7 @@ export function signInView() {
     failed: () => problem(error, () => (code ? signIn(code) : loadSession())),
     out: signInForm,
   }[status];
-  return h("main.door", h("div.welcome", h("div.ring"), body()));
+  return h("main.door", h("div.welcome", h("div.ring"), body()), toastView());
 }
 
 // An app on an iPhone's home screen opens no links, and has cookies of its own, so a link can be pasted.

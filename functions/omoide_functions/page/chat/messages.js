@@ -184,7 +184,9 @@ export function unsentView({ place, isIdle, through }, question) {
       question.text,
       question.replaces && t("This takes the place of the message and all that follows it."),
       (text) => {
-        send(place.conversation, { ...askedIn(again), text });
+        // The server may have the first wording, though it cannot be reached to show it.
+        const first = question.storedAs && { replaces: question.storedAs, through: question.storedAs };
+        send(place.conversation, { ...first, ...askedIn(again), text });
         discard(place, question.id);
       },
     );
