@@ -73,6 +73,7 @@ Globals:
         OMOIDE_TIMEZONE: !Ref Timezone
         OMOIDE_REQUIRE_RECORD: !Ref RequireRecord
         GITHUB_API_URL: !Ref GithubUrl
+        OMOIDE_PUBLIC_URL: !GetAtt Door.ApiEndpoint
         OMOIDE_TABLE: !If [NewTable, !Ref Table, !Ref ExistingTable]
         OMOIDE_BUCKET: !Ref Snapshots
         OMOIDE_FILES_BUCKET: &files !If [NewFiles, !Ref Files, !Ref ExistingFiles]
@@ -123,6 +124,62 @@ Resources:
             application/json: >-
               {"error": {"code": "not_found", "message": "There is no such route."},
               "speech": "URL\u304c\u9055\u3044\u307e\u3059\u3002 The address is wrong."}
+
+  # For MCP with OAuth, whose discovery needs the root of an origin. A REST API has that only with a domain.
+  Door:
+    Type: AWS::ApiGatewayV2::Api
+    Properties: {Name: !Ref AWS::StackName, ProtocolType: HTTP}
+
+  DoorStage:
+    Type: AWS::ApiGatewayV2::Stage
+    # checkov:skip=CKV_AWS_95: an access log would hold apps' requests; the functions log route, status and time
+    Properties:
+      ApiId: !Ref Door
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref RequestsPerSecond, ThrottlingBurstLimit: 100}
+      StageVariables:  # a function's environment cannot name the API that names the function
+        api: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/v1
+
+  DoorToAsk:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Door
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt Ask.Arn
+      PayloadFormatVersion: "2.0"
+
+  DoorMcpRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Door, RouteKey: ANY /mcp, Target: !Sub "integrations/${DoorToAsk}"}
+
+  DoorMayInvokeAsk:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref Ask
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Door}/*
+
+  DoorToAccount:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Door
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt Account.Arn
+      PayloadFormatVersion: "2.0"
+
+  DoorOAuthRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Door, RouteKey: $default, Target: !Sub "integrations/${DoorToAccount}"}
+
+  DoorMayInvokeAccount:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref Account
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Door}/*
 
   CoreLayer:
     Type: AWS::Serverless::LayerVersion
@@ -301,6 +358,7 @@ Resources:
         PostHide: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /hide}}
         PostRestore: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /restore}}
         PostForget: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /forget}}
+        PostPersonasCopy: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/personas/{name}/copy"}}
         DeletePersonasName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/personas/{name}"}}
         DeleteMemory: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: /memory}}
         DeleteUsersName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/users/{name}"}}
@@ -345,6 +403,8 @@ Resources:
         DeleteKeysId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/keys/{id}"}}
         GetPersonas: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /personas}}
         PutPersonasName: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/personas/{name}"}}
+        GetApproval: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /approval}}
+        PostApproval: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /approval}}
         GetUsage: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /usage}}
         GetAppFile: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/app/{file}"}}
         PostQr: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /qr}}
@@ -575,6 +635,8 @@ Resources:
 Outputs:
   Url:
     Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/v1
+  ConnectorUrl:
+    Value: !Sub ${Door.ApiEndpoint}/mcp
   AccountFunction:
     Value: !Ref Account
   TableName:

@@ -852,6 +852,57 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [revoked], properties: {revoked: *text}}}}}
         4XX: *error
         5XX: *error
+  /personas/{name}/copy:
+    post:
+      summary: Give a persona a copy of another's standing facts and instructions, but no secret ones
+      parameters: [{name: name, in: path, required: true, example: tutor, schema: {type: string}}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {from: default}
+            schema: {type: object, required: [from], properties: {from: {type: string}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [copied]}}}}
+        4XX: *error
+        5XX: *error
+  /approval:
+    get:
+      summary: Say which app asks for access by OAuth, for the page that asks the person
+      parameters:
+        - name: request
+          in: query
+          required: true
+          description: The query that the app sent to /authorize
+          example: &app-request "response_type=code&client_id=https://chatgpt.com/oauth/client.json&code_challenge_method=S256&code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM"
+          schema: {type: string}
+      responses:
+        "200":
+          description: OK
+          content: {application/json: {schema: {type: object, required: [app, returns_to, verified]}}}
+        4XX: *error
+        5XX: *error
+    post:
+      summary: Allow that app into one persona, or refuse it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {request: *app-request, allow: true, persona: tutor}
+            schema:
+              type: object
+              required: [request]
+              properties:
+                request: {type: string}
+                allow: {type: boolean}
+                persona: {type: string}
+                secrets: {type: boolean}
+      responses:
+        "200":
+          description: Where to send the browser
+          content: {application/json: {schema: {type: object, required: [location]}}}
+        4XX: *error
+        5XX: *error
   /usage:
     get:
       summary: Calls and tokens by day, user, persona and purpose

@@ -142,7 +142,11 @@ def main() -> None:
     with moto_server(arguments.address) as variables, suppress(KeyboardInterrupt):
         os.environ.update(DUMMY_AWS | variables)
         url = variables["AWS_ENDPOINT_URL"].replace("127.0.0.1", "host.docker.internal")
-        write_files(arguments.folder, seed(), variables | {"AWS_ENDPOINT_URL": url})
+        write_files(
+            arguments.folder,
+            seed(),
+            variables | {"AWS_ENDPOINT_URL": url, "OMOIDE_PUBLIC_URL": "https://omoide.example"},
+        )
         print("Ready. Leave this running, and in another terminal:\n")
         print("  .tools/aws-sam-cli/bin/sam local invoke Ask --region us-east-1 \\")
         print("    -n events/env.json -e events/local/ask/post-ask.json", flush=True)

@@ -36,9 +36,15 @@ class Laptop:
         self._started = False
         self._gateway = Function()
         self._gateway.routes = [route for function in FUNCTIONS for route in function.routes]
+        self._gateway.door_routes = [route for function in FUNCTIONS for route in function.door_routes]
         self._queues: dict[Function, queue.Queue[Mapping[str, Any]]] = {
             function: queue.Queue() for function in (summarize.handler, memory_sync.handler)
         }
+
+    def is_door(self, path: str) -> bool:
+        """Say whether a path is the door's. Here it shares an origin with the API."""
+        is_open = bool(self.services.settings.public_url)
+        return is_open and any(route.path == path for route in self._gateway.door_routes)
 
     def request(self, event: Mapping[str, Any], user: str = "") -> dict[str, Any]:
         """Answer an API Gateway event. With `user`, it is trusted to be theirs, and needs no key."""

@@ -27,6 +27,16 @@ def gateway_event(method: str, target: str, headers: Mapping[str, str], body: by
     }
 
 
+def door_event(event: Mapping[str, Any], query: str, api_url: str) -> dict[str, Any]:
+    """Return the same request as an HTTP API would pass it on."""
+    return {name: event[name] for name in ("headers", "queryStringParameters", "body", "isBase64Encoded")} | {
+        "rawPath": event["path"],
+        "rawQueryString": query,
+        "requestContext": {"stage": "$default", "http": {"method": event["httpMethod"]}},
+        "stageVariables": {"api": api_url},
+    }
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
@@ -62,7 +72,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send_whole(Request({"headers": headers}).failure(error))
         if event["path"] in _HOME_PATHS:
             return self._send_whole(Response("", 302, "text/plain", {"Location": "/v1/app"}))
-        with self.server.laptop.respond(event) as response:
+        laptop = self.server.laptop
+        if laptop.is_door(event["path"]):
+            event = door_event(event, target.partition("?")[2], f"{laptop.services.settings.public_url}/v1")
+        with laptop.respond(event) as response:
             if not isinstance(response.body, Generator):
                 return self._send_whole(response)
             self._send_head(response, {"Transfer-Encoding": "chunked"})

@@ -7,20 +7,27 @@ from omoide.accounts import keys, users
 from omoide.accounts.usage import usage
 from omoide.accounts.users import Account, Rights
 from omoide.base.errors import ForbiddenError, UnauthorizedError
-from omoide_functions import page_routes
+from omoide_functions import oauth_routes, page_routes
 from omoide_functions.function import Function, Task
 from omoide_functions.web import COOKIE, Request, Response
 
 handler = Function()
-handler.routes += page_routes.handler.routes
+handler.routes += page_routes.handler.routes + oauth_routes.handler.routes
+handler.door_routes += oauth_routes.handler.door_routes
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 
 
 @handler.route("GET", "/account", scope="chat")
 def get_account(request: Request) -> dict[str, Any]:
     account = request.account
-    zone = str(request.now.tzinfo)
-    about = {"user": account.user, "operator": account.operator, **account.rights.as_json(), "timezone": zone}
+    zone, door = str(request.now.tzinfo), request.services.settings.public_url
+    about = {
+        "user": account.user,
+        "operator": account.operator,
+        **account.rights.as_json(),
+        "timezone": zone,
+        "connector_url": f"{door}/mcp" if door else None,
+    }
     return about | {"models": request.services.settings.model_choices}
 
 

@@ -109,7 +109,8 @@ def get_model(request: Request, name: str) -> dict[str, Any]:
     return openai_models.one_model(request, name)
 
 
-@handler.route("POST", "/mcp", scope="chat")
+@handler.route("POST", "/mcp", "key or token", scope="chat")
+@handler.door_route("POST", "/mcp", "key or token")
 def post_mcp(request: Request) -> Response:
     from omoide_functions import mcp  # here, so that its tools cost the cold start of an ask nothing
 

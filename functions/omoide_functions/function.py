@@ -30,6 +30,7 @@ from omoide.forgetting.screening import screened
 from omoide.jobs.waking import wake
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
+from omoide.oauth.grants import is_access_token, signed_in_by_token
 from omoide.ports import Deadline
 from omoide_functions.telemetry import deployed_services, logger, observed
 from omoide_functions.web import (
@@ -41,7 +42,8 @@ from omoide_functions.web import (
     server_sent_event,
 )
 
-Access = Literal["key", "prepaid", "open"]  # "prepaid" is a key and one model call; see `signed_in`
+# "prepaid" is a key and one model call (see `admitted`); "key or token" also lets an OAuth token in.
+Access = Literal["key", "prepaid", "key or token", "open"]
 STREAM_SECONDS = 300
 _Action = TypeVar("_Action", bound=Callable[..., Any])
 _INDEX_WAIT_SECONDS = 12
@@ -97,8 +99,13 @@ class Task(NamedTuple):
 
 
 class Function:
+    """A Lambda function. Its `routes` are under /v1. The *door* is a second address, with no such prefix,
+    as OAuth's discovery needs; it has only the `door_routes`.
+    """
+
     def __init__(self) -> None:
         self.routes: list[Route] = []
+        self.door_routes: list[Route] = []
         self.tasks: dict[str, Callable[[Task], Any]] = {}
 
     def route(
@@ -108,6 +115,13 @@ class Function:
 
         def register(action: _Action) -> _Action:
             self.routes.append(Route(method, path, access, action, scope, streams))
+            return action
+
+        return register
+
+    def door_route(self, method: str, path: str, access: Access = "open") -> Callable[[_Action], _Action]:
+        def register(action: _Action) -> _Action:
+            self.door_routes.append(Route(method, path, access, action, "chat", streams=False))
             return action
 
         return register
@@ -145,7 +159,8 @@ class Function:
         started, name = time.monotonic(), "unknown"
         with ExitStack() as until_sent:
             try:
-                route, parts = find_route(self.routes, request.event.http_method, request.event.path)
+                routes = self.door_routes if request.is_at_door else self.routes
+                route, parts = find_route(routes, request.event.http_method, request.event.path)
                 name = route.name
                 with ExitStack() as session:
                     _admit(request, route, local, session)
@@ -194,6 +209,8 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
         request.account = open_account(local.user, services, operator=True)
     elif route.access == "open":
         return
+    elif route.access == "key or token" and is_access_token(request.key):
+        request.account = session.enter_context(signed_in_by_token(request.key, services))
     else:
         request.account = session.enter_context(
             signed_in(request.key, services, prepay=route.access == "prepaid")
@@ -224,7 +241,7 @@ def _once_indexed(route: Route, request: Request, parts: list[str]) -> Any:
 
     A question never waits, and the terminal, which needs no key, does its own waiting.
     """
-    for _ in range(_INDEX_WAIT_SECONDS if route.access == "key" and request.key else 0):
+    for _ in range(_INDEX_WAIT_SECONDS if route.access.startswith("key") and request.key else 0):
         with suppress(IndexBuildingError):
             return route.action(request, *parts)
         if request.deadline.left < _INDEX_WAIT_SECONDS:

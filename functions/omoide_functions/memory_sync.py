@@ -90,6 +90,12 @@ def put_fact(request: Request, id: str = "") -> dict[str, Any]:
     return views.fact_json(fact)
 
 
+@handler.route("POST", "/personas/{name}/copy")
+def post_persona_copy(request: Request, name: str) -> dict[str, int]:
+    source, memory = map(request.account.memory, (request.given.text("from", required=True), name))
+    return {"copied": edit_facts.copy_lasting_facts(source, memory, request.now, request.services)}
+
+
 @handler.route("GET", "/facts/{id}")
 def get_fact(request: Request, id: str) -> dict[str, Any]:
     return edit_facts.show_fact(request.memory, id, request.services)

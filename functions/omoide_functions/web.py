@@ -11,7 +11,10 @@ from functools import cached_property
 from socket import MSG_PEEK, socket
 from typing import Any
 
-from aws_lambda_powertools.utilities.data_classes.api_gateway_proxy_event import APIGatewayProxyEvent
+from aws_lambda_powertools.utilities.data_classes.api_gateway_proxy_event import (
+    APIGatewayProxyEvent,
+    APIGatewayProxyEventV2,
+)
 
 from omoide.accounts.users import Account, account_of, open_account
 from omoide.base import errors
@@ -43,7 +46,7 @@ _STATUSES: dict[type[errors.OmoideError], int] = {
     errors.ModelUnavailableError: 503,
     errors.ModelTimeoutError: 504,
 }
-_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "*"}
+ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "*"}
 _LOOPBACK_ORIGIN = re.compile(r"\w+://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 LAST_CHUNK = b"0\r\n\r\n"
 
@@ -117,7 +120,7 @@ class Response:
 
 
 def is_request(event: Mapping[str, Any]) -> bool:
-    return "httpMethod" in event
+    return "httpMethod" in event or "rawPath" in event
 
 
 class Request:
@@ -127,20 +130,27 @@ class Request:
 
     def __init__(self, event: Mapping[str, Any], *, can_stream: bool = False) -> None:
         """Without `can_stream`, the pieces of a streamed response reach the client together, at its end."""
-        self.event = APIGatewayProxyEvent(dict(event))
+        self.is_at_door = "rawPath" in event  # which is an HTTP API, with events of its own shape
+        self.event: APIGatewayProxyEvent | APIGatewayProxyEventV2 = (
+            APIGatewayProxyEventV2 if self.is_at_door else APIGatewayProxyEvent
+        )(dict(event))
         self.can_stream = can_stream
         self.headers = self.event.headers
         self.query = self.event.query_string_parameters
 
     @cached_property
-    def body(self) -> Any:
-        """The body, read as JSON."""
+    def data(self) -> bytes:
         raw = self.event.body or ""
         data = base64.b64decode(raw) if self.event.is_base64_encoded else raw.encode(errors="surrogatepass")
         if len(data) > MAX_BODY_BYTES:
             message = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
             raise errors.TooLargeError(message, limit=MAX_BODY_BYTES, reason="too_many_bytes")
-        return parse_json(data, "The body") if data.strip() else {}
+        return data
+
+    @cached_property
+    def body(self) -> Any:
+        """The body, read as JSON."""
+        return parse_json(self.data, "The body") if self.data.strip() else {}
 
     @cached_property
     def given(self) -> Fields:
@@ -183,8 +193,17 @@ class Request:
     def failure(self, error: errors.OmoideError) -> Response:
         status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
         # OpenAI's clients would repeat a failed question, which is already stored.
-        headers = {"X-Should-Retry": "false"} | ({"WWW-Authenticate": "Bearer"} if status == 401 else {})
+        headers = {"X-Should-Retry": "false"} | (
+            {"WWW-Authenticate": self._challenge()} if status == 401 else {}
+        )
         return Response.json(self.error_json(error), status, headers | getattr(error, "headers", {}))
+
+    def _challenge(self) -> str:
+        """Only the door offers OAuth. Where it is offered, Cursor ignores the key that it was given."""
+        if not self.is_at_door:
+            return "Bearer"
+        metadata = f"{self.services.settings.public_url}/.well-known/oauth-protected-resource/mcp"
+        return f'Bearer resource_metadata="{metadata}"'
 
     def error_json(self, error: errors.OmoideError) -> dict[str, Any]:
         return {"error": error.as_json(), "speech": spoken_error(error, self._japanese())}
@@ -217,11 +236,11 @@ def preflight(request: Request) -> Response:
         "Access-Control-Allow-Headers": ", ".join(sorted({"authorization", "content-type", *asked})),
         "Access-Control-Max-Age": "7200",
     }
-    return Response("", 204, "text/plain", _ANY_ORIGIN | allowed)
+    return Response("", 204, "text/plain", ANY_ORIGIN | allowed)
 
 
 def readable_by_key_holder(response: Response, request: Request) -> Response:
-    return response.with_headers(_ANY_ORIGIN) if "authorization" in request.headers else response
+    return response.with_headers(ANY_ORIGIN) if "authorization" in request.headers else response
 
 
 def is_from_another_site(request: Request) -> bool:

@@ -76,3 +76,17 @@ def test_of_saves_at_once_from_one_version_one_wins(app, meanwhile):
     saves = [meanwhile(save, app, "tutor", prompt=f"Edit {n}.", base=base) for n in range(12)]
 
     assert sorted(each.result().status_code for each in saves) == [200] + [409] * 11
+
+
+def test_a_new_persona_needs_no_prompt_and_can_start_with_who_the_person_is(app):
+    app.post("/facts", text="Is called Mariko.", standing=True)
+    app.post("/facts", text="Answer in short sentences.", instruction=True)
+    app.post("/facts", text="The bank PIN is 482193.", standing=True, secret=True)
+    app.post("/facts", text="Went to Kobe in May.")
+    app.put("/personas/work")
+
+    counts = [app.post("/personas/work/copy", **{"from": "default"})["copied"] for _ in range(2)]
+
+    copies = {fact["text"]: fact["instruction"] for fact in app.get("/memory", persona="work")["facts"]}
+    assert (counts, copies) == ([2, 0], {"Is called Mariko.": False, "Answer in short sentences.": True})
+    assert "Is called Mariko." in app.prompt_for("Hello", persona="work")

@@ -35,6 +35,8 @@ def test_every_route_is_described_and_no_other():
 def furnish(app, github, label):
     """Give each reply something to show, and return what the examples' placeholders stand for."""
     github.tokens["ghp_example"] = "owner"
+    if "/approval" in label:
+        app.restart(OMOIDE_PUBLIC_URL="https://omoide.example")
     app.put("/personas/tutor", prompt="You teach.")
     app.learn("My locker is 42.", conversation="lockers")
     hide = app.post("/hide", ids=[app.post("/facts", text="I own a kayak.")["id"]])["hide"]

@@ -126,3 +126,15 @@ def test_the_gateway_lets_another_sites_page_send_a_key_but_no_cookie():
 
 def test_the_api_has_no_auth_with_which_sam_would_garble_its_cors_headers():
     assert "Auth" not in TEMPLATE["Resources"]["Api"]["Properties"]
+
+
+def test_the_door_sends_each_of_its_routes_to_the_function_that_has_it():
+    resources, handlers = TEMPLATE["Resources"], {}
+    for route in (each["Properties"] for each in resources.values() if each["Type"].endswith("V2::Route")):
+        integration = resources[re.search(r"\{(\w+)\}", route["Target"]["Sub"])[1]]["Properties"]
+        function = resources[integration["IntegrationUri"]["GetAtt"].removesuffix(".Arn")]["Properties"]
+        handlers[route["RouteKey"]] = resolve_name(function["Handler"])
+
+    for function in FUNCTIONS:
+        for route in function.door_routes:
+            assert handlers.get(f"ANY {route.path}", handlers["$default"]) is function, route.name

@@ -29,6 +29,7 @@ class Settings:
     timezone: str = "UTC"
     require_record: bool = False
     github_url: str = "https://api.github.com"
+    public_url: str = ""  # the origin at which apps find MCP and OAuth; blank turns OAuth off
     # On AWS, the template sets these.
     table: str = ""
     bucket: str = ""

@@ -56,6 +56,31 @@ def _correct(fact: Fact, typed: Message, marks: Marks, base: str, changes: FactC
         )
 
 
+def copy_lasting_facts(source: Memory, memory: Memory, now: datetime, services: Services) -> int:
+    """Copy the standing facts and instructions that are neither secret nor up for review, and count them.
+
+    Each copy is a typed fact of its own: what is done to one later is not done to the other.
+    """
+    with current(source, services) as index:
+        facts = [fact for fact in index.facts.always_shown(now.date()) if not (fact.secret or fact.review)]
+    copies = [(typed_message(message_id(), fact.text, now), fact) for fact in facts]
+    copied = 0
+
+    def decide(index: Index) -> list[Operation]:
+        nonlocal copied
+        changes, copied = FactChanges(index), 0
+        for typed, fact in copies:
+            if not changes.known_as(typed):
+                changes.state(
+                    typed, Marks(standing=fact.standing, instruction=fact.instruction, until=fact.until)
+                )
+                copied += 1
+        return changes.operations()
+
+    change_notes(memory, decide, services)
+    return copied
+
+
 def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
     """Return a fact with its `versions`: each wording that it has had, and from when, oldest first.
 
