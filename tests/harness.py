@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import requests
 
 from omoide.base.settings import Settings
-from omoide.index.images import uncompressed
+from omoide.index.segments import uncompressed
 from omoide_clients.local import Laptop
 from omoide_clients.server import Server, gateway_event
 from tests.standins.github import TOKEN

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from omoide.index.texts import Texts
+from omoide.index.transcript import Texts
 from tests.harness import fact, material
 
 

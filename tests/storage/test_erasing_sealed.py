@@ -7,8 +7,8 @@ import apsw
 import pytest
 
 from omoide.base.errors import StoreUnavailableError
-from omoide.forgetting import scrub
-from omoide.index import messages
+from omoide.forgetting import erasing
+from omoide.index import transcript
 from omoide.memory import saving
 from omoide.memory.opening import IndexCache
 from tests.harness import readable
@@ -131,7 +131,7 @@ def test_an_erase_with_no_time_left_is_finished_in_steps(app, diary, monkeypatch
 
 
 def test_erasing_everything_is_finished_in_steps(app, diary, monkeypatch):
-    monkeypatch.setattr(scrub, "MOST_BLANKED", 2)
+    monkeypatch.setattr(erasing, "MOST_BLANKED", 2)
 
     assert app.delete("/memory", confirm=True)["done"] is False
     app.ask("A fresh start.")
@@ -168,7 +168,7 @@ def test_partial_matches_in_segments_are_counted_and_can_be_taken(app, diary):
 
 
 def test_words_too_common_to_check_are_refused_and_nothing_is_missed(app, diary, monkeypatch):
-    monkeypatch.setattr(messages, "MOST_READ", 10)
+    monkeypatch.setattr(transcript, "MOST_READ", 10)
 
     refused = app.call("POST", "/forget", {"text": "the garden", "confirm": True})
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from omoide.index import sizes
-from omoide.index.parts import Sources
+from omoide.index.layout import Sources
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
@@ -48,7 +48,7 @@ def sealed(batches):
 def test_a_sealed_message_that_holds_a_text_is_always_a_candidate(monkeypatch, before, sought, after):
     monkeypatch.setattr(sizes, "SEAL_AT", 1)
     monkeypatch.setattr(sizes, "KEPT_IN_HEAD", 0)
-    monkeypatch.setattr("omoide.index.messages.MOST_READ_TO_COUNT", 0)
+    monkeypatch.setattr("omoide.index.transcript.MOST_READ_TO_COUNT", 0)
     message = Message("m1", "user", before + sought + after, START)
     index = sealed([[message]])
 
@@ -78,7 +78,7 @@ ON_THE_ASK_PATH = {
     "recent replies": lambda index: index.messages.replies_to(
         ["m4"], index.messages.page("", 9, newest_first=True)[-1].time
     ),
-    "neighbours": lambda index: index.messages.neighbours(*index.messages.heads(["m1500"])),
+    "neighbours": lambda index: index.messages.neighbours(*index.messages.headers(["m1500"])),
     "page": lambda index: index.messages.page("m1500", 10),
     "conversations": lambda index: index.messages.conversations("", 1),
     "count waiting": lambda index: index.messages.count_waiting("new", "user", most=10),

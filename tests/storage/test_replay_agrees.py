@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from omoide.forgetting.scrub import scrub
+from omoide.forgetting.erasing import scrub
 from omoide.index import sizes, vectors
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -118,7 +118,7 @@ def answers(index, ids):
             named(messages.latest_turns(name, 5) + messages.latest_elsewhere(name, 3)) for name in "ab"
         ],
         "conversations": [[named(ends) for ends in page] for page in pages],
-        "neighbours": [messages.neighbours(head) for head in messages.heads(ids[:9])],
+        "neighbours": [messages.neighbours(head) for head in messages.headers(ids[:9])],
         "question": named(filter(None, [messages.latest_question("k1")])),
         "replies": sorted(named(messages.replies_to(ids[:20]))),
         "batch": sorted(named(messages.of_import("b1", 1000))),

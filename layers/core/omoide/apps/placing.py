@@ -11,7 +11,7 @@ from omoide.chat.commands import command_in
 from omoide.chat.conversations import conversation_for
 from omoide.chat.question import Question
 from omoide.chat.receipts import are_safe_to_repeat
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -86,7 +86,7 @@ class Placer:
             return Resumed(stored)
         if self._may_be_another_chat(stored):
             return None
-        [header] = index.messages.heads([stored.id])
+        [header] = index.messages.headers([stored.id])
         return New(header.conversation, stored.follows, replaces=stored.id)
 
     def _has_hidden_or_undone(self, stored: Fingerprint) -> bool:
@@ -127,9 +127,9 @@ class Placer:
         """
         return exchange.is_sure or bool(exchange.fingerprint and self._is_latest(exchange.fingerprint))
 
-    def _last_stored(self, known: Sequence[Fingerprint]) -> Head | None:
+    def _last_stored(self, known: Sequence[Fingerprint]) -> Header | None:
         """Return the last of these questions that is not erased."""
-        headers = {header.id: header for header in self.index.messages.heads(each.id for each in known)}
+        headers = {header.id: header for header in self.index.messages.headers(each.id for each in known)}
         return next((headers[each.id] for each in reversed(known) if each.id in headers), None)
 
     def _twin_left_at(self, stored: Fingerprint) -> Fingerprint | None:
@@ -148,7 +148,7 @@ class Placer:
         taken = self.index.fingerprints.followed(ids) | gone(self.index, ids)
         return next((twin for twin in reversed(twins) if twin.id not in taken), None)
 
-    def _edited(self, previous: Head) -> str:
+    def _edited(self, previous: Header) -> str:
         """Return the id of the question after that one, if the person was still in that conversation."""
         index = self.index
         latest = index.messages.latest_question(self.asked.key)
@@ -172,7 +172,7 @@ def bringing_back(index: Index, history: Sequence[Fingerprint], key: str) -> lis
     replaced = index.hides.replaced(each.id for each in history)
     branch = takewhile(lambda each: each.id in replaced, reversed(history))
     questions = [each.id for each in branch if _is_missed(index, each)]
-    ids = tuple(header.id for header in index.messages.heads([*questions, *map(answer_id, questions)]))
+    ids = tuple(header.id for header in index.messages.headers([*questions, *map(answer_id, questions)]))
     acts = index.hides.acts_replacing(ids)
     if not ids or any(act.key != key for act in acts):
         return []

@@ -28,7 +28,7 @@ class Recognised:
 
 def gone(index: Index, ids: Collection[str]) -> set[str]:
     """Return those of these once stored messages that have been hidden, erased or wiped."""
-    return set(ids) - {header.id for header in index.messages.heads(ids)} | index.hides.hidden(ids)
+    return set(ids) - {header.id for header in index.messages.headers(ids)} | index.hides.hidden(ids)
 
 
 def recognise(index: Index, exchanges: Sequence[SentExchange], hashes: Sequence[Hashes]) -> list[Recognised]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from omoide.base.errors import NotFoundError
 from omoide.base.text import clip, one_line
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
@@ -58,7 +58,7 @@ def titles(index: Index, conversations: set[str]) -> dict[str, str]:
     """Return each conversation's title: the one that it was given, or else its first words."""
     given = index.titles.visible(conversations)
     untitled = conversations - given.keys() - {""}
-    firsts = (head.id for each in untitled for head in index.messages.page("", 1, conversation=each))
+    firsts = (header.id for each in untitled for header in index.messages.page("", 1, conversation=each))
     return given | {first.conversation: first_words(first.content) for first in index.messages.many(firsts)}
 
 
@@ -66,7 +66,7 @@ def first_words(text: str, max_bytes: int = _FIRST_WORDS_BYTES) -> str:
     return clip(one_line(text.lstrip()[: 10 * max_bytes]), max_bytes)
 
 
-def _conversations_json(index: Index, ends: list[tuple[Head, Head]]) -> list[dict[str, Any]]:
+def _conversations_json(index: Index, ends: list[tuple[Header, Header]]) -> list[dict[str, Any]]:
     named = titles(index, {first.conversation for first, _ in ends})
     times = {message.id: message.at for message in index.messages.many(last.id for _, last in ends)}
     return [

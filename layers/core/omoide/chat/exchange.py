@@ -231,7 +231,7 @@ class Exchange:
 
         def decide(index: Index) -> list[op.Operation]:
             nonlocal answer
-            if index.messages.heads([self.answer_id]):  # an attempt that was taken for crashed came first
+            if index.messages.headers([self.answer_id]):  # an attempt that was taken for crashed came first
                 return []
             self.check_fresh(index, seen)
             operations, receipts = work.decide(index, self.answer_id)

@@ -40,13 +40,13 @@ def receipt_json(
 
 def notices_json(index: Index, conversation: str) -> list[dict[str, Any]]:
     """Return a line for each hide that was made in a conversation, with none of the words that it hid."""
-    turns = {head.id: head for head in index.messages.in_conversation(conversation)}
+    turns = {header.id: header for header in index.messages.in_conversation(conversation)}
     notices = []
     for act in index.hides.acts_hiding(turns):
         here = [turns[id] for id in act.request or act.ids if id in turns]
         if not (here and act.ids):
             continue
-        for first in index.messages.many([min(here, key=lambda head: head.order).id]):
+        for first in index.messages.many([min(here, key=lambda header: header.order).id]):
             japanese = is_japanese(first.content)
             receipt = receipt_json(index, Receipt(act.id, "hide"), japanese, in_chat=False, aloud=True)
             place = {"conversation": conversation, "at": first.at.isoformat()}

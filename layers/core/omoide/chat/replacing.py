@@ -8,7 +8,7 @@ from math import inf
 
 from omoide.base.errors import ConflictError, InvalidInputError, NotFoundError
 from omoide.base.text import digest
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
@@ -29,7 +29,7 @@ def replaced_question(index: Index, id: str, conversation: str = "") -> Message:
 
 def check_seen(index: Index, asked: Message, through: str) -> None:
     """Raise if the conversation has gone on since the last message that the asker saw."""
-    last = next(iter(index.messages.heads([through])), None)
+    last = next(iter(index.messages.headers([through])), None)
     if not index.erasures.erased([through]) and not (last and last.conversation == asked.conversation):
         raise NotFoundError('"through" is not the id of a message in that conversation.', field="through")
     later = (turn.id for turn in turns_replaced_by(index, asked) if not last or turn.order > last.order)
@@ -38,9 +38,9 @@ def check_seen(index: Index, asked: Message, through: str) -> None:
         raise ConflictError(message, field="through", reason="conversation_changed")
 
 
-def turns_replaced_by(index: Index, asked: Message) -> list[Head]:
+def turns_replaced_by(index: Index, asked: Message) -> list[Header]:
     """Return the visible turns from the question that it replaces up to itself, and their late answers."""
-    named = {head.id: head.order for head in index.messages.heads([asked.replaces, asked.id])}
+    named = {header.id: header.order for header in index.messages.headers([asked.replaces, asked.id])}
     if asked.replaces not in named:
         return []
     start, end = named[asked.replaces], named.get(asked.id, (inf, 0))

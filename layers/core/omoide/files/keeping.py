@@ -69,7 +69,7 @@ def keep(memory: Memory, id: str, pieces: Mapping[int, bytes], services: Service
             services.files.put(name, named[name])
     finally:
         with current(memory, services, partial=True) as index:
-            is_erased = not index.messages.heads([id])
+            is_erased = not index.messages.headers([id])
         for name in named.keys() - there if is_erased else ():
             services.files.delete(name)
 
@@ -79,7 +79,7 @@ def delete_erased(memory: Memory, services: Services) -> None:
     ids = {name: name.split("-")[1] for name in services.files.names(f"{memory.key}-")}
     if ids:
         with current(memory, services) as index:  # which, read after the names, has all their messages
-            staying = {head.id for head in index.messages.heads(set(ids.values()))}
+            staying = {header.id for header in index.messages.headers(set(ids.values()))}
         for name in (name for name, id in ids.items() if id not in staying):
             services.files.delete(name)
     for name in services.files.names(_sent_name(memory)):

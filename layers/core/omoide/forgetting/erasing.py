@@ -1,17 +1,28 @@
-"""The entry that erases a selection, and the preview that holds it to what the person saw."""
+"""Erasing: the entry that does it, the preview that it is held to, and destroying the stored text."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from omoide.base.errors import ConflictError
+from omoide.base.errors import ConflictError, DiskFullError, IndexBuildingError
+from omoide.files.keeping import delete_erased
 from omoide.forgetting.hiding import summarizing_again
 from omoide.index.store import Index
+from omoide.journal import operations as op
+from omoide.journal.entries import Entry, Memory, Step
 from omoide.journal.facts import Fact
 from omoide.journal.operations import Erase, Operation, PutFacts
+from omoide.memory.commits import commit, finish, publish
+from omoide.memory.opening import StoredIndex
+from omoide.memory.saving import discard, save_if_due, whole_index
+from omoide.memory.services import Services
 from omoide.notes.likeness import fingerprint_of
+from omoide.notes.secrecy import awaiting_judging
+from omoide.ports import Deadline
 
 MAX_PREVIEW_BYTES = 200_000
 _MARK = 8  # characters
+MOST_BLANKED = 50_000  # entries, in one step
+_READ_AT_ONCE = 25
 
 
 def erasing(index: Index, ids: Collection[str], *, may_return: bool = False) -> list[Operation]:
@@ -56,3 +67,79 @@ def check_preview(preview: str, ids: Collection[str]) -> None:
 
 def _mark(id: str) -> str:
     return fingerprint_of(id, _MARK)
+
+
+def scrub(memory: Memory, deadline: Deadline, services: Services) -> bool:
+    """Destroy erased text and save the index, under the user's lease. Return whether the memory is clean.
+
+    If time ran out, it stays due, and another event goes on.
+    """
+    try:
+        index = whole_index(memory, deadline, services)
+        is_done = index is not None and _scrub(memory, index, deadline, services)
+    except IndexBuildingError:  # a segment was found to be lost
+        is_done = False
+    if not is_done:
+        publish("MemoryChanged", memory, 0, services)
+    return is_done
+
+
+def _scrub(memory: Memory, index: StoredIndex, deadline: Deadline, services: Services) -> bool:
+    with index.lock:
+        through, was_clean = index.number, index.is_scrubbed
+        dirty = index.erasures.to_blank(MOST_BLANKED)
+        to_summarize = index.messages.count_waiting(most=1) or services.embedder or awaiting_judging(index)
+    # Files and the journal go first: saving takes room, which a full disk does not have.
+    if not was_clean:
+        delete_erased(memory, services)
+    try:
+        blanked = 0 if was_clean else _blank(memory, dirty, Deadline(deadline.left / 2), services)
+    except DiskFullError:
+        discard(memory, services)  # which holds the text too, and whose room may be enough
+        blanked = _blank(memory, dirty, Deadline(deadline.left / 2), services)
+    try:
+        if not save_if_due(memory, index, deadline, services):
+            return False
+    except DiskFullError:
+        if was_clean:
+            raise
+        discard(memory, services)
+    if not was_clean:
+        commit(memory, lambda _: [op.Scrubbed(through, blanked)], services)
+    if blanked < max(dirty, default=0) or len(dirty) == MOST_BLANKED:
+        return False
+    return finish(
+        Step.SYNC, memory, through, Step.SUMMARIZE if to_summarize else Step.COMPACT, services, deadline
+    )
+
+
+def _blank(
+    memory: Memory, dirty: Mapping[int, Collection[str]], deadline: Deadline, services: Services
+) -> int:
+    """Blank these ids in these entries, in order and while there is time. Return the last one done."""
+    numbers, last = list(dirty), 0
+
+    def blanks() -> Iterator[Entry]:
+        nonlocal last
+        for start in range(0, len(numbers), _READ_AT_ONCE):
+            some = numbers[start : start + _READ_AT_ONCE]
+            for entry in services.journal.get_all(memory, some):
+                if (blank := entry.without(dirty[entry.number])) != entry:
+                    yield blank
+            last = some[-1]
+            if not deadline.left:
+                return
+
+    services.journal.blank(memory, blanks())
+    return last
+
+
+def wipe_leftovers(memory: Memory, services: Services) -> None:
+    """Erase all of a memory that has no owner any more, unless nothing is left in it."""
+
+    def decide(index: Index) -> list[op.Operation]:
+        holds_any = index.messages.count() or index.facts.count() or index.last.notes > index.last.wipe
+        may_hold_more = not index.is_whole and not index.last.wipe
+        return [op.Wipe()] if holds_any or may_hold_more else []
+
+    commit(memory, decide, services, partial=True)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from omoide.base.errors import NotFoundError
+from omoide.forgetting.previews import preview_json, selection_json
 from omoide.forgetting.selection import Selection, Target, named, select
-from omoide.forgetting.views import preview_json, selection_json
 from omoide.index.hides import Act
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
@@ -32,12 +32,12 @@ def hiding(index: Index, found: Selection, id: str, request: Collection[str] = (
 
 def summarizing_again(index: Index, ids: Iterable[str]) -> Iterator[Operation]:
     """Yield the operations that have the person's messages summarized anew, if these ids name their parts."""
-    heads = [head for head in index.messages.heads(parts_among(ids)) if head.role == "user"]
-    stages = index.messages.stages(head.id for head in heads)
-    done = [head for head in heads if stages[head.id] == "done"]
-    if in_chat := tuple(head.id for head in done if head.origin == "chat"):
+    headers = [header for header in index.messages.headers(parts_among(ids)) if header.role == "user"]
+    stages = index.messages.stages(header.id for header in headers)
+    done = [header for header in headers if stages[header.id] == "done"]
+    if in_chat := tuple(header.id for header in done if header.origin == "chat"):
         yield SetStage("new", in_chat)
-    if imported := tuple(head.id for head in done if head.origin == "import"):
+    if imported := tuple(header.id for header in done if header.origin == "import"):
         yield SetStage("backlog", imported)
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from omoide.forgetting.repeats import is_number, most_uses_of_a_rare_word, words_of
 from omoide.forgetting.selection import Doubt, Selection
-from omoide.index.occurrences import Terms
 from omoide.index.postings import rarity
+from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.parts import parts_among, with_blanks
@@ -39,7 +39,7 @@ def maybe(index: Index, found: Selection) -> list[Candidate]:
         if candidate.id not in found.why and candidate.id not in found.target.spared:
             best.setdefault(candidate.id, candidate)
     # A reply goes with its question, so one of the two is enough.
-    replies = {head.id for head in index.messages.heads(best) if head.reply_to in best}
+    replies = {header.id for header in index.messages.headers(best) if header.reply_to in best}
     return [candidate for id, candidate in best.items() if id not in replies]
 
 
@@ -52,7 +52,7 @@ def _linked(index: Index, found: Selection) -> Iterator[Candidate]:
 
 def _near_in_meaning(index: Index, found: Selection) -> Iterator[Candidate]:
     """Yield what is nearest to the facts that go, and to the latest of the person's messages that do."""
-    said = [each.id for each in reversed(index.messages.heads(found.messages)) if each.role == "user"]
+    said = [each.id for each in reversed(index.messages.headers(found.messages)) if each.role == "user"]
     for nearest in index.embeddings.near_to([*sorted(found.facts)[:_COMPARED], *said[:_COMPARED]]):
         nearness = {**nearest.messages, **nearest.facts}
         staying = index.visible(id for id in nearness if nearness[id] >= _NEAR and id not in found.why)

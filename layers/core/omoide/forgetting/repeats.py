@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
-from omoide.index.occurrences import Terms
+from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.journal.parts import Part

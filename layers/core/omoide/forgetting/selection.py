@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, Self
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.forgetting.repeats import Repeats, words_in_all, words_of
-from omoide.index.heads import Head
-from omoide.index.occurrences import Terms
+from omoide.index.headers import Header
+from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_NAME_BYTES, Message
@@ -106,8 +106,8 @@ class Selection:
         """Sort ids by their kind, leaving out those that are not stored."""
         parts = parts_among(ids)
         return cls(
-            _ids(index.messages.heads(ids)),
-            frozenset(part.id for head in index.messages.heads(parts) for part in parts[head.id]),
+            _ids(index.messages.headers(ids)),
+            frozenset(part.id for header in index.messages.headers(parts) for part in parts[header.id]),
             _ids(index.facts.as_stored(ids)),
             _ids(index.lines.many(ids)),
             frozenset(title.id for title in index.titles.many(ids)),
@@ -399,7 +399,7 @@ class _Selector:
         """Take the messages that keep the person's wordings of the going lines, which recall could quote."""
         index = self._index
         sources = (id for line in self._lines.values() if line.author == "person" for id in line.sources)
-        notes = {head.id for head in index.messages.heads(sources) if head.origin == "note"}
+        notes = {header.id for header in index.messages.headers(sources) if header.origin == "note"}
         of_facts = (source for fact in index.facts.drawn_from(notes) for source in fact.sources)
         self._take_messages(notes.difference(of_facts, self._parts), "source")
 
@@ -407,7 +407,7 @@ class _Selector:
         """Return the words of the subject, and of the notes that say it in other words."""
         index, subject = self._index, self._subject
         parts = parts_among(subject)
-        whole = {head.id for head in index.messages.heads(subject) if head.reply_to not in subject}
+        whole = {header.id for header in index.messages.headers(subject) if header.reply_to not in subject}
         whole |= self._messages.intersection(parts)
         of_files = [each.id for each in index.messages.whole_files(whole) if each.id in self._messages]
         texts = [each.content for each in index.messages.as_stored([*whole, *of_files[:_MOST_FILE_PARTS]])]
@@ -427,7 +427,7 @@ class _Selector:
         index = self._index
         said, facts = self._messages.union(self._parts, wordings), [*self._facts.values(), *corrected]
         after = _answers_after(index, said, facts, self._lines.values())
-        linked = [head for head in after if head.id not in self._messages]
+        linked = [header for header in after if header.id not in self._messages]
         repeats = Repeats(index, texts, said | _ids(linked), self._staying_beside())
         # The index does not find an answer by its hidden parts.
         holding = index.occurrences.answers_holding(repeats.words, linked)
@@ -454,8 +454,8 @@ class _Selector:
     def _take_titles(self, repeats: Repeats | None) -> None:
         """Take a title with the last of its conversation's messages, or if it repeats a rare word."""
         index = self._index
-        touched = index.messages.heads(self._messages.union(self._parts))
-        for title in index.titles.of({head.conversation for head in touched}):
+        touched = index.messages.headers(self._messages.union(self._parts))
+        for title in index.titles.of({header.conversation for header in touched}):
             others = _ids(index.messages.in_conversation(title.conversation)) - self._messages
             if not index.visible(others) or (repeats and repeats.is_in(title.text)):
                 self._take([title.id], "title")
@@ -463,12 +463,12 @@ class _Selector:
 
 def _files_among(index: Index, ids: Iterable[str]) -> set[str]:
     """Return the ids that name a file, or a part of one's text."""
-    return {each.id for each in index.messages.heads(ids) if each.role == "file"}
+    return {each.id for each in index.messages.headers(ids) if each.role == "file"}
 
 
 def _only_files(index: Index, ids: Set[str]) -> list[Message]:
     """Return the files among the messages of whole files, without reading their text."""
-    return index.messages.many(each.id for each in index.messages.heads(ids) if each.reply_to not in ids)
+    return index.messages.many(each.id for each in index.messages.headers(ids) if each.reply_to not in ids)
 
 
 def _is_part_of_any(id: str, messages: Set[str]) -> bool:
@@ -559,9 +559,9 @@ def _undone_requests(index: Index, going: Collection[str]) -> set[str]:
     ids = set(map(message_of, going))
     conversations, shown = _conversations(index, ids), index.messages.answers_shown(ids)
     answers = index.messages.many(
-        head.id
-        for head in index.messages.heads(replaced)
-        if head.role == "assistant" and (head.id in shown or head.conversation in conversations)
+        header.id
+        for header in index.messages.headers(replaced)
+        if header.role == "assistant" and (header.id in shown or header.conversation in conversations)
     )
     return {
         answer.reply_to
@@ -573,21 +573,23 @@ def _undone_requests(index: Index, going: Collection[str]) -> set[str]:
 
 def _answers_after(
     index: Index, messages: Set[str], facts: Collection[Fact], lines: Collection[Line]
-) -> list[Head]:
+) -> list[Header]:
     """Return the answers that were shown any of these, or that followed one in its conversation."""
-    heads = index.messages.heads(messages)
-    typed = [typed_line_id(head.id) for head in heads if head.origin == "note"]  # even if deleted since
+    headers = index.messages.headers(messages)
+    typed = [
+        typed_line_id(header.id) for header in headers if header.origin == "note"
+    ]  # even if deleted since
     notes = [*_ids(facts), *_ids(lines), *(id for line in lines for id in line.earlier), *typed]
-    found = index.messages.heads(index.messages.answers_shown([*messages, *notes]))
-    firsts = {head.conversation: head for head in reversed(heads) if head.conversation}
+    found = index.messages.headers(index.messages.answers_shown([*messages, *notes]))
+    firsts = {header.conversation: header for header in reversed(headers) if header.conversation}
     for conversation, first in firsts.items():
         found += [turn for turn in index.messages.in_conversation(conversation) if turn.order > first.order]
-    return [head for head in dict.fromkeys(found) if head.role == "assistant"]
+    return [header for header in dict.fromkeys(found) if header.role == "assistant"]
 
 
 def _conversations(index: Index, messages: Iterable[str]) -> set[str]:
-    return {head.conversation for head in index.messages.heads(messages) if head.conversation}
+    return {header.conversation for header in index.messages.headers(messages) if header.conversation}
 
 
-def _ids(things: Iterable[Head | Message | Fact | Line]) -> frozenset[str]:
+def _ids(things: Iterable[Header | Message | Fact | Line]) -> frozenset[str]:
     return frozenset(thing.id for thing in things)

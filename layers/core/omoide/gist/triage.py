@@ -190,7 +190,7 @@ class _Hidden:
     @cached_property
     def _holders(self) -> dict[str, str]:
         index = self._index
-        said = (header.id for header in index.messages.heads(self._ids) if header.role == "user")
+        said = (header.id for header in index.messages.headers(self._ids) if header.role == "user")
         texts = {message.id: message.content for message in index.messages.many(said)}
         texts |= {id: note.text for id, note in self.by_id.items()}
         visible = [*(fact.text for fact in index.facts.current()), index.lines.text()]

@@ -10,13 +10,10 @@ import apsw
 
 from omoide.base.errors import IndexBuildingError
 from omoide.index import sizes, vectors
-from omoide.index.heads import Head, Heads
+from omoide.index.headers import Header, Headers
 from omoide.index.hides import USABLE
-from omoide.index.runs import Runs
-from omoide.index.segment_kinds import SEARCH, VECTORS
-from omoide.index.segments import HEAD, Segments
-from omoide.index.tables import IN, json_list
-from omoide.index.totals import Totals
+from omoide.index.segments import HEAD, SEARCH, VECTORS, Segments
+from omoide.index.tables import IN, Runs, Totals, json_list
 from omoide.index.vectors import BITS, DIMENSIONS, LEVELS, Meaning
 from omoide.journal.entries import Entry
 
@@ -51,7 +48,7 @@ class Nearest(NamedTuple):
     facts: Mapping[str, float] = {}
 
 
-class Embeddings(Heads):
+class Embeddings(Headers):
     def __init__(self, db: apsw.Connection, segments: Segments) -> None:
         super().__init__(db)
         self._segments, self._runs = segments, Runs(db)
@@ -116,7 +113,7 @@ class Embeddings(Heads):
         messages, facts = standing_out(messages), standing_out(facts)
         fact_ids = self._rows(f"select seq, id from facts where seq {IN}", json_list(facts))
         return Nearest(
-            {head.id: messages[head.seq] for head in self._by_seq(messages)},
+            {header.id: messages[header.seq] for header in self._by_seq(messages)},
             {id: facts[seq] for seq, id in fact_ids},
         )
 
@@ -150,11 +147,11 @@ class Embeddings(Heads):
 
         They start from the one stored before the message `before`, if there is such a message.
         """
-        end = next((head.seq for head in self.heads([before])), 2**62)
+        end = next((header.seq for header in self.headers([before])), 2**62)
         found: list[str] = []
         for first, last in self._to_embed(model, end):
             within = f"seq between ? and ? and {USABLE} order by seq desc limit ?"
-            found += [head.id for head in self._heads(within, first, last, limit - len(found))]
+            found += [header.id for header in self._headers(within, first, last, limit - len(found))]
             if len(found) == limit:
                 break
         return found
@@ -182,9 +179,9 @@ class Embeddings(Heads):
             f"select id from facts where {lacking} and {USABLE} order by seq desc limit ?", limit
         )
 
-    def entries_with(self, heads: Sequence[Head]) -> list[tuple[int, str]]:
+    def entries_with(self, headers: Sequence[Header]) -> list[tuple[int, str]]:
         """Return each entry that may have a vector of one of these messages, with that message's id."""
-        ids = {head.seq: head.id for head in heads}
+        ids = {header.seq: header.id for header in headers}
         seqs = sorted(ids)
         return [
             (entry, ids[seq])
@@ -199,14 +196,14 @@ class Embeddings(Heads):
         """Store the vectors of messages and facts, and return the ids that name no message."""
         if model != self._model:
             self._start_afresh(model)
-        heads = self.heads(packed)
-        seqs = [head.seq for head in heads]
-        rows = [(head.seq, vectors.unpack(packed[head.id])) for head in heads]
+        headers = self.headers(packed)
+        seqs = [header.seq for header in headers]
+        rows = [(header.seq, vectors.unpack(packed[header.id])) for header in headers]
         self._db.executemany("replace into main.vectors values (?, ?)", rows)
         self._runs.remove([_UNEMBEDDED], seqs)
         if seqs:
             self._rows("insert into vector_entries values (?, ?, ?)", entry.number, min(seqs), max(seqs))
-        others = {key.partition(" ")[0]: packed[key] for key in set(packed).difference(h.id for h in heads)}
+        others = {key.partition(" ")[0]: packed[key] for key in set(packed).difference(h.id for h in headers)}
         of_facts = [(vectors.unpack(vector), id) for id, vector in others.items()]
         self._db.executemany("replace into fact_vectors select seq, ? from facts where id = ?", of_facts)
         return set(others)

@@ -1,20 +1,34 @@
 """How each operation changes the index."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from omoide.index.clocks import Clocks
 from omoide.index.hides import REFUSED, REPLACED
-from omoide.index.partial import safe_part_of
-from omoide.index.parts import Parts
+from omoide.index.layout import Contents
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
+from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.parts import parts_among, quote_id
+from omoide.journal.summary import Line
 
 
-def replay(index: Parts, entries: Sequence[Entry], clocks: Clocks, *, is_whole: bool) -> Clocks:
+@dataclass(frozen=True)
+class Clocks:
+    """The number of the last entry that..."""
+
+    entry: int = 0  # ...was applied
+    notes: int = 0  # ...changed the summary or the current facts
+    removal: int = 0  # ...hid, replaced or erased something
+    forgetting: int = 0  # ...hid or erased something
+    erase: int = 0  # ...erased something
+    wipe: int = 0  # ...erased everything
+    scrub: int = 0  # ...a finished scrub covered
+    compaction: int = 0  # ...a compaction covered
+
+
+def replay(index: Contents, entries: Sequence[Entry], clocks: Clocks, *, is_whole: bool) -> Clocks:
     """Apply entries. Those that only add messages go in together, which is twice as quick."""
     for only_messages, run in groupby(entries, _only_adds_messages):
         if only_messages:
@@ -35,10 +49,10 @@ def _messages_of(entry: Entry) -> list[Message]:
     return [m for each in entry.operations if isinstance(each, op.AddMessages) for m in each.messages]
 
 
-def _add(index: Parts, arrivals: Sequence[tuple[Entry, Message]]) -> None:
+def _add(index: Contents, arrivals: Sequence[tuple[Entry, Message]]) -> None:
     """Add the messages whose ids are new. A writer with a partial index cannot know which are not."""
     ids = [message.id for _, message in arrivals]
-    stored, erased = {head.id for head in index.messages.heads(ids)}, index.erasures.erased(ids)
+    stored, erased = {header.id for header in index.messages.headers(ids)}, index.erasures.erased(ids)
     new, entries = [], dict[str, int]()
     for entry, message in arrivals:
         if message.id in erased:
@@ -49,20 +63,20 @@ def _add(index: Parts, arrivals: Sequence[tuple[Entry, Message]]) -> None:
             new.append(message)
             entries[message.id] = entry.number
     index.embeddings.expect(index.messages.add(new, entries))
-    index.lines.note_typed(new)
+    index.typed.add(new)
     index.hides.let_in([message.reply_to for message in new], REFUSED)
 
 
 class _Replay:
     """Applies one entry. An operation may name items that are gone, as it does once a journal is blanked."""
 
-    def __init__(self, index: Parts, entry: Entry, clocks: Clocks) -> None:
+    def __init__(self, index: Contents, entry: Entry, clocks: Clocks) -> None:
         self.index, self.entry = index, entry
         self.clocks = replace(clocks, entry=entry.number)
 
     def run(self, *, is_whole: bool) -> Clocks:
         for operation in self.entry.operations:
-            self._apply(operation if is_whole else safe_part_of(operation, self.index))
+            self._apply(operation if is_whole else _safe_part_of(operation, self.index))
         return self.clocks
 
     def _apply(self, operation: op.Operation) -> None:
@@ -79,7 +93,7 @@ class _Replay:
                 self._tick("notes")
             case op.RewriteSummary(lines):
                 self._edit_summary(
-                    op.EditSummary(tuple(map(index.lines.with_author, lines)), tuple(index.lines.all_ids()))
+                    op.EditSummary(tuple(map(index.typed.with_author, lines)), tuple(index.lines.all_ids()))
                 )
             case op.EditSummary():
                 self._edit_summary(operation)
@@ -136,15 +150,16 @@ class _Replay:
 
     def _erase(self, ids: Sequence[str]) -> None:
         index = self.index
-        heads = index.messages.heads(ids)
-        places = [(head.entry, head.id) for head in heads] + index.embeddings.entries_with(heads)
+        headers = index.messages.headers(ids)
+        places = [(header.entry, header.id) for header in headers] + index.embeddings.entries_with(headers)
         index.erasures.blank(ids, places, self.entry)
-        index.messages.erase(heads)
+        index.messages.erase(headers)
         # A dropped line or title may tell of what is erased, in words that no search would find.
         index.erasures.prune(self.entry.number, self.entry)
         index.facts.erase(ids)
-        self._erase_earlier_wordings({head.id for head in heads})
+        self._erase_earlier_wordings({header.id for header in headers})
         index.lines.remove(ids)
+        index.typed.erase(ids)
         index.titles.erase(ids)
         index.hides.erase(ids)
         self._relist(ids)
@@ -154,23 +169,23 @@ class _Replay:
     def _erase_parts(self, ids: Sequence[str]) -> None:
         """Blank the parts among these ids, with the vectors and the quotes that were made from them."""
         index, entry, parts = self.index, self.entry, parts_among(ids)
-        if not (heads := index.messages.heads(parts)):
+        if not (headers := index.messages.headers(parts)):
             return
-        places = [(head.entry, head.id) for head in heads] + index.embeddings.entries_with(heads)
+        places = [(header.entry, header.id) for header in headers] + index.embeddings.entries_with(headers)
         index.erasures.blank([], [(number, part.id) for number, id in places for part in parts[id]], entry)
-        for head in heads:
-            index.erasures.blank_within(head.id, [part.id for part in parts[head.id]], entry)
-        index.texts.blank(heads)
-        index.lines.remove(list(parts))  # which drops the wording that is kept of a typed one
+        for header in headers:
+            index.erasures.blank_within(header.id, [part.id for part in parts[header.id]], entry)
+        index.texts.blank(headers)
+        index.typed.erase(parts)
         self._revise_messages(ids)
         for fact in index.facts.erase_quotes_of_parts(parts):
             index.erasures.blank_within(fact.id, [quote_id(fact)], entry)
 
     def _revise_messages(self, ids: Sequence[str]) -> None:
         """Index and embed again the messages of the parts among these ids."""
-        if (parts := parts_among(ids)) and (heads := self.index.messages.heads(parts)):
-            self.index.messages.revise(heads)
-            self.index.embeddings.expect(head.seq for head in heads)
+        if (parts := parts_among(ids)) and (headers := self.index.messages.headers(parts)):
+            self.index.messages.revise(headers)
+            self.index.embeddings.expect(header.seq for header in headers)
 
     def _erase_earlier_wordings(self, erased: set[str]) -> None:
         """Erase what a corrected fact used to say, once no message that said so is left."""
@@ -178,7 +193,7 @@ class _Replay:
         for fact in index.facts.drawn_from(erased):
             *earlier, _ = index.facts.wordings(fact.id)
             going = [
-                each for each in earlier if each.sources & erased and not index.messages.heads(each.sources)
+                each for each in earlier if each.sources & erased and not index.messages.headers(each.sources)
             ]
             ids = {version.version_id for each in going for version in each.versions} - {fact.version_id}
             index.facts.erase_versions(fact.id, ids)
@@ -187,9 +202,10 @@ class _Replay:
     def _wipe(self) -> None:
         """Erase everything. The messages go by whole segments, however many there are."""
         index = self.index
-        ids = [*index.messages.typed_by_hand(), *index.hides.all_left_out()]
+        ids = [*index.hides.all_left_out()]
         ids += [*index.facts.all_ids(), *index.lines.all_ids(), *(t.id for t in index.titles.everything())]
         index.messages.erase_all()
+        index.typed.erase_all()
         index.embeddings.forget_entries()
         self._erase(ids)
         index.erasures.wipe(self.entry)
@@ -204,3 +220,27 @@ class _Replay:
 
     def _tick(self, *clocks: str) -> None:
         self.clocks = replace(self.clocks, **dict.fromkeys(clocks, self.entry.number))
+
+
+def _safe_part_of(operation: op.Operation, index: Contents) -> op.Operation:
+    """Return what a partial index, which has only a journal's latest entries, may take from an operation.
+
+    Whatever hides or erases a thing comes after it, so such an index knows the fate of all that began within
+    it. A fact or a line that is only changed there may have been hidden earlier, and is left out.
+    """
+
+    def began_here(note: Fact | Line) -> bool:
+        sources = set(note.sources)
+        return bool(sources) and len(index.messages.headers(sources)) == len(sources)
+
+    match operation:
+        case op.PutFacts(facts):
+            known = {fact.id for fact in index.facts.as_stored(fact.id for fact in facts)}
+            return replace(operation, facts=tuple(f for f in facts if f.id in known or began_here(f)))
+        case op.RewriteSummary():  # its lines are all new
+            return operation
+        case op.EditSummary(lines):
+            known = {line.id for line in index.lines.many(line.id for line in lines)}
+            return replace(operation, lines=tuple(n for n in lines if n.id in known or began_here(n)))
+        case _:
+            return operation

@@ -6,11 +6,9 @@ import apsw
 
 from omoide.index import sizes
 from omoide.index.embeddings import Embeddings
-from omoide.index.images import compressed, image_of
-from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, WORDING, Kind
-from omoide.index.segments import Segments
+from omoide.index.segments import KINDS, SEARCH, VECTORS, WORDING, Kind, Segments, compressed, dump_of
 from omoide.index.tables import Tables
-from omoide.index.texts import Texts
+from omoide.index.transcript import Texts
 
 
 class Sealing(Tables):
@@ -71,11 +69,11 @@ class Sealing(Tables):
             self._rows(f"drop index {name}.{index}")
         self._rows("delete from segments where name = ?", name)
         if first is not None:
-            image, new_name = image_of(self._db, name, kind.word_tables), _new_name(kind)
+            dump, new_name = dump_of(self._db, name, kind.word_tables), _new_name(kind)
             sql = "insert into segments values (?, ?, ?, ?, ?, false)"
-            self._rows(sql, new_name, kind.name, first, last, len(image))
-            self._segments.unsent[new_name] = compressed(image)
-            del image
+            self._rows(sql, new_name, kind.name, first, last, len(dump))
+            self._segments.unsent[new_name] = compressed(dump)
+            del dump
         self._segments.follow_list()
 
 

@@ -1,16 +1,20 @@
 """The sealed parts of an index. Each is a small SQLite database, stored compressed under a name of its own.
 
-A stored segment never changes. One that gains or loses rows is stored again, under a new name.
+A stored segment never changes. One that gains or loses rows is stored again, under a new name. In the SQL
+of each kind, `{segment}` is a segment's name, and `{which}` a condition on `seq`, a message's place in the
+order stored.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import struct
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 import apsw
 
 from omoide.base.errors import StoreUnavailableError
-from omoide.index import images
-from omoide.index.segment_kinds import KINDS, SEARCH, VECTORS, Kind
+from omoide.index import postings
 from omoide.index.tables import IN, Tables, json_list
 
 SCHEMA = """
@@ -21,10 +25,101 @@ create table erased_seqs(seq integer primary key);
 create table revised(seq integer primary key, passages blob, pieces text);
 create table revised_terms(seq int, number integer primary key, by_person int, terms text);
 """
+PASSAGE = struct.Struct("<HHB")
+LAST_PASSAGE = f"passage + length(passages) / {PASSAGE.size} - 1"
+_NUMBERS = f"""
+    with recursive numbers(number, last, role) as (
+        select passage, {LAST_PASSAGE}, role from {{segment}}.headers where {{which}} union all
+        select number + 1, last, role from numbers where number < last)
+    select number from numbers"""
 HEAD = "main"  # which has the same tables as a search segment, and so is searched like one
 Fetch = Callable[[Sequence[str]], Iterator[bytes | None]]
 _ERASED = "seq in erased_seqs"
 _Found = TypeVar("_Found")
+
+
+class Kind(NamedTuple):
+    name: str
+    schema: str
+    copy_from_head: str
+    delete: str
+    revise: str  # puts in what the head's tables of revisions hold
+    seqs: str  # a query for those that it holds
+    word_tables: tuple[str, ...] = ()
+    indexes: str = ""  # made on loading: stored, they would add a fifth to the download
+
+
+SEARCH = Kind(
+    "search",
+    # `passage` is the number of a message's first, and `passages` packs each one's size, terms and marks.
+    # The person's words are kept apart, so that long replies neither bury them nor make them look common.
+    schema=f"""
+        create table {{segment}}.headers(
+            seq integer primary key, id text, entry int, time real, role text, origin text,
+            conversation text, reply_to text, key text, batch text, speaker text, size int,
+            passage int, passages blob);
+        create virtual table {{segment}}.person_words using {postings.TABLE};
+        create virtual table {{segment}}.other_words using {postings.TABLE};""",
+    copy_from_head="""
+        insert into {segment}.headers select * from main.headers where {which};
+        insert into {segment}.person_words(rowid, terms)
+            select number, terms from passage_terms where by_person and {which} order by seq, number;
+        insert into {segment}.other_words(rowid, terms)
+            select number, terms from passage_terms where not by_person and {which} order by seq, number;""",
+    delete=f"""
+        delete from {{segment}}.person_words where rowid in ({_NUMBERS} where role = 'user');
+        delete from {{segment}}.other_words where rowid in ({_NUMBERS} where role != 'user');
+        delete from {{segment}}.headers where {{which}};""",
+    revise="""
+        update {segment}.headers set passages = revised.passages from revised where revised.seq = headers.seq;
+        replace into {segment}.person_words(rowid, terms) select number, terms from revised_terms
+            where by_person and seq in (select seq from {segment}.headers) order by number;
+        replace into {segment}.other_words(rowid, terms) select number, terms from revised_terms
+            where not by_person and seq in (select seq from {segment}.headers) order by number;""",
+    seqs="select seq from {segment}.headers",
+    word_tables=("person_words", "other_words"),
+    indexes="""
+        create unique index {segment}.by_id on headers(id);
+        create index {segment}.by_passage on headers(passage);
+        create index {segment}.by_time on headers(time);
+        create index {segment}.by_conversation on headers(conversation, time);
+        create index {segment}.by_key on headers(key) where role = 'user' and origin = 'chat';""",
+)
+
+# Only a hide or an erase needs these. See wording.py.
+WORDING = Kind(
+    "wording",
+    schema=f"""
+        create virtual table {{segment}}.pieces using {postings.TABLE};
+        create virtual table {{segment}}.shown using {postings.TABLE};""",
+    copy_from_head="""
+        insert into {segment}.pieces(rowid, terms)
+            select seq, pieces_of(content, coalesce(rest ->> 'name', '')) from texts where {which};
+        insert into {segment}.shown(rowid, terms)
+            select seq, ids_as_terms(rest ->> 'shown') from texts
+            where {which} and rest ->> 'shown' is not null;""",
+    delete="""
+        delete from {segment}.pieces where rowid in (select seq from erased_seqs where {which});
+        delete from {segment}.shown where rowid in (select seq from erased_seqs where {which});""",
+    revise="""
+        replace into {segment}.pieces(rowid, terms) select seq, pieces from revised
+            where exists (select 1 from {segment}.pieces where rowid = seq);""",
+    seqs="select rowid as seq from {segment}.pieces",
+    word_tables=("pieces", "shown"),
+)
+
+VECTORS = Kind(
+    "vectors",
+    schema="create table {segment}.vectors(seq integer primary key, code blob);",
+    copy_from_head="""
+        replace into {segment}.vectors select seq, bits_of(code, centre) from main.vectors, embedding_model
+        where code != x'' and {which};""",
+    delete="delete from {segment}.vectors where {which};",
+    revise="delete from {segment}.vectors where seq in (select seq from revised);",
+    seqs="select seq from {segment}.vectors",
+)
+
+KINDS = {kind.name: kind for kind in (SEARCH, WORDING, VECTORS)}
 
 
 class SegmentLostError(StoreUnavailableError):
@@ -128,7 +223,7 @@ class Segments(Tables):
         terms = [row for each in revisions for row in each.terms]
         self._db.executemany("replace into revised_terms values (?, ?, ?, ?)", terms)
         self._rows(
-            "replace into passage_terms select * from revised_terms where seq in (select seq from heads)"
+            "replace into passage_terms select * from revised_terms where seq in (select seq from headers)"
         )
         self._run(SEARCH.revise, HEAD)
         self._rows(f"delete from main.vectors where seq {IN}", json_list(seqs))
@@ -164,13 +259,13 @@ class Segments(Tables):
         stored = [segment.name for segment in wanted if segment.name not in unsent]
         fetched = self._fetch(stored) if stored else iter([])
         for segment in wanted:
-            image = images.uncompressed(unsent.get(segment.name) or next(fetched), segment.size)
-            if image is None:
+            dump = uncompressed(unsent.get(segment.name) or next(fetched), segment.size)
+            if dump is None:
                 raise SegmentLostError
-            source = images.opened(image)
-            del image
+            source = loaded(dump)
+            del dump
             self._rows(f"attach ':memory:' as {segment.name}")
-            images.move(source, self._db, segment.name)
+            move(source, self._db, segment.name)
             with self._db:
                 self._run(KINDS[segment.kind].indexes, segment.name)
                 if segment.stale:
@@ -184,11 +279,11 @@ class Segments(Tables):
         return set(self._db.db_names()) - {HEAD, "temp"}
 
     def _gather_messages(self) -> None:
-        """Make the view `messages`, of the heads in every place. SQLite queries each by its own indexes."""
+        """Make the view `messages`, of the headers in every place. SQLite queries each by its own indexes."""
         searched = [HEAD, *(segment.name for segment in self.listed(SEARCH))]
         if searched != self.searched:
-            heads = " union all ".join(f"select * from {name}.heads" for name in searched)
-            self._rows(f"drop view if exists temp.messages; create temp view messages as {heads}")
+            headers = " union all ".join(f"select * from {name}.headers" for name in searched)
+            self._rows(f"drop view if exists temp.messages; create temp view messages as {headers}")
             self.searched = searched
 
     def drop_applied_changes(self) -> None:
@@ -198,3 +293,40 @@ class Segments(Tables):
 
     def _run(self, sql: str, segment: str, which: str = "") -> None:
         self._rows(sql.format(segment=segment, which=which))
+
+
+def dump_of(db: apsw.Connection, name: str, word_tables: Iterable[str]) -> bytes:
+    """Return one of the connection's databases with no remnant of a deleted row."""
+    # With contentless_delete, even a lone part of an FTS5 table is rewritten once a row has been deleted.
+    for table in word_tables:
+        db.execute(f"insert into {name}.{table}({table}) values ('optimize')")
+    db.execute(f"vacuum {name}")
+    return db.serialize(name)
+
+
+def loaded(dump: bytes) -> apsw.Connection:
+    """Return a connection to a copy of the dump, so that the dump itself can be freed."""
+    db = apsw.Connection(":memory:")
+    db.deserialize("main", dump)
+    return db
+
+
+def move(source: apsw.Connection, db: apsw.Connection, name: str) -> None:
+    """Fill one of a connection's databases from a loaded dump, and close that.
+
+    It is copied page by page. Left as one block, it would double in size whenever it had to grow.
+    """
+    with closing(source), db.backup(name, source, "main") as copying:
+        copying.step()
+
+
+def compressed(dump: bytes) -> bytes:
+    return zlib.compress(dump)
+
+
+def uncompressed(stored: bytes | None, size: int = zlib.DEF_BUF_SIZE) -> bytes | None:
+    """Return None for what is missing or fails its checksum. The size, if known, saves a copy."""
+    try:
+        return zlib.decompress(stored or b"", bufsize=size)
+    except zlib.error:
+        return None

@@ -1,20 +1,60 @@
-"""The index of one memory: loading it and applying entries to it."""
+"""The index of one memory: loading it, applying entries to it, and the stored form of its head."""
 
+import json
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from functools import cache
+from typing import NamedTuple, Self
 
 import apsw
 
-from omoide.index import images
-from omoide.index.parts import HEAD_WORD_TABLES, Parts, Sources
-from omoide.index.replay import replay
-from omoide.index.saved_head import SavedHead, packed_head
-from omoide.index.segments import HEAD
+from omoide.base.text import digest
+from omoide.index.layout import HEAD_SCHEMA, HEAD_WORD_TABLES, Contents, Sources
+from omoide.index.replay import Clocks, replay
+from omoide.index.segments import HEAD, compressed, dump_of, loaded, move, uncompressed
 from omoide.journal.entries import Entry, weight_of
 from omoide.journal.parts import parts_among
 
+# A head of another version is ignored. Raise it whenever the same journal would give other rows.
+VERSION = 7
+_LAYOUT = digest(str(VERSION), HEAD_SCHEMA)  # a change of the tables needs no new version
 
-class Index(Parts):
+
+class SavedHead(NamedTuple):
+    """It is stored as one line of JSON and then its database, compressed together."""
+
+    db: apsw.Connection  # which loading it closes
+    last: Clocks
+    is_building: bool = False  # it was saved part of the way through a long journal
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(loaded(_empty_dump()), Clocks())
+
+    @classmethod
+    def unpack(cls, stored: bytes | None) -> Self | None:
+        """Return None for a head that is missing, damaged, or of another version."""
+        line, _, dump = (uncompressed(stored) or b"{}").partition(b"\n")
+        about = json.loads(line)
+        if about.get("layout") != _LAYOUT:
+            return None
+        return cls(loaded(dump), Clocks(**about["last"]), about["is_building"])
+
+
+def packed_head(dump: bytes, last: Clocks, is_building: bool) -> bytes:
+    about = {"layout": _LAYOUT, "last": asdict(last), "is_building": is_building}
+    return compressed(json.dumps(about).encode() + b"\n" + dump)
+
+
+@cache
+def _empty_dump() -> bytes:
+    db = apsw.Connection(":memory:")
+    db.execute(HEAD_SCHEMA)
+    return db.serialize("main")
+
+
+class Index(Contents):
     """What one memory's journal adds up to.
 
     It lives in memory, so a process that has not yet heard of an erase holds no file with the text.
@@ -33,7 +73,7 @@ class Index(Parts):
         """Start again from this head, fetching its search segments. A partial index lacks earlier entries."""
         self.segments.close()
         self.texts.empty_cache()
-        images.move(head.db, self._db, HEAD)
+        move(head.db, self._db, HEAD)
         self.last, self.is_whole = head.last, is_whole
         self.replayed = 0  # the weight of the entries applied since
         self.segments.follow_list()
@@ -49,7 +89,7 @@ class Index(Parts):
     def head(self, *, is_building: bool) -> bytes:
         """Return the head as it is to be stored."""
         self.segments.drop_applied_changes()
-        return packed_head(images.image_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
+        return packed_head(dump_of(self._db, HEAD, HEAD_WORD_TABLES), self.last, is_building)
 
     def _measure(self) -> None:
         """Set `size` to the bytes that it takes in memory, for a cache that cannot wait for the lock."""
@@ -69,7 +109,7 @@ class Index(Parts):
         """Return those of the ids that have been stored, even if they are now hidden or erased."""
         wanted = list(ids)
         stored = (
-            self.messages.heads(wanted),
+            self.messages.headers(wanted),
             self.facts.as_stored(wanted),
             self.lines.many(wanted),
             self.titles.many(wanted),

@@ -11,8 +11,7 @@ from collections.abc import Collection, Iterator
 import apsw
 
 from omoide.index import postings
-from omoide.index.segment_kinds import WORDING
-from omoide.index.segments import Segments
+from omoide.index.segments import WORDING, Segments
 from omoide.index.tables import Tables, json_list
 from omoide.language.whole_words import comparable, readings
 

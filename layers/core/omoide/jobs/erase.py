@@ -6,8 +6,8 @@ from typing import Any
 from omoide.accounts.users import Account, begin_closing, is_closing, revoke_all
 from omoide.base.errors import StoreUnavailableError, TooLargeError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
+from omoide.forgetting.previews import preview_json
 from omoide.forgetting.selection import Selection, Target, named, select
-from omoide.forgetting.views import preview_json
 from omoide.gist.erased_texts import record_erased_texts
 from omoide.gist.state import Link, gist_json
 from omoide.index.store import Index
@@ -67,7 +67,7 @@ def other_personas_holding(account: Account, memory: Memory, target: Target, ser
 
 def _statements(index: Index, found: Selection) -> list[str]:
     """Return the texts that an edit of the Gist could bring back."""
-    theirs = (head.id for head in index.messages.heads(found.messages) if head.role == "user")
+    theirs = (header.id for header in index.messages.headers(found.messages) if header.role == "user")
     said = [message.content for message in index.messages.as_stored(theirs)]
     parts = parts_among(found.parts)
     cut = (message for message in index.messages.as_stored(parts) if message.role == "user")

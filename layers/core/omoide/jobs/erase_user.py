@@ -2,7 +2,7 @@
 
 from omoide.accounts.users import USERS, Account, end_closing, revoke_all, user_id
 from omoide.base.errors import GistError
-from omoide.forgetting.scrub import scrub, wipe_leftovers
+from omoide.forgetting.erasing import scrub, wipe_leftovers
 from omoide.gist.remote import Remote, failure_recorded, github_for
 from omoide.gist.state import LINKS, Link
 from omoide.memory.services import Services

@@ -13,7 +13,7 @@ from omoide.base.errors import OmoideError
 from omoide.chat.attempts import drop_old_attempts
 from omoide.files.keeping import delete_old_sent_pieces
 from omoide.files.transcribing import memories_with_unread_files, transcribe
-from omoide.forgetting.scrub import wipe_leftovers
+from omoide.forgetting.erasing import wipe_leftovers
 from omoide.gist.remote import needs_sync
 from omoide.gist.state import LINKS, Link
 from omoide.jobs.embedding import embed, mark_for_embedding, memories_to_embed

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from omoide.accounts.users import find_account, is_closing
 from omoide.base.errors import IndexBuildingError
-from omoide.forgetting.scrub import scrub
+from omoide.forgetting.erasing import scrub
 from omoide.gist.state import Link
 from omoide.gist.syncing import sync_gist
 from omoide.jobs.erase_user import close_account

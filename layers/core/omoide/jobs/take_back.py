@@ -7,9 +7,9 @@ from typing import Any
 from omoide.accounts.users import Account
 from omoide.base.errors import NotFoundError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
+from omoide.forgetting.previews import selection_json
 from omoide.forgetting.selection import Selection
-from omoide.forgetting.views import selection_json
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.jobs.erase import before_erasing, destroy
 from omoide.journal.operations import Erase, Operation
@@ -91,7 +91,7 @@ def _erasing_next(part: Import, index: Index) -> list[Operation]:
     return [*erasing(index, ids, may_return=True), *([Erase(tuple(for_good))] if for_good else [])]
 
 
-def _with_dependants(index: Index, messages: list[Head]) -> set[str]:
+def _with_dependants(index: Index, messages: list[Header]) -> set[str]:
     """Return the ids of the messages, and of the notes and titles that rest on them."""
     going = {message.id for message in messages}
     facts = {fact.id for fact in left_without_source(index, index.facts.drawn_from(going), going)}

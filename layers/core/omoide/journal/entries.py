@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from omoide.base.errors import SettingsError
 from omoide.base.text import digest, size
@@ -56,8 +56,7 @@ class Entry:
             return None
         return Step.SUMMARIZE if all(map(_is_only_talk, self.operations)) else Step.SYNC
 
-    def without(self, erased: Container[str]) -> Self:
-        ids = cast(Collection[str], erased)
+    def without(self, ids: Collection[str]) -> Self:
         return replace(self, operations=tuple(operation.without(ids) for operation in self.operations))
 
     def dumps(self) -> str:

@@ -18,10 +18,9 @@ from typing import Protocol
 from omoide.base.errors import IndexBuildingError, StoreUnavailableError
 from omoide.base.text import batches
 from omoide.index import sizes
-from omoide.index.parts import Sources
-from omoide.index.saved_head import SavedHead
+from omoide.index.layout import Sources
 from omoide.index.segments import SegmentLostError
-from omoide.index.store import Index
+from omoide.index.store import Index, SavedHead
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory, weight_of
 from omoide.ports import Events, Journal, Records, Snapshots

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from omoide.base.text import batches, size
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
@@ -79,9 +79,11 @@ def page_of_facts(facts: Sequence[Fact]) -> list[Fact]:
     return next(batches(facts, lambda fact: size(dumps(fact)) + _RECORD_BYTES, PAGE_BYTES))
 
 
-def page_of_messages(heads: Sequence[Head]) -> list[str]:
+def page_of_messages(headers: Sequence[Header]) -> list[str]:
     """Return the ids of as many of the first messages as fit in a reply."""
-    return [head.id for head in next(batches(heads, lambda head: head.size + _RECORD_BYTES, PAGE_BYTES))]
+    return [
+        header.id for header in next(batches(headers, lambda header: header.size + _RECORD_BYTES, PAGE_BYTES))
+    ]
 
 
 def last_changes(memory: Memory, services: Services) -> dict[str, Any]:

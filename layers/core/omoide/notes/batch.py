@@ -13,7 +13,7 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, batches, clip, end_of, plain, size, tokens
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.index.vectors import EMBEDDED_BYTES
 from omoide.journal import operations as op
@@ -112,17 +112,17 @@ class Room:
         tenth = max(room // 10, 400)
         return cls(min(3 * tenth, cls.messages), tenth, 3 * tenth, tenth // 2, 3 * tenth // 2, tenth)
 
-    def weight_of(self, head: Head) -> int:
-        return min(head.size, self.messages if head.role == "user" else REPLY_BYTES) + ITEM_BYTES
+    def weight_of(self, header: Header) -> int:
+        return min(header.size, self.messages if header.role == "user" else REPLY_BYTES) + ITEM_BYTES
 
 
 def next_batch(index: Index, user: str, room: Room, most: int, *, with_before: bool) -> Batch | None:
     """Return the oldest messages that wait, today's talk before an imported backlog, or None if none do."""
     waiting = index.messages.waiting("new", most) or index.messages.waiting("backlog", most)
-    heads = next(batches(waiting, room.weight_of, room.messages))
-    leading_up = _first_that_fit(_exchanges_before(index, heads), _weight_before, room.before)
-    read = index.messages.many(head.id for head in [*leading_up, *heads])
-    ids = {head.id for head in heads}
+    headers = next(batches(waiting, room.weight_of, room.messages))
+    leading_up = _first_that_fit(_exchanges_before(index, headers), _weight_before, room.before)
+    read = index.messages.many(header.id for header in [*leading_up, *headers])
+    ids = {header.id for header in headers}
     if not (messages := [message for message in read if message.id in ids]):
         return None
     return Batch(
@@ -135,17 +135,17 @@ def next_batch(index: Index, user: str, room: Room, most: int, *, with_before: b
     )
 
 
-def _exchanges_before(index: Index, heads: Sequence[Head]) -> Iterator[Head]:
+def _exchanges_before(index: Index, headers: Sequence[Header]) -> Iterator[Header]:
     """Yield the two messages before the batch in each of its conversations, the nearer one first."""
-    firsts = {head.conversation: head for head in reversed(heads)}
+    firsts = {header.conversation: header for header in reversed(headers)}
     for conversation, first in firsts.items():
         earlier = index.messages.page(first.id, 2, newest_first=True, conversation=conversation)
-        refused = index.hides.refused(head.id for head in earlier)
-        yield from (head for head in earlier if conversation and head.id not in refused)
+        refused = index.hides.refused(header.id for header in earlier)
+        yield from (header for header in earlier if conversation and header.id not in refused)
 
 
-def _weight_before(head: Head) -> int:
-    return min(head.size, REPLY_BYTES) + ITEM_BYTES
+def _weight_before(header: Header) -> int:
+    return min(header.size, REPLY_BYTES) + ITEM_BYTES
 
 
 def _summary(index: Index, room: Room) -> list[Line]:

@@ -268,7 +268,7 @@ class LineChanges:
 
 def _typed_messages_of(index: Index, lines: Sequence[Line]) -> tuple[str, ...]:
     """Return the ids of the visible messages that keep what was typed as these lines, and state no fact."""
-    sources = index.messages.heads(source for line in lines for source in line.sources)
+    sources = index.messages.headers(source for line in lines for source in line.sources)
     typed = index.visible(source.id for source in sources if source.origin == "note")
     stating_facts = {source for fact in index.facts.drawn_from(typed) for source in fact.sources}
     return tuple(sorted(typed - stating_facts))

@@ -143,7 +143,7 @@ class FactChanges:
         The summarizer is shown the correction if it has written of the old wording, or still may.
         """
         messages, sources = self._index.messages, set(old.sources)
-        self._replaced += [source.id for source in messages.heads(sources) if source.origin == "note"]
+        self._replaced += [source.id for source in messages.headers(sources) if source.origin == "note"]
         drawn = self._model_lines_from(old)
         self._outdated_lines.update(drawn)
         is_to_be_summarized = any(stage != "done" for stage in messages.stages(sources).values())

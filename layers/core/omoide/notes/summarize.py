@@ -20,7 +20,7 @@ from omoide.base.errors import (
     ModelRefusedError,
 )
 from omoide.base.fields import Fields
-from omoide.index.stages import BATCH_EXCHANGES
+from omoide.index.headers import BATCH_EXCHANGES
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
 from omoide.memory.commits import Decision, commit, current, finish, lease, publish

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from omoide.index.passages import Passages, Period
 from omoide.index.postings import add_worth, rarity
+from omoide.index.searching import Passages, Period
 from omoide.language.terms import Word, start_of
 from omoide.recall.query import Query
 

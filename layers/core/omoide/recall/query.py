@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
-from omoide.index.passages import Period
+from omoide.index.searching import Period
 from omoide.journal.messages import Message
 from omoide.language import dates, lexicon
 from omoide.language.related_words import related_words

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from omoide.base.text import one_line, size
 from omoide.index.embeddings import Nearest
-from omoide.index.passages import Traits
+from omoide.index.searching import Traits
 from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.language.credentials import blanked, masked

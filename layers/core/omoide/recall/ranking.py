@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import TypeVar
 
-from omoide.index.passages import Passages, Period, Traits
 from omoide.index.postings import best_first, rarity
+from omoide.index.searching import Passages, Period, Traits
 from omoide.journal.messages import PAUSE
 from omoide.language.passages import ABOUT_SELF, ASKS, LASTING, MAX_BYTES
 from omoide.recall.hits import Terms, look_up, terms_of, totals

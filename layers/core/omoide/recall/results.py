@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from omoide.base.text import clip, end_of, size
-from omoide.index.passages import Traits
+from omoide.index.searching import Traits
 from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.language.credentials import blanked, masked
@@ -60,9 +60,11 @@ def results_for(
     for_model: bool,
 ) -> list[Result]:
     """Return the results for as many of the first passages as fit in a reply."""
-    heads = {head.id: head for head in index.messages.heads(passage.message_id for passage in passages)}
-    ids = page_of_messages([heads[passage.message_id] for passage in passages])
-    neighbours = {id: index.messages.neighbours(heads[id]) for id in ids}
+    headers = {
+        header.id: header for header in index.messages.headers(passage.message_id for passage in passages)
+    }
+    ids = page_of_messages([headers[passage.message_id] for passage in passages])
+    neighbours = {id: index.messages.neighbours(headers[id]) for id in ids}
     read = index.messages.many(
         {*ids, *(id for pair in neighbours.values() for id in pair if id and id not in without)}
     )

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self
 
 from omoide.base.fields import Fields
 from omoide.index.embeddings import Nearest
-from omoide.index.heads import Head
-from omoide.index.passages import Passages, Period, Traits
+from omoide.index.headers import Header
 from omoide.index.postings import rarity
+from omoide.index.searching import Passages, Period, Traits
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
@@ -188,8 +188,8 @@ def _without_words(index: Index, wanted: Search) -> _Matches:
 
 def _of_period(index: Index, wanted: Search, period: Period) -> _Matches:
     """Return the messages of a period, oldest first. A model's first page is a sample of all its days."""
-    heads = index.messages.page("", MAX_READ, start=datetime.fromtimestamp(period[0], UTC))
-    listed = _listed(index, wanted, [head for head in heads if head.time < period[1]])
+    headers = index.messages.page("", MAX_READ, start=datetime.fromtimestamp(period[0], UTC))
+    listed = _listed(index, wanted, [header for header in headers if header.time < period[1]])
     if not wanted.for_model:
         return listed
     said = listed.passages
@@ -209,10 +209,10 @@ def _sample(passages: Iterable[Traits], wanted: Search) -> list[Traits]:
     return sorted(in_turn(days)[: wanted.limit], key=lambda passage: (passage.time, passage.number))
 
 
-def _listed(index: Index, wanted: Search, heads: Sequence[Head]) -> _Matches:
-    numbers = index.passages.first_of(head.id for head in heads)
+def _listed(index: Index, wanted: Search, headers: Sequence[Header]) -> _Matches:
+    numbers = index.passages.first_of(header.id for header in headers)
     found = {each.message_id: each for each in filter(wanted.takes, index.passages.traits(numbers.values()))}
-    return _Matches([found[head.id] for head in heads if head.id in found], len(heads) < MAX_READ)
+    return _Matches([found[header.id] for header in headers if header.id in found], len(headers) < MAX_READ)
 
 
 def _of_words(

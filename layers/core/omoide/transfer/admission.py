@@ -98,7 +98,7 @@ class Admission:
             return None
         placed = replace(line, place=line.place + self._last_other_place, batch=self._import.id)
         if line.untraced and not line.sources:
-            placed = self._index.lines.with_author(placed)
+            placed = self._index.typed.with_author(placed)
         return self._unless_forgotten(replace(arrival, item=placed), any)
 
     @cached_property

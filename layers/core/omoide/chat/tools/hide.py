@@ -26,8 +26,8 @@ from omoide.chat.tools.phrases import BETWEEN, Phrase, listing, telling_secrets
 from omoide.chat.tools.remember import remembered_in_reply
 from omoide.forgetting.hiding import hide_id, hiding, undoing
 from omoide.forgetting.maybe import maybe
+from omoide.forgetting.previews import candidates_json, count_json
 from omoide.forgetting.selection import Selection, Target, named, parts_quoted, select
-from omoide.forgetting.views import candidates_json, count_json
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
@@ -188,9 +188,11 @@ class Hide(OwnTool):
             return []
         asked = self.work.asked
         after = asked.id if self.work.recorded else ""
-        heads = index.messages.page(after, _LOOK_BACK, newest_first=True, conversation=asked.conversation)
-        heads = [head for head in heads if head.id not in self.work.superseded]
-        questions = (head.id for head in heads if head.role == "user" and not _is_command(index, head.id))
+        headers = index.messages.page(after, _LOOK_BACK, newest_first=True, conversation=asked.conversation)
+        headers = [header for header in headers if header.id not in self.work.superseded]
+        questions = (
+            header.id for header in headers if header.role == "user" and not _is_command(index, header.id)
+        )
         last = list(islice(questions, count))
         saved = index.facts.many(remembered_in_reply(index, last))
         return [*last, *(fact.id for fact in saved if set(last).isdisjoint(fact.sources))]
@@ -249,7 +251,7 @@ def receipt_of_act(index: Index, id: str) -> Receipt | None:
     """Return a receipt for the hide with that id, which need not have been asked for in a chat."""
     if not (act := index.hides.act(id)):
         return None
-    questions = [head.id for head in index.messages.heads(act.ids) if head.role == "user"]
+    questions = [header.id for header in index.messages.headers(act.ids) if header.role == "user"]
     return Receipt(id, "hide", tuple(questions) or act.ids)
 
 

@@ -47,7 +47,9 @@ class Undo(OwnTool):
         """Return the conversation's last receipt that can still be undone."""
         turns = index.messages.in_conversation(self.work.asked.conversation)
         answers = (
-            head.id for head in reversed(turns) if head.role != "user" and head.id not in self.work.superseded
+            header.id
+            for header in reversed(turns)
+            if header.role != "user" and header.id not in self.work.superseded
         )
         for ids in batches(answers, lambda _: 1, _READ_AT_ONCE):
             for answer in reversed(index.messages.many(ids)):
@@ -79,7 +81,7 @@ def key_behind(index: Index, receipt: Receipt) -> str:
     """Return the id of the key that made a receipt's change, or a blank if that is not known."""
     if act := index.hides.act(receipt.id):  # format 2 recorded only the request
         return act.key or next((each.key for each in index.messages.many(act.request) if each.key), "")
-    answers = index.messages.heads([receipt.id.partition(".")[0]])
+    answers = index.messages.headers([receipt.id.partition(".")[0]])
     return next((question.key for question in index.messages.many(each.reply_to for each in answers)), "")
 
 

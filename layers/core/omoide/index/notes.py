@@ -1,7 +1,7 @@
-"""The facts, their earlier versions, and finding them by their words."""
+"""The facts with their earlier versions, the lines of the summary, and when each was in view."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
@@ -10,12 +10,13 @@ import apsw
 from omoide.base.text import digest
 from omoide.index import postings
 from omoide.index.hides import USABLE, VISIBLE, Hides
-from omoide.index.messages import Messages
 from omoide.index.tables import IN, Tables, json_list
+from omoide.index.transcript import Messages
 from omoide.journal.entries import Entry
 from omoide.journal.facts import Fact, Wording, letters, wordings_of
 from omoide.journal.parts import unquoted
 from omoide.journal.records import dumps, load
+from omoide.journal.summary import Line
 from omoide.language.stretches import places_of
 from omoide.language.terms import terms
 
@@ -38,7 +39,11 @@ create trigger vector_goes_with_fact after delete on facts
     begin delete from fact_vectors where seq = old.seq; end;
 create trigger vector_goes_with_wording after update on facts when old.wording != new.wording
     begin delete from fact_vectors where seq = old.seq; end;
+create table lines(id text primary key, place real, record text);
+create table listed(id text, since int, until int, primary key(id, since)) without rowid;
 """
+
+
 _CURRENT = f"not ended and {VISIBLE}"
 
 
@@ -257,3 +262,82 @@ def _is_quoting(fact: Fact, texts: Mapping[str, str]) -> bool:
 
 def _fact(record: str) -> Fact:
     return load(Fact, json.loads(record))
+
+
+class Lines(Tables):
+    def visible(self) -> list[Line]:
+        return self._lines(VISIBLE)
+
+    def text(self) -> str:
+        """Return the summary as the person sees it."""
+        return "\n".join(line.text for line in self.visible())
+
+    def everything(self) -> list[Line]:
+        """Return the hidden and the replaced lines too."""
+        return self._lines("true")
+
+    def many(self, ids: Iterable[str]) -> list[Line]:
+        return self._lines(f"id {IN}", json_list(ids))
+
+    def last_place(self) -> float:
+        return float(self._value("select max(place) from lines") or 0)
+
+    def all_ids(self) -> list[str]:
+        return self._column("select id from lines")
+
+    def visible_among(self, ids: Iterable[str]) -> list[str]:
+        return self._column(f"select id from lines where {VISIBLE} and id {IN}", json_list(ids))
+
+    def _lines(self, condition: str, *values: object) -> list[Line]:
+        records = self._column(f"select record from lines where {condition} order by place, rowid", *values)
+        lines = (load(Line, json.loads(record)) for record in records)
+        return [line for line in lines if line.text]  # a replay meets blanked ones before they are dropped
+
+    def put(self, lines: Iterable[Line]) -> None:
+        for line in map(self._with_inherited_sources, lines):
+            self._rows("replace into lines values (?, ?, ?)", line.id, line.place, dumps(line))
+
+    def _with_inherited_sources(self, line: Line) -> Line:
+        records = self._column(f"select record from lines where id {IN}", json_list(line.sources))
+        parents = {parent.id: parent for parent in (load(Line, json.loads(record)) for record in records)}
+        own = [source for source in line.sources if source not in parents]
+        inherited = [source for parent in parents.values() for source in parent.sources]
+        untraced = line.untraced or any(parent.untraced for parent in parents.values())
+        earlier = [id for parent in parents.values() for id in (*parent.earlier, parent.id)]
+        return replace(
+            line,
+            sources=tuple(dict.fromkeys(inherited + own)),
+            earlier=tuple(dict.fromkeys([*earlier, *line.earlier])),
+            untraced=untraced,
+        )
+
+    def remove(self, ids: Sequence[str]) -> None:
+        self._rows(f"delete from lines where id {IN}", json_list(ids))
+
+
+class Listings(Tables):
+    """Between which entries each note was current and visible: the base of a merge."""
+
+    def at(self, entry: int) -> set[str]:
+        """Return the ids that were listed as of that entry."""
+        return set(
+            self._column("select id from listed where since <= ?1 and coalesce(until > ?1, true)", entry)
+        )
+
+    def since(self, entry: int) -> dict[str, int]:
+        """Return the listed ids whose listing began after that entry, with when it did; oldest first."""
+        return dict(
+            self._rows("select id, since from listed where until is null and since > ? order by 2", entry)
+        )
+
+    def spans(self, ids: Iterable[str]) -> list[tuple[int, int | None]]:
+        """Return the entry at which each listing of these ids began, and the one that ended it, if any."""
+        return self._rows(f"select since, until from listed where id {IN}", json_list(ids))
+
+    def update(self, ids: Iterable[str], listed: Collection[str], entry: int) -> bool:
+        """Record which of the ids are now listed, and return whether that is a change."""
+        before = set(self._column(f"select id from listed where until is null and id {IN}", json_list(ids)))
+        gone, new = before.difference(listed), set(listed) - before
+        self._rows(f"update listed set until = ? where until is null and id {IN}", entry, json_list(gone))
+        self._rows("replace into listed select value, ?, null from json_each(?)", entry, json_list(new))
+        return bool(gone or new)

@@ -4,30 +4,31 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from json import loads
 from typing import Any, NamedTuple
 
 import apsw
 
 from omoide.index import postings
-from omoide.index.heads import seq_of_passage
-from omoide.index.hides import USABLE
-from omoide.index.segment_kinds import LAST_PASSAGE, PASSAGE
-from omoide.index.segments import HEAD, Segments
-from omoide.index.tables import IN, Tables, json_list
-from omoide.index.totals import Total, Totals
+from omoide.index.headers import Header, Headers, seq_of_passage
+from omoide.index.hides import USABLE, Hides
+from omoide.index.segments import HEAD, LAST_PASSAGE, PASSAGE, Segments
+from omoide.index.tables import IN, Tables, Total, Totals, json_list
 from omoide.journal.messages import Message
 from omoide.language.passages import Passage, passages_of
 
 SCHEMA = """
 -- The terms of the head's passages, from which a segment is filled.
 create table passage_terms(seq int, number int, by_person int, terms text, primary key(seq, number));
-create trigger terms_go_with_head after delete on heads
+create trigger terms_go_with_header after delete on headers
     begin delete from passage_terms where seq = old.seq; end;
 create table speakers(name text primary key, messages int) without rowid;
 -- Each write adds a part to a word table, and a look-up visits every part. FTS5 lets 16 of a size pile up.
 insert into person_words(person_words, rank) values ('crisismerge', 3);
 insert into other_words(other_words, rank) values ('crisismerge', 3);
 """
+
+
 _WORDS: dict[bool, Total] = {True: "person_words", False: "other_words"}  # a table, and the total of its rows
 
 _SPANS_KEPT = 200
@@ -35,6 +36,8 @@ _SPANS_KEPT = 200
 _LARGEST_PASSAGE = 65_535  # that can be packed
 _TermsRow = tuple[int, int, bool, str]
 Period = tuple[float, float]  # in Unix time: its start, and the moment after its end
+Terms = frozenset[str]  # all that a passage must hold, to have one word
+_WORDS_AT_ONCE = 500  # the later ones are looked for only in the answers that hold none so far
 
 
 class Traits(NamedTuple):
@@ -94,14 +97,16 @@ class Passages(Tables):
         if place == HEAD or (place, period) not in self._spans:
             if len(self._spans) > _SPANS_KEPT:
                 self._spans.clear()
-            span = f"select min(passage), max({LAST_PASSAGE}) from {place}.heads where time >= ? and time < ?"
+            span = (
+                f"select min(passage), max({LAST_PASSAGE}) from {place}.headers where time >= ? and time < ?"
+            )
             [self._spans[place, period]] = self._rows(span, *period)
         first, last = self._spans[place, period]
         if first is None or limit == 0:
             return []
         return self._column(
             f"""select words.rowid from {place}.{table}(?) as words
-                cross join {place}.heads on seq = {seq_of_passage(place, "words.rowid")}
+                cross join {place}.headers on seq = {seq_of_passage(place, "words.rowid")}
                 where words.rowid between ? and ? and time >= ? and time < ? order by 1 {order} limit ?""",
             *(query, first, last, *period, limit),
         )
@@ -112,7 +117,7 @@ class Passages(Tables):
     @property
     def last(self) -> int:
         """The highest number."""
-        sql = f"select {LAST_PASSAGE} from {{}}.heads order by seq desc limit 1"
+        sql = f"select {LAST_PASSAGE} from {{}}.headers order by seq desc limit 1"
         highest = (self._value(sql.format(place)) for place in self._segments.searched)
         return int(next(filter(None, highest), 0))
 
@@ -162,20 +167,20 @@ class Passages(Tables):
         """Yield these columns of the messages with these passages, asking each place only for its own."""
         left = sorted(numbers)
         for place in self._segments.searched:
-            lowest = self._value(f"select min(passage) from {place}.heads") if left else None
+            lowest = self._value(f"select min(passage) from {place}.headers") if left else None
             if lowest and (some := left[bisect_left(left, lowest) :]):
                 del left[-len(some) :]
                 seqs = f"select {seq_of_passage(place, 'value')} from json_each(?)"
-                sql = f"select {columns} from {place}.heads where seq in ({seqs}) and {condition}"
+                sql = f"select {columns} from {place}.headers where seq in ({seqs}) and {condition}"
                 yield from self._rows(sql, json_list(some))
 
     def add(self, messages: Mapping[int, Message]) -> dict[int, tuple[int, bytes]]:
-        """Index new messages, given by seq. Return each one's `passage` and `passages`, for its head."""
-        first, for_heads, terms = self._totals.get("last_passage") + 1, {}, list[_TermsRow]()
+        """Index new messages, given by seq. Return each one's `passage` and `passages`, for its header."""
+        first, for_headers, terms = self._totals.get("last_passage") + 1, {}, list[_TermsRow]()
         for seq, message in messages.items():
             by_person, number = message.role == "user", first + len(terms)
             passages = list(passages_of(message.content, by_person=by_person))
-            for_heads[seq] = (number, _packed(passages))
+            for_headers[seq] = (number, _packed(passages))
             terms += _rows_of_terms(seq, number, by_person, passages)
         self._db.executemany("insert into passage_terms values (?, ?, ?, ?)", terms)
         for side, table in _WORDS.items():
@@ -184,7 +189,7 @@ class Passages(Tables):
             self._totals.add(table, len(words))
         self._totals.add("last_passage", len(terms))
         self._add_to_speakers(Counter(each.speaker for each in messages.values() if each.speaker).items())
-        return for_heads
+        return for_headers
 
     def of_revised(self, seq: int, shown: Message) -> tuple[bytes, list[_TermsRow]]:
         """Return a message's `passages` and their terms, now that it is shown with other parts left out."""
@@ -238,3 +243,61 @@ def _matching_sql(places: tuple[str, ...], table: str, order: str) -> str:
     each = f"select rowid as number from {{}}.{table}(?1) order by 1 {order} limit ?2"
     parts = " union all ".join(f"select * from ({each.format(place)})" for place in places)
     return f"select json_group_array(number) from ({parts} limit ?2)"
+
+
+class Occurrences(Headers):
+    """Finds where thousands of words occur at once."""
+
+    def __init__(self, db: apsw.Connection, segments: Segments) -> None:
+        super().__init__(db)
+        self._segments = segments
+
+    def of_rare(
+        self, words: Collection[Terms], most: int, *, by_person: bool, besides: Iterable[str]
+    ) -> dict[Terms, list[str]]:
+        """Return each word that at most so many of one side's messages hold, with the ids of those.
+
+        Hidden and replaced messages do not count, nor those `besides`.
+        """
+        if not words:
+            return {}
+        left_out = json_list(
+            header.seq for header in self.headers({*besides, *Hides(self._db).all_left_out()})
+        )
+        found: dict[Terms, list[int]] = {word: [] for word in words}
+        for place in self._segments.searched:
+            holders = f"""select distinct {seq_of_passage(place, "words.rowid")} as holder
+                          from {place}.{"person" if by_person else "other"}_words(query.value) as words
+                          where holder not {IN} limit ?"""
+            sql = f"select (select json_group_array(holder) from ({holders})) from json_each(?) as query"
+            here = self._column(sql, left_out, most + 1, json_list(map(postings.every, found)))
+            for seqs, more in zip(found.values(), here, strict=True):
+                seqs += loads(more)
+            found = {word: seqs for word, seqs in found.items() if len(seqs) <= most}
+        ids = {
+            header.seq: header.id for header in self._by_seq({seq for seqs in found.values() for seq in seqs})
+        }
+        return {word: [ids[seq] for seq in seqs] for word, seqs in found.items()}
+
+    def answers_holding(self, words: Collection[Terms], among: Collection[Header]) -> set[str]:
+        """Return the ids of those of these messages that are answers, and hold any of the words."""
+        queries, seqs = list(map(postings.every, words)), json_list(header.seq for header in among)
+        found: set[str] = set()
+        for place in self._segments.searched:
+            left = self._passages_of_answers(place, seqs)
+            sql = f"""select distinct words.rowid from json_each(?)
+                      cross join {place}.other_words(value) as words where +words.rowid {IN}"""
+            for start in range(0, len(queries), _WORDS_AT_ONCE):
+                if not left:
+                    break
+                holding = self._column(
+                    sql, json_list(queries[start : start + _WORDS_AT_ONCE]), json_list(left)
+                )
+                found.update(left[number] for number in holding)
+                left = {number: id for number, id in left.items() if id not in found}
+        return found
+
+    def _passages_of_answers(self, place: str, seqs: str) -> dict[int, str]:
+        """Return, by the number of each of its passages, the id of each answer there with one of the seqs."""
+        sql = f"select id, passage, {LAST_PASSAGE} from {place}.headers where seq {IN} and role != 'user'"
+        return {number: id for id, first, last in self._rows(sql, seqs) for number in range(first, last + 1)}
