@@ -242,21 +242,25 @@ class LineChanges:
     def _changed_among(
         self, removed: Sequence[Line], added: Sequence[Line], stored: Mapping[str, Line]
     ) -> list[Line]:
-        """Return the person's lines that are changed, not deleted: a new one rewords it, or has its place."""
+        """Return the person's lines that are changed, and not just deleted.
+
+        A new line rewords such a one; or as many lines were typed in its place as were taken out there.
+        """
         reworded = {id for line in added for id in line.sources}
         kept_places: list[float] = []
-        gaps_typed_in = set()  # each by the number of kept lines above it
+        typed_in = Counter[int]()  # by gap, which is known by the number of kept lines above it
         for each in self.wanted:
             if isinstance(each, Typed):
-                gaps_typed_in.add(len(kept_places))
+                typed_in[len(kept_places)] += 1
                 reworded.update(stored[each.id].earlier if each.id in stored else ())
             elif each in stored:
                 kept_places.append(stored[each].place)
         kept_places.sort()
-        theirs = (line for line in removed if line.author == "person")
-        return [
-            line for line in theirs if line.id in reworded or bisect(kept_places, line.place) in gaps_typed_in
-        ]
+        gap_of = {line.id: bisect(kept_places, line.place) for line in removed}
+        removed_from = Counter(gap_of.values())
+        typed_over = {id for id, gap in gap_of.items() if typed_in[gap] >= removed_from[gap]}
+        changed = reworded | typed_over
+        return [line for line in removed if line.author == "person" and line.id in changed]
 
     def _places_of(self, kept: Sequence[Line]) -> dict[str, float]:
         """Return the places of the kept lines. To change their order, they trade places."""
