@@ -389,7 +389,7 @@ class _Selector:
         corrected = []
         for fact in (each for each in self._index.facts.drawn_from(messages) if not each.duplicate):
             unsaid = wordings_left_without_source(self._index, fact, messages, self._messages)
-            if any(wording.is_present for wording in unsaid):
+            if self._index.facts.wordings(fact.id)[-1] in unsaid:  # what it says now
                 self._take_facts([fact], "drawn_from")
             else:
                 corrected += [wording.versions[-1] for wording in unsaid]

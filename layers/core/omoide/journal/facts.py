@@ -80,7 +80,6 @@ class Wording:
 
     versions: list[Fact]
     sources: set[str]
-    is_present: bool = False
 
     @property
     def text(self) -> str:
@@ -98,6 +97,4 @@ def wordings_of(versions: Iterable[Fact]) -> list[Wording]:
         wordings[-1].versions.append(version)
         wordings[-1].sources |= added
         known |= added
-    for last in wordings[-1:]:
-        last.is_present = True
     return wordings
