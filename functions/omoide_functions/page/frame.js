@@ -1,5 +1,6 @@
 // @ts-nocheck
 // What surrounds the views: the sidebar, which is a drawer on a phone, and the bar at the top.
+import { approvalView } from "./approval.js";
 import { conversationList } from "./chat/conversations.js";
 import { chatView } from "./chat/view.js";
 import { h } from "./core/dom.js";
@@ -31,6 +32,7 @@ function setDrawer(drawerOpen) {
 
 export function frame() {
   if (state.session.status !== "in") return [signInView(), dialogsView()];
+  if (state.route.view === "connect") return [approvalView(), toastView()];
   const { title, buttons, body } = (
     { memory: memoryView, settings: settingsView }[state.route.view] ?? chatView
   )();

@@ -189,4 +189,16 @@ export const SETTINGS = {
   "Users": "ユーザー",
   "Each has a memory of their own, and uses this omoide's model.":
     "記憶はユーザーごとに別々で、モデルはこの omoide のものを使います。",
+  "Choose one": "選んでください",
+  "Connect “{0}” to your memory?": "「{0}」を記憶に接続しますか？",
+  "Access goes to:": "接続先：",
+  "omoide cannot check this app's name. Go on only if you just asked it to connect.":
+    "このアプリの名前が本物かどうかは確認できません。いま自分で接続を始めた場合にだけ進んでください。",
+  "It can search and read all of this persona's memory, add facts, and hide things. It cannot erase.":
+    "アプリは、このペルソナの記憶すべての検索と閲覧、事実の追加、隠す操作ができます。消去はできません。",
+  "Secret notes too": "秘密のメモも見せる",
+  "Refuse": "拒否する",
+  "Connect": "接続する",
+  "To disconnect it later, revoke its key in Settings, under Devices.":
+    "接続を解除するには、設定の「端末」でそのキーを無効にしてください。",
 };
