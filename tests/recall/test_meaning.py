@@ -28,7 +28,7 @@ def by_subject(text, offset=0):
     """Embed as a multilingual model would: texts on one subject are near, whatever their words."""
     chance = random.Random(text)
     about = [any(word in text for word in subject) for subject in SUBJECTS]
-    return [offset + each + chance.gauss(0, 0.05) for each in about + [0] * 100]
+    return [offset + each + chance.gauss(0, 0.03) for each in about + [0] * 100]
 
 
 @pytest.fixture

@@ -41,7 +41,10 @@ _VOICE = "Your answer is read aloud: use one to three short, plain sentences, wi
 _CUT = "Your last answer was cut off. If asked to continue, go on from where it stopped."
 _DROPPED = "The oldest turns of this conversation are left out here."
 _INDEXING = "Your older memories are out of reach for a few minutes. Say so if the answer needs them."
-_WITHOUT_NOTES = "Your notes are incomplete: much that the user has told you is only in past messages."
+_WITHOUT_NOTES = (
+    "Your notes are incomplete: much that the user has told you is only in past messages. "
+    "A later one may outdate a quote: search before you say how things stand now."
+)
 NO_ANSWER = Turn("assistant", "(no answer)")
 _RESERVED_BYTES = size(WITHOUT_TOOLS + NO_ANSWER.content) + 10  # with what an adapter joins turns by
 _LEAST_MEMORY_BYTES = 1200

@@ -67,6 +67,9 @@ class Facts(Tables):
     def current(self) -> list[Fact]:
         return self._facts(f"{_CURRENT} order by time, seq")
 
+    def latest_current(self, limit: int) -> list[Fact]:
+        return self._facts(f"{_CURRENT} order by seq desc limit ?", limit)
+
     def latest_ended(self, limit: int) -> list[Fact]:
         return self._facts(f"ended and {VISIBLE} order by seq desc limit ?", limit)
 

@@ -37,7 +37,10 @@ from omoide.notes.reply import (
     reply_tokens,
     room_for_material,
 )
+from omoide.recall.embedding import NEAR
+from omoide.recall.facts import near_in_meaning
 from omoide.recall.query import weights
+from omoide.recall.ranking import in_turn
 
 BATCH_MESSAGES = 40
 _RELATED_FACTS = 25
@@ -167,7 +170,14 @@ def _facts(index: Index, messages: Sequence[Message], room: Room) -> list[Fact]:
     drawn = index.facts.many(index.facts.current_among(fact.id for fact in drawn))
     said = "\n".join(message.content[: room.messages] for message in messages if message.role == "user")
     matching = index.facts.matching(weights(words(said)), _RELATED_FACTS + len(always), ended=False)
-    related = [fact for fact in dict.fromkeys([*drawn, *matching]) if fact not in always]
+    # A new job or home is often told in other words than the old one, which must be here to be replaced.
+    nearest = index.embeddings.near_to([message.id for message in messages if message.role == "user"])
+    near = [
+        fact for fact in in_turn(near_in_meaning(index, each, NEAR) for each in nearest) if not fact.ended
+    ]
+    latest = index.facts.latest_current(_RELATED_FACTS)
+    found = dict.fromkeys([*drawn, *in_turn([matching, near]), *latest])
+    related = [fact for fact in found if fact not in always]
     return [*always, *_first_that_fit(related, _weight_of_note, room.related_facts)]
 
 
