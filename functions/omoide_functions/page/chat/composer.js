@@ -6,6 +6,7 @@ import { changeDraft, draftAt, isWaiting, PRIVATE } from "../core/outbox.js";
 import { filePicker, iconButton, isConverting, toast } from "../parts/controls.js";
 import { explain } from "../words/errors.js";
 import { t } from "../words/words.js";
+import { nextModelButton, nextModelView, takeNextModel } from "./models.js";
 import { send, stop } from "./sending.js";
 
 const MAX_BYTES = 100_000;
@@ -54,7 +55,7 @@ export function composer(place) {
       toast(explain(TOO_LONG));
       return;
     }
-    send(place.conversation, { text: withFiles(draft) });
+    send(place.conversation, { text: withFiles(draft), ...takeNextModel() });
     changeDraft(place, () => ({ text: "", files: [] }));
   }
 
@@ -92,6 +93,7 @@ export function composer(place) {
         "ul.files",
         draft.files.map((file, position) => fileChip(place, file, position)),
       ),
+    nextModelView(),
     h(
       "div.box",
       filePicker(
@@ -100,6 +102,7 @@ export function composer(place) {
         { multiple: true },
       ),
       h("div.growing", { "data-text": draft.text.slice(0, 2000) || placeholder }, box),
+      nextModelButton(),
       waiting
         ? iconButton("stop", t("Stop"), () => stop(place, waiting), "primary.weighty")
         : iconButton("send", t("Send"), submit, isBlank ? "primary.idle" : "primary"),

@@ -10,6 +10,7 @@ import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
 import { explain } from "../words/errors.js";
 import { date, language, speaker, t } from "../words/words.js";
+import { lookedUpView, modelLabel, otherModelButton } from "./models.js";
 import { askedIn, regenerate, resume, retry, send, sendAgain } from "./sending.js";
 import { receiptView, sourcesView } from "./sources.js";
 
@@ -129,6 +130,8 @@ function answerView(thread, message, question) {
   return article(
     message,
     markdown(rendered),
+    lookedUpView(message),
+    modelLabel(message),
     receipts.map(receiptView),
     cut &&
       h(
@@ -139,7 +142,11 @@ function answerView(thread, message, question) {
     h(
       "div.tools",
       iconButton("copy", t("Copy"), () => copy(content)),
-      isLatest && question && iconButton("retry", t("Regenerate"), () => regenerate(thread, question)),
+      isLatest &&
+        question && [
+          iconButton("retry", t("Regenerate"), () => regenerate(thread, question)),
+          otherModelButton((choice) => regenerate(thread, question, choice)),
+        ],
       moreButton(thread.place, message),
     ),
     sourcesView(sources),

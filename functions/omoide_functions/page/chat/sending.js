@@ -148,8 +148,8 @@ async function receive(place, question, answer) {
     if (name === "done") {
       if (data.indexing)
         toast(t("The memory is being put in order, so this answer could not draw on all of it."));
-      const { sources, receipts, more: cut } = data;
-      Object.assign(answer, { sources, receipts, cut });
+      const { sources, receipts, queries, links, more: cut } = data;
+      Object.assign(answer, { sources, receipts, cut, origin: { queries, links, model: data.usage.model } });
       if (!data.answer) throw new Problem({ code: "stopped" }); // before its first word
       return;
     }
@@ -209,7 +209,7 @@ function privateTurnsBefore({ replaces }) {
     : messages;
 }
 
-async function finishPrivate(place, question, { content, rendered, sources, receipts, cut }, error) {
+async function finishPrivate(place, question, { content, rendered, sources, receipts, cut, origin }, error) {
   const wasCutOff = content && ["stopped", "unreachable"].includes(error?.code);
   if (error && !wasCutOff) {
     noteFailure(place, question.id, error);
@@ -226,6 +226,7 @@ async function finishPrivate(place, question, { content, rendered, sources, rece
       rendered,
       sources,
       receipts,
+      ...origin,
       cut: Boolean(cut || wasCutOff),
       at,
     },

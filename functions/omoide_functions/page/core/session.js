@@ -17,7 +17,7 @@ export function loadSession() {
     ["account", "personas"].map((path) => call("GET", path, { persona: null }, AS_ANYONE)),
   );
   const loading = fetched.then(
-    ([{ user }, { personas }]) => (loading === latest ? enter(user, personas.map(withUniqueId)) : latest),
+    ([account, { personas }]) => (loading === latest ? enter(account, personas.map(withUniqueId)) : latest),
     (error) => (loading === latest ? fail(error) : latest),
   );
   latest = loading;
@@ -28,7 +28,7 @@ whenRefused(loadSession);
 // The server's id tells apart only personas of one name.
 const withUniqueId = (persona) => ({ ...persona, id: `${persona.name} ${persona.id}` });
 
-function enter(user, personas) {
+function enter({ user, models }, personas) {
   const isOurs = (place) => place.user === user && personas.some(({ id }) => id === place.personaId);
   allPlaces()
     .filter((place) => !isOurs(place))
@@ -42,7 +42,7 @@ function enter(user, personas) {
     });
   if (state.persona && (user !== state.session.user || persona.id !== state.persona.id)) leaveMemory();
   sessionStorage.setItem("persona", persona.name);
-  update({ session: { status: "in", user, personas }, persona });
+  update({ session: { status: "in", user, personas, models }, persona });
 }
 
 function fail(error) {

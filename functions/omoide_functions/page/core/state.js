@@ -11,6 +11,7 @@ export const aboutOneMemory = () => ({
   privateChat: { messages: [] },
   search: { typed: "", q: "", from: "" },
   filter: { typed: "", q: "" },
+  nextModel: {}, // the model and the effort chosen for the next message
   shownRows: {}, // how many rows of each long list are drawn
   dialogs: [],
   toast: undefined,
@@ -20,7 +21,7 @@ export const aboutOneMemory = () => ({
 
 /** @type {Record<string, any>} */
 export const state = {
-  session: { status: "loading" }, // or "out", "failed"; or "in", with `user` and `personas`
+  session: { status: "loading" }, // or "out", "failed"; or "in", with `user`, `personas` and `models`
   persona: undefined,
   route: {},
   drawerOpen: false,

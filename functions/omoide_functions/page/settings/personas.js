@@ -4,7 +4,7 @@ import { call } from "../core/api.js";
 import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { state } from "../core/state.js";
-import { bound, button, field, iconButton, toast } from "../parts/controls.js";
+import { bound, button, checkbox, field, iconButton, toast } from "../parts/controls.js";
 import { openDialog } from "../parts/dialogs.js";
 import { eraseBy } from "../parts/forgetting.js";
 import { badge, card, hint, row } from "../parts/layout.js";
@@ -13,7 +13,7 @@ import { t } from "../words/words.js";
 const pathOf = (name) => `personas/${encodeURIComponent(name.trim())}`;
 
 function edit(old = {}) {
-  const { title = "", prompt = "", model = "", temperature = "" } = old;
+  const { title = "", prompt = "", model = "", temperature = "", look_up = true } = old;
   const body = ({ values }) => [
     !old.name && field(t("Name"), h("input", bound(values, "title"))),
     field(
@@ -27,6 +27,7 @@ function edit(old = {}) {
       h("input", { inputmode: "decimal", ...bound(values, "temperature") }),
       t("From 0, the most predictable, to 2."),
     ),
+    checkbox(values, "look_up", t("Look things up on the web"), t("Where the model's provider can search.")),
   ];
   async function action(values) {
     // A PUT replaces, and not every field is shown. `base` makes it fail if another device got there first.
@@ -45,7 +46,7 @@ function edit(old = {}) {
   }
   openDialog({
     title: old.title ?? t("New persona"),
-    values: { title, prompt, model, temperature: String(temperature) },
+    values: { title, prompt, model, temperature: String(temperature), look_up },
     body,
     canSubmit: ({ values }) => Boolean(values.title.trim() && values.prompt.trim()),
     action,

@@ -148,6 +148,8 @@ export const SETTINGS = {
   "Name": "名前",
   "Character": "性格や話し方",
   "Who it is, and how it speaks.": "どんな人物で、どう話すかを書きます。",
+  "Look things up on the web": "ウェブで調べる",
+  "Where the model's provider can search.": "モデルの提供元が検索に対応している場合に使えます。",
   "Model (optional)": "モデル（任意）",
   "Temperature (optional)": "Temperature（任意）",
   "From 0, the most predictable, to 2.": "0（最も安定）から 2 まで。",
