@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.harness import fact, material, notes
+from tests.standins.model import Calls
 
 PIN, REST = "My PIN is Zq4471x.", "We moved to Sendai. […] Mio is allergic to eggs."
 SAID = REST.replace("[…]", PIN)
@@ -197,3 +198,13 @@ def test_an_export_keeps_a_hidden_part_hidden_and_restorable_and_lacks_an_erased
     assert other.said() == app.said() and "4471" not in str(state(other))
     other.post("/restore", hide=hide)
     assert other.said() == before and "The PIN is Zq4471x" in other.facts()
+
+
+def test_erasing_a_message_reaches_the_request_that_hid_a_part_of_it(app, model):
+    id = app.ask(SAID, conversation="news")["question_id"]
+    model.answer(Calls(("hide", {"parts": [{"id": id, "quote": PIN}]})), "Done.")
+    app.ask("Forget Zq4471x.", conversation="other")
+
+    app.post("/forget", ids=[id], confirm=True)
+
+    assert b"4471x" not in app.stored_bytes() and app.get("/hidden")["hides"] == []

@@ -497,3 +497,12 @@ def test_the_work_of_a_preview_grows_in_step_with_the_turns_that_an_edit_replace
     monkeypatch.setattr(Texts, "as_stored", lambda self, some: read.extend(some) or as_stored(self, some))
 
     assert reads_for(400) < 5 * reads_for(100)
+
+
+def test_what_a_search_listed_takes_nothing_by_its_other_words(app, talk, forget):
+    id = talk("The password of the Varnok server is weak.", conversation="one")
+    talk("What else?", "Patch the Varnok server.", "one")
+
+    forget(ids=[id], found=True)
+
+    assert answers(app) == ["Patch the Varnok server."]

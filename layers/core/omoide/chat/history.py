@@ -13,7 +13,7 @@ from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
 from omoide.chat.links import split_answer
 from omoide.chat.receipts import notices_json, receipt_json
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message
@@ -53,7 +53,7 @@ def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:
     is_in_middle = bool(page.around or page.start) and not page.after
     newest_first = page.newest_first and not is_in_middle
     with current(memory, services) as index:
-        found = _around(index, page) if page.around and is_in_middle else _heads(index, page, newest_first)
+        found = _around(index, page) if page.around and is_in_middle else _headers(index, page, newest_first)
         messages = index.messages.many(page_of_messages(found[: page.limit]))
         messages = next(batches(messages[::-1] if newest_first else messages, _weight, PAGE_BYTES))
         reply: dict[str, Any] = {
@@ -78,21 +78,21 @@ def _stored_questions(index: Index, memory: Memory, request_ids: Sequence[str]) 
     return {request_id: id for request_id, id in ids.items() if id in stored}
 
 
-def _heads(index: Index, page: Page, newest_first: bool) -> list[Head]:
+def _headers(index: Index, page: Page, newest_first: bool) -> list[Header]:
     start = None if page.after else page.start
     return index.messages.page(
         page.after, page.limit + 1, newest_first=newest_first, conversation=page.conversation, start=start
     )
 
 
-def _around(index: Index, page: Page) -> list[Head]:
-    middle = index.messages.heads(index.visible([page.around]))
+def _around(index: Index, page: Page) -> list[Header]:
+    middle = index.messages.headers(index.visible([page.around]))
     if not middle or page.conversation not in ("", middle[0].conversation):
         raise NotFoundError('"around" names no message here.', field="around")
     within = page.conversation
     before = index.messages.page(page.around, (page.limit - 1) // 2, newest_first=True, conversation=within)
     # Long messages before it must not push it off the page.
-    before = next(batches(before, lambda head: head.size + 40 * SOURCE_BYTES, PAGE_BYTES // 2))
+    before = next(batches(before, lambda header: header.size + 40 * SOURCE_BYTES, PAGE_BYTES // 2))
     after = index.messages.page(page.around, page.limit - len(before), conversation=within)
     return [*reversed(before), *middle, *after]
 

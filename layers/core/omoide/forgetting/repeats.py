@@ -106,7 +106,8 @@ def _as_number(grouped: str) -> Terms:
 def _words_of_token(token: str) -> frozenset[Terms]:
     found = [frozenset(content_words(code)) for code in re.findall(_LETTERS_AND_DIGITS, token)]
     found = [code for code in found if len(code) > 1]
-    whole = (word for word in words(token) if _is_word(word, token))
+    endings = () if token.isascii() else set(re.findall(f"(?<={KANJI})(?=(..))", token))  # めで, of 短めで
+    whole = (word for word in words(token) if word[0] not in endings and _is_word(word[0]))
     found += [frozenset(word[:2] if _takes_endings(word) else word) for word in whole]
     if not token.isascii():
         said = content_words(token)  # which leaves out the kanji of grammar
@@ -114,12 +115,11 @@ def _words_of_token(token: str) -> frozenset[Terms]:
     return frozenset(word for word in found if not word <= _everyday())
 
 
-def _is_word(pieces: tuple[str, ...], token: str) -> bool:
-    first = pieces[0]
+def _is_word(first: str) -> bool:
+    """Say whether a word that starts with this term counts as it is. Kanji are taken apart elsewhere."""
     if first.isascii():
         return len(first) >= (_LEAST_DIGITS if first.isdigit() else 2)
-    is_an_ending = re.search(f"{KANJI}{re.escape(first)}", token)  # めで, of 短めで
-    return not (re.match(KANJI, first) or is_an_ending)
+    return not re.match(KANJI, first)
 
 
 def _takes_endings(pieces: tuple[str, ...]) -> bool:

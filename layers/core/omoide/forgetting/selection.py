@@ -3,27 +3,27 @@
 Only a name or a recorded link takes anything. What merely looks related is offered: see maybe.py.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
+from omoide.forgetting import links
+from omoide.forgetting.links import ids_of, parts_quoted
 from omoide.forgetting.repeats import Repeats, words_in_all, words_of
-from omoide.index.headers import Header
 from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_NAME_BYTES, Message
 from omoide.journal.parts import Part, message_of, parts_among, with_blanks
-from omoide.journal.summary import Line, typed_line_id
-from omoide.language.stretches import has_words, places_of, sentences, stands_whole
+from omoide.journal.summary import Line
+from omoide.language.stretches import has_words
 from omoide.language.whole_words import Match, comparable, match
 from omoide.notes.sources import lines_drawn_from, wordings_left_without_source
 
 MAX_NAMED = 10_000
 MAX_QUOTES = 100
-_MOST_PLACES = 100  # of one quote in its message
 _ID_BYTES = 100
 _MOST_FILE_PARTS = 50  # whose words are looked for in later answers; more than a prompt holds
 Why = Literal[
@@ -59,6 +59,7 @@ class Target:
     quotes: tuple[Quote, ...] = ()
     also: tuple[str, ...] = ()
     spared: frozenset[str] = frozenset()
+    found: bool = False  # the ids are what a search listed, and go as what holds a text does
 
     @classmethod
     def parse(cls, given: Fields) -> Self:
@@ -70,6 +71,7 @@ class Target:
             parse_quotes(given),
             given.texts("also", MAX_NAMED, _ID_BYTES),
             frozenset(given.texts("except", MAX_NAMED, _ID_BYTES)),
+            given.flag("found"),
         )
         ways = (comparable(target.text), target.ids or target.quotes, target.conversation)
         if len([way for way in ways if way]) != 1:
@@ -106,10 +108,10 @@ class Selection:
         """Sort ids by their kind, leaving out those that are not stored."""
         parts = parts_among(ids)
         return cls(
-            _ids(index.messages.headers(ids)),
+            ids_of(index.messages.headers(ids)),
             frozenset(part.id for header in index.messages.headers(parts) for part in parts[header.id]),
-            _ids(index.facts.as_stored(ids)),
-            _ids(index.lines.many(ids)),
+            ids_of(index.facts.as_stored(ids)),
+            ids_of(index.lines.many(ids)),
             frozenset(title.id for title in index.titles.many(ids)),
         )
 
@@ -145,9 +147,11 @@ def named(index: Index, target: Target) -> Selection:
     elif target.conversation:
         if not (turns := index.messages.in_conversation(target.conversation)):
             raise NotFoundError("There is no such conversation.", field="conversation")
-        why |= dict.fromkeys(_ids(turns), "named")
-    by_id = [*_checked(index, target.ids, "ids"), *_checked(index, target.also, "also")]
-    why |= dict.fromkeys([*by_id, *_quoted_parts(index, target.quotes)], "named")
+        why |= dict.fromkeys(ids_of(turns), "named")
+    why |= dict.fromkeys(_checked(index, target.ids, "ids"), "holds_text" if target.found else "named")
+    why |= dict.fromkeys(
+        [*_checked(index, target.also, "also"), *_quoted_parts(index, target.quotes)], "named"
+    )
     if len(why) > MAX_NAMED:
         raise TooLargeError(
             f"That takes in over {MAX_NAMED:,} things. Narrow it, or erase everything.", limit=MAX_NAMED
@@ -174,17 +178,6 @@ def _quoted_parts(index: Index, quotes: Collection[Quote]) -> list[str]:
             raise NotFoundError(f"parts[{place}] does not quote its message. Copy the words.", field="parts")
         found += [part.id for part in parts]
     return found
-
-
-def parts_quoted(index: Index, stored: Message, quote: str) -> list[Part]:
-    """Return the parts that a quote names. It may be from a hidden part, or reach across one."""
-    text, gaps = stored.content, index.hides.parts([stored.id]).get(stored.id, ())
-    if not (places := places_of(quote, text)) and gaps:
-        text = with_blanks(text, gaps)
-        places = places_of(quote, text)
-    if len(places) > _MOST_PLACES:
-        raise TooLargeError(f"Those words are in over {_MOST_PLACES} places of one message. Name it whole.")
-    return [Part.of(stored.id, text, start, end) for start, end in places]
 
 
 def _holding(index: Index, target: Target) -> dict[Match, set[str]]:
@@ -244,12 +237,12 @@ class _Selector:
         for fact in index.facts.as_stored(named.facts):
             self._take_fact_with_sources(fact)
         wordings = self._take_earlier_wordings()
-        acts = index.hides.acts_hiding(named.ids)
+        acts = index.hides.acts_hiding([*named.ids, *self._hidden_parts_that_go()])
         self._take_messages([*request, *(id for act in acts for id in act.request)], "request")
         self._take_replies(self._messages)
         self._take_files()
         corrected = self._take_facts_said_only_in(named_whole | (wordings & self._messages))
-        self._take_replies(self._take_messages(_undone_requests(index, self._why), "request"))
+        self._take_replies(self._take_messages(links.undone_requests(index, self._why), "request"))
         self._take_lines(lines_drawn_from(index, self._messages.union(self._parts)), "drawn_from")
         texts = self._texts(corrected)
         repeats = self._take_repeats(texts, corrected, wordings - self._messages) if texts else None
@@ -272,7 +265,7 @@ class _Selector:
         return going
 
     def _take_replies(self, questions: Iterable[str]) -> None:
-        self._take_messages(_ids(self._index.messages.replies_to(questions)), "reply")
+        self._take_messages(ids_of(self._index.messages.replies_to(questions)), "reply")
 
     def _take_files(self) -> None:
         """Take each file whole, as its bytes hold every word; also the answer to it, and replaced copies."""
@@ -280,15 +273,15 @@ class _Selector:
         going = index.messages.whole_files(self._messages.union(self._parts))
         if not (going := [each for each in going if each.id not in self._spared]):
             return
-        files = _only_files(index, _ids(going))
+        files = _only_files(index, ids_of(going))
         replaced = _only_files(index, _files_among(index, index.hides.all_replaced()))
         copies = [each for each in replaced if any(each.sha256 == file.sha256 for file in files)]
-        self._take_messages(_ids(going), "drawn_from")
-        self._take_messages(index.messages.with_files(_ids(copies)), "earlier_wording")
+        self._take_messages(ids_of(going), "drawn_from")
+        self._take_messages(index.messages.with_files(ids_of(copies)), "earlier_wording")
         self._take_replies(file.reply_to for file in [*files, *copies] if file.reply_to)
 
     def _take_lines(self, lines: Collection[Line], why: Why) -> None:
-        going = self._take(_ids(lines), why)
+        going = self._take(ids_of(lines), why)
         self._lines |= {line.id: line for line in lines if line.id in going}
 
     def _take_parts(self, message: Message, parts: Iterable[Part], why: Why) -> list[Part]:
@@ -300,6 +293,15 @@ class _Selector:
                 self._take_messages([message.id], why)
         return going
 
+    def _hidden_parts_that_go(self) -> list[str]:
+        hidden = self._index.hides.hidden_parts(self._messages.union(self._parts))
+        return [
+            part.id
+            for id, parts in hidden.items()
+            for part in parts
+            if id in self._messages or part.overlaps(self._parts[id])
+        ]
+
     def _rest_of(self, message: Message) -> str:
         return with_blanks(message.content, self._parts[message.id])
 
@@ -309,7 +311,7 @@ class _Selector:
         while facts := [each for each in facts if each.id not in self._facts and self._take([each.id], why)]:
             self._facts |= {fact.id: fact for fact in facts}
             found += facts
-            earlier = [fact for fact in self._index.facts.ended_by(_ids(facts)) if fact.duplicate]
+            earlier = [fact for fact in self._index.facts.ended_by(ids_of(facts)) if fact.duplicate]
             facts = earlier + self._index.facts.as_stored(
                 each.replaced_by for each in facts if each.duplicate
             )
@@ -322,8 +324,8 @@ class _Selector:
             why = self._named.why[parts[message.id][0].id]
             if not (going := self._take_parts(message, parts[message.id], why)):
                 continue
-            for fact in self._index.facts.as_stored(_ids(self._index.facts.drawn_from([message.id]))):
-                if _is_drawn_from_parts(self._index, fact, message, going):
+            for fact in self._index.facts.as_stored(ids_of(self._index.facts.drawn_from([message.id]))):
+                if links.is_drawn_from_parts(self._index, fact, message, going):
                     self._take_facts([fact], "drawn_from")
 
     def _take_fact_with_sources(self, fact: Fact) -> None:
@@ -336,37 +338,37 @@ class _Selector:
         self._take_messages((source.id for source in sources if source.origin == "note"), "source")
         said = [source for source in sources if source.id not in self._messages]
         if not is_subject:
-            self._doubtful |= dict.fromkeys(_ids(said), "source")
+            self._doubtful |= dict.fromkeys(ids_of(said), "source")
             return
-        self._subject |= _ids(same)
-        versions = _with_earlier_versions(index, same)
+        self._subject |= ids_of(same)
+        versions = links.with_earlier_versions(index, same)
         its_words = words_in_all(text for each in versions for text in (each.text, each.quote))
         quotes = {each.quote for each in versions if each.quote}
-        by_chance = _with_only_scraps_of(quotes, sources)
+        by_chance = links.with_only_scraps_of(quotes, sources)
         self._doubtful |= dict.fromkeys(by_chance, "source")
         for source in (each for each in said if each.id not in by_chance):
             others = self._other_facts_from(source, words_in_all(each.text for each in versions))
             if not (parts := [part for quote in quotes for part in parts_quoted(index, source, quote)]):
-                parts = _sentences_about(source, its_words, words_in_all(each.text for each in others))
+                parts = links.sentences_about(source, its_words, words_in_all(each.text for each in others))
                 self._doubtful[source.id] = "source"
             self._subject.update(part.id for part in self._take_parts(source, parts, "source"))
             for other in others:
-                if source.id in self._messages or _quotes_any(index, other, source, parts):
+                if source.id in self._messages or links.quotes_any(index, other, source, parts):
                     self._doubtful[other.id] = "same_source"
 
     def _other_facts_from(self, source: Message, going_words: Set[Terms]) -> list[Fact]:
         """Return a source's facts that stay. One with the very same words is another wording."""
-        drawn = _ids(self._index.facts.drawn_from([source.id])) - self._named.facts
+        drawn = ids_of(self._index.facts.drawn_from([source.id])) - self._named.facts
         for fact in self._index.facts.as_stored(drawn):
             its_words = words_of(fact.text)
             if its_words and its_words == going_words:
-                self._subject |= _ids(self._take_facts([fact], "version"))
+                self._subject |= ids_of(self._take_facts([fact], "version"))
         return self._index.facts.as_stored(drawn.difference(self._facts))
 
     def _take_earlier_wordings(self) -> set[str]:
         """Take, whole or in part, what the going questions said before an edit. Return those wordings."""
         index, found = self._index, set[str]()
-        for question, wordings in _replaced_by(index, self._messages.union(self._parts)):
+        for question, wordings in links.replaced_by(index, self._messages.union(self._parts)):
             its_words = words_of(question.content)
             for wording in wordings:
                 if wording.content != question.content and its_words.isdisjoint(words_of(wording.content)):
@@ -407,14 +409,16 @@ class _Selector:
         """Return the words of the subject, and of the notes that say it in other words."""
         index, subject = self._index, self._subject
         parts = parts_among(subject)
-        whole = {header.id for header in index.messages.headers(subject) if header.reply_to not in subject}
+        # Answers are about much else, so their words count only if nothing but answers is named.
+        answers = {header.id for header in index.messages.headers(subject) if header.role == "assistant"}
+        whole = set(ids_of(index.messages.headers(subject - answers or answers)))
         whole |= self._messages.intersection(parts)
         of_files = [each.id for each in index.messages.whole_files(whole) if each.id in self._messages]
         texts = [each.content for each in index.messages.as_stored([*whole, *of_files[:_MOST_FILE_PARTS]])]
         texts += [part.words_in(m.content) for m in index.messages.as_stored(parts) for part in parts[m.id]]
         said = whole.union(parts)
         facts = [f for f in self._facts.values() if f.id in subject or not said.isdisjoint(f.sources)]
-        versions = _with_earlier_versions(index, facts)
+        versions = links.with_earlier_versions(index, facts)
         versions += [version for version in corrected if not said.isdisjoint(version.sources)]
         texts += [text for version in versions for text in (version.text, version.quote)]
         for line in self._lines.values():
@@ -426,12 +430,12 @@ class _Selector:
         """Take the sentences that repeat a rare word, in the answers that were shown it or followed it."""
         index = self._index
         said, facts = self._messages.union(self._parts, wordings), [*self._facts.values(), *corrected]
-        after = _answers_after(index, said, facts, self._lines.values())
+        after = links.answers_after(index, said, facts, self._lines.values())
         linked = [header for header in after if header.id not in self._messages]
-        repeats = Repeats(index, texts, said | _ids(linked), self._staying_beside())
+        repeats = Repeats(index, texts, said | ids_of(linked), self._staying_beside())
         # The index does not find an answer by its hidden parts.
         holding = index.occurrences.answers_holding(repeats.words, linked)
-        answers = index.messages.as_stored({*holding, *index.hides.hidden_parts(_ids(linked)), *wordings})
+        answers = index.messages.as_stored({*holding, *index.hides.hidden_parts(ids_of(linked)), *wordings})
         asked = {answer.reply_to for answer in answers} - said
         questions = {each.id: each.content for each in index.messages.many(index.visible(asked))}
         touched = set()
@@ -456,7 +460,7 @@ class _Selector:
         index = self._index
         touched = index.messages.headers(self._messages.union(self._parts))
         for title in index.titles.of({header.conversation for header in touched}):
-            others = _ids(index.messages.in_conversation(title.conversation)) - self._messages
+            others = ids_of(index.messages.in_conversation(title.conversation)) - self._messages
             if not index.visible(others) or (repeats and repeats.is_in(title.text)):
                 self._take([title.id], "title")
 
@@ -473,123 +477,3 @@ def _only_files(index: Index, ids: Set[str]) -> list[Message]:
 
 def _is_part_of_any(id: str, messages: Set[str]) -> bool:
     return id not in messages and message_of(id) in messages
-
-
-def _with_earlier_versions(index: Index, facts: Collection[Fact]) -> list[Fact]:
-    """Return the facts as stored, with a quote even if that is hidden, and all that they said before."""
-    earlier = (version for fact in facts for version, _ in index.facts.earlier_versions(fact.id))
-    return [*index.facts.as_stored(_ids(facts)), *earlier]
-
-
-def _with_only_scraps_of(quotes: Collection[str], sources: Collection[Message]) -> set[str]:
-    """Return the sources that have a quote only inside a longer word or number, if another has it whole."""
-    whole = {each.id for each in sources for quote in quotes if stands_whole(quote, each.content)}
-    others = (each for each in sources if whole and each.id not in whole)
-    return {each.id for each in others for quote in quotes if places_of(quote, each.content)}
-
-
-def _quotes_any(index: Index, fact: Fact, source: Message, parts: Collection[Part]) -> bool:
-    return any(quoted.overlaps(parts) for quoted in parts_quoted(index, source, fact.quote))
-
-
-def _is_drawn_from_parts(index: Index, fact: Fact, source: Message, parts: Collection[Part]) -> bool:
-    """Say whether one of a message's facts rests on these parts of it.
-
-    If its quote takes in more of the message, or is not known, its words must show that it is about the rest.
-    """
-    quoted = parts_quoted(index, source, fact.quote)
-    if quoted and not any(each.overlaps(parts) for each in quoted):
-        return False
-    rest = with_blanks(source.content, parts)
-    if quoted and not any(has_words(each.words_in(rest)) for each in quoted):
-        return True
-    staying, its_words = words_of(rest), words_of(fact.text)
-    going = words_in_all(part.words_in(source.content) for part in parts) - staying
-    return not its_words.isdisjoint(going) or (bool(quoted) and its_words.isdisjoint(staying))
-
-
-def _sentences_about(source: Message, its_words: Set[Terms], others_words: Set[Terms]) -> list[Part]:
-    """Return where a message states a fact that has no quote from it, as far as that is plain.
-
-    That is its only sentence, or those with the fact's words; but none that gave another fact too.
-    """
-    text, found = source.content, []
-    places = list(sentences(text))
-    for start, end in places:
-        said = words_of(text[start:end])
-        if (len(places) == 1 or said & its_words) and said.isdisjoint(others_words - its_words):
-            found.append(Part.of(source.id, text, start, end))
-    return found
-
-
-def _replaced_by(index: Index, ids: Set[str]) -> Iterator[tuple[Message, list[Message]]]:
-    """Yield each of these questions that took the place of others, with those that are not among them."""
-    replaced = index.hides.all_replaced()
-    if not replaced - ids:
-        return
-    for conversation in _conversations(index, replaced - ids) & _conversations(index, ids):
-        just_replaced: list[str] = []
-        for turn in index.messages.in_conversation(conversation):
-            if turn.role != "user":
-                continue
-            if turn.id in ids and just_replaced:
-                for question in index.messages.as_stored([turn.id]):
-                    yield question, _earlier_wordings(index, question, just_replaced)
-            if turn.id not in replaced or turn.id in ids:
-                just_replaced = []
-            else:
-                just_replaced.append(turn.id)
-
-
-def _earlier_wordings(index: Index, question: Message, just_replaced: Collection[str]) -> list[Message]:
-    """Return the questions that it replaced. Before format 3, that may have been any that went just then."""
-    candidates = {each.id: each for each in index.messages.as_stored(just_replaced)}
-    if not question.replaces:
-        return list(candidates.values())
-    found = []
-    while earlier := candidates.pop(question.replaces, None):
-        found.append(question := earlier)
-    return found
-
-
-def _undone_requests(index: Index, going: Collection[str]) -> set[str]:
-    """Return the ids of the requests to hide any of these that were then undone."""
-    if not (replaced := index.hides.all_replaced()):
-        return set()
-    ids = set(map(message_of, going))
-    conversations, shown = _conversations(index, ids), index.messages.answers_shown(ids)
-    answers = index.messages.many(
-        header.id
-        for header in index.messages.headers(replaced)
-        if header.role == "assistant" and (header.id in shown or header.conversation in conversations)
-    )
-    return {
-        answer.reply_to
-        for answer in answers
-        for receipt in answer.receipts
-        if receipt.kind == "hide" and not ids.isdisjoint(map(message_of, receipt.items))
-    }
-
-
-def _answers_after(
-    index: Index, messages: Set[str], facts: Collection[Fact], lines: Collection[Line]
-) -> list[Header]:
-    """Return the answers that were shown any of these, or that followed one in its conversation."""
-    headers = index.messages.headers(messages)
-    typed = [
-        typed_line_id(header.id) for header in headers if header.origin == "note"
-    ]  # even if deleted since
-    notes = [*_ids(facts), *_ids(lines), *(id for line in lines for id in line.earlier), *typed]
-    found = index.messages.headers(index.messages.answers_shown([*messages, *notes]))
-    firsts = {header.conversation: header for header in reversed(headers) if header.conversation}
-    for conversation, first in firsts.items():
-        found += [turn for turn in index.messages.in_conversation(conversation) if turn.order > first.order]
-    return [header for header in dict.fromkeys(found) if header.role == "assistant"]
-
-
-def _conversations(index: Index, messages: Iterable[str]) -> set[str]:
-    return {header.conversation for header in index.messages.headers(messages) if header.conversation}
-
-
-def _ids(things: Iterable[Header | Message | Fact | Line]) -> frozenset[str]:
-    return frozenset(thing.id for thing in things)

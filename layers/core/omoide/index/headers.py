@@ -53,8 +53,6 @@ class Headers(Tables):
             found += self._headers(f"id {IN}", json_list(older))
         return sorted(found, key=lambda header: header.order)
 
-    heads = headers
-
     def ids_starting_with(self, start: str) -> list[str]:
         """Return the ids of messages and of facts."""
         starting = "id >= ?1 and id < ?1 || '~'"

@@ -88,8 +88,12 @@ def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
     """
     with current(memory, services) as index:
         fact, earlier = _visible_fact(index, id), _visible_versions(index, id)
-        heads = index.messages.heads(index.visible(fact.sources))[-_SOURCES_SHOWN:]
-        said = [message for message in index.messages.many(head.id for head in heads) if message.conversation]
+        headers = index.messages.headers(index.visible(fact.sources))[-_SOURCES_SHOWN:]
+        said = [
+            message
+            for message in index.messages.many(header.id for header in headers)
+            if message.conversation
+        ]
     texts = [*(version.text for version, _ in earlier), fact.text]
     times = [fact.at, *(changed.astimezone(fact.at.tzinfo) for _, changed in earlier)]
     versions: list[dict[str, str]] = []

@@ -25,9 +25,10 @@ from omoide.chat.tools.definition import (
 from omoide.chat.tools.phrases import BETWEEN, Phrase, listing, telling_secrets
 from omoide.chat.tools.remember import remembered_in_reply
 from omoide.forgetting.hiding import hide_id, hiding, undoing
+from omoide.forgetting.links import parts_quoted
 from omoide.forgetting.maybe import maybe
 from omoide.forgetting.previews import candidates_json, count_json
-from omoide.forgetting.selection import Selection, Target, named, parts_quoted, select
+from omoide.forgetting.selection import Selection, Target, named, select
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory

@@ -87,10 +87,10 @@ def _page_of_file(reader: Reader, index: Index, message: Message, given: Fields)
 def _beside(reader: Reader, index: Index, message: Message, *, newest_first: bool) -> list[Result]:
     if not message.conversation:
         return []
-    heads = index.messages.page(
+    headers = index.messages.page(
         message.id, _TURNS_AROUND, newest_first=newest_first, conversation=message.conversation
     )
-    turns = index.messages.many(_usable(reader, index, [head.id for head in heads]))
+    turns = index.messages.many(_usable(reader, index, [header.id for header in headers]))
     return [neighbour_for_model(turn, clip(masked(turn.content), reader.room // 16)) for turn in turns]
 
 

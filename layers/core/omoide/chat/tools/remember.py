@@ -112,8 +112,8 @@ class Remember(OwnTool):
     def run(self, given: Fields, room: int) -> Result:
         work = self.work
         with current(work.memory, work.services) as index:
-            heads = index.messages.latest_turns(work.asked.conversation, _QUOTABLE_TURNS)
-            ids = (head.id for head in heads if head.role == "user" and head.id not in work.unseen)
+            headers = index.messages.latest_turns(work.asked.conversation, _QUOTABLE_TURNS)
+            ids = (header.id for header in headers if header.role == "user" and header.id not in work.unseen)
             turns = [turn for turn in index.messages.many(ids) if not turn.name]
             if not (question := index.messages.get(work.asked.id)):  # as stored, should this be a retry
                 raise NotFoundError("The user's message has just been erased.")
@@ -159,8 +159,8 @@ class Remember(OwnTool):
 
     @staticmethod
     def taking_back(index: Index, receipt: Receipt) -> list[op.Operation]:
-        answers = index.messages.heads([receipt.id.partition(".")[0]])
-        questions = index.messages.heads(answer.reply_to for answer in answers)
+        answers = index.messages.headers([receipt.id.partition(".")[0]])
+        questions = index.messages.headers(answer.reply_to for answer in answers)
         facts = index.facts.as_stored(index.visible(receipt.items))
         if not (questions and facts) or facts[0].last_stated.timestamp() != questions[0].time:
             return []
@@ -205,6 +205,6 @@ def _unstating(index: Index, fact: Fact) -> list[op.Operation]:
 
 def remembered_in_reply(index: Index, questions: Iterable[str]) -> list[str]:
     """Return the ids of the facts that the answers to these questions saved, where that is still in force."""
-    answers = index.messages.many(head.id for head in index.messages.replies_to(questions))
+    answers = index.messages.many(header.id for header in index.messages.replies_to(questions))
     receipts = (each for answer in answers for each in answer.receipts if each.kind == "remember")
     return [id for receipt in receipts if Remember.taking_back(index, receipt) for id in receipt.items]
