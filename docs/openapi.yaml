@@ -46,6 +46,8 @@ paths:
                 rendered: {type: boolean, description: "For the web page: /ask/stream adds the Markdown as elements"}
                 replaces: {type: string, description: "A question's id. It and what followed it are hidden once this is answered"}
                 through: {type: string, description: "With `replaces`, the last message seen. Later ones make it a 409"}
+                model: {type: string, description: "For this question: one of /account's models, or the persona's"}
+                effort: {enum: [none, minimal, low, medium, high, xhigh, max]}
                 history:
                   type: array
                   description: The earlier turns, when `record` is false
@@ -775,6 +777,7 @@ paths:
                 properties:
                   user: *text
                   operator: *flag
+                  models: {type: array, items: *text, description: "Those that a question may choose, the default first"}
                   scope: &scope {enum: [full, chat], description: "chat cannot erase, export or manage anything"}
                   timezone: *zone
         4XX: *error
@@ -929,7 +932,7 @@ paths:
         5XX: *error
   /doctor:
     post:
-      summary: Check the installation, with one model call
+      summary: Check the installation, with a few model calls
       responses:
         "200":
           description: OK
@@ -1076,6 +1079,8 @@ components:
         question_id: {type: [string, "null"], description: Null off the record}
         answer_id: {type: [string, "null"], description: Null if no answer was stored}
         indexing: {type: boolean, description: Older memories were out of reach while the index was built}
+        queries: &queries {type: array, items: *text, description: What was looked up on the web}
+        links: &links {type: array, items: {type: object, required: [title, url], properties: {title: *text, url: *text}}}
         receipts: &receipts {type: array, items: {$ref: "#/components/schemas/Receipt"}}
         sources: &sources
           type: array
@@ -1113,6 +1118,9 @@ components:
         title: {type: string, description: In the history; that of its conversation}
         sources: *sources
         receipts: *receipts
+        looked_up: {type: boolean, description: "Outside the history, `content` then ends with the queries and links"}
+        queries: *queries
+        links: *links
         rendered: {type: array, description: If it was asked for; an answer's Markdown as elements}
     Fact:
       type: object
@@ -1190,6 +1198,7 @@ components:
       allOf: [{$ref: "#/components/schemas/Tuning"}]
       required: [prompt]
       properties:
+        look_up: {type: boolean, default: true, description: "Whether it may search the web, where the provider can"}
         name: {type: string, readOnly: true, description: In lower case}
         title: {type: string, description: The name with its capitals}
         id: {type: string, readOnly: true, description: Differs when a persona of this name is made again}

@@ -135,6 +135,12 @@ def test_refused_parameter_is_left_out_from_then_on(model, provider, name, failu
     assert (body.get("max_tokens") or body["max_completion_tokens"]) >= 100
 
 
+def test_effort_can_be_turned_off_for_a_server_that_refuses_it_without_a_word(model):
+    refuse(model, "reasoning_effort", Failure(400))
+
+    assert ask(connect(model, model="other", reasoning_effort="off")).text == "Fine."
+
+
 def test_rejection_for_another_reason_teaches_nothing(model):
     chat = connect(model, model="qwen3")
     model.answer(Failure(400))

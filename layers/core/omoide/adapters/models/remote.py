@@ -211,6 +211,8 @@ class Choices:
     def effort(self, request: ModelRequest) -> str:
         """Return the reasoning effort to ask for, or "". `none` stands for the least that the model takes."""
         chosen = request.effort or self._settings.reasoning_effort
+        if chosen == "off":  # for a server that refuses the parameter without naming it
+            return ""
         least = self.family.least_efforts
         for effort in least if chosen in ("", "none") else (chosen, *least):
             if self.allows(Option("effort", effort, called=f"effort|support thinking|{_OUTPUT_CONFIG}")):
