@@ -1,5 +1,6 @@
 """Steps through a shortcut's actions, as the Shortcuts app is reported to. An unknown action fails."""
 
+import base64
 import json
 import plistlib
 import re
@@ -8,6 +9,8 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import requests
+
+from tests.files.samples import JPEG
 
 
 class IPhone:
@@ -31,6 +34,11 @@ class IPhone:
         self._run(0, len(self._actions))
         return self._spoken
 
+    def share(self, typed, *files):
+        """Run it from the share sheet, on files given as (name, bytes). Return what it showed."""
+        self._typed, self._shared = typed, files
+        return self.talk()
+
     def _run(self, at, end):
         """Return False once the shortcut has stopped."""
         while at < end:
@@ -41,7 +49,7 @@ class IPhone:
             if group := given.get("GroupingIdentifier"):
                 marks = [n for n, (_, p) in enumerate(self._actions) if p.get("GroupingIdentifier") == group]
                 assert [self._actions[n][1]["WFControlFlowMode"] for n in marks] == [0, 2]
-                if not all(self._run(at + 1, marks[1]) for _ in range(self._times(name, given))):
+                if not all(self._run(at + 1, marks[1]) for _ in self._rounds(name, given)):
                     return False
                 at = marks[1]
             else:
@@ -49,12 +57,14 @@ class IPhone:
             at += 1
         return True
 
-    def _times(self, name, given):
+    def _rounds(self, name, given):
         if name == "repeat.count":
-            return given["WFRepeatCount"]
+            return range(given["WFRepeatCount"])
+        if name == "repeat.each":
+            return (self._outputs.update({"Repeat Item": item}) for item in given["WFInput"])
         assert name == "conditional"
         has_value = bool(self._value(given["WFInput"]["Variable"]))
-        return int({100: has_value, 101: not has_value}[given["WFCondition"]])
+        return range({100: has_value, 101: not has_value}[given["WFCondition"]])
 
     def _do(self, name, given):
         match name, given:
@@ -78,7 +88,30 @@ class IPhone:
             case "detect.dictionary", {"WFInput": text}:
                 return json.loads(text) if text.startswith("{") else {}
             case "getvalueforkey", {"WFInput": values, "WFGetDictionaryValueType": "Value"}:
-                return values.get(given["WFDictionaryKey"])
+                *path, last = given["WFDictionaryKey"].split(".")
+                return (values.get(path[0], {}) if path else values).get(last)
+            case "ask", {"WFInputType": "Text"}:
+                return self._typed
+            case "properties.files", {"WFInput": (name, _), "WFContentItemPropertyName": "File Extension"}:
+                return name.rpartition(".")[2]
+            case "getitemname", {"WFInput": (name, _)}:
+                return name.rpartition(".")[0]
+            case "image.resize", {"WFImage": file, "WFImageResizeKey": "Longest Edge"}:
+                return file
+            case "image.convert", {
+                "WFInput": (name, _),
+                "WFImageFormat": "JPEG",
+                "WFImagePreserveMetadata": False,
+            }:
+                return name, JPEG
+            case "base64encode", {
+                "WFInput": (_, data),
+                "WFEncodeMode": "Encode",
+                "WFBase64LineBreakMode": "None",
+            }:
+                return base64.b64encode(data).decode()
+            case "showresult", {"Text": text}:
+                return self._spoken.append(text)
             case "speaktext", {"WFText": text, "WFSpeakTextWait": True, "WFSpeakTextLanguage": locale}:
                 self.locales.add(locale)
                 self.while_speaking()
@@ -89,11 +122,18 @@ class IPhone:
         match field:
             case {"WFSerializationType": "WFTextTokenAttachment", "Value": {"OutputUUID": id}}:
                 return self._outputs[id]
+            case {"WFSerializationType": "WFTextTokenAttachment", "Value": {"VariableName": name}}:
+                return self._outputs[name]
+            case {"WFSerializationType": "WFTextTokenAttachment", "Value": {"Type": "ExtensionInput"}}:
+                return self._shared
+            case {"WFSerializationType": "WFArrayParameterState", "Value": items}:
+                assert {item["WFItemType"] for item in items} == {1}
+                return [self._value(item["WFValue"]["Value"]) for item in items]
             case {"WFSerializationType": "WFTextTokenString", "Value": value}:
                 return self._text(value["string"].encode("utf-16-le"), value["attachmentsByRange"])
             case {"WFSerializationType": "WFDictionaryFieldValue", "Value": value}:
                 items = value["WFDictionaryFieldValueItems"]
-                assert {item["WFItemType"] for item in items} == {0}
+                assert {item["WFItemType"] for item in items} <= {0, 2}
                 return {self._value(item["WFKey"]): self._value(item["WFValue"]) for item in items}
         return field
 

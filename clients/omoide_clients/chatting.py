@@ -5,15 +5,21 @@ import re
 import secrets
 import sys
 import threading
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from omoide.base.errors import InvalidInputError, OmoideError
 from omoide.base.model_calls import EFFORTS
 from omoide.base.text import plain
+from omoide.files.attaching import Attachment
+from omoide.files.contents import check_size
+from omoide.files.keeping import SENT_PIECE_BYTES
 from omoide.journal.entries import DEFAULT_PERSONA
+from omoide.journal.messages import MAX_FILE_BYTES, MAX_FILES
 from omoide_clients.connection import Connection
 from omoide_clients.display import inert, item_line, say, tell, waiting
 
@@ -27,6 +33,7 @@ HELP = '''\
 /model NAME   use this model from now on; with no name, list them. /retry then tries it
 /effort LEVEL think this hard from now on: low, medium, high; with none, as usual
 /persona NAME talk to this one, with its own memory; with no name, list them
+/attach PATH  send a picture, a PDF or a text file with the next question
 /sources      show what the last answer was shown
 /quit         leave, as Ctrl-D does
 """           on a line of its own, starts and ends a message of several lines'''
@@ -48,6 +55,7 @@ class Chat:
     _last: dict[str, Any] = field(default_factory=dict)  # the last question as it was sent
     _reply: dict[str, Any] = field(default_factory=dict)  # empty if that failed
     _listed: list[str] = field(default_factory=list)
+    _attached: list[str] = field(default_factory=list)  # the paths of the next question's files
 
     def take(self, line: str) -> None:
         """Carry out a command, or else ask. A line such as "/etc/hosts, what is it?" is a question."""
@@ -62,6 +70,7 @@ class Chat:
         with_argument: dict[str, Callable[[str], None]] = {
             "/resume": self.resume,
             "/edit": self.edit,
+            "/attach": self.attach,
             "/model": self.choose_model,
             "/effort": self.choose_effort,
             "/persona": self.choose_persona,
@@ -79,11 +88,26 @@ class Chat:
             self.ask(line[1:] if word[0] == "/" and _COMMAND.fullmatch(word[1:]) else line)
 
     def ask(self, text: str, **replacing: str | None) -> None:
-        question = {"text": text, "request_id": new_name()}
+        question: dict[str, Any] = {"text": text, "request_id": new_name()}
+        if self._attached:
+            question["files"] = [send_file(self.omoide, path) for path in self._attached]
         if self.private_turns is None:
+            self._attached = []  # in a private conversation they are sent each time, as nothing keeps them
             self._send(question | {"conversation": self.conversation, **replacing})
         else:
             self._send(question | {"record": False, "history": list(self.private_turns)})
+
+    def attach(self, typed: str) -> None:
+        """Check a file now, and send it with the next question. A terminal quotes a path dropped on it."""
+        if not typed:
+            raise InvalidInputError("Give a file's path after /attach.")
+        if len(self._attached) == MAX_FILES:
+            raise InvalidInputError(f"A question can have {MAX_FILES} files.")
+        path = typed if Path(typed).expanduser().exists() else re.sub(r"\\(.)", r"\1", typed.strip("'\""))
+        name, data = _read_file(path)
+        Attachment.checked(name, lambda: data)
+        self._attached = [*self._attached, path]
+        tell(f"{name} goes with your next question.")
 
     def _send(self, question: dict[str, Any]) -> None:
         self._last, self._reply = question, {}
@@ -204,6 +228,25 @@ class Chat:
 
     def _open(self, conversation: str) -> None:
         self.conversation, self.private_turns, self._last, self._reply = conversation, None, {}, {}
+        self._attached = []
+
+
+def send_file(omoide: Connection, path: str) -> dict[str, Any]:
+    """Send a file ahead of its question, and return how the question names it."""
+    name, data = _read_file(path)
+    pieces = (data[start : start + SENT_PIECE_BYTES] for start in range(0, len(data), SENT_PIECE_BYTES))
+    sent = (omoide.call("POST", "/files/pieces", data=b64encode(piece).decode()) for piece in pieces)
+    return {"name": name, "pieces": [reply["piece"] for reply in sent]}
+
+
+def _read_file(path: str) -> tuple[str, bytes]:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
+    check_size(path, len(data))
+    return Path(path).name, data
 
 
 def show_answer(omoide: Connection, question: Mapping[str, Any]) -> dict[str, Any]:

@@ -80,6 +80,7 @@ def _add_talk(add: _Add) -> None:
         command.add_argument("--effort", default="", help="how hard it thinks: low, medium, high and so on")
     in_chat.add_argument("--private", action="store_true", help="store nothing of it")
     ask.add_argument("text", nargs="*", help="the question; - or none reads standard input")
+    ask.add_argument("-f", "--file", action="append", default=[], help="a picture, a PDF or text; repeatable")
     _flag(ask, "--no-record", "store only the token count")
     _flag(ask, "--sources", "show what was recalled")
     conversations = _commands(
@@ -148,10 +149,13 @@ def _add_gist(add: _Add) -> None:
 
 
 def _add_transfer(add: _Add) -> None:
-    about = "bring in an export of ChatGPT, Claude, Gemini or omoide, a list of messages, or a summary"
+    about = "bring in an export of ChatGPT, Claude, Gemini or omoide, a list of messages, or a document"
     load = _confirmed(add("import", about, "transfer"))
     load.set_defaults(run=("transfer", "import_file"))
-    load.add_argument("file", help="a zip, its unpacked folder, JSON, CSV or text; - reads standard input")
+    load.add_argument(
+        "file", help="a zip, its unpacked folder, JSON, CSV, text, a PDF or a picture; - reads standard input"
+    )
+    _flag(load, "--summary", "it is a summary in plain text, to be in every prompt")
     _flag(load, "--dry-run", "only say what it holds, and what would be skipped")
     _flag(load, "--notes", "then take notes from it and embed it, at the cost shown, without asking")
     load.add_argument("--date", help="for messages that have no time, such as 2025-03-10")
@@ -203,7 +207,7 @@ def _add_connecting(add: _Add) -> None:
     signin.add_argument("--port", type=int, help="default: the one that `omoide serve` last used")
     for command in (new, revoke, keys("list", "list keys", persona=False), signin):
         command.add_argument("user", nargs="?", help="default: you")
-    shortcut = add("shortcut", "write a hands-free Siri shortcut for the deployment", "account")
+    shortcut = add("shortcut", "write shortcuts for Siri and for the share sheet", "account")
     shortcut.add_argument("file", nargs="?", default="omoide.shortcut")
     shortcut.add_argument("--language", choices=("en", "ja"), default="en")
     connect = _confirmed(add("connect", "make omoide the memory of a coding tool", "coding"))

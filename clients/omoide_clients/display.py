@@ -43,8 +43,9 @@ def item_line(item: Mapping[str, Any]) -> str:
     app = f"noted by {item['app']}" if item.get("app") else ""
     who = app or item.get("name") or item.get("role") or item.get("kind") or marks or "fact"
     text = " ".join((item.get("excerpt") or item.get("content") or item["text"]).split())
+    files = "".join(f"  [{file['id']} {file['name']}]" for file in item.get("files", ()))
     near = " (near in meaning)" if item.get("near_in_meaning") else ""
-    return f"{item['id']}  {item['at'][:10]}  {who}{near}: {text}"
+    return f"{item['id']}  {item['at'][:10]}  {who}{near}: {text}{files}"
 
 
 def list_items(reply: Mapping[str, Any]) -> None:

@@ -1,4 +1,5 @@
-"""The Siri shortcut: dictate, ask, speak, and again until a stop word or silence.
+"""Two shortcuts. Siri's: dictate, ask, speak, and again until a stop word or silence. The share sheet's: ask
+about a photo or a document.
 
 Apple does not document this format. The keys follow exported shortcuts, and have not met a device.
 """
@@ -18,6 +19,16 @@ MAX_EXCHANGES = 100  # Shortcuts has no endless loop
 _MAX_REPEATS = 8  # of a request whose answer is pending: about a minute
 _HAS_A_VALUE, _HAS_NO_VALUE = 100, 101
 _TRUE = "^(?:true|yes|1|はい)$"  # Shortcuts turns a JSON flag into any of these
+_DOCUMENT_ENDINGS = "^(?:pdf|txt|md|csv|tsv|json|log)$"
+_IN_SHARE_SHEET = {
+    "WFWorkflowTypes": ["ActionExtension"],
+    "WFWorkflowInputContentItemClasses": [
+        "WFImageContentItem",
+        "WFPDFContentItem",
+        "WFGenericFileContentItem",
+    ],
+    "WFWorkflowHasShortcutInputVariables": True,
+}
 _Output = dict[str, str]
 
 
@@ -28,6 +39,7 @@ class _Wording:
     key_question: str
     nothing_to_say: str
     there_is_more: str
+    what_about_it: str
 
 
 _WORDINGS = {
@@ -37,6 +49,7 @@ _WORDINGS = {
         "Paste your omoide key.",
         "I got no answer that I can read aloud.",
         'There is more. Say "go on" to hear it.',
+        "Ask about it, or leave this empty to have it kept.",
     ),
     "ja": _Wording(
         "ja-JP",
@@ -44,13 +57,20 @@ _WORDINGS = {
         "omoide のキーを貼り付けてください。",
         "読み上げられる返事がありませんでした。",
         "続きがあります。聞くには「続けて」と言ってください。",
+        "質問をどうぞ。空欄のままでも記憶します。",
     ),
 }
 
 
-def write_shortcut(path: Path, url: str, language: Literal["en", "ja"], persona: str) -> bool:
-    """Write the shortcut for the API at `url`, and return whether it is signed, as an iPhone demands."""
-    unsigned = plistlib.dumps(_workflow(url, _WORDINGS[language], persona), fmt=plistlib.FMT_BINARY)
+def write_shortcuts(siri: Path, share: Path, url: str, language: Literal["en", "ja"], persona: str) -> bool:
+    """Write both for the API at `url`, and return whether they are signed, as an iPhone demands."""
+    wording = _WORDINGS[language]
+    is_signed = _write(siri, _workflow(_conversation(url, wording, persona), wording))
+    return _write(share, _workflow(_sharing(url, wording, persona), wording) | _IN_SHARE_SHEET) and is_signed
+
+
+def _write(path: Path, workflow: dict[str, Any]) -> bool:
+    unsigned = plistlib.dumps(workflow, fmt=plistlib.FMT_BINARY)
     signed = _sign(unsigned)
     path.write_bytes(signed or unsigned)
     return signed is not None
@@ -67,10 +87,10 @@ def _sign(unsigned: bytes) -> bytes | None:
         return result.read_bytes() if done.returncode == 0 and result.exists() else None
 
 
-def _workflow(url: str, wording: _Wording, persona: str) -> dict[str, Any]:
+def _workflow(script: "_Script", wording: _Wording) -> dict[str, Any]:
     question = {"ActionIndex": 0, "Category": "Parameter", "ParameterKey": "WFTextActionText"}
     return {
-        "WFWorkflowActions": _conversation(url, wording, persona).actions,
+        "WFWorkflowActions": script.actions,
         "WFWorkflowImportQuestions": [question | {"Text": wording.key_question, "DefaultValue": ""}],
         "WFWorkflowIcon": {"WFWorkflowIconStartColor": 4282601983, "WFWorkflowIconGlyphNumber": 61440},
         "WFWorkflowTypes": [],
@@ -79,12 +99,73 @@ def _workflow(url: str, wording: _Wording, persona: str) -> dict[str, Any]:
     }
 
 
-def _conversation(url: str, wording: _Wording, persona: str) -> "_Script":
+def _begin() -> tuple["_Script", _Output, _Output]:
+    """Return a new script, with the key and the time zone."""
     script = _Script()
     key = script.add("gettext", WFTextActionText="")  # the import question fills it in
     now = script.add("date", WFDateActionMode="Current Date")
     # In Unicode's date patterns, VV is the zone's IANA name.
     zone = script.add("format.date", WFDate=_text("", now), WFDateFormatStyle="Custom", WFDateFormat="VV")
+    return script, key, zone
+
+
+def _request(url: str, key: _Output, **fields: Any) -> dict[str, Any]:
+    return {
+        "WFURL": f"{url.rstrip('/')}/ask",
+        "WFHTTPMethod": "POST",
+        "WFHTTPHeaders": _dictionary(Authorization=_text("Bearer ", key)),
+        "WFHTTPBodyType": "JSON",
+        "WFJSONValues": _dictionary(**fields),
+    }
+
+
+def _sharing(url: str, wording: _Wording, persona: str) -> "_Script":
+    script, key, zone = _begin()
+    typed = script.add("ask", WFAskActionPrompt=wording.what_about_it, WFInputType="Text")
+    fields = {"text": _text("", typed), "timezone": _text("", zone), "persona": _text(persona)}
+
+    def send(file: _Output, name: dict[str, Any]) -> None:
+        data = script.add(
+            "base64encode", WFInput=_variable(file), WFEncodeMode="Encode", WFBase64LineBreakMode="None"
+        )
+        files = [_dictionary(name=name, data=_text("", data))]
+        reply = script.add("downloadurl", **_request(url, key, **fields, files=files))
+        values = _variable(script.add("detect.dictionary", WFInput=_variable(reply)))
+        for field in ("answer", "error.message"):
+            said = script.add(
+                "getvalueforkey", WFInput=values, WFDictionaryKey=field, WFGetDictionaryValueType="Value"
+            )
+            with script.when(said, _HAS_A_VALUE):
+                script.add("showresult", Text=_text("", said))
+
+    with script.block("repeat.each", WFInput=_variable({"Type": "ExtensionInput"})):
+        item = {"Type": "Variable", "VariableName": "Repeat Item"}
+        ending = script.add(
+            "properties.files", WFInput=_variable(item), WFContentItemPropertyName="File Extension"
+        )
+        is_document = script.match(ending, _DOCUMENT_ENDINGS)
+        with script.when(is_document, _HAS_A_VALUE):
+            send(item, _text("", script.add("getitemname", WFInput=_variable(item))))
+        with script.when(is_document, _HAS_NO_VALUE):  # a photo may be HEIC, and says where it was taken
+            small = script.add(
+                "image.resize",
+                WFImage=_variable(item),
+                WFImageResizeKey="Longest Edge",
+                WFImageResizeLength=2000,
+            )
+            jpeg = script.add(
+                "image.convert",
+                WFInput=_variable(small),
+                WFImageFormat="JPEG",
+                WFImageCompressionQuality=0.85,
+                WFImagePreserveMetadata=False,
+            )
+            send(jpeg, _text("photo.jpg"))
+    return script
+
+
+def _conversation(url: str, wording: _Wording, persona: str) -> "_Script":
+    script, key, zone = _begin()
     with script.block("repeat.count", WFRepeatCount=MAX_EXCHANGES):
         heard = script.add(
             "dictatetext", WFSpeechLanguage=wording.locale, WFDictateTextStopListening="After Pause"
@@ -101,19 +182,15 @@ def _conversation(url: str, wording: _Wording, persona: str) -> "_Script":
             WFDateFormatStyle="Custom",
             WFDateFormat="yyyyMMddHHmmssSSSZ",
         )
-        request = {
-            "WFURL": f"{url.rstrip('/')}/ask",
-            "WFHTTPMethod": "POST",
-            "WFHTTPHeaders": _dictionary(Authorization=_text("Bearer ", key)),
-            "WFHTTPBodyType": "JSON",
-            "WFJSONValues": _dictionary(
-                text=_text("", heard),
-                timezone=_text("", zone),
-                voice=_text("true"),
-                persona=_text(persona),
-                request_id=_text("", request_id),
-            ),
-        }
+        request = _request(
+            url,
+            key,
+            text=_text("", heard),
+            timezone=_text("", zone),
+            voice=_text("true"),
+            persona=_text(persona),
+            request_id=_text("", request_id),
+        )
         _ask(script, request, wording, _MAX_REPEATS)
     return script
 
@@ -183,6 +260,15 @@ def _text(words: str, then: _Output | None = None) -> dict[str, Any]:
     return {"WFSerializationType": "WFTextTokenString", "Value": value}
 
 
-def _dictionary(**texts: dict[str, Any]) -> dict[str, Any]:
-    items = [{"WFItemType": 0, "WFKey": _text(name), "WFValue": text} for name, text in texts.items()]
+def _item(value: dict[str, Any] | list[dict[str, Any]]) -> dict[str, Any]:
+    """Return a field's type and value, given a text or a list of dictionaries."""
+    if isinstance(value, dict):
+        return {"WFItemType": 0, "WFValue": value}
+    wrapped = ({"WFSerializationType": "WFDictionaryFieldValue", "Value": each} for each in value)
+    items = [{"WFItemType": 1, "WFValue": each} for each in wrapped]
+    return {"WFItemType": 2, "WFValue": {"WFSerializationType": "WFArrayParameterState", "Value": items}}
+
+
+def _dictionary(**values: dict[str, Any] | list[dict[str, Any]]) -> dict[str, Any]:
+    items = [{"WFKey": _text(name), **_item(value)} for name, value in values.items()]
     return {"WFSerializationType": "WFDictionaryFieldValue", "Value": {"WFDictionaryFieldValueItems": items}}

@@ -11,7 +11,7 @@ from omoide.apps.completing import AppRequest, completing
 from omoide.apps.sent import exchanges_in
 from omoide.base.errors import NotFoundError
 from omoide.base.fields import Fields
-from omoide.base.model_calls import Image, Tool, ToolCall, Turn
+from omoide.base.model_calls import Image, SentFile, Tool, ToolCall, Turn
 from omoide.chat.answers import Answer
 from omoide.chat.ask import Event, final_answer
 from omoide.chat.question import MAX_HISTORY_TURNS, AppCall, Question
@@ -154,6 +154,7 @@ def app_request(request: Request) -> AppRequest:
         instructions=instructions,
         tuning=cap.over(Tuning.parse(given)),
         app=_call(given, last.turns),
+        files=_files_in(last.turns[0]),
     )
     has_other_text = last.question != last.turns[0].content or len(_texts(talk[-len(last.turns)])) > 1
     return AppRequest(
@@ -228,7 +229,8 @@ def _tool(given: Fields) -> Tool:
 def _turn(message: Fields) -> Turn:
     role, content = message.values["role"], "\n".join(_texts(message))
     if role == "user":
-        return Turn("user", content, tuple(_image(part) for part in _parts(message, "image_url")))
+        images, documents = map(_image, _parts(message, "image_url")), map(_document, _parts(message, "file"))
+        return Turn("user", content, tuple(images), documents=tuple(documents))
     if role == "tool":
         return Turn("tool", content, call_id=message.text("tool_call_id", required=True))
     calls = tuple(map(_tool_call, message.objects("tool_calls", _MAX_PARTS)))
@@ -251,9 +253,9 @@ def _parts(message: Fields, kind: str) -> list[Fields]:
     if not isinstance(message.values.get("content"), list):
         return []
     parts = message.objects("content", _MAX_PARTS)
-    kinds = ("text", "image_url") if message.values["role"] == "user" else ("text", "refusal")
+    kinds = ("text", "image_url", "file") if message.values["role"] == "user" else ("text", "refusal")
     if any(part.values.get("type") not in kinds for part in parts):
-        problem = "must hold only text, and in a user message images: audio and files are not supported"
+        problem = "must hold only text, and in a user message images and files: audio is not supported"
         raise message.error("content", problem, "unsupported")
     return [part for part in parts if part.values["type"] == kind]
 
@@ -262,6 +264,22 @@ def _image(part: Fields) -> Image:
     value = part.values.get("image_url")
     image = Fields({"url": value} if isinstance(value, str) else value, '"image_url"')
     return Image(image.text("url", MAX_BODY_BYTES, required=True), image.text("detail", 100))
+
+
+def _document(part: Fields) -> SentFile:
+    file = Fields(part.values.get("file"), '"file"')
+    if not file.has("file_data"):
+        raise file.error("file_data", 'is needed: omoide has no files to name by "file_id"', "unsupported")
+    data = Fields({"file_data": file.text("file_data", MAX_BODY_BYTES).rpartition(",")[2]})  # bare, or a URL
+    return SentFile(file.text("filename", 1000) or "file", data.base64("file_data", MAX_BODY_BYTES))
+
+
+def _files_in(turn: Turn) -> tuple[SentFile, ...]:
+    if not (turn.images or turn.documents):
+        return ()
+    from omoide.files.attaching import sent_by_app  # here, so that an ask with no file loads none of it
+
+    return sent_by_app(turn)
 
 
 def _object(given: Fields, name: str) -> Mapping[str, Any]:

@@ -1,6 +1,5 @@
 """Asking with pictures and documents."""
 
-import base64
 import json
 import random
 import struct
@@ -11,7 +10,19 @@ import zlib
 import pytest
 
 from omoide.base.errors import StoreUnavailableError
-from tests.files.samples import SCAN, file_ids, holds, locked_pdf, pdf, pdf_that_unpacks_hugely, picture, sent
+from tests.files.samples import (
+    GIF,
+    JPEG,
+    SCAN,
+    WEBP,
+    file_ids,
+    holds,
+    locked_pdf,
+    pdf,
+    pdf_that_unpacks_hugely,
+    picture,
+    sent,
+)
 from tests.standins.model import Calls, Failure
 
 BANK = (
@@ -20,14 +31,6 @@ BANK = (
     "2026/10/03,東京電力,8432,,1241568\r\n"
 )
 LETTER = "A letter from Aoba Primary. The school trip to the aquarium is on 14 October. Bring a packed lunch."
-# As Pillow writes a picture of one pixel.
-JPEG = base64.b64decode(
-    "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAAgGBgcGBQgHBwcJCQgKDBQNDAsLDBkSEw8UHRofHh0aHBwgJC4nICIsIxwcKDcpLDAx"
-    "NDQ0Hyc5PTgyPC4zNDL/wAALCAABAAEBAREA/8QAFAABAAAAAAAAAAAAAAAAAAAACP/EABQQAQAAAAAAAAAAAAAAAAAAAAD/2gAI"
-    "AQEAAD8AP7//2Q=="
-)
-GIF = base64.b64decode("R0lGODdhAQABAIEAAAAAAAAAAAAAAAAAACwAAAAAAQABAAAIBAABBAQAOw==")
-WEBP = base64.b64decode("UklGRiQAAABXRUJQVlA4IBgAAAAwAQCdASoBAAEAAUAmJaQAA3AA/v02aAA=")
 NO_EYES = Failure(400, message="Invalid content type. image_url is only supported by certain models.")
 
 

@@ -88,14 +88,17 @@ def usage(omoide: Connection, options: Namespace) -> None:
 
 
 def shortcut(omoide: Connection, options: Namespace) -> None:
-    from omoide_clients.shortcut import write_shortcut
+    from omoide_clients.shortcut import write_shortcuts
 
     if not omoide.url:
         raise SettingsError("A phone cannot reach this machine's data. Set OMOIDE_URL to your deployment.")
     if omoide.persona and omoide.key:
         omoide.call("GET", "/history", limit=1)  # which refuses a persona that does not exist
-    signed = write_shortcut(Path(options.file), omoide.url, options.language, omoide.persona)
+    siri = Path(options.file)
+    share = siri.with_stem(f"{siri.stem}-share")
+    signed = write_shortcuts(siri, share, omoide.url, options.language, omoide.persona)
     say(options.file)
+    tell(f"Also wrote {share}, which sends a photo or a PDF from the share sheet.")
     if not signed:
         tell("An iPhone opens only signed shortcuts. On a Mac, run this again, or use `shortcuts sign`.")
     tell("When you add it, it asks for a key. Make one with `omoide keys add --scope chat --label siri`.")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from omoide.base.errors import OmoideError, SettingsError
-from omoide_clients.chatting import Chat, new_name, show_answer
+from omoide_clients.chatting import Chat, new_name, send_file, show_answer
 from omoide_clients.commands.gist import warn_about_gist
 from omoide_clients.connection import Connection
 from omoide_clients.display import item_line, say, tell
@@ -28,12 +28,13 @@ def _choice(options: Namespace) -> dict[str, str]:
 
 def ask(omoide: Connection, options: Namespace) -> None:
     _prepare_model(omoide)
-    words = options.text or ["-"]
+    files = [send_file(omoide, path) for path in options.file]
+    words = options.text or ([] if files and sys.stdin.isatty() else ["-"])
     ends = (0, len(words) - 1)  # between words, it is only a dash
     text = " ".join(read_text("-") if word == "-" and n in ends else word for n, word in enumerate(words))
     conversation = new_name() if options.new else options.conversation
     question = {"text": text.strip(), "conversation": conversation, "record": not options.no_record}
-    reply = show_answer(omoide, question | _choice(options) | {"request_id": new_name()})
+    reply = show_answer(omoide, question | _choice(options) | {"request_id": new_name(), "files": files})
     if reply["stopped"]:
         raise KeyboardInterrupt
     for source in reply["sources"] if options.sources else []:

@@ -35,6 +35,7 @@ _SOURCES = {
     "list": "a list of messages",
     "csv": "a table of messages",
     "text": "a summary",
+    "document": "a document",
     "omoide": "an omoide export",
 }
 _SKIPPED = {
@@ -86,7 +87,7 @@ def _read(options: Namespace, timezone: str, pages: IO[bytes]) -> tuple[Found, i
     times = TimeOptions(datetime.now(zone), options.date or "", options.date_order)
     name = "standard input" if options.file == "-" else options.file
     with _files_at(options.file, name) as files:
-        reading, count = Reading(name, files, times), 0
+        reading, count = Reading(name, files, times, is_summary=options.summary), 0
         for page in reading.pages():
             pages.write(_as_line({"timezone": zone.key, **page}))
             count += 1
@@ -119,6 +120,10 @@ def _described(found: Mapping[str, Any]) -> Iterator[str]:
             "fact(s)" if found["personas"] else "saved memories and custom instructions, as facts to review"
         )
         yield f"  {found['facts']:,} {kind}"
+    if found["files"]:
+        yield f"  {found['files']:,} picture(s) or document(s), to be recalled when they matter"
+    if found["source"] == "document":
+        yield "  If it is a summary of you, which belongs in every prompt, import it with --summary."
     if found["lines"]:
         yield f"  {found['lines']:,} line(s) of a summary"
     if found["source"] == "text" and found["lines"]:
@@ -153,6 +158,8 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> int
     say(f"Imported {imported:,} new record(s).")
     if imported and found.facts and not found.personas:
         tell("Review the saved memories with `omoide facts`. None is an instruction until you mark it.")
+    if found.source == "document" and not omoide.url and not omoide.embedded:
+        omoide.laptop.drain()  # a model reads a picture or a scan
     if imported:
         tell(f"To take it all back, run `omoide imports undo {import_id}`.")
     return int(imported)

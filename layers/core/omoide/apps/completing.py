@@ -21,7 +21,7 @@ from omoide.chat.replacing import keys_replaced_by, replaced_question
 from omoide.chat.tools.definition import ToolWork
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.messages import MAX_MESSAGE_BYTES, Message, Receipt, conversation_id, message_id
+from omoide.journal.messages import MAX_MESSAGE_BYTES, Message, Receipt, conversation_id, file_ids, message_id
 from omoide.memory.commits import publish
 from omoide.memory.services import Services
 from omoide.ports import Deadline
@@ -149,7 +149,8 @@ class AppExchange(Exchange):
             and self.question.record
             and not (self._history or self.question.request_id)
         ):
-            self._commit(partial(self._asking_anew_if_taken, written.id))
+            if self._commit(partial(self._asking_anew_if_taken, written.id)):
+                self.store_files()
             asked = self.asked
             written = replace(written, id=self.answer_id, reply_to=asked.id, conversation=asked.conversation)
         return super().store_answer(written, work, seen, shown, app_calls)
@@ -157,7 +158,8 @@ class AppExchange(Exchange):
     def _asking_anew_if_taken(self, answer: str, index: Index) -> list[op.Operation]:
         if not index.visible([answer]):
             return []
-        self._as_sent = replace(self._as_sent, id=message_id())
+        id = message_id()
+        self._as_sent = replace(self._as_sent, id=id, files=file_ids(id, len(self.attachments)))
         return self._storing_new(index, New(self._as_sent.conversation or conversation_id(self._as_sent.id)))
 
     def _storing_answer(self, answer: Message, *, is_final: bool) -> list[op.Operation]:

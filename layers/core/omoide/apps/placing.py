@@ -177,7 +177,8 @@ def bringing_back(index: Index, history: Sequence[Fingerprint], key: str) -> lis
     if not ids or any(act.key != key for act in acts):
         return []
     facts = tuple(fact.id for fact in index.facts.drawn_from(ids))
-    restoring = [op.Restore(REPLACED, ids), *(op.Restore(act.id, ids + facts) for act in acts)]
+    whole = index.messages.with_files(ids)
+    restoring = [op.Restore(REPLACED, whole), *(op.Restore(act.id, whole + facts) for act in acts)]
     return [*restoring, op.SetStage("new", ids)]  # for the summary, whose lines on them went too
 
 

@@ -11,7 +11,7 @@ from omoide.base.model_calls import Turn
 from omoide.base.text import digest
 from omoide.journal.entries import Memory
 
-ONLY_AN_IMAGE = "(image)"
+ONLY_AN_IMAGE, ONLY_A_FILE = "(image)", "(file)"
 # Apps put what they retrieved for a question ahead of it, in an element, and send it bare the next time.
 _RETRIEVED = ("context", "attached_files", "user_query")
 _HASH_BYTES = 6
@@ -28,7 +28,9 @@ class SentExchange:
         first = self.turns[0]
         if first.role != "user":
             return ""
-        return ONLY_AN_IMAGE if first.images and not first.content.strip() else own_text(first.content)
+        if (first.images or first.documents) and not first.content.strip():
+            return ONLY_AN_IMAGE if first.images else ONLY_A_FILE
+        return own_text(first.content)
 
     @property
     def answer(self) -> str:
@@ -70,7 +72,7 @@ def own_text(content: str) -> str:
 
 class Hashes(NamedTuple):
     question: str
-    history: str  # of all that came before the question, and of its images
+    history: str  # of all that came before the question, and of its files
     answer: str
 
 
@@ -94,6 +96,8 @@ class Hasher:
         for each in exchanges:
             if images := each.turns[0].images:
                 history = self._hash(history, *(image.url for image in images))
+            if documents := each.turns[0].documents:
+                history = self._hash(history, *(hashlib.sha256(file.data).hexdigest() for file in documents))
             hashes = Hashes(self.text(each.question), history, self.text(each.answer))
             yield hashes
             history = self._hash(*hashes)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,17 +10,17 @@ from datetime import datetime
 from functools import partial
 from typing import Self
 
-from omoide.base.errors import ConflictError, NotFoundError, StoreUnavailableError
+from omoide.base.errors import ConflictError, NotFoundError, StoreUnavailableError, TooLargeError
 from omoide.base.fields import Fields
-from omoide.base.model_calls import SentFile
+from omoide.base.model_calls import SentFile, Turn
 from omoide.base.text import clip, one_line
 from omoide.files import keeping
-from omoide.files.contents import Contents, check_size, contents_of
+from omoide.files.contents import Contents, check_size, contents_of, media_type_of
 from omoide.files.transcribing import mark_unread, store_parts, text_part
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
-from omoide.journal.messages import MAX_FILE_BYTES, MAX_NAME_BYTES, Message
+from omoide.journal.messages import MAX_FILE_BYTES, MAX_FILES, MAX_NAME_BYTES, Message
 from omoide.memory.commits import commit, current, publish
 from omoide.memory.services import Services
 
@@ -75,6 +76,20 @@ def sent_file(given: Fields) -> SentFile:
     if not all(re.fullmatch(_PIECE_ID, id) for id in pieces):
         raise given.error("pieces", "must hold ids from POST /files/pieces", "bad_format")
     return SentFile(name, pieces=pieces)
+
+
+def sent_by_app(turn: Turn) -> tuple[SentFile, ...]:
+    """Return what is kept of an app's turn. Other pictures, as at an address, are only passed on."""
+    if len(turn.documents) > MAX_FILES:
+        message = f"A message can have {MAX_FILES} files."
+        raise TooLargeError(message, field="messages", limit=MAX_FILES, reason="too_many_items")
+    files = list(turn.documents)
+    for image in turn.images:
+        with suppress(ValueError):
+            data = b64decode(image.url.partition(";base64,")[2])
+            if (media_type := media_type_of(data)).startswith("image/"):
+                files.append(SentFile(media_type.replace("/", "."), data))
+    return tuple(files[:MAX_FILES])
 
 
 def check_all(

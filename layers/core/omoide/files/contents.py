@@ -97,12 +97,12 @@ def text_of(name: str, data: bytes) -> str:
         raise _refusal(name, "other_kind")
     if not text.strip():
         raise _refusal(name, "empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def _parts_of(text: str) -> Iterator[str]:
     """Yield the text in parts, each of whole lines where those are short enough."""
-    encoded, start = text.encode(errors="replace"), 0
+    encoded, start = text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n"), 0
     while start < len(encoded):
         part = encoded[start : start + PART_BYTES].decode(errors="ignore")
         if start + PART_BYTES < len(encoded):

@@ -42,17 +42,17 @@ def visible_file(index: Index, id: str) -> Message | None:
 
 
 def bytes_of(memory: Memory, file: Message, services: Services) -> bytes | None:
-    names = [_name(memory, file.id, number) for number in range(count_pieces(file))]
+    names = [_name(memory, file.id, number) for number, _ in enumerate(piece_sizes(file))]
     data = b"".join(piece or b"" for piece in services.files.get_all(names))
     return data if len(data) == file.file_bytes else None
 
 
-def piece_of(memory: Memory, file: Message, number: int, services: Services) -> bytes | None:
-    return services.files.get(_name(memory, file.id, number))
+def piece_of(memory: Memory, id: str, number: int, services: Services) -> bytes | None:
+    return services.files.get(_name(memory, id, number))
 
 
-def count_pieces(file: Message) -> int:
-    return -(-file.file_bytes // STORED_PIECE_BYTES)
+def piece_sizes(file: Message) -> list[int]:
+    return [min(left, STORED_PIECE_BYTES) for left in range(file.file_bytes, 0, -STORED_PIECE_BYTES)]
 
 
 def pieces_of(data: bytes) -> dict[int, bytes]:

@@ -153,6 +153,13 @@ class Timeline(Headers):
         answers = f"time >= ? and role != 'file' and reply_to != '' and reply_to {IN}"
         return self._headers(answers, since, json_list(questions))
 
+    def files_from(self, id: str, limit: int) -> list[str]:
+        """Return the ids of the files, in order from that one, without those of their text."""
+        of_files = "select id from messages where role = 'file'"
+        return self._column(
+            f"{of_files} and id >= ? and reply_to not in ({of_files}) order by id limit ?", id, limit
+        )
+
     def with_files(self, ids: Iterable[str]) -> tuple[str, ...]:
         """Return these ids, and those of the files that go where they go."""
         given = tuple(ids)

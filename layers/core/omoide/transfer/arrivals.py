@@ -5,14 +5,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from omoide.base.fields import Fields
 from omoide.base.text import digest, one_line, plain
+from omoide.files.keeping import STORED_PIECE_BYTES
 from omoide.journal.entries import FORMAT
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
 from omoide.journal.format1 import stage_of
-from omoide.journal.messages import MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Message, Role, Stage, Title, message_id
+from omoide.journal.messages import (
+    MAX_FILE_BYTES,
+    MAX_FILES,
+    MAX_MESSAGE_BYTES,
+    MAX_NAME_BYTES,
+    Message,
+    Role,
+    Stage,
+    Title,
+    message_id,
+)
 from omoide.journal.operations import Hide
 from omoide.journal.parts import Part
 from omoide.journal.summary import Line
@@ -21,8 +32,9 @@ from omoide.transfer.readers.plain_text import check_is_summary
 from omoide.transfer.readers.times import CLOCK_MARGIN
 
 Item = Message | Fact | Line | Title
-_PARTS = ("messages", "facts", "summary", "titles", "lines", "hides")
+_PARTS = ("messages", "facts", "summary", "titles", "lines", "hides", "files")
 _MAX_HIDDEN_PARTS = 2000  # of one message
+_MOST_TEXT_PARTS = 20_000
 _HIDE_ID = r"h\w{1,40}"
 UNRECORDED_HIDE = "h" + digest("format 1")  # stands for all the acts of an export that did not record them
 
@@ -42,12 +54,21 @@ class Arrival:
     hidden_parts: tuple[tuple[str, str], ...] = ()  # of a message: the ids of a part, and of its hide
 
 
+class Piece(NamedTuple):
+    """Some of a file's bytes."""
+
+    file: str
+    number: int
+    data: bytes
+
+
 @dataclass(frozen=True)
 class Body:
     arrivals: Sequence[Arrival]
     format: int = 0  # of the export that it is a page of, if any
     hides: Sequence[Hide] = ()  # with no ids: the arrivals name them
     summary: str = ""  # in plain text, as the person's own
+    pieces: Sequence[Piece] = ()
 
 
 class MessageIds:
@@ -140,11 +161,30 @@ def _exported_body(body: Fields, format: int, now: datetime) -> Body:
     if format == 1:
         arrivals = [*map(_without_instruction, arrivals)]
         return Body([*arrivals, *map(Arrival, _untraced_lines(body.text("summary")))], format)
-    return Body(arrivals, format, [*map(_hide, body.objects("hides", MAX_RECORDS))])
+    hides, pieces = body.objects("hides", MAX_RECORDS), body.objects("files", MAX_RECORDS)
+    return Body(arrivals, format, [*map(_hide, hides)], pieces=[*map(_piece, pieces)])
+
+
+def _piece(given: Fields) -> Piece:
+    given.text("id", required=True)
+    file, _, number = given.matching("id", MESSAGE_ID + r"\.[0-9]{2}", "the id of a piece").partition(".")
+    return Piece(file, int(number), given.base64("data", STORED_PIECE_BYTES))
+
+
+def _check_file(message: Message, given: Fields) -> None:
+    """Raise unless the message is a file as we store one, or has nothing of one."""
+    given.integer("file_bytes", 0, MAX_FILE_BYTES)
+    given.integer("text_parts", 0, _MOST_TEXT_PARTS)
+    given.items("files", MAX_FILES)
+    is_file = message.role == "file"
+    if is_file != (message.origin == "file") or (message.conversation if is_file else message.media_type):
+        raise given.error("role", "does not go with its other fields", "bad_format")
 
 
 def _exported(kind: type[Item], given: Fields) -> Arrival:
     item: Item = parse_exported(kind, given)
+    if isinstance(item, Message):
+        _check_file(item, given)
     hidden_by, request_for = (given.texts(name, MAX_IDS, 50) for name in ("hidden_by", "request_for"))
     if not all(re.fullmatch(_HIDE_ID, id) for id in hidden_by + request_for):
         raise given.error("hidden_by", "must hold the ids of hides", "bad_format")

@@ -2,17 +2,19 @@
 and reading their records back from an untrusted request.
 """
 
+from base64 import b64encode
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import MISSING, fields, is_dataclass, replace
 from datetime import date, datetime
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from omoide.accounts.users import Account
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
 from omoide.base.text import size
+from omoide.files import keeping
 from omoide.index.store import Index
 from omoide.journal.entries import FORMAT, Memory
 from omoide.journal.facts import MAX_FACT_BYTES, Fact
@@ -26,6 +28,7 @@ from omoide.memory.views import page_of_messages
 
 MAX_RECORDS = 500  # of each kind, in a page
 MAX_VERSIONS = 100  # of a fact
+_FILES_AT_ONCE = 50
 _PAGE_BYTES = 1_500_000  # a client may send it back with each character escaped, and Lambda takes 6 MB
 _Records = list[dict[str, Any]]
 MAX_IDS = 10_000  # in one record's list
@@ -49,10 +52,10 @@ def export_page(account: Account, memory: Memory, after: str, services: Services
     weight, last = 0, after
     with current(memory, services) as index:
         for section, record in _records_after(index, after):
-            weight += size(dumps(record))
+            weight += size(dumps(record)) + record.get("size", 0) * 4 // 3
             if last != after and (weight > _PAGE_BYTES or len(page[section]) == MAX_RECORDS):
                 return page | {"next": last}
-            page[section].append(record)
+            page[section] += _with_bytes(record, memory, services) if section == "files" else [record]
             last = f"{section}:{record['id']}"
         summary = index.lines.text()  # for a reader; an import takes the lines
     return page | {"summary": summary, "last_timezone": account.record.get("zone"), "next": None}
@@ -106,6 +109,29 @@ def _with_parts(index: Index, stored: Message) -> dict[str, Any]:
     ]
     with_words = [part for part in parts if part["start"] != part["end"]]
     return {"content": with_gaps(stored.content, erased), "hidden_parts": with_words}
+
+
+def _pieces(index: Index, after: str) -> _Records:
+    """Return the next pieces of files, as yet without their bytes."""
+    last, _, number = after.partition(".")
+    files = sorted(index.messages.many(index.messages.files_from(last, _FILES_AT_ONCE)), key=lambda f: f.id)
+    return [
+        {"id": f"{file.id}.{place:02}", "size": length}
+        for file in files
+        for place, length in enumerate(keeping.piece_sizes(file))
+        if (file.id, f"{place:02}") > (last, number)
+    ]
+
+
+def _with_bytes(piece: dict[str, Any], memory: Memory, services: Services) -> _Records:
+    """Return the piece with its bytes, or nothing if they never arrived."""
+    file, _, number = piece["id"].partition(".")
+    data = keeping.piece_of(memory, file, int(number), services)
+    return [exported_piece(file, int(number), data)] if data else []
+
+
+def exported_piece(file: str, number: int, data: bytes) -> dict[str, Any]:
+    return {"id": f"{file}.{number:02}", "data": b64encode(data).decode()}
 
 
 def _facts(index: Index, after: str) -> _Records:
@@ -169,6 +195,7 @@ def _with_states(index: Index, items: Sequence[Message | Fact | Line | Title]) -
 _SECTIONS: dict[str, Callable[[Index, str], _Records]] = {
     "hides": _hides,
     "messages": _messages,
+    "files": _pieces,
     "titles": _titles,
     "facts": _facts,
     "lines": _lines,
@@ -219,7 +246,7 @@ def _fields_of(kind: Any) -> list[tuple[str, Any, bool]]:
 
 
 def _parse_field(kind: type, name: str, declared: Any, given: Fields) -> Any:
-    if get_origin(declared) is UnionType:  # with None, which is the default
+    if get_origin(declared) in (UnionType, Union):  # with None, which is the default
         [declared] = set(get_args(declared)) - {NoneType}
     if declared is str:
         return given.text(name, _MAX_BYTES.get((kind, name), _SHORT_BYTES), required=name == "text")

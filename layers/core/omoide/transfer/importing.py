@@ -9,8 +9,11 @@ from itertools import groupby, islice
 from typing import TypeVar
 
 from omoide.accounts.users import Account
+from omoide.base.errors import InvalidInputError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
 from omoide.base.text import batches, digest, one_line, size
+from omoide.files import keeping
+from omoide.files.transcribing import mark_unread, unread_places
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
@@ -19,11 +22,11 @@ from omoide.journal.format1 import with_duplicates_marked
 from omoide.journal.messages import FIRST_STAGE, Message, Stage, Title, message_id
 from omoide.journal.records import dumps
 from omoide.journal.summary import Line, identity, is_heading, wording
-from omoide.memory.commits import BATCH_BYTES, MESSAGE_BYTES, Decision, commit, publish
+from omoide.memory.commits import BATCH_BYTES, MESSAGE_BYTES, Decision, commit, current, publish
 from omoide.memory.saving import keep_up
 from omoide.memory.services import Services
 from omoide.transfer.admission import Admission
-from omoide.transfer.arrivals import Arrival, Body, parse_body
+from omoide.transfer.arrivals import Arrival, Body, Piece, parse_body
 from omoide.transfer.import_list import (
     IMPORT_ID,
     Import,
@@ -71,6 +74,9 @@ def import_records(
         if entry := commit(memory, partial(checked, decide), services):
             entries.append(entry)
             keep_up(memory, services)
+    for piece in body.pieces:
+        check()
+        _store_piece(piece, memory, services)
     if entries and body.format == 1:
         commit(memory, partial(_marking_duplicates, body.arrivals, import_id), services)
     counts = _counts(entries)
@@ -83,6 +89,22 @@ def import_records(
     if zone and not account.record.get("zone"):
         account.update(services, {"zone": zone.key})
     return counts["messages"] + counts["facts"]
+
+
+def _store_piece(piece: Piece, memory: Memory, services: Services) -> None:
+    """Store some of a file's bytes, unless its message was kept out. With the last, have the rest read."""
+    with current(memory, services) as index:
+        file = index.messages.get(piece.file)
+        is_unread = file and unread_places(index, file)
+    if not file:
+        return
+    sizes = keeping.piece_sizes(file)
+    if sizes[piece.number : piece.number + 1] != [len(piece.data)]:
+        raise InvalidInputError("A piece does not fit its file.", field="files", reason="bad_record")
+    keeping.keep(memory, file.id, {piece.number: piece.data}, services)
+    if is_unread and piece.number == len(sizes) - 1:
+        mark_unread(memory, file.id, services)
+        publish("FilesDue", memory, 0, services)
 
 
 def _decisions(body: Body, this: Import, now: datetime) -> Iterator[Decision]:

@@ -30,6 +30,7 @@ class Found:
     messages: int = 0
     facts: int = 0
     lines: int = 0  # of a summary
+    files: int = 0
     personas: list[Persona] = field(default_factory=list)  # of an omoide export, whose pages name theirs
     instructions: list[str] = field(default_factory=list)  # of such an export: a model would follow them
     first: datetime | None = None
@@ -40,7 +41,7 @@ class Found:
 
     @property
     def is_nothing(self) -> bool:
-        return not (self.messages or self.facts or self.lines or self.personas)
+        return not (self.messages or self.facts or self.lines or self.files or self.personas)
 
     def import_id(self, persona: str) -> str:
         """Return the same id for the same file, so that a repeat finishes an interrupted import."""
@@ -68,6 +69,7 @@ class Found:
             "messages": self.messages,
             "facts": self.facts,
             "lines": self.lines,
+            "files": self.files,
             "personas": [persona.title or persona.name for persona in self.personas],
             "instructions": self.instructions,
             "from": self.first.isoformat("T", "seconds") if self.first else None,
@@ -133,6 +135,8 @@ class ExportFile:
             self._ended.add(name)
         for arrival in parse_body(page, self._now).arrivals:
             match arrival.item:
+                case Message(role="file", media_type=media_type):
+                    self._found.files += bool(media_type)
                 case Message(conversation=conversation, at=at):
                     self._found.add_message(conversation, at)
                 case Fact() as fact:

@@ -10,20 +10,34 @@ from typing import Any
 
 from omoide.base.errors import TooLargeError
 from omoide.base.text import batches, size
-from omoide.journal.messages import MAX_MESSAGE_BYTES, PAUSE, conversation_id
+from omoide.files.attaching import Attachment
+from omoide.files.keeping import pieces_of
+from omoide.journal.entries import FORMAT
+from omoide.journal.messages import MAX_MESSAGE_BYTES, PAUSE, conversation_id, message_id
 from omoide.transfer.arrivals import MessageIds
-from omoide.transfer.exporting import MAX_RECORDS, MESSAGE_ID
+from omoide.transfer.exporting import MAX_RECORDS, MESSAGE_ID, as_exported, exported_piece
 from omoide.transfer.preview import ExportFile, Found
 from omoide.transfer.readers.archives import File, Progress, history_files
 from omoide.transfer.readers.assistants import MARKUP, without_markup
 from omoide.transfer.readers.file_kinds import read_file
-from omoide.transfer.readers.items import Exported, Item, Said, Saved, Skipped, Written, WrittenBy, refusal
+from omoide.transfer.readers.items import (
+    Document,
+    Exported,
+    Item,
+    Said,
+    Saved,
+    Skipped,
+    Written,
+    WrittenBy,
+    refusal,
+)
 from omoide.transfer.readers.times import TimeOptions, Times
 from omoide.transfer.saved_memories import SavedMemories
 
 Page = dict[str, Any]
 MAX_MESSAGES = 1_000_000
 _PAGE_BYTES = 700_000  # JSON can spell a byte with six, and Lambda takes 6 MB
+_RECORD_BYTES = _PAGE_BYTES // MAX_RECORDS  # so that no page has more than that many
 _PIECE = MAX_MESSAGE_BYTES // 4  # characters, of up to four bytes
 _HALF_EMOJI = re.compile("[\ud800-\udfff]")
 
@@ -31,8 +45,10 @@ _HALF_EMOJI = re.compile("[\ud800-\udfff]")
 class Reading:
     """One pass over a file or a folder. Nothing may be imported until `pages` has ended without an error."""
 
-    def __init__(self, name: str, files: Sequence[File], options: TimeOptions) -> None:
-        self._name, self._files, self._options = name, files, options
+    def __init__(
+        self, name: str, files: Sequence[File], options: TimeOptions, *, is_summary: bool = False
+    ) -> None:
+        self._name, self._files, self._options, self._is_summary = name, files, options, is_summary
         self.found, self.progress = Found(), Progress()
         self._ids, self._placing, self._saved = MessageIds(), Placing(), SavedMemories()
         self._waiting: list[Said] = []
@@ -45,7 +61,7 @@ class Reading:
             Times(self._options).undated("")  # a mistyped one is refused even if no message needs it
         with history_files(self._name, self._files) as files:
             for file in self.progress.through(files):
-                for item in read_file(file, self._options):
+                for item in read_file(file, self._options, is_summary=self._is_summary):
                     yield from self._take(item)
         self._export.check_is_whole()
         yield from self._page_of_messages()
@@ -76,11 +92,25 @@ class Reading:
                 self.found.lines += len(text.splitlines())
                 self.found.add_to_fingerprint(text)
                 yield {"summary": text}
+            case Document():
+                yield from self._pages_of_document(item)
             case Exported(_, values):
                 self.found.add_to_fingerprint(json.dumps(values))
                 yield from self._export.pages_of(item)
             case WrittenBy(source):
                 self.found.source = source
+
+    def _pages_of_document(self, document: Document) -> Iterator[Page]:
+        """Yield it as an export would have it: a file that came with no question."""
+        checked = Attachment.checked(document.name, lambda: document.data)
+        file = checked.as_message(message_id("document", checked.name, checked.sha256), self._options.now)
+        self.found.files += 1
+        self.found.add_to_fingerprint(file.id)
+        messages = (as_exported(each) | {"stage": "done"} for each in (file, *checked.text_messages(file)))
+        for some in batches(messages, lambda message: size(message["content"]) + _RECORD_BYTES, _PAGE_BYTES):
+            yield {"format": FORMAT, "messages": some}
+        for number, piece in pieces_of(document.data).items():
+            yield {"format": FORMAT, "files": [exported_piece(file.id, number, piece)]}
 
     def _page_of_messages(self) -> Iterator[Page]:
         messages = list(self._placing.placed(self._waiting))

@@ -73,7 +73,9 @@ def _read(upload: Upload, deadline: Deadline, services: Services) -> None:
     options = TimeOptions(services.now().astimezone(ZoneInfo(upload.zone)), upload.date, upload.date_order)
     with tempfile.TemporaryFile() as file:
         _download(upload, file, services)
-        reading = Reading(upload.name, [opened_file(upload.name, file)], options)
+        reading = Reading(
+            upload.name, [opened_file(upload.name, file)], options, is_summary=upload.is_summary
+        )
         for count, page in enumerate(_with_personas(reading)):
             if not deadline.left:
                 raise TooLargeError(_TOO_LONG, reason="too_large")

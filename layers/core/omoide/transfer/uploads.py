@@ -36,6 +36,7 @@ class Upload:
     zone: str
     date: str = ""
     date_order: DateOrder | None = None
+    is_summary: bool = False
     state: State = "uploading"
     touched: float = 0  # when it last changed
     attempts: int = 0  # at reading it
@@ -125,7 +126,7 @@ def begin(memory: Memory, given: Fields, zone: str, services: Services) -> Uploa
     upload = Upload(secrets.token_hex(8), memory.user, memory.persona, name, size, zone, date, order)
     if former := Upload.find(memory.user, services):
         discard(former, services)
-    upload = replace(upload, touched=services.now().timestamp())
+    upload = replace(upload, is_summary=given.flag("summary"), touched=services.now().timestamp())
     if not services.records.update(_GROUP, user_id(memory.user), asdict(upload), expect={"id": None}):
         raise ConflictError("Another upload has just begun.")
     return upload

@@ -9,10 +9,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, TextIO
 
-from omoide.base.errors import TooLargeError
+from omoide.base.errors import InvalidInputError, TooLargeError
+from omoide.files.contents import check_size, media_type_of, text_of
+from omoide.journal.messages import MAX_FILE_BYTES
 from omoide.transfer.readers.archives import File, takeout_html
 from omoide.transfer.readers.assistants import GEMINI
-from omoide.transfer.readers.items import Items, Said, WrittenBy, refusal
+from omoide.transfer.readers.items import Document, Items, Said, WrittenBy, refusal
 from omoide.transfer.readers.json_files import JsonFile, JsonRecords, stated_times
 from omoide.transfer.readers.lists import Heading, MessageList, find_heading, rows_of, stated_time
 from omoide.transfer.readers.plain_text import read_summary
@@ -20,6 +22,8 @@ from omoide.transfer.readers.times import TimeOptions, Times
 
 MAX_SUMMARY_BYTES = 10 * 2**20
 _START_CHARACTERS = 2**18  # Takeout's page starts with a long style sheet
+_SIGNATURE_BYTES = 1024
+_GIST_SUMMARY = re.compile(r"(?:chatgpt-assistant|omoide\..+)\.txt")
 _MOST_NULS = 3  # a text may have a few; a binary file is full of them
 _JSON_START = re.compile(r'\s*(?:```\w*\s+)?(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*\{|null|"[^"]*"\s*,|\]\s*$))')
 _MARKUP_START = re.compile(
@@ -29,10 +33,14 @@ _BINARY_START = (b"%PDF", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xff\x
 _UNREAD_SUFFIXES = (".xlsx", ".xls", ".docx", ".htm", ".html", ".xml", ".pdf", ".rtf")
 
 
-def read_file(file: File, options: TimeOptions) -> Items:
-    suffix = PurePosixPath(file.name).suffix.lower()
-    if file.start(8).startswith(_BINARY_START):
-        raise _unknown(file)
+def read_file(given: File, options: TimeOptions, *, is_summary: bool) -> Items:
+    """Read the history that a file holds. Any other text is a document, unless it `is_summary`."""
+    suffix = PurePosixPath(given.name).suffix.lower()
+    if media_type_of(given.start(_SIGNATURE_BYTES)) != "text/plain" and not is_summary:
+        return _read_document(given)
+    if given.start(8).startswith(_BINARY_START):
+        raise _unknown(given)
+    file = _in_unicode(given)
     with _as_text(file) as text:
         start = text.read(_START_CHARACTERS)
     if _MARKUP_START.match(start) and "outer-cell" in start and GEMINI.search(start):
@@ -47,11 +55,31 @@ def read_file(file: File, options: TimeOptions) -> Items:
         return _read_table(file, heading, options)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _read_json(file, options)
-    return _read_text(file, is_table=suffix in (".csv", ".tsv"))
+    if is_summary or _GIST_SUMMARY.fullmatch(PurePosixPath(file.name).name):
+        return _read_text(file, is_table=suffix in (".csv", ".tsv"))
+    return _read_document(given)
+
+
+def _read_document(file: File) -> Items:
+    check_size(file.name, file.size)
+    yield WrittenBy("document")
+    yield Document(file.name, file.start(file.size))
+
+
+def _in_unicode(file: File) -> File:
+    """Return the file in UTF-8, as it may be in a spreadsheet's encoding. JSON and long files are not."""
+    start = file.start(_SIGNATURE_BYTES)
+    if not 0 < file.size <= MAX_FILE_BYTES or start.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"{", b"[")):
+        return file
+    try:
+        data = text_of(file.name, file.start(file.size)).encode()
+    except InvalidInputError:
+        return file  # which is refused for what it is, further on
+    return File(file.name, len(data), lambda: io.BytesIO(data))
 
 
 def _unknown(file: File) -> Exception:
-    kinds = "a zip or its unpacked folder, JSON, JSON Lines, CSV or plain text"
+    kinds = "a zip or its unpacked folder, JSON, JSON Lines, CSV, text, a PDF or a picture"
     return refusal("unknown_file", f"omoide cannot import a file like {file.name}. Give {kinds}.")
 
 

@@ -10,7 +10,7 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.text import clip, one_line
 from omoide.journal.messages import Role
 
-Source = Literal["chatgpt", "claude", "gemini", "list", "csv", "text", "omoide"]
+Source = Literal["chatgpt", "claude", "gemini", "list", "csv", "text", "document", "omoide"]
 SkipReason = Literal[
     "do_not_remember",
     "unreadable",
@@ -74,6 +74,14 @@ class Written:
 
 
 @dataclass(frozen=True)
+class Document:
+    """A file that holds no history, and is kept as it is."""
+
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
 class WrittenBy:
     source: Source
 
@@ -86,7 +94,7 @@ class Exported:
     values: Any
 
 
-Item = Said | Saved | Skipped | Written | Exported | WrittenBy
+Item = Said | Saved | Skipped | Written | Document | Exported | WrittenBy
 Items = Iterator[Item]
 
 
