@@ -3,10 +3,12 @@ PYTHON := .venv/bin/python
 PINS := -c layers/core/requirements.txt -c constraints/dev.txt
 STACK_TOOLS := $(foreach tool,aws-sam-cli ministack awslambdaric,.tools/$(tool)/installed)
 SAM_PATH := PATH="$(CURDIR)/.tools/aws-sam-cli/bin:$$PATH"
+# Other people's programs get a network with loopback alone, which takes Linux.
+ON_LOOPBACK := unshare --net --map-root-user sh -c 'ip link set lo up && "$$@"' sh
 export SAM_CLI_TELEMETRY := 0
 
 .DELETE_ON_ERROR:
-.PHONY: chat test test-stack test-coding-tools tools deploy local bench
+.PHONY: chat test test-stack test-coding-tools test-open-webui tools deploy local bench
 
 chat: .venv/installed
 	@$(PYTHON) -m omoide_clients.embedded_install
@@ -23,10 +25,14 @@ test: .venv/installed-dev
 test-stack: tools
 	$(PYTHON) -m pytest tests/stack --override-ini addopts= $(ARGS)
 
-# Other people's programs get a network with loopback alone, which takes Linux.
 test-coding-tools: .venv/installed-dev
 	npm install --silent --prefix .tools/coding @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
-	unshare --net --map-root-user sh -c 'ip link set lo up && $(PYTHON) -m pytest tests/outside/test_coding*.py'
+	$(ON_LOOPBACK) $(PYTHON) -m pytest tests/outside/test_coding_tools_themselves.py
+
+test-open-webui: .venv/installed-dev
+	python=$$(scripts/find-python 11 12) && "$$python" -m venv .tools/open-webui
+	.tools/open-webui/bin/pip install --quiet torch==2.13.0 open-webui==0.12.4
+	$(ON_LOOPBACK) $(PYTHON) -m pytest tests/outside/test_open_webui.py
 
 tools: .venv/installed-dev $(STACK_TOOLS) .tools/checkov/installed
 

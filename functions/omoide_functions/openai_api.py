@@ -147,7 +147,9 @@ def app_request(request: Request) -> AppRequest:
         persona.name,
         Fields(request.headers).text("idempotency-key", MAX_NAME_BYTES),
         given.zone("timezone"),
-        record=given.flag("record", default=True) and not is_off_the_record,
+        record=given.flag("record", default=True)
+        and not is_off_the_record
+        and not _is_temporary_chat(request),
         conversation=given.text("conversation", MAX_NAME_BYTES),
         history=(),
         streamed=given.flag("stream"),
@@ -170,6 +172,11 @@ def _refuse_unsupported(given: Fields) -> None:
     if given.has("web_search_options"):  # even empty, it asks for a search
         problem = "is not supported: a persona looks things up by itself, where its provider can"
         raise given.error("web_search_options", problem, "unsupported")
+
+
+def _is_temporary_chat(request: Request) -> bool:
+    """Open WebUI tells one by its id, if it is set to forward that."""
+    return str(request.headers.get("x-openwebui-chat-id", "")).startswith(("temporary:", "local:"))
 
 
 def _model(given: Fields, account: Account) -> tuple[Persona, bool]:
