@@ -62,11 +62,15 @@ _WORDINGS = {
 }
 
 
-def write_shortcuts(siri: Path, share: Path, url: str, language: Literal["en", "ja"], persona: str) -> bool:
-    """Write both for the API at `url`, and return whether they are signed, as an iPhone demands."""
+def write_shortcut(path: Path, url: str, language: Literal["en", "ja"], persona: str) -> bool:
+    """Write Siri's for the API at `url`, and return whether it is signed, as an iPhone demands."""
     wording = _WORDINGS[language]
-    is_signed = _write(siri, _workflow(_conversation(url, wording, persona), wording))
-    return _write(share, _workflow(_sharing(url, wording, persona), wording) | _IN_SHARE_SHEET) and is_signed
+    return _write(path, _workflow(_conversation(url, wording, persona), wording))
+
+
+def write_share_shortcut(path: Path, url: str, language: Literal["en", "ja"], persona: str) -> bool:
+    wording = _WORDINGS[language]
+    return _write(path, _workflow(_sharing(url, wording, persona), wording) | _IN_SHARE_SHEET)
 
 
 def _write(path: Path, workflow: dict[str, Any]) -> bool:

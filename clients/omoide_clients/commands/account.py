@@ -88,7 +88,7 @@ def usage(omoide: Connection, options: Namespace) -> None:
 
 
 def shortcut(omoide: Connection, options: Namespace) -> None:
-    from omoide_clients.shortcut import write_shortcuts
+    from omoide_clients.shortcut import write_share_shortcut, write_shortcut
 
     if not omoide.url:
         raise SettingsError("A phone cannot reach this machine's data. Set OMOIDE_URL to your deployment.")
@@ -96,7 +96,8 @@ def shortcut(omoide: Connection, options: Namespace) -> None:
         omoide.call("GET", "/history", limit=1)  # which refuses a persona that does not exist
     siri = Path(options.file)
     share = siri.with_stem(f"{siri.stem}-share")
-    signed = write_shortcuts(siri, share, omoide.url, options.language, omoide.persona)
+    signed = write_shortcut(siri, omoide.url, options.language, omoide.persona)
+    signed &= write_share_shortcut(share, omoide.url, options.language, omoide.persona)
     say(options.file)
     tell(f"Also wrote {share}, which sends a photo or a PDF from the share sheet.")
     if not signed:
