@@ -59,8 +59,9 @@ def _as_code(values: bytes) -> bytes:
 
 def centre_of(codes: Sequence[bytes]) -> bytes:
     """Return their mean. Some models point all vectors nearly one way: what counts is how one differs."""
-    dimensions = zip(*(array("b", code) for code in codes), strict=True)
-    return array("b", [round(sum(values) / len(codes)) for values in dimensions]).tobytes()
+    values = array("b", b"".join(codes))
+    means = [round(sum(values[n::DIMENSIONS]) / len(codes)) for n in range(DIMENSIONS if codes else 0)]
+    return array("b", means).tobytes()
 
 
 def bits_of(code: bytes, centre: bytes) -> bytes:

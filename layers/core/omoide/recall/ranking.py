@@ -1,7 +1,7 @@
 """Which passages to quote for a question, best first. docs/recall.md tells how."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import TypeVar
 
@@ -133,9 +133,8 @@ def _shares_by_meaning(
     candidates.add(number + step for number in best for step in (-1, 1, 2))
     shares = dict(own)
     for number in best:
-        for neighbour, share in _shares(traits[number], traits):
-            if neighbour != number:
-                shares[neighbour] = max(shares.get(neighbour, 0), own[number] * share * _NEIGHBOUR_IN_MEANING)
+        for neighbour, share in _neighbours(traits[number], traits):
+            shares[neighbour] = max(shares.get(neighbour, 0), own[number] * share * _NEIGHBOUR_IN_MEANING)
     if query.is_personal:
         return shares
     return {n: share * (1 if traits[n].by_person else _OTHERS_IF_IMPERSONAL) for n, share in shares.items()}
@@ -218,15 +217,15 @@ def _relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> 
 
     A term counts once, where it is nearest, so that several terms close together beat one that is repeated.
     """
-    nearby: dict[int, Terms] = defaultdict(dict)
+    nearby = {number: dict(found) for number, found in terms.items()}
     that_day: dict[tuple[str, float], Terms] = defaultdict(dict)
     for number, found in terms.items():
-        passage = candidates[number]
+        passage, pairs = candidates[number], found.items()
         that_day[_day_of(passage)].update(found)
-        for neighbour, share in _shares(passage, candidates):
-            reached = nearby[neighbour]
-            for term, worth in found.items():
-                if share * worth > reached.get(term, 0):
+        for neighbour, share in _neighbours(passage, candidates):
+            reached = nearby.setdefault(neighbour, {})
+            for term, worth in pairs:
+                if term not in reached or share * worth > reached[term]:
                     reached[term] = share * worth
     of_day = {day: _SAME_DAY_SHARE * sum(found.values()) for day, found in that_day.items()}
     return {
@@ -235,21 +234,21 @@ def _relevance(candidates: Mapping[int, Traits], terms: Mapping[int, Terms]) -> 
     }
 
 
-def _shares(passage: Traits, candidates: Mapping[int, Traits]) -> Iterator[tuple[int, float]]:
-    """Yield the passage and its neighbours, each with the share that it gets of the passage's terms."""
-    place = passage.number
-    yield place, 1
+def _neighbours(passage: Traits, candidates: Mapping[int, Traits]) -> list[tuple[int, float]]:
+    """Return the passage's neighbours, each with the share that it gets of the passage's terms."""
+    place, conversation, time, found = passage.number, passage.conversation, passage.time, []
     for steps, share in ((_AFTER, _FORWARDS), (_BEFORE, _BACKWARDS)):
         for step in steps:
             neighbour = candidates.get(place + step)
-            if neighbour is None or neighbour.conversation != passage.conversation:
+            if neighbour is None or neighbour.conversation != conversation:
                 continue
-            if abs(neighbour.time - passage.time) > _PAUSE_SECONDS:
+            if abs(neighbour.time - time) > _PAUSE_SECONDS:
                 break
-            yield neighbour.number, share
+            found.append((place + step, share))
             share *= 0.5 ** (neighbour.size / _HALVING_BYTES)
             if share < _LEAST_SHARE:
                 break
+    return found
 
 
 def _day_of(passage: Traits) -> tuple[str, float]:
