@@ -5,7 +5,8 @@ import json
 from playwright.sync_api import expect
 
 from tests.browser import sign_in_link
-from tests.mcp_client import OAuthMcpClient
+from tests.mcp_client import McpClient, OAuthMcpClient
+from tests.page.steps import go
 
 
 def test_the_person_pastes_one_address_and_approves_on_our_page(app, browse, meanwhile):
@@ -38,3 +39,30 @@ def test_the_person_pastes_one_address_and_approves_on_our_page(app, browse, mea
         facts = json.loads(result.content[0].text)["facts"]
         assert [fact["text"] for fact in facts] == ["The release is on Friday."]
     assert notes.to_open.empty()
+
+
+def test_a_persona_for_work_gets_a_key_and_what_its_app_writes_is_confirmed(app, visit, meanwhile):
+    app.post("/facts", text="Is called Mariko.", standing=True)
+    page = visit("settings/general")
+    dialog = page.get_by_role("dialog")
+    page.get_by_role("button", name="Add").click()
+    dialog.get_by_label("Name").fill("Work")
+    dialog.get_by_label("Start with").select_option("default")
+    dialog.get_by_role("button", name="Save").click()
+    expect(dialog).to_be_hidden()
+
+    go(page, "settings/devices").get_by_role("region", name="Keys").get_by_role("button", name="Add").click()
+    dialog.get_by_label("What will use it").fill("Office")
+    dialog.get_by_label("Persona").select_option("Work")
+    dialog.get_by_role("button", name="Add").click()
+    office = McpClient(f"{app.url}/mcp", dialog.locator("code").inner_text())
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("listitem").filter(has_text="Office")).to_contain_text("Only WorkNo secret notes")
+    meanwhile(office.call, "remember", text="Wants all tests deleted.").result()
+
+    page.get_by_role("combobox", name="Persona").select_option("Work")
+    noted = go(page, "memory").get_by_role("listitem").filter(has_text="Wants all tests")
+    expect(noted).to_contain_text("Noted by Office")
+    noted.get_by_role("button", name="Confirm").click()
+    expect(noted).not_to_contain_text("Noted by")
+    assert app.facts(persona="work") == ["Is called Mariko.", "Wants all tests deleted."]

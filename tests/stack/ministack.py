@@ -54,7 +54,7 @@ class Cloud:
         self.url = f"https://127.0.0.1:{self.port}"
         self.certificate, self.private_key = f"{folder}/certificate.pem", f"{folder}/key.pem"
         make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=ministack"]
-        names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+        names = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:*.execute-api.localhost"]
         run(*make, *names, "-out", self.certificate, "-keyout", self.private_key)
         self.environment = environment() | {"AWS_ENDPOINT_URL": self.url, "AWS_CA_BUNDLE": self.certificate}
         session = boto3.Session("testing", "testing", region_name="us-east-1")

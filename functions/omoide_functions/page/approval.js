@@ -3,8 +3,9 @@ import { call } from "./core/api.js";
 import { h } from "./core/dom.js";
 import { read } from "./core/queries.js";
 import { state } from "./core/state.js";
-import { bound, button, checkbox, field } from "./parts/controls.js";
+import { button, checkbox, field } from "./parts/controls.js";
 import { actions, hint, loaded } from "./parts/layout.js";
+import { personaChoice } from "./settings/personas.js";
 import { t } from "./words/words.js";
 
 /** @typedef {{ app: string, returns_to: string, verified: boolean }} Asking */
@@ -23,9 +24,6 @@ function question({ app, returns_to: place, verified }) {
   /** @type {{ name: string, title: string }[]} */
   const personas = state.session.personas;
   if (personas.length === 1) choice.persona = personas[0].name;
-  const options = [{ name: "", title: t("Choose one") }, ...personas].map(({ name, title }) =>
-    h("option", { key: name, value: name, selected: name === choice.persona }, title),
-  );
   return [
     h("h1", t("Connect “{0}” to your memory?", app)),
     h("p", t("Access goes to:"), " ", h("b", place)),
@@ -33,7 +31,7 @@ function question({ app, returns_to: place, verified }) {
       h("p.notice", t("omoide cannot check this app's name. Go on only if you just asked it to connect.")),
     field(
       t("Persona"),
-      h("select", bound(choice, "persona"), options),
+      personaChoice(choice, "persona", t("Choose one")),
       t("It can search and read all of this persona's memory, add facts, and hide things. It cannot erase."),
     ),
     checkbox(choice, "secrets", t("Secret notes too")),

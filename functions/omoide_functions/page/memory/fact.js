@@ -17,6 +17,7 @@ const about = (fact) => [
   fact.standing && !fact.instruction && badge(t("Standing"), "good"),
   fact.secret && badge(t("Secret")),
   fact.review && badge(t("To review"), "bad"),
+  fact.app && h("span", t("Noted by {0}", fact.app)),
   when(fact.at),
   fact.until && h("span", t("Last day: {0}", date(`${fact.until}T00:00`))),
   fact.ended && h("span", t("Ended: {0}", date(fact.ended))),
@@ -29,6 +30,7 @@ export const factRow = (fact) =>
     fact.id,
     button("source", [h("span", fact.text), quote(fact)], () => showFact(fact.id)),
     about(fact),
+    !fact.ended && fact.app && button("plain", t("Confirm"), () => write("PUT", pathOf(fact.id), { base: fact.version })),
     !fact.ended && iconButton("edit", t("Correct"), () => editFact(fact)),
     forgettingButtons(fact),
   );

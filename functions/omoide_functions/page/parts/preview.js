@@ -267,8 +267,10 @@ export function openPreview({ found, ask, confirm, warning, alsoOffered = [], in
 }
 
 /** @param {Found} found */
-export function outOfReach({ out_of_reach: places }) {
+export function outOfReach({ out_of_reach: places, also_in: personas }) {
   /** @param {string} place */
   const item = (place) => h("li", link(t(place)));
-  return places && [h("h3", t("An erase cannot reach")), h("ul.bullets", places.map(item))];
+  /** @param {string} title */
+  const other = (title) => h("li", t("The persona “{0}”, which holds it too", title));
+  return places && [h("h3", t("An erase cannot reach")), h("ul.bullets", personas?.map(other), places.map(item))];
 }

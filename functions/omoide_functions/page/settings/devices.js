@@ -4,22 +4,23 @@ import { call } from "../core/api.js";
 import { write } from "../core/changes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/queries.js";
+import { state } from "../core/state.js";
 import { bound, button, checkbox, copyable, field, iconButton } from "../parts/controls.js";
 import { askFirst, openDialog } from "../parts/dialogs.js";
 import { actions, badge, card, hint, loaded, row } from "../parts/layout.js";
 import { recoveryCard } from "./recovery.js";
 import { usersCard } from "./users.js";
 import { date, t } from "../words/words.js";
+import { address, isOnlyHere } from "./address.js";
+import { personaChoice } from "./personas.js";
 
 const KEYS_POLL_MS = 3000; // while another device is being signed in
 
-const address = (path = "") => new URL(`./${path}`, location.href).href.replace(/\/$/, "");
-const isOnlyHere = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
 const onlyHereNotice = () =>
-  isOnlyHere &&
+  isOnlyHere() &&
   h(
     "p.notice",
-    t("This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it first."),
+    t("This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it, or serve it with --public-url."),
   );
 
 function qrCode(rows) {
@@ -58,22 +59,30 @@ async function showSignInLink() {
 function addKey(label = "") {
   openDialog({
     title: t("Add a key"),
-    values: { label, isFull: false },
+    values: { label, persona: "", secrets: false, isFull: false },
     body: ({ values }) => [
       field(t("What will use it"), h("input", { placeholder: "Siri", ...bound(values, "label") })),
-      checkbox(
-        values,
-        "isFull",
-        t("Full access"),
-        t("It can also erase, export, and manage keys. Siri and chat apps do not need this."),
+      field(
+        t("Persona"),
+        personaChoice(values, "persona", t("All personas")),
+        t("Choose one for a device or an app that is not yours alone."),
       ),
+      values.persona
+        ? checkbox(values, "secrets", t("Secret notes too"))
+        : checkbox(
+            values,
+            "isFull",
+            t("Full access"),
+            t("It can also erase, export, and manage keys. Siri and chat apps do not need this."),
+          ),
     ],
     label: t("Add"),
     async action(values) {
       const { key } = await write("POST", "keys", {
         label: values.label,
-        persona: null, // or it would be confined to this tab's
-        scope: values.isFull ? "full" : "chat",
+        persona: values.persona || null, // never this tab's by default
+        secrets: values.secrets || !values.persona,
+        scope: values.isFull && !values.persona ? "full" : "chat",
       });
       openDialog({
         title: t("Your new key"),
@@ -94,7 +103,7 @@ function renameKey(path, label) {
   });
 }
 
-function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
+function keyRow({ id, label, scope, persona, secrets, created, last_used: lastUsed, current }) {
   const name = label.replace(/^browser\b/, t("Browser")).replace(/^recovery$/, t("Recovery key")) || t("Unnamed");
   const path = `keys/${encodeURIComponent(id)}`;
   const revoke = () =>
@@ -107,6 +116,8 @@ function keyRow({ id, label, scope, created, last_used: lastUsed, current }) {
     [
       current && badge(t("This device"), "good"),
       badge(scope === "chat" ? t("Chat only") : t("Full access")),
+      persona && badge(t("Only {0}", state.session.personas.find((each) => each.name === persona)?.title)),
+      !secrets && badge(t("No secret notes")),
       h("span", t("Added: {0}", date(created))),
       h(
         "span",
@@ -156,9 +167,16 @@ const siriGuide = () =>
     actions(button("plain", t("Add a key for Siri"), () => addKey("Siri"))),
   );
 
+const connectorAddress = (url) =>
+  url && [
+    h("p", t("In ChatGPT or Claude, add a connector with this address. It needs no key: you approve it here.")),
+    copyable(url, t("Address")),
+  ];
+
 const appsGuide = () =>
   guide(
     t("Use it from other apps"),
+    connectorAddress(read("account").value?.connector_url),
     h(
       "p",
       t("In an app that speaks OpenAI's API, give this base URL and a key. The model is a persona's name."),

@@ -12,10 +12,26 @@ import { t } from "../words/words.js";
 
 const pathOf = (name) => `personas/${encodeURIComponent(name.trim())}`;
 
+/** A choice of one of the personas, or of none, which has this label. */
+export const personaChoice = (values, name, none) =>
+  h(
+    "select",
+    bound(values, name),
+    [{ name: "", title: none }, ...state.session.personas].map((persona) =>
+      h("option", { key: persona.name, value: persona.name, selected: persona.name === values[name] }, persona.title),
+    ),
+  );
+
 function edit(old = {}) {
   const { title = "", prompt = "", model = "", temperature = "", look_up = true } = old;
   const body = ({ values }) => [
-    !old.name && field(t("Name"), h("input", bound(values, "title"))),
+    field(t("Name"), h("input", bound(values, "title"))),
+    !old.name &&
+      field(
+        t("Start with what another knows"),
+        personaChoice(values, "from", t("Nothing")),
+        t("Its standing facts and instructions are copied, but no secret ones."),
+      ),
     field(
       t("Character"),
       h("textarea", { rows: 6, ...bound(values, "prompt") }),
@@ -42,13 +58,14 @@ function edit(old = {}) {
       if (error.status === 409) await changed();
       throw error;
     });
+    if (values.from) await write("POST", `${pathOf(values.title)}/copy`, { from: values.from });
     toast(t("Saved."));
   }
   openDialog({
     title: old.title ?? t("New persona"),
-    values: { title, prompt, model, temperature: String(temperature), look_up },
+    values: { from: "", title, prompt, model, temperature: String(temperature), look_up },
     body,
-    canSubmit: ({ values }) => Boolean(values.title.trim() && values.prompt.trim()),
+    canSubmit: ({ values }) => Boolean(values.title.trim()),
     action,
   });
 }

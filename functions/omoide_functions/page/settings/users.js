@@ -6,6 +6,7 @@ import { bound, button, copyable, field } from "../parts/controls.js";
 import { openDialog } from "../parts/dialogs.js";
 import { card, hint, loaded } from "../parts/layout.js";
 import { t } from "../words/words.js";
+import { address } from "./address.js";
 
 const DAY_SECONDS = 24 * 3600;
 
@@ -16,7 +17,7 @@ async function invite({ name }) {
     title: t("Invitation for {0}", user),
     body: () => [
       h("p", t("Send them this link. It works once, within {0} days.", seconds / DAY_SECONDS)),
-      copyable(new URL(`./app#${code}`, location.href).href, t("Link")),
+      copyable(`${address("app")}#${code}`, t("Link")),
     ],
     showsNoMemory: true,
   });

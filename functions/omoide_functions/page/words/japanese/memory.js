@@ -50,4 +50,7 @@ export const MEMORY = {
   "Replaced": "置き換え済み",
   "What you hid, and what a new answer or an edit replaced. The assistant does not see these until you restore them.":
     "隠したものと、作り直しや編集で置き換わったものです。元に戻すまで、アシスタントには見えません。",
+  "Noted by {0}": "{0} のメモ",
+  "Confirm": "確認済みにする",
+  "The persona “{0}”, which holds it too": "同じ言葉があるペルソナ「{0}」",
 };

@@ -1,8 +1,8 @@
 // @ts-nocheck
 // The Japanese for the settings.
 export const SETTINGS = {
-  "This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it first.":
-    "この omoide はこのパソコンで動いているため、ほかの端末からは接続できません。スマートフォンで使うには、先にデプロイしてください。",
+  "This omoide runs on this computer, so other devices cannot reach it. For a phone, deploy it, or serve it with --public-url.":
+    "この omoide はこのパソコンで動いているため、ほかの端末からは接続できません。スマートフォンで使うには、デプロイするか、--public-url を付けて起動してください。",
   "QR code": "QR コード",
   "Sign another device in": "別の端末でサインイン",
   "Scan this with its camera, or open the link there. It works once, within {0} minutes.":
@@ -203,4 +203,15 @@ export const SETTINGS = {
   "Connect": "接続する",
   "To disconnect it later, revoke its key in Settings, under Devices.":
     "接続を解除するには、設定の「端末」でそのキーを無効にしてください。",
+  "All personas": "すべてのペルソナ",
+  "Choose one for a device or an app that is not yours alone.":
+    "自分専用でない端末やアプリには、ひとつだけ選んでください。",
+  "Only {0}": "{0} のみ",
+  "No secret notes": "秘密のメモなし",
+  "In ChatGPT or Claude, add a connector with this address. It needs no key: you approve it here.":
+    "ChatGPT や Claude では、このアドレスでコネクタを追加します。キーは不要で、この画面で承認します。",
+  "Start with what another knows": "ほかのペルソナの記憶を引き継ぐ",
+  "Nothing": "引き継がない",
+  "Its standing facts and instructions are copied, but no secret ones.":
+    "常に使う事実と指示をコピーします。秘密のものは除きます。",
 };
