@@ -506,3 +506,16 @@ def test_what_a_search_listed_takes_nothing_by_its_other_words(app, talk, forget
     forget(ids=[id], found=True)
 
     assert answers(app) == ["Patch the Varnok server."]
+
+
+def test_an_answer_repeats_only_the_named_messages_that_came_before_it(app, forget):
+    turns = [("user", "I keep bees."), ("assistant", "Noted."), ("user", "A gift idea?")]
+    turns += [("assistant", "Honey from your bees. Or a kayak."), ("user", "I sold my kayak.")]
+    said = [
+        {"role": role, "content": text, "at": f"2024-01-01T00:0{n}Z"} for n, (role, text) in enumerate(turns)
+    ]
+    app.post("/import", messages=said)
+
+    forget(ids=[message["id"] for message in app.history()[::4]])
+
+    assert answers(app) == ["[…] Or a kayak."]

@@ -12,7 +12,7 @@ from omoide.base.text import BYTES_PER_TOKEN, clip, size
 from omoide.chat.conversations import first_words
 from omoide.chat.links import words_in
 from omoide.chat.question import GivenTurn, Question
-from omoide.index.heads import Head
+from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
@@ -179,17 +179,17 @@ class Prompter:
     def _stored_talk(self, index: Index, without: Collection[str]) -> _Talk:
         """Read the conversation and the last messages elsewhere, in one batch."""
         asked = self.asked
-        heads = _in_exchanges(index.messages.latest_turns(asked.conversation, _MOST_TURNS))
-        ids = [head.id for head in heads]
+        headers = _in_exchanges(index.messages.latest_turns(asked.conversation, _MOST_TURNS))
+        ids = [header.id for header in headers]
         end = ids.index(asked.id) if asked.id in ids else len(ids)
-        heads = [head for head in heads[:end] if head.id not in without]
-        first = self.budget.first_turn([(head.role, head.size) for head in heads])
-        kept = [head.id for head in heads[first:]]
-        if heads and not kept:  # not even its last exchange fits whole, so that is shown shortened
-            latest = heads[-MESSAGES_ELSEWHERE:]
+        headers = [header for header in headers[:end] if header.id not in without]
+        first = self.budget.first_turn([(header.role, header.size) for header in headers])
+        kept = [header.id for header in headers[first:]]
+        if headers and not kept:  # not even its last exchange fits whole, so that is shown shortened
+            latest = headers[-MESSAGES_ELSEWHERE:]
         else:
             latest = index.messages.latest_elsewhere(asked.conversation, MESSAGES_ELSEWHERE)
-        others = [head.id for head in latest if head.id not in without]
+        others = [header.id for header in latest if header.id not in without]
         read = {message.id: message for message in index.messages.many([*kept, *others])}
         elsewhere = [read[id] for id in others if id in read]
         earlier = [read[id] for id in kept if id in read]
@@ -207,7 +207,8 @@ class Prompter:
         ]
         continued = self._keys_last_exchanges(index) if self.question.app and not history else set()
         latest = {
-            head.id for head in index.messages.latest_elsewhere(self.asked.conversation, MESSAGES_ELSEWHERE)
+            header.id
+            for header in index.messages.latest_elsewhere(self.asked.conversation, MESSAGES_ELSEWHERE)
         }
         elsewhere = index.messages.many((latest | continued).difference(without, (each.id for each in kept)))
         return _Talk(earlier, [each.turn for each in kept], elsewhere, first > 0, continued)
@@ -216,8 +217,8 @@ class Prompter:
         """Return the ids of what this key said lately, since a script sends only its newest message."""
         since = (self.asked.at - PAUSE).timestamp()
         latest = index.messages.latest_questions(self.asked.key, MESSAGES_ELSEWHERE // 2 + 1)
-        questions = [head.id for head in latest if head.time >= since and head.id != self.asked.id]
-        replies = [head.id for head in index.messages.replies_to(questions, since)]
+        questions = [header.id for header in latest if header.time >= since and header.id != self.asked.id]
+        replies = [header.id for header in index.messages.replies_to(questions, since)]
         return index.visible(questions + replies) - index.hides.refused(questions)
 
     def _circumstances(self, talk: _Talk, index: Index) -> str:
@@ -280,10 +281,10 @@ def _first_that_fits(turns: Sequence[tuple[str, int]], room: int, step: int) -> 
     return next((n for n in fitting if offsets[n] >= boundary), fitting[-1] if fitting else len(turns))
 
 
-def _in_exchanges(heads: Sequence[Head]) -> list[Head]:
+def _in_exchanges(headers: Sequence[Header]) -> list[Header]:
     """Return the turns with each answer after its own question, even if another was asked meanwhile."""
-    places = {head.id: place for place, head in enumerate(heads)}
-    return sorted(heads, key=lambda head: places.get(head.reply_to, places[head.id]))
+    places = {header.id: place for place, header in enumerate(headers)}
+    return sorted(headers, key=lambda header: places.get(header.reply_to, places[header.id]))
 
 
 def _times_said(turns: Sequence[Message], zone: tzinfo | None, room: int) -> str:

@@ -123,20 +123,24 @@ def undone_requests(index: Index, going: Collection[str]) -> set[str]:
     }
 
 
-def answers_after(
+def answers_shown(
     index: Index, messages: Set[str], facts: Collection[Fact], lines: Collection[Line]
-) -> list[Header]:
-    """Return the answers that were shown any of these, or that followed one in its conversation."""
-    headers = index.messages.headers(messages)
-    typed = [
-        typed_line_id(header.id) for header in headers if header.origin == "note"
-    ]  # even if deleted since
-    notes = [*ids_of(facts), *ids_of(lines), *(id for line in lines for id in line.earlier), *typed]
-    found = index.messages.headers(index.messages.answers_shown([*messages, *notes]))
-    firsts = {header.conversation: header for header in reversed(headers) if header.conversation}
-    for conversation, first in firsts.items():
-        found += [turn for turn in index.messages.in_conversation(conversation) if turn.order > first.order]
-    return [header for header in dict.fromkeys(found) if header.role == "assistant"]
+) -> set[str]:
+    """Return the answers that were shown any of these, or a line that one of them used to be."""
+    typed = (each.id for each in index.messages.headers(messages) if each.origin == "note")
+    former_lines = [*(id for line in lines for id in line.earlier), *map(typed_line_id, typed)]
+    return index.messages.answers_shown([*messages, *ids_of(facts), *ids_of(lines), *former_lines])
+
+
+def answers_following(index: Index, messages: Set[str]) -> set[str]:
+    """Return the answers that came after one of these in its conversation."""
+    firsts = {each.conversation: each for each in reversed(index.messages.headers(messages))}
+    return {
+        turn.id
+        for conversation, first in firsts.items()
+        for turn in (index.messages.in_conversation(conversation) if conversation else ())
+        if turn.order > first.order and turn.role == "assistant"
+    }
 
 
 def _conversations(index: Index, messages: Iterable[str]) -> set[str]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
+from omoide.index.headers import Header
 from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.messages import Message
@@ -68,13 +69,29 @@ class Repeats:
     def is_in(self, text: str, besides: Set[Terms] = frozenset()) -> bool:
         return not self.words.isdisjoint(words_of(text) - besides)
 
-    def parts_of(self, message: Message, question: str = "") -> Iterator[Part]:
-        """Yield each run of sentences that repeat a word. One in its own `question` comes from there."""
-        text, asked = message.content, words_of(question)
-        for repeats, run in groupby(sentences(text), lambda at: self.is_in(text[at[0] : at[1]], asked)):
+    def parts_of(self, message: Message, besides: Set[Terms]) -> Iterator[Part]:
+        """Yield each run of sentences that repeat a word, `besides` those that it has from elsewhere."""
+        text = message.content
+        for repeats, run in groupby(sentences(text), lambda at: self.is_in(text[at[0] : at[1]], besides)):
             if repeats:
                 together = list(run)
                 yield Part.of(message.id, text, together[0][0], together[-1][1])
+
+
+class FirstUses:
+    """Where in each conversation the words of some messages were first said."""
+
+    def __init__(self, index: Index, messages: Collection[str], wanted: Set[Terms]) -> None:
+        self._orders: dict[Terms, dict[str, tuple[float, int]]] = {}
+        headers = {header.id: header for header in index.messages.headers(messages)}
+        for message in index.messages.as_stored(messages):
+            for word in words_of(message.content) & wanted:
+                self._orders.setdefault(word, {}).setdefault(message.conversation, headers[message.id].order)
+
+    def not_before(self, turn: Header, words: Set[Terms]) -> set[Terms]:
+        """Return those of the words that were said, but only elsewhere or after that turn."""
+        said = (word for word in words if word in self._orders)
+        return {word for word in said if self._orders[word].get(turn.conversation, turn.order) >= turn.order}
 
 
 def most_uses_of_a_rare_word(index: Index) -> int:

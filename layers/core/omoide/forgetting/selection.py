@@ -11,7 +11,7 @@ from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.forgetting import links
 from omoide.forgetting.links import ids_of, parts_quoted
-from omoide.forgetting.repeats import Repeats, words_in_all, words_of
+from omoide.forgetting.repeats import FirstUses, Repeats, words_in_all, words_of
 from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
@@ -430,18 +430,23 @@ class _Selector:
         """Take the sentences that repeat a rare word, in the answers that were shown it or followed it."""
         index = self._index
         said, facts = self._messages.union(self._parts, wordings), [*self._facts.values(), *corrected]
-        after = links.answers_after(index, said, facts, self._lines.values())
-        linked = [header for header in after if header.id not in self._messages]
+        shown = links.answers_shown(index, said, facts, self._lines.values())
+        linked = index.messages.headers((shown | links.answers_following(index, said)) - self._messages)
         repeats = Repeats(index, texts, said | ids_of(linked), self._staying_beside())
         # The index does not find an answer by its hidden parts.
         holding = index.occurrences.answers_holding(repeats.words, linked)
         answers = index.messages.as_stored({*holding, *index.hides.hidden_parts(ids_of(linked)), *wordings})
         asked = {answer.reply_to for answer in answers} - said
         questions = {each.id: each.content for each in index.messages.many(index.visible(asked))}
+        first_uses = FirstUses(index, said, repeats.words)
+        followers = {header.id: header for header in linked if header.id not in shown}
         touched = set()
         for answer in answers:
-            repeating = repeats.parts_of(answer, questions.get(answer.reply_to, ""))
-            if self._take_parts(answer, repeating, "repeats"):
+            # It cannot repeat a word that its own question gave it, or one that it never saw.
+            besides = words_of(questions.get(answer.reply_to, ""))
+            if answer.id in followers:
+                besides |= first_uses.not_before(followers[answer.id], words_of(answer.content))
+            if self._take_parts(answer, repeats.parts_of(answer, besides), "repeats"):
                 touched |= {answer.id, answer.reply_to}
         by_model = (line for line in index.lines.everything() if line.author == "model")
         may_tell = (line for line in by_model if line.untraced or not touched.isdisjoint(line.sources))
