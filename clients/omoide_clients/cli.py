@@ -91,6 +91,9 @@ def _add_talk(add: _Add) -> None:
     rename.add_argument("title")
     serve = add("serve", "serve the API and the web page on this machine", "talk", persona=False)
     serve.add_argument("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s")
+    serve.add_argument(
+        "--public-url", metavar="URL", help="the address of a tunnel to that port; turns OAuth on"
+    )
 
 
 def _add_reading(add: _Add) -> None:
@@ -173,14 +176,18 @@ def _add_account(add: _Add) -> None:
     users = _commands(add("users", "list or erase users", "account", False), "account", "users_")
     _confirmed(users("erase", "erase a user's memories, gist and keys", persona=False)).add_argument("name")
     personas = _commands(
-        add("personas", "list, set or erase personas", "account", False), "account", "personas_"
+        add("personas", "list, set, rename or erase personas", "account", False), "account", "personas_"
     )
     _confirmed(personas("erase", "erase a persona and its memory", persona=False)).add_argument("name")
+    rename = personas("rename", "give a persona another name", persona=False)
+    rename.add_argument("name")
+    rename.add_argument("new_name")
     persona = personas("set", "create or change a persona", persona=False)
     persona.add_argument("name")
     persona.add_argument(
-        "prompt", nargs="?", help="without it, the example of that name: companion, tutor, mascot"
+        "prompt", nargs="?", help="default: omoide's own, or that of companion, tutor or mascot"
     )
+    persona.add_argument("--copy-from", metavar="PERSONA", help="copy its standing facts and instructions")
     for option in ("model", "temperature", "top-p", "max-tokens", "presence-penalty", "frequency-penalty"):
         persona.add_argument(f"--{option}")
     persona.add_argument(
@@ -196,6 +203,12 @@ def _add_account(add: _Add) -> None:
 def _add_connecting(add: _Add) -> None:
     keys = _commands(add("keys", "list, add or revoke keys", "account", False), "account", "keys_")
     new, revoke = keys("add", "print a new key", persona=False), keys("revoke", "revoke a key", persona=False)
+    new.add_argument("-p", "--persona", default=argparse.SUPPRESS, help="confine it to this one, for chat")
+    new.add_argument(
+        "--secrets",
+        action=argparse.BooleanOptionalAction,
+        help="whether it sees secret notes; default: unless confined",
+    )
     new.add_argument("--label", help="such as the device's name")
     new.add_argument(
         "--scope",

@@ -27,6 +27,7 @@ from omoide_clients.server import gateway_event
 _EMBEDDED = {"OMOIDE_PROVIDER": "embedded", "OMOIDE_PROMPT_TOKENS": "1000", "OMOIDE_TIMEOUT": "300"}
 _REMOTE_SECONDS = (10, 330)
 _SAFE_URL = re.compile(r"https://|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/", re.IGNORECASE)
+_ORIGIN = re.compile(r"https?://[a-z0-9.-]+(:[0-9]{1,5})?")
 Headers = Mapping[str, str]
 _Arriving = tuple[int, Headers, Iterable[str]]  # a reply's status, and its body in pieces
 
@@ -35,6 +36,24 @@ _Arriving = tuple[int, Headers, Iterable[str]]  # a reply's status, and its body
 class Reply:
     headers: Headers
     text: str
+
+
+@dataclass(frozen=True)
+class Served:
+    port: int = DEFAULT_PORT
+    public_url: str = ""
+
+    @property
+    def url(self) -> str:
+        return f"{self.public_url or f'http://127.0.0.1:{self.port}'}/v1"
+
+
+def public_origin(typed: str) -> str:
+    """Return the origin of a tunnel's address, as a browser would write it."""
+    origin = typed.strip().lower().rstrip("/").removesuffix("/v1")
+    if not (_SAFE_URL.match(f"{origin}/") and _ORIGIN.fullmatch(origin)):
+        raise SettingsError("--public-url takes https:// and a host, with no path: https://me.example.ts.net")
+    return origin.removesuffix(":443")
 
 
 class Connection:
@@ -58,13 +77,13 @@ class Connection:
         return Laptop(Settings.parse(defaults | model_choice.variables()), model_choice.home(), self.embedded)
 
     @property
-    def served_port(self) -> int:
-        """The port on which `omoide serve` last served this machine's data."""
-        return int(self.laptop.services.records.get("jobs", "serve").get("port", DEFAULT_PORT))
+    def served(self) -> Served:
+        """Where `omoide serve` last served this machine's data."""
+        return Served(**self.laptop.services.records.get("jobs", "serve"))
 
-    @served_port.setter
-    def served_port(self, port: int) -> None:
-        self.laptop.services.records.update("jobs", "serve", {"port": port})
+    @served.setter
+    def served(self, where: Served) -> None:
+        self.laptop.services.records.update("jobs", "serve", vars(where))
 
     def call(self, method: str, path: str, /, **fields: Any) -> Any:
         return json.loads(self.send(method, path, **fields).text)

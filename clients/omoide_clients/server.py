@@ -2,16 +2,19 @@
 
 import base64
 import sys
+import threading
+import time
 from collections.abc import Generator, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from omoide.base.errors import InvalidInputError, OmoideError, TooLargeError
+from omoide.base.errors import InvalidInputError, OmoideError, ThrottledError, TooLargeError
 from omoide_clients.local import Laptop
 from omoide_functions.web import LAST_CHUNK, Request, Response, send_pieces
 
 _GATEWAY_BYTES = 10 * 2**20
+_REQUESTS_PER_SECOND, _BURST = 50, 100  # as in template.yaml
 _HOME_PATHS = ("/", "/v1", "/v1/", "/v1/app/")
 
 
@@ -37,12 +40,27 @@ def door_event(event: Mapping[str, Any], query: str, api_url: str) -> dict[str, 
     }
 
 
+class _Throttle:
+    """The gateway's token bucket, for a server that the whole internet can reach."""
+
+    def __init__(self) -> None:
+        self._lock, self._tokens, self._at = threading.Lock(), float(_BURST), time.monotonic()
+
+    def take(self) -> None:
+        with self._lock:
+            now = time.monotonic()
+            self._tokens, self._at = min(_BURST, self._tokens + (now - self._at) * _REQUESTS_PER_SECOND), now
+            if self._tokens < 1:
+                raise ThrottledError("There are too many requests. Try again shortly.")
+            self._tokens -= 1
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, laptop: Laptop, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.laptop = laptop
+        self.laptop, self.throttle = laptop, _Throttle()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -64,6 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self) -> None:
         headers = dict(self.headers.items())
         try:
+            if self.server.laptop.services.settings.public_url.startswith("https:"):
+                self.server.throttle.take()
             # The request line was read as Latin-1, but curl sends a query in raw UTF-8.
             target = self.path.encode("latin-1").decode(errors="replace")
             event = gateway_event(self.command, target, headers, self._body())

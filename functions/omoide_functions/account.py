@@ -113,8 +113,8 @@ def delete_session(request: Request) -> Response:
 
 
 def _with_cookie(request: Request, body: dict[str, Any], key: str, seconds: int) -> Response:
-    # With no Path, it goes to the API's own folder. Safari drops a Secure cookie from http://127.0.0.1.
-    secure = "; Secure" if request.services.host.serves_https else ""
+    # With no Path, it goes to the API's own folder.
+    secure = "; Secure" if request.is_over_https else ""
     cookie = f"{COOKIE}={key}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}"
     return Response.json(body, headers={"Set-Cookie": cookie})
 

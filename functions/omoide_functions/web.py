@@ -39,6 +39,7 @@ _STATUSES: dict[type[errors.OmoideError], int] = {
     errors.ContextTooLongError: 413,
     errors.ModelRefusedError: 422,
     errors.DailyLimitError: 429,
+    errors.ThrottledError: 429,
     errors.OmoideError: 500,
     errors.ModelError: 502,
     errors.GistError: 502,
@@ -190,6 +191,13 @@ class Request:
         """No other site can make a browser send this header with the cookie: see `preflight`."""
         return "x-omoide" in self.headers
 
+    @property
+    def is_over_https(self) -> bool:
+        """Behind a tunnel, all is but the laptop's own browser, where Safari would drop a Secure cookie."""
+        is_public = self.services.settings.public_url.startswith("https:")
+        is_on_loopback = _LOOPBACK_ORIGIN.fullmatch(self.headers.get("origin", ""))
+        return self.services.host.serves_https or (is_public and not is_on_loopback)
+
     def failure(self, error: errors.OmoideError) -> Response:
         status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
         # OpenAI's clients would repeat a failed question, which is already stored.
@@ -249,7 +257,10 @@ def is_from_another_site(request: Request) -> bool:
     A site that points its name at a laptop's server also matches the Host header, but cannot use HTTPS.
     """
     origin = request.headers.get("origin")
-    if origin is None or origin == f"https://{request.headers.get('host')}":
+    if origin is None or origin in (
+        f"https://{request.headers.get('host')}",
+        request.services.settings.public_url,
+    ):
         return False
     return not _LOOPBACK_ORIGIN.fullmatch(origin)
 

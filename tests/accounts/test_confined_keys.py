@@ -213,3 +213,20 @@ def test_an_erase_by_text_says_which_other_personas_hold_it(app, work):
     assert app.post("/forget", text="Tanaka")["also_in"] == ["work"]
     assert app.post("/forget", text="Tanaka", confirm=True)["also_in"] == ["work"]
     assert app.post("/forget", text="Tanaka", persona="work")["also_in"] == []
+
+
+def test_the_command_makes_a_persona_for_work_and_a_key_for_it(omoide, shell):
+    omoide("facts", "add", "Is called Mariko.", "--standing")
+    assert "No persona" in omoide("personas", "set", "work", "--copy-from", "defualt", status=1).err
+    assert "No persona" in omoide("personas", "rename", "work", "Acme", status=1).err
+
+    omoide("personas", "set", "work", "--copy-from", "default")
+    omoide("personas", "rename", "work", "Acme")
+    omoide("personas", "set", "acme", "You review code.")
+    key = omoide("keys", "add", "--persona", "acme").out.strip()
+
+    assert "work, no secrets" in omoide("keys").out
+    shell.setenv("OMOIDE_KEY", key)
+    assert omoide("personas").out == "Acme\n  You review code.\n"
+    assert "Mariko" in omoide("search", "Mariko").out
+    assert "only the persona" in omoide("history", "-p", "default", status=1).err

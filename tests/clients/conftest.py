@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from omoide_clients import local, stream_check
+from omoide_clients import deployment_checks, local
 from omoide_functions import stream
 
 
@@ -28,7 +28,7 @@ class StreamClock:
 def stream_clock(monkeypatch):
     """The clock of the doctor's check that answers stream."""
     clock = StreamClock()
-    for module in (stream, stream_check):
+    for module in (stream, deployment_checks):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

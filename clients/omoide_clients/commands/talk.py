@@ -5,11 +5,12 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from omoide.base.errors import OmoideError, SettingsError
 from omoide_clients.chatting import Chat, new_name, send_file, show_answer
 from omoide_clients.commands.gist import warn_about_gist
-from omoide_clients.connection import Connection
+from omoide_clients.connection import Connection, Served, public_origin
 from omoide_clients.display import item_line, say, tell
 from omoide_clients.embedded import NOTICE
 from omoide_clients.inputs import read_text, typed_messages
@@ -92,19 +93,24 @@ def conversations_rename(omoide: Connection, options: Namespace) -> None:
 def serve(omoide: Connection, options: Namespace) -> None:
     if omoide.url:
         raise SettingsError("`omoide serve` serves this machine's data. Unset OMOIDE_URL first.")
+    services = omoide.laptop.services
+    if typed := options.public_url or services.settings.public_url:
+        services.settings = replace(services.settings, public_url=public_origin(typed))
     try:
         server = Server(omoide.laptop, options.port)
     except (OSError, OverflowError) as error:
         raise SettingsError(
             f"Cannot listen on port {options.port} ({error}). Choose another with --port."
         ) from None
-    omoide.served_port = server.server_port
+    omoide.served = served = Served(server.server_port, services.settings.public_url)
     with server, suppress(KeyboardInterrupt):
         serving = threading.Thread(target=server.serve_forever, daemon=True)
         serving.start()
         say(f"Serving {server.url}")
+        if served.public_url:
+            tell(f"Point the tunnel at port {served.port}. Connectors take {served.public_url}/mcp")
         if sys.stderr.isatty():  # a sign-in link does not belong in a log file
-            tell(f"Sign a browser in: {server.url}/app#{omoide.call('POST', '/signin')['code']}")
+            tell(f"Sign a browser in: {served.url}/app#{omoide.call('POST', '/signin')['code']}")
         try:
             _prepare_model(omoide)
         except OmoideError as error:  # the memory can still be read and edited

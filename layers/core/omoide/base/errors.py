@@ -68,6 +68,10 @@ class DailyLimitError(OmoideError):
     code = "daily_limit"
 
 
+class ThrottledError(OmoideError):
+    code = "THROTTLED"  # as API Gateway writes it
+
+
 class SettingsError(OmoideError):
     code = "bad_settings"
 
