@@ -53,7 +53,15 @@ def assert_holds_all_of(export, client):
             before, after = _records(then, kind), _records(now, kind)
             assert [id for id in after if id in before] == list(before)
             assert kind == "hides" or len(after) == len(before)  # earlier formats recorded fewer acts
-            assert {id: {name: after[id][name] for name in before[id]} for id in before} == before
+            assert _without_new_fields(after, before) == before
+
+
+def _without_new_fields(now, then):
+    if isinstance(then, dict):
+        return {name: _without_new_fields(now[name], then[name]) for name in then}
+    if isinstance(then, list):
+        return [_without_new_fields(*pair) for pair in zip(now, then, strict=True)]
+    return now
 
 
 def _records(pages, kind):
