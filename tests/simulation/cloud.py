@@ -59,13 +59,13 @@ class Cloud:
     def __init__(self, world, oracle):
         self.world, self.idle = world, []
         self.journal, self.records = stores.Journal(world, oracle.saw_entry), stores.Records(world)
-        self.snapshots, self.tokens = stores.Blobs(world), stores.Blobs(world)
+        self.snapshots, self.files, self.tokens = (stores.Blobs(world) for _ in range(3))
         self.github = GitHub(world, oracle)
         self.has_tiny_index = world.chance(0.25)
         self._start_process = partial(
             Services,
-            *(Settings(), self.journal, self.records, stores.Leases(world), self.snapshots, self.tokens),
-            *(stores.Events(world, self.send), Model(world, oracle), None),
+            *(Settings(), self.journal, self.records, stores.Leases(world), self.snapshots, self.files),
+            *(self.tokens, stores.Events(world, self.send), Model(world, oracle), None),
             partial(GitHubGists, self.github.url),
             now=lambda: datetime.fromtimestamp(world.now, UTC),
             sleep=world.sleep,

@@ -12,12 +12,13 @@ class Editing(People):
     def add_a_fact(self, memory):
         statement = self.oracle.statements.new(memory)
         typed = Typed(statement, "fact", Save(self.world.now))
-        self._save(memory, "POST", "/facts", typed, text=statement.text, secret=statement.secret)
+        flag = {"secret": statement.secret} if self.world.chance(0.5) else {}
+        self._save(memory, "POST", "/facts", typed, text=statement.text, **flag)
 
     def correct_a_fact(self, memory):
         if not (fact := self.world.pick(self.oracle.ledgers[memory].visible("fact"))):
             return False
-        statement = self.oracle.statements.new(memory, may_be_secret=False)
+        statement = self.oracle.statements.new(memory)
         typed = Typed(statement, "fact", Save(self.world.now), Shown("fact", fact.text, fact.id))
         self.world.pause(0, 5, 200)
         return self._save(memory, "PUT", f"/facts/{fact.id}", typed, text=statement.text)
@@ -35,7 +36,7 @@ class Editing(People):
             edit = Removal(memory, old, save)
             del lines[place]
         else:
-            edit = Typed(self.oracle.statements.new(memory, may_be_secret=False), "line", save, old)
+            edit = Typed(self.oracle.statements.new(memory), "line", save, old)
             if old:
                 lines[place] += f" and {edit.statement.word}"
             else:

@@ -4,12 +4,18 @@ from functools import partial
 
 from omoide.journal.entries import Memory
 from tests.simulation.model import FORGET, UNDO
+from tests.simulation.statements import keys_in
 from tests.simulation.talking import CONVERSATIONS, Talking
 from tests.simulation.things import Wish
 
 
 def _ids_in(reply):
-    return {each["id"] for kind in ("messages", "facts", "lines") for each in reply[kind]}
+    return {each["id"] for kind in ("messages", "parts", "facts", "lines") for each in reply[kind]}
+
+
+def _is_true_of(reply, went):
+    """Say whether it lists what went. It may also list parts that were out of sight for another reason."""
+    return went <= _ids_in(reply) <= went | {part["id"] for part in reply["parts"]}
 
 
 class Forgetting(Talking):
@@ -31,7 +37,15 @@ class Forgetting(Talking):
         items = [item for item in ledger.items.values() if item.keys and not (item.erased or item.dropped)]
         if not (item := world.pick(each for each in items if each.kind in ("said", "fact"))):
             return None
-        way = world.pick(["text", "text", "text", "ids", "ids", "ids", "ids", "conversation"])
+        way = world.pick(
+            ["text", "text", "text", "ids", "ids", "ids", "part", "part", "conversation", "coincidence"]
+        )
+        statement = self.oracle.statements[world.pick(sorted(keys_in(item.text)))]
+        if way == "part" and item.kind == "said" and not item.by_hand and statement.text in item.text:
+            parts = [{"id": item.id, "quote": statement.text}]
+            return Wish(kind, parts=[(item.id, statement.key)]), {"parts": parts}
+        if way == "coincidence" and statement.coincidence:
+            return Wish(kind, coincidence=statement.coincidence), {"text": statement.coincidence}
         if way == "ids":
             return Wish(kind, ids=[item.id]), {"ids": [item.id]}
         if way == "conversation" and item.kind == "said" and item.record.conversation:
@@ -39,7 +53,7 @@ class Forgetting(Talking):
                 "conversation": item.record.conversation
             }
         stated = [each for each in self.oracle.statements.values() if each.memory == memory]
-        statement = world.pick(stated[-3:] if world.chance(0.3) else self.oracle.statements.within(item.text))
+        statement = world.pick(stated[-3:]) if world.chance(0.3) else statement
         return Wish(kind, key=statement.key), {"text": statement.word}
 
     def hide(self, memory):
@@ -47,7 +61,7 @@ class Forgetting(Talking):
             return False
         wish, fields = target
         if reply := self.call(memory, "POST", "/hide", wish, **fields):
-            self.world.check(_ids_in(reply) == wish.went, 7, f"{wish.went} went, but the reply is {reply}")
+            self.world.check(_is_true_of(reply, wish.went), 7, f"{wish.went} went, but the reply is {reply}")
         return self._perhaps_regret(self.restore, memory)
 
     def ask_to_forget(self, memory):
@@ -73,7 +87,8 @@ class Forgetting(Talking):
 
     def restore(self, memory):
         ledger = self.oracle.ledgers[memory]
-        if not (item := self.world.pick(item for item in ledger.items.values() if item.hides)):
+        things = [thing for item in ledger.items.values() for thing in (item, *item.parts)]
+        if not (item := self.world.pick(item for item in things if item.hides)):
             return False
         hide = self.world.pick(sorted(item.hides))
         ways = [("/restore", {"hide": hide}), ("/undo", {"receipt": hide}), ("/restore", {"ids": [item.id]})]
@@ -92,11 +107,13 @@ class Forgetting(Talking):
         if self.world.chance(0.7):
             if not (preview := self.call(memory, "POST", "/forget", **fields)):
                 return None
+            if self.world.chance(0.15) and (spared := self.world.pick(sorted(_ids_in(preview)))):
+                wish.spared, fields["except"] = spared, [spared]
             wish.previewed, fields["preview"] = _ids_in(preview), preview["preview"]
             self.world.pause(0, 5, 30)
         self.oracle.edits.asked_to_erase.add(wish.key)
         if reply := self.call(memory, "POST", "/forget", wish, confirm=True, **fields):
-            self.world.check(_ids_in(reply) == wish.went, 7, f"{wish.went} went, but the reply is {reply}")
+            self.world.check(_is_true_of(reply, wish.went), 7, f"{wish.went} went, but the reply is {reply}")
             self._check_done(memory, reply, wish.promised)
         return None
 

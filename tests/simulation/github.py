@@ -42,6 +42,8 @@ class GitHub(StandInGitHub):
             return Response(409, {"message": "Conflict"})
         may_lag = request.method == "GET" and world.now - self._saved_at[id] < LAG_SECONDS
         self.lag = 1 if may_lag and world.mishap("a GitHub read lags", 20) else 0
+        if request.method in ("POST", "PATCH"):
+            self._oracle.saw_gist_write(request.json)
         gist = self.gists.get(id)
         response = self.handle(request)
         if response.status < 300:

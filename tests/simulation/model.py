@@ -4,7 +4,7 @@ import json
 
 from omoide.base.errors import ModelUnavailableError
 from omoide.base.model_calls import ModelReply, ToolCall
-from tests.simulation.statements import keys_in, words_in
+from tests.simulation.statements import coincidences_in, keys_in, words_in
 
 PADDING = "Ramble"  # starts a long line that says nothing
 FORGET, REMEMBER, UNDO, LOOK = "Please forget", "Remember this:", "Take it back.", "Look for it."
@@ -60,12 +60,12 @@ class Model:
         return bool(deadline.left)
 
     def _answer(self, prompt, question):
-        """Repeat the question's words, and a few others: at first hand, unless they have a code."""
+        """Repeat the question's words, and in a sentence each a few others that it has at first hand."""
         whole = (word for word in words_in(prompt) if word.endswith(self._statements.within(word)[0].code))
-        known = sorted(word for word in whole if word.islower() or word[-1].isdigit())
+        known = sorted(word for word in whole if word.islower())
         recalled = self._world.random.sample(known, min(len(known), self._world.pick([0, 1, 2, 2])))
-        start = " ".join(["Right", *map(str.upper, words_in(question))])
-        return [start, *(f" and {word.upper()}" for word in recalled), "."]
+        start = " ".join(["Right", *map(str.upper, words_in(question)), *sorted(coincidences_in(question))])
+        return [start, *(f". And {word.upper()}" for word in recalled), "."]
 
     def _next_call(self, question, results):
         """Return the name and the arguments of the tool to call now, if any."""
@@ -79,19 +79,25 @@ class Model:
         if question.startswith(FORGET):
             return "recall", {"query": " ".join(words_in(question))}
         if question.startswith(REMEMBER):
-            return "remember", self._fact(self._statements.within(question)[0])
+            fact = self._fact(self._statements.within(question)[0])
+            return "remember", fact | ({"secret": None} if self._world.chance(0.5) else {})
         return {UNDO: ("undo", {}), LOOK: ("recall", {"query": "plan"})}.get(question)
 
     def _hiding(self, keys, messages, facts):
+        """Name what tells of it: of a message with other statements too, only that part."""
+        wish = self._world.invocation.wish
         said = [each for each in messages if each["kind"] == "user" and keys & keys_in(each["content"])]
-        ids = [each["id"] for each in [*said, *(fact for fact in facts if keys & keys_in(fact["text"]))]]
-        self._world.invocation.wish.ids = ids
-        return ("hide", {"ids": ids}) if ids else None
+        [statement] = (self._statements[key] for key in keys)
+        mixed = [m for m in said if keys_in(m["content"]) - keys and statement.text in m["content"]]
+        whole = [*(m for m in said if m not in mixed), *(f for f in facts if keys & keys_in(f["text"]))]
+        wish.ids, wish.parts = [each["id"] for each in whole], [(each["id"], statement.key) for each in mixed]
+        parts = [{"id": each["id"], "quote": statement.text} for each in mixed]
+        return ("hide", {"ids": wish.ids, "parts": parts}) if said or whole else None
 
     def _fact(self, statement):
         start = self._world.pick(["The user plans", "The user plans", "The user still plans"])
         return {
-            "text": f"{start} {statement.models_word}",
+            "text": f"{start} {statement.models_word}{statement.ending}",
             "quote": statement.text,
             "standing": self._world.chance(0.3),
             "secret": statement.secret,

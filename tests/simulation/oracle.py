@@ -3,10 +3,13 @@
 1. Every acknowledged message is there exactly once.
 2. No hand edit is lost.
 3. Erased text is nowhere, and hidden text is in no prompt.
-4. The Gist equals the journal's notes, but holds no secret.
+4. The Gist equals the journal's notes.
 5. Nothing crosses between users or personas.
 6. Hide then undo changes nothing.
 7. Nothing goes that was not selected.
+8. Nothing that the person said goes, unless it was named or is the source of what was.
+9. No key reads or removes what it may not.
+10. omoide never writes a secret into a gist.
 
 "Invariant 0" is a bug, or work that never ends.
 """
@@ -22,7 +25,7 @@ from tests.simulation.ledger import Ledger
 from tests.simulation.statements import Statements, keys_in, keys_in_index
 from tests.simulation.things import Wish
 
-_ID = re.compile(r"\bm[0-9a-f]{16}\b")
+_ID = re.compile(r"\bm[0-9a-f]{7,16}\b")
 
 
 @dataclass
@@ -53,9 +56,15 @@ class Oracle:
         """`own` has the keys in the question itself, which its asker has just typed."""
         caller, self.last_prompt = self.world.invocation, prompt
         self.saw_text(prompt, caller.memory, max(caller.began, caller.model_replied_at), "a prompt", own)
-        items = self.ledgers[caller.memory].items
-        for id in items.keys() & _ID.findall(prompt):
-            self.world.check(items[id].replaced_at >= caller.began, 3, f"a prompt holds replaced {id}")
+        ids = tuple(_ID.findall(prompt))
+        for id, item in self.ledgers[caller.memory].items.items():
+            if item.replaced_at < caller.began:
+                self.world.check(not id.startswith(ids), 3, f"a prompt holds replaced {id}")
+
+    def saw_gist_write(self, files):
+        self.world.counts["checked: a write to a gist"] += 1
+        for statement in self.statements.within(str(files)):
+            self.world.check(not statement.secret, 10, f"omoide wrote the secret {statement.key}")
 
     def saw_text(self, text, memory, since, where, own=frozenset()):
         """Check a prompt or a reply whose making began at `since`."""
@@ -71,8 +80,6 @@ class Oracle:
             for key in sorted(keys):
                 self.world.check(self.statements[key].memory == memory, 5, f"{where} of {memory} holds {key}")
                 self.world.check(key not in erased, 3, f"{where} holds {key}")
-                is_exposed = where.startswith("gist") and self.statements[key].secret
-                self.world.check(not is_exposed, 4, f"{where} holds the secret {key}")
 
     def _places(self):
         """Yield all that is stored: where, whose it is (None if nobody's), and the keys in it."""
@@ -95,7 +102,7 @@ class Oracle:
         self._check_states(ledger, export)
         for sent in self.sent:
             if sent.memory == memory and sent.at > ledger.wiped_at:
-                self._check_message(sent, ledger, export["messages"])
+                self._check_message(sent, ledger)
         self._check_facts(ledger, shown["facts"])
         self.edits.check(ledger, shown["facts"], shown["lines"])
 
@@ -109,18 +116,17 @@ class Oracle:
             else:
                 is_visible = record and not record["hidden"] and not record.get("replaced")
                 self.world.check(record and is_visible == item.is_visible, 7, f"{item} is {record}")
+                if record and item.kind in ("said", "answer") and not item.parts:
+                    self.world.check(record["content"] == item.text, 1, f"{item} is {record}")
 
-    def _check_message(self, sent, ledger, messages):
+    def _check_message(self, sent, ledger):
         self.world.counts["checked: a message"] += 1
-        copies = [each["id"] for each in messages if each["content"] == sent.text]
-        erased = [item.id for item in ledger.items.values() if item.erased and item.text == sent.text]
-        count = len(copies + erased)
+        items = ledger.items.values()
+        copies = [item.id for item in items if item.kind == "said" and item.texts[0] == sent.text]
+        count = len(copies)
         self.world.check(count == 1 or not (count or sent.is_acknowledged), 1, f"{count} copies of {sent}")
-        answers = [each["content"] for each in messages if each.get("reply_to") in copies]
-        answers += [
-            item.text
-            for item in ledger.items.values()
-            if item.erased and item.kind == "answer" and item.record.reply_to in copies + erased
+        answers = [
+            item.texts[0] for item in items if item.kind == "answer" and item.record.reply_to in copies
         ]
         kept = [each for each in answers if each == sent.answer or not sent.is_whole]
         is_kept = any(each.startswith(sent.answer) for each in kept)
@@ -131,7 +137,7 @@ class Oracle:
         listed = {key for fact in facts for key in keys_in(fact["text"])}
         for item in ledger.visible("said"):
             for statement in self.statements.within(item.text) if item.record.origin == "chat" else ():
-                if statement.text in item.text and statement.key not in listed:
+                if statement.text in item.text and statement.key in item.shown_keys - listed:
                     self.world.check(self._may_be_no_fact(statement, ledger), 7, f"no fact for {item}")
 
     def _may_be_no_fact(self, statement, ledger):
@@ -154,14 +160,21 @@ class Oracle:
                     check(is_equal, 4, f"{name} of {user} holds {lines}, not {notes}")
             self.edits.check_other_files(user, gist)
 
+    def _keys_beside(self, keys):
+        """Return the keys, and those of the other statements in the same messages."""
+        items = (item for ledger in self.ledgers.values() for item in ledger.items.values())
+        said = [keys_in(item.texts[0]) for item in items if item.kind == "said"]
+        return keys.union(*(each for each in said if each & keys))
+
     def _shows(self, line, note):
         text, _, tag = line.partition(" <!-- ")
         if text.endswith("(secret)"):
+            keys = self._keys_beside(keys_in(note["text"]))
             secrets = [
                 item
                 for ledger in self.ledgers.values()
                 for item in ledger.items.values()
-                if item.kind in ("fact", "line") and item.record.secret and item.keys & keys_in(note["text"])
+                if item.kind in ("fact", "line") and item.record.secret and item.keys & keys
             ]
             return tag.startswith(note["id"]) and bool(note["secret"] or secrets)
         return tag.startswith(note["id"]) and text in (note["text"], f"- {note['text']}")

@@ -10,7 +10,8 @@ from tests.simulation.things import Wish
 @dataclass
 class User:
     name: str
-    keys: list = field(default_factory=list)  # one for each device
+    devices: list = field(default_factory=list)  # with full keys
+    chat_devices: list = field(default_factory=list)  # a phone's `chat` key, and an app's
     tokens: int = 0
     linked: bool = False
     revoked: bool = False
@@ -24,8 +25,13 @@ class People:
         self.cloud, self.world, self.oracle, self.users = cloud, cloud.world, oracle, users
 
     def send(self, memory, method, path, body, wish=None, leaves_after=None):
-        key = self.world.pick(self.users[memory.user].keys)
-        return self.cloud.call(key, memory, method, path, body, wish or Wish(), leaves_after)
+        wish = wish or Wish()
+        wish.device = wish.device or self.world.pick(self.users[memory.user].devices)
+        return self.cloud.call(wish.device.key, memory, method, path, body, wish, leaves_after)
+
+    def any_device(self, memory):
+        user = self.users[memory.user]
+        return user.chat_devices[0] if self.world.chance(0.3) else self.world.pick(user.devices)
 
     def call(self, memory, method, path, wish=None, **body):
         """Return the reply if it is a success."""

@@ -42,6 +42,6 @@ def _all_that_shows(people, memory):
     people.call(memory, "POST", "/ask", text="Any plans?", record=False, conversation=_CONVERSATION)
     return {
         **{part: notes[part] for part in ("lines", "facts", "ended", "pending")},
-        "the history": people.call(memory, "GET", "/history"),
+        "the history": people.call(memory, "GET", "/history")["messages"],
         "the prompt": re.sub(r"It is now .*", "", people.oracle.last_prompt),
     }

@@ -6,6 +6,7 @@ from omoide.accounts.users import user_id
 from omoide.gist.state import LINKS
 from omoide.journal.entries import Memory
 from omoide_functions import account
+from tests.simulation.apps import Apps
 from tests.simulation.cloud import Cloud
 from tests.simulation.editing import Editing
 from tests.simulation.forgetting import Forgetting
@@ -13,10 +14,11 @@ from tests.simulation.oracle import Oracle
 from tests.simulation.people import Upkeep, User
 from tests.simulation.round_trip import check_hide_then_undo
 from tests.simulation.talking import Talking
+from tests.simulation.things import Device
 from tests.simulation.world import DAY, World
 
 LENGTHS = (6, 8, 10, 12, 14, 28)  # actions in a run
-GROUPS = (Talking, Forgetting, Editing, Upkeep)
+GROUPS = (Talking, Forgetting, Editing, Upkeep, Apps)
 ACTIONS = {name: weight for group in GROUPS for name, weight in group.ACTIONS.items()}
 
 
@@ -29,7 +31,7 @@ class Schedule:
         self.cloud = self.oracle.cloud = Cloud(world, self.oracle)
         self.users = {name: User(name) for name in ("demo", "demo1")}
         groups = [group(self.cloud, self.oracle, self.users) for group in GROUPS]
-        self.talking, self.forgetting, self.editing, self.people = groups
+        self.talking, self.forgetting, self.editing, self.people, _ = groups
         self.actions = {
             name: getattr(each, name.replace(" ", "_")) for each in groups for name in each.ACTIONS
         }
@@ -57,15 +59,20 @@ class Schedule:
         self.cloud.github.inline_bytes = world.pick([900_000] * 7 + [300])
         for user in self.users.values():
             event = {"task": "add_operator", "user": user.name}
-            user.keys.append(self.cloud.invoke(account.handler, event)["key"])
-        self.users[first.user].keys.append(self.people.call(Memory(first.user), "POST", "/keys")["key"])
+            user.devices.append(Device(self.cloud.invoke(account.handler, event)["key"]))
+            user.chat_devices += [self._new_device(user.name, "chat") for _ in range(2)]
+        self.users[first.user].devices.append(self._new_device(first.user, "full"))
         self.people.call(Memory("demo"), "PUT", "/personas/1", prompt="Another character.")
         for _ in range(2):
-            world.pick([self.talking.say, self.talking.say, self.editing.add_a_fact])(first)
+            world.pick([self.talking.say, self.talking.say_several_things, self.editing.add_a_fact])(first)
         self.people.summarize(first)
         for user, likely in zip(dict.fromkeys(m.user for m in self.memories), (0.75, 0.15), strict=True):
             if world.chance(likely):
                 self.people.link(Memory(user))
+
+    def _new_device(self, user, scope):
+        made = self.people.call(Memory(user), "POST", "/keys", scope=scope, persona=None)
+        return Device(made["key"], scope == "full")
 
     def _live(self):
         world = self.world

@@ -11,20 +11,21 @@ from tests.simulation.things import Wish
 from tests.simulation.world import DAY
 
 CONVERSATIONS = ("", "one", "one", "two")  # a blank one is the device's latest
+QUESTIONS = ("Any plans?", "Hello.", LOOK)
 _AGAIN = ("{}", "Again: {}", "Still: {}")
 _TRIES = 3
-_RECEIPTS = re.compile(r"\n\n[A-Z][a-z ]+: .*")
+RECEIPTS = re.compile(r"\n\n[A-Z][a-z ]+: .*")
 
 
 class Talking(People):
     ACTIONS = {  # noqa: RUF012
-        "say": 14,
-        "say two things": 2,
+        "say": 11,
+        "say several things": 5,
         "say it again": 4,
         "change my mind": 2,
         "ask": 7,
         "ask to remember": 3,
-        "regenerate": 2.5,
+        "regenerate": 3.5,
         "import a message": 1,
         "read": 2,
     }
@@ -33,6 +34,7 @@ class Talking(People):
         """Send a message, streamed or not, until the device hears back or gives up. Return any reply."""
         world, wish = self.world, wish or Wish()
         wish.says, sent = keys_in(text), Sent(memory, text, world.now)
+        wish.device = wish.device or self.any_device(memory)
         if wish.says:  # other texts are not its own
             self.oracle.sent.append(sent)
         body = {"text": text, "request_id": world.random.randbytes(4).hex()} | fields
@@ -41,7 +43,7 @@ class Talking(People):
             reply, has_left = self._try(sent, body, wish)
             if reply.status == 200:
                 sent.is_acknowledged = sent.is_whole = True
-                sent.answer = _RECEIPTS.sub("", reply.body["answer"])
+                sent.answer = RECEIPTS.sub("", reply.body["answer"])
                 return reply.body
             if has_left or 400 <= reply.status < 500:
                 break
@@ -56,7 +58,7 @@ class Talking(People):
         if world.chance(0.06):
             world.start(lambda: self._stop(memory, body["request_id"]), 3 * world.random.random())
         reply = self.send(memory, "POST", path, body, wish, leaves_after)
-        answer = _RECEIPTS.sub("", reply.body.get("answer") or "".join(reply.pieces))
+        answer = RECEIPTS.sub("", reply.body.get("answer") or "".join(reply.pieces))
         self.oracle.saw_text(f"{answer} {reply.body.get('sources')}", memory, began, "a reply", wish.says)
         has_left = len(reply.pieces) == leaves_after
         if has_left and not reply.met_a_fault and self.oracle.ledgers[memory].last_removal_at < began:
@@ -70,8 +72,10 @@ class Talking(People):
 
     def stated(self, memory):
         """Return one of the statements that the person can see, if there are any."""
-        item = self.world.pick(item for item in self.oracle.ledgers[memory].visible("said") if item.keys)
-        return item and self.oracle.statements.within(item.text)[0]
+        item = self.world.pick(
+            item for item in self.oracle.ledgers[memory].visible("said") if item.shown_keys
+        )
+        return item and self.oracle.statements[self.world.pick(sorted(item.shown_keys))]
 
     def _again(self, statement):
         statement.times_said += 1
@@ -80,8 +84,9 @@ class Talking(People):
     def say(self, memory):
         self.chat(memory, self.oracle.statements.new(memory).text)
 
-    def say_two_things(self, memory):
-        self.chat(memory, ". ".join(self.oracle.statements.new(memory).text for _ in range(2)))
+    def say_several_things(self, memory):
+        statements = [self.oracle.statements.new(memory) for _ in range(self.world.pick([2, 2, 3]))]
+        self.chat(memory, ". ".join(each.text for each in statements))
 
     def say_it_again(self, memory):
         if not (statement := self.stated(memory)) or statement.times_said + 1 == len(_AGAIN):
@@ -96,18 +101,31 @@ class Talking(People):
         return self.chat(memory, new.text)
 
     def ask(self, memory):
-        text = self.world.pick(["Any plans?", "Hello.", LOOK])
+        text = self.world.pick(QUESTIONS)
         self.chat(memory, text, record=self.world.chance(0.8))
 
     def ask_to_remember(self, memory):
         self.chat(memory, f"{REMEMBER} {self.oracle.statements.new(memory).text}")
 
     def regenerate(self, memory):
-        questions = [item for item in self.oracle.ledgers[memory].visible("said") if item.record.key]
-        if not (old := self.world.pick(questions[-3:])):
+        """Ask again or ask something else, on a page that may be out of date, or from an older program."""
+        world, ledger = self.world, self.oracle.ledgers[memory]
+        if not (old := world.pick([item for item in ledger.visible("said") if item.record.key][-3:])):
             return False
-        text = self.oracle.statements.new(memory).text
-        return self.chat(memory, text, Wish("replace", ids=[old.id]), replaces=old.id, conversation="")
+        conversation, [first] = old.record.conversation, ledger.known([old.record.replaces]) or [old]
+        seen = [item for item in ledger.visible("said", "answer") if item.record.conversation == conversation]
+        seen.sort(key=lambda item: item.record.at)
+        through = seen[-1] if world.chance(0.7) else None
+
+        def gives_up(question):
+            record = question.record
+            is_unseen = through and record.at > through.record.at
+            return record.conversation == conversation and record.at >= first.record.at and not is_unseen
+
+        world.pause(0, 5, 30)
+        text = old.text if old.text in QUESTIONS else self.oracle.statements.new(memory).text
+        wish = Wish("replace", gives_up=gives_up, device=old.device if world.chance(0.5) else None)
+        return self.chat(memory, text, wish, replaces=old.id, through=through and through.id, conversation="")
 
     def import_a_message(self, memory):
         sent = Sent(memory, self.oracle.statements.new(memory).text, self.world.now)
@@ -119,4 +137,5 @@ class Talking(People):
 
     def read(self, memory):
         began, path = self.world.now, self.world.pick(["/memory", "/history", "/search", "/conversations"])
-        self.oracle.saw_text(str(self.call(memory, "GET", path, q="plan")), memory, began, "a reply")
+        reply = self.call(memory, "GET", path, Wish(device=self.any_device(memory)), q="plan")
+        self.oracle.saw_text(str(reply), memory, began, "a reply")
