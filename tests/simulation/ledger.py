@@ -141,7 +141,7 @@ class Ledger:
 
     def _named(self, wish, receipts):
         if wish.key:
-            return self.holding(wish.key, "said", "fact")
+            return self.holding(wish.key, "said", "answer", "fact")
         if wish.coincidence:
             return [each for each in self.items.values() if wish.coincidence in " ".join(each.texts)]
         if wish.conversation and not receipts:
@@ -166,7 +166,9 @@ class Ledger:
     def _take_away(self, act, named, going, wish):
         """Check that all that goes tells of what was named, and note what the person may now count on."""
         world = self._world
-        act.named |= selected.keys_told_of(self, named, going + self.known(act.request))
+        by_text = wish.key or wish.coincidence
+        subject = [item for item in named if not (by_text and item.kind == "answer")]
+        act.named |= selected.keys_told_of(self, subject, going + self.known(act.request))
         act.named.update([wish.key] if wish.key else [])
         world.counts["checked: a thing that went"] += len(going)
         world.counts["seen: a part went"] += any(item.kind == "part" for item in going)
@@ -175,7 +177,7 @@ class Ledger:
             world.check(False, 8, f"{item} went with {[*map(str, named)]}")
         for item in selected.not_selected(self, named, going, act.named):
             world.check(False, 7, f"{item} went with {sorted(act.named)}")
-        if not (wish.key or wish.coincidence) and all(item.kind != "fact" for item in named):
+        if not by_text and all(item.kind != "fact" for item in named):
             for fact in selected.said_elsewhere(self, going):
                 world.check(False, 7, f"{fact} was also said elsewhere")
         promised = selected.promised(self, named, wish, act.request)

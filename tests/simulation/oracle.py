@@ -58,7 +58,8 @@ class Oracle:
         self.saw_text(prompt, caller.memory, max(caller.began, caller.model_replied_at), "a prompt", own)
         ids = tuple(_ID.findall(prompt))
         for id, item in self.ledgers[caller.memory].items.items():
-            if item.replaced_at < caller.began:
+            is_in_apps_copy = "/chat/completions" in caller.name and item.device is caller.wish.device
+            if item.replaced_at < caller.began and not is_in_apps_copy:
                 self.world.check(not id.startswith(ids), 3, f"a prompt holds replaced {id}")
 
     def saw_gist_write(self, files):

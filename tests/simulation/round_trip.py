@@ -18,7 +18,10 @@ def check_hide_then_undo(people, memory):
     path, fields = world.pick([("/restore", {"hide": hide}), ("/undo", {"receipt": hide})])
     people.call(memory, "POST", path, Wish("undo"), **fields)
     world.counts["checked: hide then undo"] += 1
-    for part, after in _all_that_shows(people, memory).items():
+    shown = _all_that_shows(people, memory)
+    if any(item.kind == "said" and item.parts for item in people.oracle.ledgers[memory].items.values()):
+        del shown["pending"]  # a message that had lost a part may be summarized once more
+    for part, after in shown.items():
         world.check(after == before[part], 6, f"{part} was {before[part]}, and is {after}")
 
 

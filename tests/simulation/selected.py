@@ -25,8 +25,10 @@ def said_but_not_named(ledger, named, going):
     def may_go(item):
         message = item.whole
         rests_on_it = [note for note in notes if message.id in note.record.sources]
-        if message.id in ids or item.id in ids or (message.by_hand and rests_on_it):
+        if message.id in ids or item.id in ids:
             return True
+        if message.by_hand:  # a wording, now or earlier, of a note that goes
+            return bool(rests_on_it) or any(note.by_hand and message.keys <= note.keys for note in notes)
         keys = {key for each in named if each.whole is message for key in each.keys}
         if any(note.kind == "fact" for note in rests_on_it):
             keys |= of_facts

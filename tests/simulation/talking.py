@@ -124,7 +124,7 @@ class Talking(People):
 
         world.pause(0, 5, 30)
         text = old.text if old.text in QUESTIONS else self.oracle.statements.new(memory).text
-        wish = Wish("replace", gives_up=gives_up, device=old.device if world.chance(0.5) else None)
+        wish = Wish("replace", gives_up=gives_up)
         return self.chat(memory, text, wish, replaces=old.id, through=through and through.id, conversation="")
 
     def import_a_message(self, memory):

@@ -31,7 +31,8 @@ MUST_HAPPEN = {
     *("seen: a client left a stream", "seen: an answer was cut short", "seen: a line was rewritten"),
     *("seen: a fact with several sources", "seen: a segment was stored", "action: stop an answer"),
     *(f"checked: a {what}" for what in ("prompt", "reply", "message", "hand edit", "thing that went")),
-    "checked: hide then undo",
+    *("checked: hide then undo", "checked: a replacement", "checked: a chat key's change"),
+    *("checked: a write to a gist", "seen: a part went"),
 }
 
 
@@ -60,8 +61,11 @@ def test_a_seed_gives_the_same_run_in_any_process():
     ("invariant", "guard", "without_it"),
     [
         (3, "omoide.journal.entries.Entry.without", lambda entry, ids: entry),
-        (6, "omoide.chat.tools.hide.undoing", lambda act: [Restore(act.id, act.ids + act.request)]),
+        (6, "omoide.chat.tools.hide.undoing", lambda _, act: [Restore(act.id, act.ids + act.request)]),
         (7, "omoide.jobs.erase.check_preview", lambda preview, ids: None),
+        (8, "omoide.forgetting.selection.has_words", lambda text: False),  # a part takes all of its message
+        (9, "omoide.accounts.users.Account.require_own", lambda account, *keys: None),
+        (10, "omoide.journal.facts.Fact.awaits_judging", False),
     ],
 )
 def test_it_notices_when_a_guard_is_removed(monkeypatch, invariant, guard, without_it):
