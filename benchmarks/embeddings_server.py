@@ -12,12 +12,12 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 
-def encoder(name):
+def encoder(name, max_tokens):
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
 
     @torch.inference_mode()
     def encode(text):
-        tokens = tokenizer(text, truncation=True, max_length=512, return_tensors="pt")
+        tokens = tokenizer(text, truncation=True, max_length=max_tokens, return_tensors="pt")
         return torch.nn.functional.normalize(model(**tokens).last_hidden_state.mean(dim=1))[0]
 
     return encode
@@ -46,7 +46,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--port", type=int, default=8081)
+    parser.add_argument("--max-tokens", type=int, default=512, help="what the model was trained on")
     arguments = parser.parse_args()
     server = HTTPServer(("127.0.0.1", arguments.port), Handler)
-    server.encode = encoder(arguments.model)
+    server.encode = encoder(arguments.model, arguments.max_tokens)
     server.serve_forever()

@@ -1,6 +1,6 @@
 """Whether the configured model finds and forgets the right things, with its tools. See docs/figures.md.
 
-python -m benchmarks.lives FOLDER OTHER_TALK.json
+python -m benchmarks.lives FOLDER OTHER_TALK.json [--first-prompt]
 """
 
 import argparse
@@ -13,8 +13,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.recall import wait_for_every_embedding
 from omoide.base.model_calls import ModelReply
 from omoide.base.settings import Settings
+from omoide.journal.entries import Memory
+from omoide.ports import Deadline
+from omoide.recall.embedding import embed_pending
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event
 
@@ -46,6 +50,9 @@ class Person:
     def take_in(self, messages):
         for start in range(0, len(messages), 500):
             self.call("POST", "/import", messages=messages[start : start + 500])
+        if self._laptop.services.embedder:  # agree, but leave the events that would summarize undelivered
+            self.call("POST", "/summarize/imports", confirm=True)
+            assert embed_pending(Memory("me"), self._laptop.services, Deadline(3600))
 
 
 @contextmanager
@@ -78,6 +85,16 @@ def ask(life, other_talk, question):
     return {"kind": "question", "text": question["text"], **outcome, "answer": reply["answer"]}
 
 
+def first_prompts(life, other_talk):
+    """Yield for each question whether its first prompt has all that it needs. No chat model is called."""
+    with buried(life["messages"], other_talk, datetime.fromisoformat(life["messages"][0]["at"])) as person:
+        person.only_looking = True
+        for question in life["questions"]:
+            fields = {"record": False, "history": question.get("before"), "timezone": life["timezone"]}
+            person.call("POST", "/ask", text=question["text"], conversation="now", **fields)
+            yield all(text.casefold() in person.shown[-1] for text in question["must_see"])
+
+
 def request(other_talk, case):
     start = datetime.now(UTC) - timedelta(minutes=30)
     turns = [text for exchange in zip(case["said"], case["replies"], strict=True) for text in exchange]
@@ -104,10 +121,16 @@ def main():
     parser.add_argument("folder", type=Path, help="with life-*.json and forget.json")
     parser.add_argument("other_talk", type=Path, nargs="+", help="files of the recall benchmark")
     parser.add_argument("--at-once", type=int, default=4, help="how many cases run together")
+    parser.add_argument("--first-prompt", action="store_true", help="only count what that holds")
     given = parser.parse_args()
+    wait_for_every_embedding()
     other_talk = [each for path in given.other_talk for each in json.loads(path.read_bytes())["messages"]]
     other_talk = other_talk[:OTHER_MESSAGES]
     lives = [json.loads(path.read_bytes()) for path in sorted(given.folder.glob("life-*.json"))]
+    if given.first_prompt:
+        for life in lives:
+            print(f"{life['name']}: {sum(first_prompts(life, other_talk))} of {len(life['questions'])}")
+        return
     cases = [partial(ask, life, other_talk, question) for life in lives for question in life["questions"]]
     cases += [
         partial(request, other_talk, case) for case in json.loads((given.folder / "forget.json").read_bytes())

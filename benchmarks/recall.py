@@ -22,7 +22,7 @@ from omoide.language.passages import spans
 from omoide.language.terms import terms
 from omoide.notes import model_lines
 from omoide.ports import Deadline
-from omoide.recall.embedding import embed_pending
+from omoide.recall import embedding
 from tests.harness import App
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
@@ -73,7 +73,7 @@ def omoide_with(messages, variables):
             app.post("/import", messages=messages[start : start + 200])
         if app.laptop.services.embedder:  # agree, but leave the events that would summarize undelivered
             app.post("/summarize/imports", confirm=True)
-        assert embed_pending(Memory("demo"), app.laptop.services, Deadline(3600))
+        assert embedding.embed_pending(Memory("demo"), app.laptop.services, Deadline(3600))
         yield app
 
 
@@ -157,16 +157,24 @@ def scored(data, variables):
             yield question, [score(question, texts, prompt) for prompt in each]
 
 
+def wait_for_every_embedding():
+    """Recall is measured, and not speed: a busy machine must not leave a question to its words."""
+    embedding.WAIT_SECONDS = embedding.MEANING_SECONDS = 120
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="*", help="a pattern for the names of the files")
+    parser.add_argument("--held-out", action="store_true", help="only the files that nothing was tuned on")
     parser.add_argument("--bursts", action="store_true", help="cut each message into short ones")
     parser.add_argument("--embedding-model", default="off")
     parser.add_argument("--embedding-url", default="http://127.0.0.1:8081/v1")
     given = parser.parse_args()
+    wait_for_every_embedding()
     variables = {"OMOIDE_EMBEDDING_MODEL": given.embedding_model, "OMOIDE_EMBEDDING_URL": given.embedding_url}
     paths = sorted(given.folder.glob(f"{given.only}.json"))
+    paths = [path for path in paths if path.stem in HELD_OUT or not given.held_out]
     if not paths:
         parser.error(f"{given.folder} has no {given.only}.json")
 

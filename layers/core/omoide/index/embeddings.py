@@ -33,8 +33,7 @@ _LEAST_SPREAD = 0.06  # of cosines. Less is only rounding, among texts that are 
 # The cosine between a row and the question, as seen from the centre. From bits it is an estimate.
 _BITS_APART = [f"vec_distance_hamming(vec_bit(code), vec_bit(:level{n}))" for n in range(len(LEVELS))]
 _COSINE = f"""coalesce(case length(code)
-    when {DIMENSIONS} then 1 - vec_distance_cosine(
-        vec_sub(vec_int8(code), vec_int8(:centre)), vec_sub(vec_int8(:code), vec_int8(:centre)))
+    when {DIMENSIONS} then 1 - vec_distance_cosine(vec_sub(vec_int8(code), vec_int8(:centre)), vec_int8(:way))
     when {BITS // 8} then 0.39 * ({len(LEVELS)} - 2.0 * ({" + ".join(_BITS_APART)}) / {BITS}) end, 0)"""
 
 
@@ -92,7 +91,7 @@ class Embeddings(Headers):
             return Nearest()
         self._load_sqlite_vec()
         question = {f"level{n}": bits for n, bits in enumerate(vectors.bits_at_levels(code, centre))}
-        question |= {"code": code, "centre": centre}
+        question |= {"way": vectors.way_from(centre, code), "centre": centre}
 
         def cosines(rows: str) -> dict[int, float]:
             sql = f"select seq, {_COSINE} from (select * from {rows}) where code != x''"

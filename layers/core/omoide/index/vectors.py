@@ -64,6 +64,11 @@ def centre_of(codes: Sequence[bytes]) -> bytes:
     return array("b", means).tobytes()
 
 
+def way_from(centre: bytes, code: bytes) -> bytes:
+    differences = map(sub, array("b", code), array("b", centre))
+    return array("b", [max(-127, min(127, each)) for each in differences]).tobytes()
+
+
 def bits_of(code: bytes, centre: bytes) -> bytes:
     """Return, for each of BITS directions, on which side of the centre a code lies."""
     return _above(_turned(code, centre), 0)
