@@ -160,3 +160,23 @@ def test_a_chat_key_cannot_undo_the_owners_hide_or_replacement_by_its_id(app, fi
 
     for act in app.get("/hidden")["hides"]:
         assert siri.call("POST", "/undo", {"receipt": act["id"]}).status_code == 403
+
+
+def test_naming_a_replaced_message_restores_its_exchange(app, first):
+    app.ask("Name my dog.", **again(first))
+
+    app.post("/restore", ids=[first["answer_id"]])
+
+    assert turns(app) == ["Name my cat.", "Tiddles.", "Name my dog.", "Noted."]
+
+
+@pytest.mark.parametrize("route", ["/hide", "/forget"])
+def test_a_repeated_request_does_not_bring_back_a_forgotten_part_of_its_question(app, model, route):
+    question = {"text": "I keep bees. My PIN is 4455.", "request_id": "a"}
+    model.answer(DOWN, "Bees, and 4455.")
+    app.call("POST", "/ask", question)
+    app.post(route, parts=[{"id": app.history()[0]["id"], "quote": "4455"}], confirm=True)
+
+    reply = app.call("POST", "/ask", question)
+
+    assert (reply.json()["error"]["reason"], len(model.asks)) == ("exchange_forgotten", 1)

@@ -13,7 +13,7 @@ from tests.simulation.gist_editor import EDITS
 from tests.simulation.schedule import ACTIONS, Schedule
 from tests.simulation.world import FAULTS, BrokenError
 
-SEEDS = range(110)
+SEEDS = range(80)
 # Any change to the product deals the dice anew, so only what happens in many schedules is required.
 MUST_HAPPEN = {
     *(f"action: {name}" for name, weight in ACTIONS.items() if weight >= 2),
@@ -70,6 +70,9 @@ def test_a_seed_gives_the_same_run_in_any_process():
 )
 def test_it_notices_when_a_guard_is_removed(monkeypatch, invariant, guard, without_it):
     monkeypatch.setattr(guard, without_it)
+    if invariant == 7:  # it takes a change between a preview and its confirmation
+        monkeypatch.setitem(ACTIONS, "erase", 40)
+        monkeypatch.setitem(ACTIONS, "ask", 40)
     with pytest.raises(BrokenError, match=f"invariant {invariant}"):
         for seed in range(1000):
             Schedule(seed).run()

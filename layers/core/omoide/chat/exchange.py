@@ -183,7 +183,7 @@ class Exchange:
         return answer_of(index, earlier, answer)
 
     def check_wanted(self, index: Index) -> None:
-        """Raise if the question has been replaced, hidden or erased."""
+        """Raise if the question has been replaced, or any of it hidden or erased."""
         if not self.question.record:
             return
         if index.hides.replaced([self.asked.id]) and not replacing.is_withdrawn(index, self.asked):
@@ -192,6 +192,9 @@ class Exchange:
             raise gone_error()
         if index.knows(self.asked.id):
             self._check_not_hidden(index, self.earlier_receipts)
+            # The request still has the words that the stored question has lost.
+            if index.hides.parts([self.asked.id]) and not self.earlier_receipts:
+                raise gone_error()
             self._unread.begins_after = index.number
         elif index.is_whole:
             raise gone_error()

@@ -93,6 +93,9 @@ def restore(memory: Memory, target: Target | str, services: Services) -> dict[st
 
     def decide(index: Index) -> list[Operation]:
         operations = _undoing_by_id(index, target) if isinstance(target, str) else _restoring(index, target)
+        if isinstance(target, Target):  # a replacement comes back whole, or its turns would not make sense
+            acts = index.hides.acts_replacing(set(target.ids) - index.hides.hidden(target.ids))
+            operations += [operation for act in acts for operation in undoing(index, act)]
         restored[:] = [id for each in operations if isinstance(each, Restore) for id in each.ids]
         return operations
 

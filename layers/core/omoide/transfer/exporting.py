@@ -82,8 +82,8 @@ def _hides(index: Index, after: str) -> _Records:
 
 
 def _messages(index: Index, after: str) -> _Records:
-    heads = index.messages.page(after, MAX_RECORDS + 1, only_visible=False)
-    messages = index.messages.as_stored(page_of_messages(heads))
+    headers = index.messages.page(after, MAX_RECORDS + 1, only_visible=False)
+    messages = index.messages.as_stored(page_of_messages(headers))
     stages = index.messages.stages(message.id for message in messages)
     records = {each["id"]: each | {"stage": stages[each["id"]]} for each in _with_states(index, messages)}
     gaps = index.hides.parts(records)
