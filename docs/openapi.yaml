@@ -780,6 +780,9 @@ paths:
                   models: {type: array, items: *text, description: "Those that a question may choose, the default first"}
                   scope: &scope {enum: [full, chat], description: "chat cannot erase, export or manage anything"}
                   timezone: *zone
+                  persona: {type: [string, "null"], description: The only one that this key reaches}
+                  secrets: *flag
+                  connector_url: {type: [string, "null"], description: Where an app connects to MCP by OAuth}
         4XX: *error
         5XX: *error
   /users:
@@ -825,16 +828,28 @@ paths:
                         scope: *scope
                         last_used: {type: [string, "null"], format: date-time}
                         current: {type: boolean, description: It made this request}
+                        persona: {type: [string, "null"]}
+                        secrets: *flag
                       additionalProperties: *text
         4XX: *error
         5XX: *error
     post:
       summary: Make a key, and the user if need be
-      requestBody: {content: {application/json: {schema: {type: object, properties: {label: *text, scope: *scope}}, example: {label: siri, scope: chat}}}}
+      requestBody:
+        content:
+          application/json:
+            example: {label: siri, scope: chat}
+            schema:
+              type: object
+              properties:
+                label: *text
+                scope: *scope
+                persona: {type: string, description: "Confines it to this persona, and to the scope chat"}
+                secrets: {type: boolean, description: "Whether it sees secret notes; by default, unless it is confined"}
       responses:
         "200":
           description: The key, shown only this once
-          content: {application/json: {schema: {type: object, required: [user, id, key, scope], additionalProperties: *text}}}
+          content: {application/json: {schema: {type: object, required: [user, id, key, scope, persona, secrets]}}}
         4XX: *error
         5XX: *error
   /keys/{id}:
@@ -1052,6 +1067,7 @@ components:
               done: {type: boolean, description: It has also been destroyed}
               gist: *gist
               out_of_reach: *texts
+              also_in: {type: array, items: *text, description: The other personas that hold an erased text}
   schemas:
     Error:
       type: object
@@ -1140,6 +1156,7 @@ components:
         quote: {type: string, description: The person's words that it came from}
         instruction: {type: boolean, description: The assistant is told to follow it}
         secret: &secret {type: boolean, description: The Gist shows only a placeholder}
+        app: {type: string, description: "The label of the app that wrote it, until it is confirmed by a PUT"}
         review: {type: boolean, description: "It came from an import or an app, or was offered as an instruction, and has not been marked yet"}
         version: {type: string, description: The `base` for a change to it}
         said: {type: array, description: Only for a single fact; the latest messages that it was drawn from, items: {type: object}}
@@ -1196,15 +1213,15 @@ components:
     Persona:
       type: object
       allOf: [{$ref: "#/components/schemas/Tuning"}]
-      required: [prompt]
+      description: Without a prompt, a new persona has omoide's own, and one that exists changes only in what is given.
       properties:
         look_up: {type: boolean, default: true, description: "Whether it may search the web, where the provider can"}
-        name: {type: string, readOnly: true, description: In lower case}
-        title: {type: string, description: The name with its capitals}
+        name: {type: string, readOnly: true, description: In lower case; it never changes}
+        title: {type: string, description: "What it is called: the name with its capitals, or a new one"}
         id: {type: string, readOnly: true, description: Differs when a persona of this name is made again}
         version: {type: string, readOnly: true}
         base: {type: string, writeOnly: true, description: 'The version that was read, or "new"; any other is a 409'}
-        prompt: *words
+        prompt: *text
         model: *text
     Completion:
       type: object

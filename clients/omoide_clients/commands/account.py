@@ -121,7 +121,7 @@ def shortcut(omoide: Connection, options: Namespace) -> None:
     siri = Path(options.file)
     share = siri.with_stem(f"{siri.stem}-share")
     signed = write_shortcut(siri, url, options.language, omoide.persona)
-    signed &= write_share_shortcut(share, omoide.url, options.language, omoide.persona)
+    signed &= write_share_shortcut(share, url, options.language, omoide.persona)
     say(options.file)
     tell(f"Also wrote {share}, which sends a photo or a PDF from the share sheet.")
     if not signed:
