@@ -307,3 +307,16 @@ def test_a_model_that_cannot_undo_a_hide_is_told_how_the_person_can(app, model):
     app.ask("Bring back what I hid", conversation="two")
 
     assert "omoide restore" in model.tool_results[-1]
+
+
+def test_a_model_cannot_tell_a_right_guess_at_a_hidden_part_from_a_wrong_one(app, model):
+    id = app.ask(MOVE)["question_id"]
+    app.post("/hide", parts=[{"id": id, "quote": "4471"}])
+    model.answer(
+        Calls(*(("hide", {"parts": [{"id": id, "quote": f"PIN is {n}"}]}) for n in (4471, 9))), "No."
+    )
+
+    app.ask("Guess")
+
+    right, wrong = (json.loads(result)["error"] for result in model.tool_results[-2:])
+    assert right == wrong

@@ -18,7 +18,7 @@ import re
 from dataclasses import dataclass
 
 from omoide.gist.file_format import file_names, persona_of
-from omoide.index.images import uncompressed
+from omoide.index.segments import uncompressed
 from omoide.journal.entries import Memory
 from tests.simulation.edits import Edits
 from tests.simulation.ledger import Ledger

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, Self
 
 from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
-from omoide.forgetting import links
-from omoide.forgetting.links import ids_of, parts_quoted
+from omoide.forgetting import provenance
+from omoide.forgetting.provenance import ids_of, parts_quoted
 from omoide.forgetting.repeats import FirstUses, Repeats, words_in_all, words_of
 from omoide.index.searching import Terms
 from omoide.index.store import Index
@@ -242,7 +242,7 @@ class _Selector:
         self._take_replies(self._messages)
         self._take_files()
         corrected = self._take_facts_said_only_in(named_whole | (wordings & self._messages))
-        self._take_replies(self._take_messages(links.undone_requests(index, self._why), "request"))
+        self._take_replies(self._take_messages(provenance.undone_requests(index, self._why), "request"))
         self._take_lines(lines_drawn_from(index, self._messages.union(self._parts)), "drawn_from")
         texts = self._texts(corrected)
         repeats = self._take_repeats(texts, corrected, wordings - self._messages) if texts else None
@@ -325,7 +325,7 @@ class _Selector:
             if not (going := self._take_parts(message, parts[message.id], why)):
                 continue
             for fact in self._index.facts.as_stored(ids_of(self._index.facts.drawn_from([message.id]))):
-                if links.is_drawn_from_parts(self._index, fact, message, going):
+                if provenance.is_drawn_from_parts(self._index, fact, message, going):
                     self._take_facts([fact], "drawn_from")
 
     def _take_fact_with_sources(self, fact: Fact) -> None:
@@ -341,19 +341,21 @@ class _Selector:
             self._doubtful |= dict.fromkeys(ids_of(said), "source")
             return
         self._subject |= ids_of(same)
-        versions = links.with_earlier_versions(index, same)
+        versions = provenance.with_earlier_versions(index, same)
         its_words = words_in_all(text for each in versions for text in (each.text, each.quote))
         quotes = {each.quote for each in versions if each.quote}
-        by_chance = links.with_only_scraps_of(quotes, sources)
+        by_chance = provenance.with_only_scraps_of(quotes, sources)
         self._doubtful |= dict.fromkeys(by_chance, "source")
         for source in (each for each in said if each.id not in by_chance):
             others = self._other_facts_from(source, words_in_all(each.text for each in versions))
             if not (parts := [part for quote in quotes for part in parts_quoted(index, source, quote)]):
-                parts = links.sentences_about(source, its_words, words_in_all(each.text for each in others))
+                parts = provenance.sentences_about(
+                    source, its_words, words_in_all(each.text for each in others)
+                )
                 self._doubtful[source.id] = "source"
             self._subject.update(part.id for part in self._take_parts(source, parts, "source"))
             for other in others:
-                if source.id in self._messages or links.quotes_any(index, other, source, parts):
+                if source.id in self._messages or provenance.quotes_any(index, other, source, parts):
                     self._doubtful[other.id] = "same_source"
 
     def _other_facts_from(self, source: Message, going_words: Set[Terms]) -> list[Fact]:
@@ -368,7 +370,7 @@ class _Selector:
     def _take_earlier_wordings(self) -> set[str]:
         """Take, whole or in part, what the going questions said before an edit. Return those wordings."""
         index, found = self._index, set[str]()
-        for question, wordings in links.replaced_by(index, self._messages.union(self._parts)):
+        for question, wordings in provenance.replaced_by(index, self._messages.union(self._parts)):
             its_words = words_of(question.content)
             for wording in wordings:
                 if wording.content != question.content and its_words.isdisjoint(words_of(wording.content)):
@@ -418,7 +420,7 @@ class _Selector:
         texts += [part.words_in(m.content) for m in index.messages.as_stored(parts) for part in parts[m.id]]
         said = whole.union(parts)
         facts = [f for f in self._facts.values() if f.id in subject or not said.isdisjoint(f.sources)]
-        versions = links.with_earlier_versions(index, facts)
+        versions = provenance.with_earlier_versions(index, facts)
         versions += [version for version in corrected if not said.isdisjoint(version.sources)]
         texts += [text for version in versions for text in (version.text, version.quote)]
         for line in self._lines.values():
@@ -430,8 +432,8 @@ class _Selector:
         """Take the sentences that repeat a rare word, in the answers that were shown it or followed it."""
         index = self._index
         said, facts = self._messages.union(self._parts, wordings), [*self._facts.values(), *corrected]
-        shown = links.answers_shown(index, said, facts, self._lines.values())
-        linked = index.messages.headers((shown | links.answers_following(index, said)) - self._messages)
+        shown = provenance.answers_shown(index, said, facts, self._lines.values())
+        linked = index.messages.headers((shown | provenance.answers_following(index, said)) - self._messages)
         repeats = Repeats(index, texts, said | ids_of(linked), self._staying_beside())
         # The index does not find an answer by its hidden parts.
         holding = index.occurrences.answers_holding(repeats.words, linked)

@@ -12,8 +12,6 @@ from omoide.language import lexicon
 
 # One word's terms. Where spaces or endings cannot be trusted, they are its overlapping pieces.
 Word = tuple[str, ...]
-# Some terms that one passage must hold, all of them, to repeat something.
-Clue = frozenset[str]
 
 # Patterns are left for `re` to compile on first use: these wide ranges would slow every cold start.
 KANJI = "[\u3400-\u9fff\U00020000-\U0003ffff々]"

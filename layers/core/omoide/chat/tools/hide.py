@@ -1,6 +1,6 @@
 """The `hide` tool: the model names things, and they go out of sight until that is undone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
@@ -25,15 +25,15 @@ from omoide.chat.tools.definition import (
 from omoide.chat.tools.phrases import BETWEEN, Phrase, listing, telling_secrets
 from omoide.chat.tools.remember import remembered_in_reply
 from omoide.forgetting.hiding import hide_id, hiding, undoing
-from omoide.forgetting.links import parts_quoted
 from omoide.forgetting.maybe import maybe
 from omoide.forgetting.previews import candidates_json, count_json
+from omoide.forgetting.provenance import parts_quoted
 from omoide.forgetting.selection import Selection, Target, named, select
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Receipt
-from omoide.journal.parts import message_of, parts_among
+from omoide.journal.parts import message_of, parts_among, with_blanks
 from omoide.language.terms import content_words
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
@@ -81,7 +81,7 @@ def _schema_with(message_id: str, *required: str) -> Tool:
 
 def _hide_over_mcp(memory: Memory, given: Fields, _now: datetime, services: Services) -> Result:
     """Hide by id, quote or text. What went is only counted: its words must reach no model."""
-    target, id = replace(Target.parse(given), partial=False), hide_id()
+    target, id = Target.parse(given), hide_id()
     if target.conversation:
         raise InvalidInputError('Give either "ids" and "parts", or "text".')
     if target.text and not _has_a_word(target.text):
@@ -89,10 +89,13 @@ def _hide_over_mcp(memory: Memory, given: Fields, _now: datetime, services: Serv
     result: Result = {}
 
     def decide(index: Index) -> list[op.Operation]:
-        _check_named(
-            len(index.visible(named(index, target).ids)), _MOST_BY_TEXT if target.text else MAX_NAMED
-        )
-        found = select(index, target)
+        ids = list(target.ids)
+        for place, quote in enumerate(target.quotes):
+            ids += _required(_visible_parts(index, [quote.id], quote.words), place)
+        visible = index.visible(named(index, Target(target.text, tuple(ids))).ids)
+        _check_named(len(visible), _MOST_BY_TEXT if target.text else MAX_NAMED)
+        # What is offered for a hidden thing would hint at its words.
+        found = select(index, Target(target.text, tuple(visible.intersection(ids))))
         result.update(_result(index, found, with_secrets=False))
         return hiding(index, found, id)
 
@@ -132,13 +135,9 @@ class Hide(OwnTool):
             if unknown := [place for place, id in enumerate(ids) if id not in visible]:
                 raise NotFoundError(f"ids[{unknown[0]}] names no message or fact. Find ids with recall.")
             for place, part in enumerate(given.objects("parts", MAX_NAMED)):
-                if not (
-                    quoted := self._quoted(index, part.text("id", 100), part.text("quote", required=True))
-                ):
-                    raise NotFoundError(
-                        f"parts[{place}] is not in that message. Find it with recall, and copy it."
-                    )
-                ids += quoted
+                id, quote = part.text("id", 100), part.text("quote", required=True)
+                quoted = _visible_parts(index, [id], quote) if id else self._said_here(index, quote)
+                ids += _required(quoted, place)
             ids += self.last_exchanges(index, given.integer("last_exchanges", 0, MAX_NAMED))
             if given.flag("this_message") and work.recorded:
                 ids.append(work.asked.id)
@@ -149,20 +148,19 @@ class Hide(OwnTool):
             result = _result(index, self.add(index, ids), with_secrets=True)
         return result if work.recorded else result | {"undo": f"You cannot. {HOW_TO_RESTORE}"}
 
-    def _quoted(self, index: Index, id: str, quote: str) -> list[str]:
-        """Return the ids of the parts with these words: in one message, or else in this conversation."""
+    def _said_here(self, index: Index, quote: str) -> list[str]:
+        """Return this conversation's parts with these words: the person's, or else the answers'."""
         asked = self.work.asked
-        if id:
-            among = index.messages.as_stored(index.visible([id]))
-        else:
-            turns = index.messages.latest_turns(asked.conversation, _LOOK_BACK)
-            among = index.messages.as_stored(turn.id for turn in turns if self.work.has_stored_turns)
-        found = {message.id: parts_quoted(index, message, quote) for message in among}
-        # The request goes whole anyway, and an answer loses what it repeats of the person's words.
-        earlier = [message for message in among if found[message.id] and message.id != asked.id]
-        theirs = [message for message in earlier if message.role == "user"]
-        parts = [part.id for message in theirs or earlier for part in found[message.id]]
-        return parts or [asked.id] * bool(found.get(asked.id))
+        turns = (
+            index.messages.latest_turns(asked.conversation, _LOOK_BACK) if self.work.has_stored_turns else []
+        )
+        theirs = {turn.id for turn in turns if turn.role == "user"}
+        answers = {turn.id for turn in turns} - theirs
+        if parts := _visible_parts(index, theirs - {asked.id}, quote) or _visible_parts(
+            index, answers, quote
+        ):
+            return parts
+        return [asked.id] if _visible_parts(index, [asked.id], quote) else []  # the request goes whole
 
     def add(self, index: Index, ids: Sequence[str]) -> Selection:
         """Add these to what the answer hides, and return all that goes with them."""
@@ -254,6 +252,20 @@ def receipt_of_act(index: Index, id: str) -> Receipt | None:
         return None
     questions = [header.id for header in index.messages.headers(act.ids) if header.role == "user"]
     return Receipt(id, "hide", tuple(questions) or act.ids)
+
+
+def _visible_parts(index: Index, messages: Iterable[str], quote: str) -> list[str]:
+    """Return the ids of their parts with these words. A model must not be able to guess at hidden ones."""
+    stored = index.messages.as_stored(index.visible(messages))
+    gaps = index.hides.parts(message.id for message in stored)
+    shown = (replace(each, content=with_blanks(each.content, gaps.get(each.id, ()))) for each in stored)
+    return [part.id for message in shown for part in parts_quoted(index, message, quote)]
+
+
+def _required(parts: list[str], place: int) -> list[str]:
+    if not parts:
+        raise NotFoundError(f"parts[{place}] is not in that message. Find it with recall, and copy it.")
+    return parts
 
 
 def _result(index: Index, found: Selection, *, with_secrets: bool) -> Result:
