@@ -20,6 +20,7 @@ from benchmarks.scale_talk import Talk
 from benchmarks.speed_laptop import served
 from benchmarks.talk import add_text_options, asking, use_text
 from benchmarks.timing import MODEL_SECONDS, bare_call, compare, report, seconds
+from omoide.base.settings import Settings
 from tests.standins.github import StandInGitHub
 from tests.standins.model import StandInModel
 
@@ -35,7 +36,7 @@ EXCHANGES_SAVED = 3000  # enough to seal the head a few times
 class Bench:
     def __init__(self, options, model):
         self.count, self.stored_as, self.model = options.messages, options.stored_as, model
-        self.talk = Talk(dense=options.dense)
+        self.talk = Talk(options.dense, Settings.parse(os.environ).embeds_with)
         words = "real" if options.text else "dense" if options.dense else "made-up"
         self.home = options.folder / f"{self.stored_as}-{self.count}-{words}"
         self.target = TARGETS.get(self.count, dict.fromkeys(TARGETS[100_000], "none"))

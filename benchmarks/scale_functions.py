@@ -26,6 +26,7 @@ from omoide.base.settings import Settings
 from omoide.journal.entries import Entry, Memory, weight_of
 from omoide.journal.operations import SetStage
 from omoide.memory.commits import commit, current
+from omoide.recall import embedding
 from omoide_clients import cli
 from omoide_clients.local import Laptop
 from omoide_clients.server import gateway_event
@@ -155,6 +156,7 @@ def write_journal(place, talk, messages, stored_as):
 
 
 def ask(place, question):
+    embedding.WAIT_SECONDS = embedding.MEANING_SECONDS = 60  # or a busy machine would skip the vectors
     stream, before = place.services.model.stream, []
     place.services.model.stream = lambda *given: before.extend(place.measured.trips) or stream(*given)
     return place.call("POST", "/ask", **asking(question)) | {"trips": before}

@@ -1,13 +1,16 @@
 """Ten years of talk, as a list to import or as the entries that asking and summarizing write."""
 
+import base64
 import json
 import random
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
+from statistics import NormalDist
 
 from benchmarks.talk import is_real, questions, real_texts, sentences
 from omoide.base.text import batches
+from omoide.index.vectors import DIMENSIONS
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, message_id
@@ -20,11 +23,13 @@ _SUBJECT_WORDS, _ON_THE_SUBJECT = 80, 0.45
 _BETWEEN_EXCHANGES = timedelta(minutes=26)
 _PER_CONVERSATION, _PER_SUMMARY, _PER_FACT, _PER_SECRET = 6, 10, 20, 5000  # in exchanges
 _SHOWN = 20  # earlier messages, to each answer
+_NORMAL = bytes(round(NormalDist(0, 24).inv_cdf((n + 0.5) / 256)) % 256 for n in range(256))
 
 
 @dataclass(frozen=True)
 class Talk:
     dense: bool
+    embedding_model: str  # or "" for none
     secret = "Jose Varnok"  # it is mentioned now and then, from first to last
 
     def question(self, seed):
@@ -97,6 +102,9 @@ class Talk:
                     op.SetStage("done", tuple(waiting)),
                     *([] if n % _PER_FACT else [op.PutFacts((fact,))]),
                 ]
+                if self.embedding_model:
+                    embedded = waiting if n % _PER_FACT else [*waiting, fact.version_id]
+                    yield [op.AddVectors(self.embedding_model, {id: _vector(id) for id in embedded})]
                 waiting = []
 
     def old_imports(self, total):
@@ -112,6 +120,11 @@ class Talk:
                 fields = {"role": each.role, "content": each.content, "conversation": each.conversation}
                 out.write(("," if n else "[") + json.dumps(fields | {"at": each.at.isoformat()}))
             out.write("]")
+
+
+def _vector(id):
+    """Return a packed vector at random, which compresses no better than a real one."""
+    return base64.b64encode(random.Random(id).randbytes(DIMENSIONS).translate(_NORMAL)).decode()
 
 
 def _as_in_talk(words, subject, chance):

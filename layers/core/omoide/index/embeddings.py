@@ -24,7 +24,7 @@ create table embedding_model(name text, centre blob);
 create table vector_entries(entry int, first int, last int);
 """
 _UNEMBEDDED = "unembedded"  # the label of their runs
-_NEAREST = 100
+_NEAREST = 200
 _SHORTLIST = 300  # of each segment
 _SAMPLE = 48
 _EXACT_FACTS = 200  # the newest; the others become bits
