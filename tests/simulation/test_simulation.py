@@ -63,7 +63,7 @@ def test_a_seed_gives_the_same_run_in_any_process():
         (3, "omoide.journal.entries.Entry.without", lambda entry, ids: entry),
         (6, "omoide.chat.tools.hide.undoing", lambda _, act: [Restore(act.id, act.ids + act.request)]),
         (7, "omoide.jobs.erase.check_preview", lambda preview, ids: None),
-        (8, "omoide.forgetting.selection.places_of", lambda quote, text: [(0, len(text))]),
+        (8, "omoide.forgetting.provenance.places_of", lambda quote, text: [(0, len(text))]),
         (9, "omoide.accounts.users.Account.require_own", lambda account, *keys: None),
         (10, "omoide.journal.facts.Fact.awaits_judging", False),
     ],
