@@ -149,25 +149,6 @@ def test_a_private_chat_has_its_own_turns_and_is_stored_nowhere(app, model, visi
     assert "lump" not in content(page)
 
 
-def test_a_text_file_is_sent_whole_and_another_is_refused_by_its_cause(app, visit):
-    def attach(name, data):
-        page.locator("input[type=file]").set_input_files(
-            {"name": name, "mimeType": "text/plain", "buffer": data}
-        )
-
-    page = visit()
-    attach("old.txt", "思い出".encode("shift_jis"))
-    expect(page.get_by_role("status")).to_contain_text("UTF-8")
-    attach("big.txt", b"x" * 100_001)
-    expect(page.get_by_role("status")).to_contain_text("too long")
-    attach("notes.md", "\ufeff```\n  思い出\n```\n".encode())
-    expect(row(page, "notes.md")).to_be_visible()
-    say(page, "Read this")
-
-    expect(said(page)).to_have_count(2)
-    assert app.said() == ["Read this\n\nnotes.md\n````\n```\n  思い出\n```\n````"]
-
-
 def test_a_request_to_forget_leaves_its_receipt_whose_undo_restores(app, model, visit):
     pin = app.ask("My PIN is 4455.", conversation="bank")["question_id"]
     page = visit("chat")

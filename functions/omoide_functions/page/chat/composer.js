@@ -1,11 +1,14 @@
 // @ts-nocheck
 // The box that a message is written in.
-import { Problem } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { changeDraft, draftAt, isWaiting, PRIVATE } from "../core/outbox.js";
+import { changeDraft, draftAt, isWaiting, placeOf, PRIVATE } from "../core/outbox.js";
+import { go } from "../core/router.js";
+import { state } from "../core/state.js";
 import { filePicker, iconButton, isConverting, toast } from "../parts/controls.js";
+import { dots } from "../parts/layout.js";
 import { explain } from "../words/errors.js";
 import { t } from "../words/words.js";
+import { attach, namesOnTheirWay } from "./attaching.js";
 import { nextModelButton, nextModelView, takeNextModel } from "./models.js";
 import { send, stop } from "./sending.js";
 
@@ -13,31 +16,26 @@ const MAX_BYTES = 100_000;
 const TOO_LONG = { code: "too_large", reason: "too_many_bytes", field: "text", limit: MAX_BYTES };
 const hasMouse = matchMedia("(pointer: fine)");
 
-/** Return the message with each file after it, fenced by more backticks than the file has in a row. */
-function withFiles({ text, files }) {
-  const fenced = (file) => {
-    const longest = (file.text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-    const fence = "`".repeat(longest + 1);
-    return `${file.name}\n${fence}\n${file.text.trimEnd()}\n${fence}`;
-  };
-  return [text, ...files.map(fenced)].filter((part) => part.trim()).join("\n\n");
+const ONLY_FILES = "📎"; // as the server writes it
+const KINDS = "image/jpeg,image/png,image/webp,image/gif,application/pdf,text/*,.md,.csv,.tsv,.json,.log";
+
+/** Attach what was dropped or pasted to the chat on the screen, or else to a new one. */
+function attachFrom(event, { files }) {
+  const { view, part } = state.route;
+  if (!files.length) return;
+  event.preventDefault(); // or the browser would leave the page, to show a dropped file
+  if (!state.persona || state.dialogs.length) return;
+  if (view !== "chat" && view !== "private") go("#chat");
+  attach(placeOf(view === "private" ? PRIVATE : (view === "chat" && part) || undefined), [...files]);
 }
 
-const isTooLong = (draft) => new Blob([withFiles(draft)]).size > MAX_BYTES;
-
-async function attach(place, files) {
-  for (const file of files) {
-    if (file.size > MAX_BYTES) throw new Problem(TOO_LONG);
-    const bytes = await file.arrayBuffer();
-    let text;
-    try {
-      text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    } catch {
-      throw new Problem({ code: "invalid_input", reason: "not_utf8" });
-    }
-    changeDraft(place, (draft) => ({ files: [...draft.files, { name: file.name, text }] }));
-  }
-}
+addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener("drop", (event) => attachFrom(event, event.dataTransfer));
+addEventListener("paste", (event) => {
+  // Word and Excel copy a picture of the text along with it.
+  const isText = ["text/plain", "text/html"].every((type) => event.clipboardData.types.includes(type));
+  if (!isText) attachFrom(event, event.clipboardData);
+});
 
 function fileChip(place, file, position) {
   const remove = () => changeDraft(place, ({ files }) => ({ files: files.toSpliced(position, 1) }));
@@ -48,14 +46,20 @@ export function composer(place) {
   const draft = draftAt(place);
   const waiting = draft.unsent.find(isWaiting);
   const isBlank = !draft.text.trim() && !draft.files.length;
+  const coming = namesOnTheirWay(place);
 
   function submit() {
-    if (waiting || isBlank) return;
-    if (isTooLong(draft)) {
+    if (coming.length) toast(t("Wait until the files are attached."));
+    if (waiting || isBlank || coming.length) return;
+    if (new Blob([draft.text]).size > MAX_BYTES) {
       toast(explain(TOO_LONG));
       return;
     }
-    send(place.conversation, { text: withFiles(draft), ...takeNextModel() });
+    send(place.conversation, {
+      text: draft.text.trim() ? draft.text : ONLY_FILES,
+      ...(draft.files.length && { files: draft.files }),
+      ...takeNextModel(),
+    });
     changeDraft(place, () => ({ text: "", files: [] }));
   }
 
@@ -65,12 +69,6 @@ export function composer(place) {
     if (event.key !== "Enter" || !sends || isConverting(event)) return;
     event.preventDefault();
     submit();
-  }
-
-  function ondrop(event) {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    attach(place, [...event.dataTransfer.files]).catch((error) => toast(explain(error)));
   }
 
   const placeholder =
@@ -87,20 +85,26 @@ export function composer(place) {
   });
   return h(
     "div.composer",
-    { ondrop },
-    draft.files.length > 0 &&
+    draft.files.length + coming.length > 0 &&
       h(
         "ul.files",
         draft.files.map((file, position) => fileChip(place, file, position)),
+        coming.map((name) => h("li", h("span", name), dots(t("Attaching")))),
       ),
     nextModelView(),
     h(
       "div.box",
       filePicker(
-        (open) => iconButton("attach", t("Attach a text file"), open),
+        (open) => iconButton("attach", t("Attach a picture or a document"), open),
         (files) => attach(place, files),
-        { multiple: true },
+        { multiple: true, accept: !hasMouse.matches && KINDS }, // by which an iPhone turns HEIC into JPEG
       ),
+      !hasMouse.matches &&
+        filePicker(
+          (open) => iconButton("camera", t("Take a photo"), open),
+          (files) => attach(place, files),
+          { accept: "image/jpeg", capture: "environment" },
+        ),
       h("div.growing", { "data-text": draft.text.slice(0, 2000) || placeholder }, box),
       nextModelButton(),
       waiting

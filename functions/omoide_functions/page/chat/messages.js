@@ -5,6 +5,7 @@ import { answerSoFar, answerTo, discard, failureOf, isWaiting, PRIVATE } from ".
 import { state } from "../core/state.js";
 import { bound, button, copy, field, iconButton } from "../parts/controls.js";
 import { openDialog, openMenu } from "../parts/dialogs.js";
+import { filesView, thumbnailOf } from "../parts/files.js";
 import { chooseWords, erase, hide } from "../parts/forgetting.js";
 import { actions, badge, dots, when } from "../parts/layout.js";
 import { markdown } from "../parts/markdown.js";
@@ -91,7 +92,12 @@ export function messageView({ place, isIdle, reachesEnd, through }, message, bef
   ];
   const ofThePage = [language(), state.route.message, failureOf(message.id), soFar];
   const changedInPlace = [message.sources, message.receipts?.some(({ undoable }) => undoable)]; // in a private chat
-  return memo(message, [isIdle, isLast, through, before, after, ...ofThePage, ...changedInPlace], describe);
+  const thumbnails = (message.files ?? []).map(thumbnailOf);
+  return memo(
+    message,
+    [...thumbnails, isIdle, isLast, through, before, after, ...ofThePage, ...changedInPlace],
+    describe,
+  );
 }
 
 function dayLine({ id, at }, before) {
@@ -107,6 +113,7 @@ function questionView(thread, message, isUnanswered) {
     );
   return article(
     message,
+    filesView(message.files),
     bubble(message.content),
     isUnanswered &&
       failure(
@@ -171,7 +178,7 @@ export function unsentView({ place, isIdle, through }, question) {
   if (isWaiting(question) || answerTo(question.id)) {
     const rendered = answerSoFar(question.id) ?? [];
     return [
-      article(asked, bubble(question.text), h("div.tools")),
+      article(asked, filesView(question.files), bubble(question.text), h("div.tools")),
       article(
         { id: `to ${question.id}`, role: "assistant" },
         markdown(rendered),
@@ -181,7 +188,7 @@ export function unsentView({ place, isIdle, through }, question) {
   }
   if (answerSoFar(question.id))
     return [
-      article(asked, bubble(question.text), h("div.tools")),
+      article(asked, filesView(question.files), bubble(question.text), h("div.tools")),
       brokenOffView({ place, isIdle }, question),
     ];
   const wasOvertaken = question.error?.reason === "conversation_changed"; // by turns that are now shown
@@ -199,6 +206,7 @@ export function unsentView({ place, isIdle, through }, question) {
     );
   return article(
     asked,
+    filesView(question.files),
     bubble(question.text),
     failure(
       question.storedAs ? t("Not answered") : t("Not sent"),

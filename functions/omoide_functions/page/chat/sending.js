@@ -27,6 +27,7 @@ import { state, update, updateSoon } from "../core/state.js";
 import { toast } from "../parts/controls.js";
 import { explain } from "../words/errors.js";
 import { t } from "../words/words.js";
+import { sentPrivately } from "./attaching.js";
 import { scrollToEnd } from "./scroll.js";
 
 const STOP_MS = 4000; // how long the server has to end an answer, before the connection is dropped instead
@@ -53,12 +54,12 @@ export function regenerate({ place, through }, question, fields) {
 }
 
 /** Ask a stored question that has no answer. */
-export function retry(thread, { id, content }) {
+export function retry(thread, { id, content, files }) {
   const { place, isLast } = thread;
   const failure = failureOf(id);
   const mayYetBeAnswered = failure && [undefined, "unreachable"].includes(failure.error.code);
   // Asking an earlier question again in its own place would take away all that followed it.
-  if (!isLast) send(place.conversation, { text: content });
+  if (!isLast) send(place.conversation, { text: content, files });
   else if (mayYetBeAnswered) sendAndShow(place, { id: failure.requestId, text: content, storedAs: id });
   else regenerate(thread, { id, content });
 }
@@ -108,6 +109,7 @@ const ask = (place, question) =>
       return answer.isStopped ? { code: "stopped" } : { code, reason, field, limit, status };
     });
     if (["no_such_persona", "persona_erased"].includes(error?.reason)) await handBack(place, question);
+    else if (error?.field === "files") backToDraft(place, question, error);
     else if (place.conversation !== PRIVATE) await finishStored(place, question, answer, error);
     else if (privateChat === state.privateChat) await finishPrivate(place, question, answer, error);
   });
@@ -119,6 +121,7 @@ async function receive(place, question, answer) {
       ? {
           record: false,
           replaces: null,
+          files: await sentPrivately(place, privateFilesFor(question)),
           through: null,
           history: privateTurnsBefore(question)
             .filter(({ content }) => content)
@@ -178,6 +181,13 @@ async function handBack(place, { id, text }) {
   });
 }
 
+/** One of its files was refused, so nothing was stored. The text waits for them to be attached again. */
+function backToDraft(place, { id, text }, error) {
+  discard(place, id);
+  changeDraft(place, (draft) => ({ text: [draft.text, text].filter(Boolean).join("\n\n") }));
+  toast(t("Not sent. {0}", explain(error)));
+}
+
 /** Once the history has the question, it shows there, with its answer or with a way to ask again. */
 async function finishStored(place, question, answer, error) {
   const hasFailed = error && !["exchange_forgotten", "replaced"].includes(error.reason);
@@ -209,6 +219,14 @@ function privateTurnsBefore({ replaces }) {
     : messages;
 }
 
+/** Return its own files, or those of the question that it replaces. */
+const ownPrivateFiles = ({ files, replaces }) =>
+  files ?? state.privateChat.messages.find(({ id }) => id === replaces)?.files;
+
+/** The server keeps nothing of a private chat, so the latest files go with each follow-up. */
+const privateFilesFor = (question) =>
+  ownPrivateFiles(question) ?? privateTurnsBefore(question).findLast(({ files }) => files)?.files ?? [];
+
 async function finishPrivate(place, question, { content, rendered, sources, receipts, cut, origin }, error) {
   const wasCutOff = content && ["stopped", "unreachable"].includes(error?.code);
   if (error && !wasCutOff) {
@@ -218,7 +236,7 @@ async function finishPrivate(place, question, { content, rendered, sources, rece
   const at = new Date().toISOString();
   state.privateChat.messages = [
     ...privateTurnsBefore(question),
-    { id: question.id, role: "user", content: question.text, at },
+    { id: question.id, role: "user", content: question.text, files: ownPrivateFiles(question), at },
     {
       id: newId(),
       role: "assistant",

@@ -13,7 +13,8 @@ import { state, update } from "./state.js";
  * @typedef {{ code?: string, reason?: string, field?: string, limit?: number, status?: number }} Failure
  * @typedef {{ text: string, replaces?: string, [field: string]: unknown }} Asked  fields of POST /ask
  * @typedef {Asked & { id: string, at?: number, storedAs?: string, error?: Failure }} Question
- * @typedef {{ text: string, files: { name: string, text: string }[], unsent: Question[] }} Draft
+ * @typedef {{ name: string, pieces?: string[], blob?: Blob }} Attached  a private chat keeps the `blob`
+ * @typedef {{ text: string, files: Attached[], unsent: Question[] }} Draft
  * @typedef {{ content: string, rendered: unknown[], connection: AbortController, isStopped?: boolean }} Answer
  * @typedef {{ id: string, text: string, undoable: boolean }} Receipt
  */
@@ -299,7 +300,7 @@ export function cutFromDrafts({ messages = [], parts = [], facts = [] }, named) 
   for (const place of placesOfPersona()) {
     changeDraft(place, (draft) => ({
       ...cut(draft),
-      files: cutEach(draft.files),
+      files: draft.files.filter(({ name }) => cut({ text: name }).text === name),
       unsent: cutEach(draft.unsent),
     }));
   }

@@ -7,6 +7,7 @@ import { read } from "../core/queries.js";
 import { go, href } from "../core/router.js";
 import { bound, button, checkbox, field, iconButton, toast } from "../parts/controls.js";
 import { closeDialog, openDialog } from "../parts/dialogs.js";
+import { openFile } from "../parts/files.js";
 import { forgettingButtons } from "../parts/forgetting.js";
 import { badge, loaded, row, when, whenExactly } from "../parts/layout.js";
 import { date, speaker, t } from "../words/words.js";
@@ -36,7 +37,8 @@ export const factRow = (fact) =>
   );
 
 /** Lead to where a message was said. One that was typed into the notes has no conversation, but its note. */
-export function messageLink({ id, conversation, content }, ...body) {
+export function messageLink({ id, conversation, content, file }, ...body) {
+  if (file) return button("source", body, () => openFile(file));
   async function showNote() {
     const { facts, ended } = await call("GET", "memory", { q: content.slice(0, 200) });
     const fact = [...facts, ...ended].find(({ sources }) => sources.includes(id));

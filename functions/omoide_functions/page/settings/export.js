@@ -4,15 +4,10 @@ import { call, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { button } from "../parts/controls.js";
+import { save } from "../parts/files.js";
 import { eraseBy } from "../parts/forgetting.js";
 import { actions, card, hint } from "../parts/layout.js";
 import { t } from "../words/words.js";
-
-function save(name, parts, type) {
-  const href = URL.createObjectURL(new Blob(parts, { type }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 /** Write what `omoide export` writes: a line that names the personas, then a line for each page of each. */
 async function exportEverything() {

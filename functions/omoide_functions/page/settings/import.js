@@ -22,6 +22,7 @@ const sourceName = (source) =>
     csv: "CSV",
     omoide: "omoide",
     text: t("Plain text"),
+    document: t("A document"),
   })[source] ?? t("A list of messages");
 
 const skippedName = (reason) =>
@@ -61,13 +62,14 @@ function takeFocus(node, { isNew }) {
 }
 
 function previewView(upload, discard) {
-  const { source, conversations, messages, facts, lines, from, to } = upload.found;
+  const { source, conversations, messages, facts, lines, files, from, to } = upload.found;
   const { personas, instructions, skipped, unreadable } = upload.found;
   const counts = [
     [t("Conversations"), conversations],
     [t("Messages"), messages],
     [t("Facts"), facts],
     [t("Summary lines"), lines],
+    [t("Pictures and documents"), files],
   ];
   return [
     h("p", h("b", sourceName(source)), from && h("small", `${date(from)} – ${date(to)}`)),

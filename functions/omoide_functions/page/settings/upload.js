@@ -4,17 +4,10 @@ import { call } from "../core/api.js";
 import { changed } from "../core/changes.js";
 import { read, reloadQueries } from "../core/queries.js";
 import { state, update } from "../core/state.js";
+import { base64 } from "../parts/files.js";
 
 const POLL_MS = 1000;
 const TRIES = 3; // for each piece: a phone's connection comes and goes
-
-const base64 = (blob) =>
-  new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",").at(-1));
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob);
-  });
 
 async function sendPiece(path, data, tries = TRIES) {
   try {

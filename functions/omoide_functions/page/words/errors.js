@@ -94,6 +94,18 @@ const byReason = ({ field, limit = 0 }) => ({
   erased: t("An erase stopped the import. Choose the file again."),
 });
 
+const byFileReason = () => ({
+  empty: t("The file is empty."),
+  file_too_large: t("A file can have 25 MB."),
+  too_many_pages: t("A PDF can have 500 pages."),
+  too_many_files: t("A message can have 10 files."),
+  unpacks_hugely: t("The file unpacks to more than omoide will read."),
+  damaged: t("The file is damaged, or was cut short."),
+  locked: t("The file is locked with a password. Save a copy without one."),
+  other_kind: t("omoide reads JPEG, PNG, WebP, GIF, PDF and text."),
+  expired: t("A file has expired, or an erase has removed it. Attach it again."),
+});
+
 const byCode = ({ field }) => ({
   unreachable: t("The server cannot be reached. Check your connection, and try again."),
   stopped: t("You stopped it."),
@@ -134,7 +146,9 @@ const byCode = ({ field }) => ({
 
 /** Return what to tell the person about a failure. */
 export function explain(error) {
-  const known = byReason(error)[error.reason] ?? byCode(error)[error.code];
+  const known =
+    (error.field === "files" && byFileReason()[error.reason]) ||
+    (byReason(error)[error.reason] ?? byCode(error)[error.code]);
   if (known) return known;
   if ([429, 502, 503, 504].includes(error.status))
     return t("The server is busy or down. Try again in a moment.");

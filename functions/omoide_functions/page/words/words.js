@@ -30,7 +30,7 @@ export function date(at, options = { dateStyle: "medium" }) {
   return dateFormats.get(key).format(new Date(at));
 }
 
-export const speaker = ({ role, kind = role, name, app }) =>
+export const speaker = ({ role, kind = role, file, name = file?.name, app }) =>
   (app && t("Noted by {0}", app)) ||
   name ||
   ({ user: t("You"), assistant: t("Assistant"), line: t("Summary"), title: t("Title") }[kind] ?? t("Fact"));

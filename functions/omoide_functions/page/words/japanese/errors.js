@@ -78,6 +78,17 @@ export const ERRORS = {
     "ファイルが途中までしか届きませんでした。もう一度選んでください。",
   "The import was interrupted. Choose the file again, and what is missing is added.":
     "インポートが中断されました。もう一度ファイルを選ぶと、残りが追加されます。",
+  "The file is empty.": "ファイルが空です。",
+  "A file can have 25 MB.": "ファイルは 25 MB までです。",
+  "A PDF can have 500 pages.": "PDF は 500 ページまでです。",
+  "A message can have 10 files.": "1 つのメッセージに添付できるのは 10 個までです。",
+  "The file unpacks to more than omoide will read.": "展開すると大きすぎて読み込めません。",
+  "The file is damaged, or was cut short.": "ファイルが壊れているか、途中で切れています。",
+  "The file is locked with a password. Save a copy without one.":
+    "パスワードで保護されています。保護のないコピーを保存してください。",
+  "omoide reads JPEG, PNG, WebP, GIF, PDF and text.": "読めるのは JPEG、PNG、WebP、GIF、PDF、テキストです。",
+  "A file has expired, or an erase has removed it. Attach it again.":
+    "添付の期限が切れたか、消去により削除されました。もう一度添付してください。",
   "You stopped it.": "停止しました。",
   "An erase stopped the import. Choose the file again.":
     "消去が行われたため、インポートを中止しました。もう一度ファイルを選んでください。",
