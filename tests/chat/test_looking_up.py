@@ -119,6 +119,20 @@ def test_erasing_a_word_that_is_only_in_a_query_or_a_link_leaves_no_trace(app, m
     assert b"sendai" not in app.stored_bytes().lower()
 
 
+def test_hiding_a_fact_takes_the_query_that_repeats_it_and_undo_brings_it_back(app, model):
+    fact = app.post("/facts", text="The user lives in Kesennuma.", standing=True)
+    model.answer(look_up("Kesennuma weather", "pollen count"), "Sunny.")
+    app.ask("What is the weather?")
+
+    hide = app.post("/hide", ids=[fact["id"]])
+
+    answer = app.history()[-1]
+    assert "Kesennuma" not in json.dumps(answer) and answer["content"].startswith("Sunny.")
+    assert answer["queries"][-1] == "pollen count" and len(answer["links"]) == 1
+    app.post("/restore", hide=hide["hide"])
+    assert app.history()[-1]["queries"] == ["Kesennuma weather", "pollen count"]
+
+
 @pytest.mark.parametrize(("variables", "look_up"), [({}, False), ({"OMOIDE_MODEL": "qwen3"}, True)])
 def test_it_is_not_offered_if_the_persona_says_so_or_the_provider_has_no_search(
     start_app, model, variables, look_up

@@ -156,6 +156,13 @@ def test_claude_keeps_its_thoughts_while_the_prompt_stays_and_its_start_is_cache
     assert app.get("/usage")["usage"][0]["cached_tokens"] == 200
 
 
+def test_call_that_claude_writes_as_text_goes_back_as_a_call(start):
+    app, service = start("anthropic")
+    service.answer('{"name": "recall", "arguments": {"query": "bees"}}', "None.")
+
+    assert app.ask("How many hives?")["answer"] == "None."
+
+
 def test_claude_behind_a_proxy_is_asked_again_without_thoughts_that_it_refuses(start):
     app, service = start("openrouter, claude")
     thought = service._thought

@@ -6,7 +6,7 @@ from typing import Any
 
 from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
-from omoide.chat.links import split_answer, words_in
+from omoide.chat.looked_up import split_answer, words_in
 from omoide.chat.receipts import receipt_json
 from omoide.forgetting.repeats import is_number, words_in_all, words_of
 from omoide.index.store import Index

@@ -11,7 +11,7 @@ from omoide.base.text import batches, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
-from omoide.chat.links import split_answer
+from omoide.chat.looked_up import split_answer
 from omoide.chat.receipts import notices_json, receipt_json
 from omoide.index.headers import Header
 from omoide.index.store import Index

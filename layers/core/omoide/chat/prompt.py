@@ -10,7 +10,7 @@ from omoide.base.model_calls import Turn
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, size
 from omoide.chat.conversations import first_words
-from omoide.chat.links import words_in
+from omoide.chat.looked_up import words_in
 from omoide.chat.question import GivenTurn, Question
 from omoide.index.headers import Header
 from omoide.index.store import Index

@@ -23,7 +23,7 @@ from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, digest, is_japanese
 from omoide.chat.answers import Answer
 from omoide.chat.exchange import Exchange, Seen
-from omoide.chat.links import with_look_up
+from omoide.chat.looked_up import with_look_up
 from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
 from omoide.chat.question import Question
 from omoide.chat.toolbox import Toolbox

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from omoide.adapters.models.remote import RemoteModel
+from omoide.adapters.models.remote_model import RemoteModel
 from omoide.base.errors import SettingsError
 from omoide.base.settings import Settings
 from omoide.ports import Embedder

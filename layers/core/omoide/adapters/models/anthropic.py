@@ -9,7 +9,7 @@ from typing import Any
 from omoide.adapters.models.arriving import Draft, PartialCall, token_count
 from omoide.adapters.models.endpoint import Endpoint, understood
 from omoide.adapters.models.failures import broke_off, cannot_take
-from omoide.adapters.models.remote import Choices, RemoteModel
+from omoide.adapters.models.remote_model import Choices, RemoteModel
 from omoide.adapters.models.shaping import (
     alternating,
     arguments_of,
@@ -83,7 +83,7 @@ def _body(draft: Draft, choices: Choices) -> dict[str, Any]:
 
 
 def _blocks(turn: Turn) -> list[Mapping[str, Any]]:
-    if turn.reasoning:  # the whole turn as it came, since a thought must not move
+    if any(block["type"] == "tool_use" for block in turn.reasoning):  # as it came: a thought must not move
         return list(turn.reasoning)
     blocks = [*map(_image, turn.images), *map(_document, turn.pdfs)]
     if turn.role == "tool":

@@ -16,7 +16,7 @@ from botocore.config import Config
 
 from omoide.adapters.models.arriving import Draft, PartialCall, TokenCounts, token_count
 from omoide.adapters.models.failures import PassingError, RejectedError, broke_off, cannot_take, failure
-from omoide.adapters.models.remote import CACHE_MARKS, STREAM, Choices, Option, RemoteModel
+from omoide.adapters.models.remote_model import CACHE_MARKS, STREAM, Choices, Option, RemoteModel
 from omoide.adapters.models.shaping import (
     alternating,
     arguments_of,

@@ -9,7 +9,7 @@ from omoide.adapters.models import chat_completions, responses
 from omoide.adapters.models.arriving import Draft
 from omoide.adapters.models.endpoint import Endpoint, understood
 from omoide.adapters.models.failures import TOO_LONG, NoSuchModelError, RejectedError, broke_off
-from omoide.adapters.models.remote import STREAM, Choices, Need, Option, RemoteModel
+from omoide.adapters.models.remote_model import STREAM, Choices, Need, Option, RemoteModel
 from omoide.adapters.models.shaping import (
     MOST_CACHE_MARKS,
     alternating,

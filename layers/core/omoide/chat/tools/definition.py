@@ -10,7 +10,7 @@ from omoide.accounts.users import Account
 from omoide.base.errors import IndexBuildingError
 from omoide.base.fields import Fields
 from omoide.base.model_calls import Tool
-from omoide.chat.links import LookedUp
+from omoide.chat.looked_up import LookedUp
 from omoide.chat.tools.phrases import Phrase
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
