@@ -1124,6 +1124,8 @@ components:
         at: *time
         origin: {enum: [chat, import, note], default: chat}
         name: *text
+        why: &why {type: string, description: "In a reply of a hide or an erase, why it goes"}
+        app: {type: string, description: The label of the app that wrote it into the notes}
         reply_to: *text
         model: *text
         input_tokens: *count
@@ -1159,6 +1161,7 @@ components:
         app: {type: string, description: "The label of the app that wrote it, until it is confirmed by a PUT"}
         review: {type: boolean, description: "It came from an import or an app, or was offered as an instruction, and has not been marked yet"}
         version: {type: string, description: The `base` for a change to it}
+        why: *why
         said: {type: array, description: Only for a single fact; the latest messages that it was drawn from, items: {type: object}}
         versions:
           type: array

@@ -8,6 +8,7 @@ import pytest
 from omoide_clients.local import FUNCTIONS
 from tests.harness import Client
 from tests.harness import fact as offered
+from tests.standins.replies import Calls
 
 ROUTES = [route for function in FUNCTIONS for route in function.routes if route.access != "open"]
 AT_HOME = "My daughter Hana is allergic to walnuts."
@@ -127,6 +128,12 @@ def secret(app, model):
     app.learn(PIN_SAID, pin, summary="- user: banks with Mizuho", conversation="bank")
     model.answer("Here you are. It is 482193.")
     app.ask("What is my bank PIN?", conversation="later")
+    said = "Remember that the bank's safe opens with 660342."
+    model.answer(
+        Calls(("remember", {"text": "The bank's safe opens with 660342.", "quote": said, "secret": True})),
+        "Done.",
+    )
+    app.ask(said, conversation="safe")
     app.post("/facts", text="The bank's door code is 775016.", secret=True)
     app.post("/facts", text="Answer briefly about the bank.", instruction=True)
     return next(fact["id"] for fact in app.get("/memory")["facts"] if "482193" in fact["text"])
@@ -138,6 +145,7 @@ def all_that_it_can_see(client, app, model, secret):
     seen += [client.ask("My bank PIN and door code?", conversation=name) for name in ("bank", "later", "new")]
     seen += [over_mcp(client, "recall", query=query) for query in ("bank PIN", "door code", "")]
     seen += [over_mcp(client, "read", id=id) for id in ids]
+    seen += [client.history(conversation="safe"), over_mcp(client, "hide", text="bank PIN")]
     return json.dumps([seen, model.asks[prompts:]])
 
 
@@ -146,18 +154,19 @@ def test_it_gets_no_secret_nor_what_one_quotes_nor_what_repeats_it(app, model, s
 
     seen = all_that_it_can_see(key, app, model, secret)
 
-    assert (re.findall("482193|775016", seen), "Mizuho" in seen) == ([], True)
+    assert (re.findall("482193|775016|660342", seen), "Mizuho" in seen) == ([], True)
     assert key.get("/search", q="482193")["total"] == 0
     assert app.said()[0] == PIN_SAID
-    assert app.get("/hidden")["hides"] == []
+    assert "The bank PIN is 482193." in app.facts()  # nor can it hide what it cannot see
 
 
 def test_it_gets_secrets_if_it_was_made_with_them(app, model, secret):
     key = Client(app.url, app.post("/keys", persona="default", secrets=True)["key"])
 
-    assert {*re.findall("482193|775016", all_that_it_can_see(key, app, model, secret))} == {
+    assert {*re.findall("482193|775016|660342", all_that_it_can_see(key, app, model, secret))} == {
         "482193",
         "775016",
+        "660342",
     }
 
 
@@ -230,3 +239,20 @@ def test_the_command_makes_a_persona_for_work_and_a_key_for_it(omoide, shell):
     assert omoide("personas").out == "Acme\n  You review code.\n"
     assert "Mariko" in omoide("search", "Mariko").out
     assert "only the persona" in omoide("history", "-p", "default", status=1).err
+
+
+def test_hiding_does_not_tell_it_whether_a_guess_is_right(app, model, secret):
+    key, message = Client(app.url, app.post("/keys", persona="default")["key"]), app.history()[0]["id"]
+
+    def outcomes(guess):
+        part = {"id": message, "quote": f"PIN is {guess}"}
+        model.answer(Calls(("hide", {"parts": [part]})), "No.")
+        key.ask("Forget it.", conversation=guess)
+        texts = (f"PIN is {guess}", f"Mizuho. My bank PIN is {guess}", f"PIN is {guess[:2]}")
+        by_text = [over_mcp(key, "hide", text=text) for text in texts]
+        return [model.asks[-1]["messages"][-1]["content"], over_mcp(key, "hide", parts=[part]), *by_text]
+
+    assert outcomes("482193") == outcomes("111111")
+    assert app.get("/hidden")["hides"] == []
+    over_mcp(key, "hide", text="Mizuho")
+    assert "Mizuho" not in json.dumps(app.history())

@@ -35,6 +35,7 @@ from omoide.journal.entries import Memory
 from omoide.journal.messages import Receipt
 from omoide.journal.parts import message_of, parts_among, with_blanks
 from omoide.language.terms import content_words
+from omoide.language.whole_words import comparable, match
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 
@@ -89,13 +90,13 @@ def _hide_over_mcp(memory: Memory, given: Fields, _now: datetime, services: Serv
     result: Result = {}
 
     def decide(index: Index) -> list[op.Operation]:
-        ids = list(target.ids)
+        ids = _visibly_holding(index, target.text) if target.text else list(target.ids)
         for place, quote in enumerate(target.quotes):
             ids += _required(_visible_parts(index, [quote.id], quote.words), place)
-        visible = index.visible(named(index, Target(target.text, tuple(ids))).ids)
+        visible = index.visible(named(index, Target(ids=tuple(ids))).ids)
         _check_named(len(visible), _MOST_BY_TEXT if target.text else MAX_NAMED)
         # What is offered for a hidden thing would hint at its words.
-        found = select(index, Target(target.text, tuple(visible.intersection(ids))))
+        found = select(index, Target(ids=tuple(visible.intersection(ids)), found=bool(target.text)))
         result.update(_result(index, found, with_secrets=False))
         return hiding(index, found, id)
 
@@ -252,6 +253,14 @@ def receipt_of_act(index: Index, id: str) -> Receipt | None:
         return None
     questions = [header.id for header in index.messages.headers(act.ids) if header.role == "user"]
     return Receipt(id, "hide", tuple(questions) or act.ids)
+
+
+def _visibly_holding(index: Index, text: str) -> list[str]:
+    """Return the ids of what shows this text. Matching what is hidden would tell if a guess is right."""
+    ids = index.visible(named(index, Target(text)).ids)
+    shown = {each.id: each.content for each in index.messages.many(ids)}
+    gapped = index.hides.parts(shown)
+    return [id for id in ids if id not in gapped or match(comparable(text), shown[id]) == "whole"]
 
 
 def _visible_parts(index: Index, messages: Iterable[str], quote: str) -> list[str]:
