@@ -15,7 +15,7 @@ from tests.harness import App, fact, notes
 from tests.standins.anthropic import StandInAnthropic
 from tests.standins.bedrock import StandInBedrock
 from tests.standins.copies import StandInGemini, StandInOpenRouter
-from tests.standins.model import Calls, Found, StandInModel
+from tests.standins.model import Calls, Failure, Found, StandInModel
 
 KEY = "sk-own"
 # By a name for the case: the stand-in, OMOIDE_PROVIDER and OMOIDE_MODEL.
@@ -103,6 +103,20 @@ def test_doctor_proves_a_service_and_stores_nothing(start, name):
         bool(provider.embedding_model),
     )
     assert (app.history(), app.facts(), service.refused) == ([], [], [])
+
+
+def test_doctor_says_which_abilities_a_service_lacks_and_what_to_do(start):
+    app, service = start("openai")
+    service.answer(*["Fine."] * 4)  # to a tool and to a picture alike
+    service.note({"add_lines": [{"line": "shrimp"}], "drop_lines": [], "facts": []})
+    service.find(Failure(400, message="web_search is not enabled for this project"))
+    service.embed = lambda text: Failure(404, "model_not_found")
+
+    failed = {each["name"]: each["message"] for each in app.post("/doctor")["checks"] if not each["ok"]}
+
+    assert list(failed) == ["tools", "notes", "picture", "look_up", "embeddings"]
+    assert all("OMOIDE_MODEL" in failed[name] for name in ("tools", "notes", "picture"))
+    assert "turn look-ups off" in failed["look_up"] and "OMOIDE_EMBEDDING_MODEL" in failed["embeddings"]
 
 
 @pytest.mark.parametrize("name", SERVICES)
