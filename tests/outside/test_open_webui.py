@@ -63,7 +63,11 @@ def say(page, text, answer):
 
 
 def test_chat_side_jobs_regenerate_forget_and_a_temporary_chat(app, model, page):
-    replies = {"I keep bees.": ["How many hives?", "Do they swarm?"], "My PIN is 7302.": ["Keep it safe."]}
+    replies = {
+        "I keep bees.": ["How many hives?"],
+        "Two.": ["A good start.", "Do they swarm?"],
+        "My PIN is 7302.": ["Keep it safe."],
+    }
 
     def reply(request):
         last = request["messages"][-1]["content"]
@@ -75,14 +79,15 @@ def test_chat_side_jobs_regenerate_forget_and_a_temporary_chat(app, model, page)
 
     say(page, "I keep bees.", "How many hives?")
     expect(page).to_have_title("Beekeeping / Open WebUI")
+    say(page, "Two.", "A good start.")
     page.get_by_role("button", name="Regenerate").last.click()
     page.get_by_text("Try Again").click()
-    until(lambda: [each["content"] for each in app.history()] == ["I keep bees.", "Do they swarm?"])
+    until(lambda: [each["content"] for each in app.history()[2:]] == ["Two.", "Do they swarm?"])
 
     say(page, "My PIN is 7302.", "Keep it safe.")
     say(page, "forget that", "Hidden from memory")
     page.goto(f"{URL}/?temporary-chat=true")
     say(page, "I am planning a surprise party.", "Between us.")
 
-    assert app.said() == ["I keep bees."]
+    assert app.said() == ["I keep bees.", "Two."]
     assert b"surprise party" not in app.stored_bytes()
