@@ -25,6 +25,7 @@ Parameters:  # A blank default means omoide's own. docs/deploy.md describes each
   Timezone: {Type: String, Default: UTC, MinLength: 1}
   RequireRecord: {Type: String, Default: "false", AllowedValues: ["true", "false"]}
   GithubUrl: {Type: String, Default: "", AllowedPattern: "(https?://\\S+)?"}
+  PushOrigin: {Type: String, Default: "", AllowedPattern: "(https?://[^\\s/]+)?"}
   Architecture: {Type: String, Default: arm64, AllowedValues: [arm64, x86_64]}
   RequestsPerSecond: {Type: Number, Default: 50, MinValue: 1}
   Email:
@@ -73,11 +74,14 @@ Globals:
         OMOIDE_TIMEZONE: !Ref Timezone
         OMOIDE_REQUIRE_RECORD: !Ref RequireRecord
         GITHUB_API_URL: !Ref GithubUrl
+        OMOIDE_PUSH_ORIGIN: !Ref PushOrigin
         OMOIDE_PUBLIC_URL: !GetAtt Door.ApiEndpoint
         OMOIDE_TABLE: !If [NewTable, !Ref Table, !Ref ExistingTable]
         OMOIDE_BUCKET: !Ref Snapshots
         OMOIDE_FILES_BUCKET: &files !If [NewFiles, !Ref Files, !Ref ExistingFiles]
         OMOIDE_EVENT_BUS: !Ref Bus
+        OMOIDE_EVENT_BUS_ARN: !GetAtt Bus.Arn
+        OMOIDE_TIMER_ROLE: !GetAtt TimerRole.Arn
         OMOIDE_PARAMETERS: !Sub /omoide/${AWS::StackName}
         OMOIDE_METRICS: !If [Monitored, "true", "false"]
         POWERTOOLS_METRICS_NAMESPACE: omoide
@@ -332,6 +336,13 @@ Resources:
             - Effect: Allow
               Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/omoide/${AWS::StackName}/github/*
+            - Effect: Allow
+              Action: [scheduler:CreateSchedule]
+              Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${Timers}/*
+            - Effect: Allow
+              Action: [iam:PassRole]
+              Resource: !GetAtt TimerRole.Arn
+              Condition: {StringEquals: {iam:PassedToService: scheduler.amazonaws.com}}
       DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt FailedEvents.Arn}
       Events:
         GetMemory: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /memory}}
@@ -350,6 +361,10 @@ Resources:
         PostUploadsRead: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/uploads/{id}/read"}}
         PostUploadsImport: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/uploads/{id}/import"}}
         PutFactsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/facts/{id}"}}
+        GetAgenda: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /agenda}}
+        GetPush: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: /push}}
+        PutPush: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /push}}
+        DeletePush: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: /push}}
         PostFacts: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: /facts}}
         PutSummary: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: /summary}}
         GetFactsId: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/facts/{id}"}}
@@ -369,7 +384,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [omoide], detail-type: [MemoryChanged, SyncDue, UploadDue]}
+            Pattern: {source: [omoide], detail-type: [MemoryChanged, SyncDue, UploadDue, TimerRang, ReminderDue]}
             DeadLetterConfig: {Arn: !GetAtt FailedEvents.Arn}
         Sweep:
           Type: ScheduleV2
@@ -551,6 +566,26 @@ Resources:
   Bus:
     Type: AWS::Events::EventBus
     Properties: {Name: !Ref AWS::StackName}
+
+  Timers:  # a schedule for each time that a reminder is next due, which deletes itself
+    Type: AWS::Scheduler::ScheduleGroup
+    Properties: {Name: !Ref Bus}
+
+  TimerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: scheduler.amazonaws.com}
+            Action: sts:AssumeRole
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+      Policies:
+        - PolicyName: ring
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement: [{Effect: Allow, Action: [events:PutEvents], Resource: !GetAtt Bus.Arn}]
 
   FailedEvents:
     Type: AWS::SQS::Queue

@@ -599,7 +599,16 @@ paths:
             schema:
               type: object
               required: [text]
-              properties: &statement {text: *words, standing: *flag, instruction: *flag, secret: *flag}
+              properties: &statement
+                text: *words
+                standing: *flag
+                instruction: *flag
+                secret: *flag
+                "on": {type: [string, "null"], description: "The first day, or time in `timezone`; null clears it, with `repeat` and `notify`"}
+                until: {type: [string, "null"], description: The last day}
+                repeat: {type: [string, "null"], description: "An RRULE, at most hourly"}
+                notify: *flag
+                timezone: *zone
       responses: &stated
         "200": {description: The fact, content: {application/json: {schema: {$ref: "#/components/schemas/Fact"}}}}
         4XX: *error
@@ -619,7 +628,67 @@ paths:
               properties:
                 <<: *statement
                 base: {type: string, description: "The `version` that was read; a 409 if the fact has changed since"}
+                snooze: {type: integer, minimum: 1, maximum: 10080, description: Minutes until a reminder comes once more}
       responses: *stated
+  /agenda:
+    get:
+      summary: Each time that a plan falls in a period, in order
+      parameters:
+        - $ref: "#/components/parameters/persona"
+        - {name: from, in: query, description: "An ISO 8601 day or time; by default, today", schema: *text}
+        - {name: to, in: query, description: "A day is included whole; by default, seven days later", schema: *text}
+        - {name: timezone, in: query, schema: *zone}
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, more]
+                properties:
+                  items:
+                    type: array
+                    description: Each also has its fact's dates and `version`
+                    items:
+                      type: object
+                      required: [id, text, at, all_day]
+                      properties: {id: *text, text: *words, at: {type: string, format: date-time}, all_day: *flag}
+                  more: {type: boolean, description: "There are over 1,000; a shorter period has the rest"}
+        4XX: *error
+        5XX: *error
+  /push:
+    get:
+      summary: What a browser needs to subscribe to reminders, and whether this key has
+      responses: &devices
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [public_key, subscribed, devices]
+                properties: {public_key: *text, subscribed: *flag, devices: {type: integer}}
+        4XX: *error
+        5XX: *error
+    put:
+      summary: Keep a PushSubscription for this key, until the key is revoked
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example:
+              endpoint: https://fcm.googleapis.com/fcm/send/example
+              keys: {p256dh: BCVxsr7N_eNgVRqvHtD0zTZsEc6-VV-JvLexhqUzORcxaOzi6-AYWXvTBHm4bjyPjs7Vd8pZGH6SRpkNtoIAiw4, auth: BTBZMqHH6r4Tts7J_aSIgg}
+            schema:
+              type: object
+              required: [endpoint, keys]
+              properties:
+                endpoint: {type: string, description: At a known push service}
+                keys: {type: object, required: [p256dh, auth], properties: {p256dh: *text, auth: *text}}
+                page: {type: string, description: "The web page's address, which a tap opens"}
+      responses: *devices
+    delete: {summary: Drop this key's subscription, responses: *devices}
   /summary:
     put:
       summary: Edit the summary
@@ -1151,6 +1220,11 @@ components:
         sources: *texts
         keywords: *texts
         standing: {type: boolean, description: It is in every prompt}
+        "on": {type: string, description: "The first day or time, by the clock of `zone`; or blank"}
+        zone: {type: string, description: Blank for the reader's}
+        repeat: {type: string, description: "An RRULE, or blank"}
+        notify: {type: boolean, description: It is a reminder}
+        snoozed: {type: [string, "null"], format: date-time}
         until: {type: [string, "null"], format: date}
         ended: {type: [string, "null"], format: date-time}
         replaced_by: *maybe

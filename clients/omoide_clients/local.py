@@ -23,6 +23,7 @@ FUNCTIONS = (ask.handler, stream.handler, summarize.handler, memory_sync.handler
 _PARTING_SECONDS = 5
 _THREADS = 4  # for each function, so that a slow memory holds up no other
 _DAY = 24 * 3600
+_TIMER_SECONDS = 5  # it looks at the clock, since a sleep does not count while the lid is shut
 
 
 class Laptop:
@@ -94,6 +95,7 @@ class Laptop:
                 threading.Thread(target=self._work_forever, args=(function,), daemon=True).start()
         self.send({"task": "sweep"})
         threading.Thread(target=self._keep_schedule, daemon=True).start()
+        threading.Thread(target=self._keep_timer, daemon=True).start()
 
     def finish(self) -> None:
         """Before the process ends, bring the Gist into step, or give the background work a moment."""
@@ -119,6 +121,11 @@ class Laptop:
             self._send_nightly()
             time.sleep(SWEEP_EVERY.total_seconds())
             self.send({"task": "sweep"})
+
+    def _keep_timer(self) -> None:
+        while True:
+            time.sleep(_TIMER_SECONDS)
+            self.send({"detail-type": "TimerRang", "detail": {}})
 
     def _send_nightly(self) -> None:
         with suppress(OmoideError):  # a laptop is rarely on at night, so go by the last run

@@ -14,20 +14,22 @@ from omoide.gist.state import gist_json
 from omoide.jobs import erase
 from omoide.jobs.linking import link_gist, replace_gist, unlink_gist
 from omoide.jobs.overview import show_memory
-from omoide.jobs.sweep import sweep_syncs, sync_due
+from omoide.jobs.sweep import reminder_due, sweep_syncs, sync_due
 from omoide.jobs.sync import sync
 from omoide.memory import views
 from omoide.notes import edit_facts
 from omoide.notes.edit_summary import edit_summary, mark_line
+from omoide.ports import Deadline
 from omoide.transfer.spreadsheet import history_csv
-from omoide_functions import transfer_routes
+from omoide_functions import agenda_routes, transfer_routes
 from omoide_functions.function import Function, Task
 from omoide_functions.rendering import with_rendering
 from omoide_functions.web import Request, Response
 
 handler = Function()
-handler.routes += transfer_routes.handler.routes
-handler.tasks |= transfer_routes.handler.tasks
+_REMINDING_SECONDS = 20
+handler.routes += transfer_routes.handler.routes + agenda_routes.handler.routes
+handler.tasks |= transfer_routes.handler.tasks | agenda_routes.handler.tasks
 
 
 @handler.route("GET", "/memory")
@@ -171,7 +173,10 @@ def post_sync(request: Request) -> dict[str, Any]:
 
 @handler.task("MemoryChanged")
 def on_memory_changed(task: Task) -> None:
-    sync(task.memory.user, [task.memory], task.deadline, task.services, asked=False)
+    try:
+        sync(task.memory.user, [task.memory], task.deadline, task.services, asked=False)
+    finally:
+        reminder_due(task.memory, Deadline(_REMINDING_SECONDS), task.services)
 
 
 @handler.task("SyncDue")

@@ -12,12 +12,13 @@ from py_compile import PycInvalidationMode
 from typing import Any
 
 HERE = Path(__file__).parent
-SERVICES = {"bedrock-runtime", "dynamodb", "events", "s3", "ssm", "sts"}
+SERVICES = {"bedrock-runtime", "dynamodb", "events", "s3", "scheduler", "ssm", "sts"}
 # Of these large services, the adapters call only this much: see `Operation` in adapters/aws.py.
 OPERATIONS = {
     "dynamodb": ("GetItem", "PutItem", "UpdateItem", "DeleteItem", "Query", "BatchGetItem"),
     "events": ("PutEvents",),
     "s3": ("GetObject", "PutObject", "DeleteObject", "ListObjectsV2"),
+    "scheduler": ("CreateSchedule",),
     "ssm": ("GetParameter", "PutParameter", "DeleteParameter"),
 }
 _UNUSED_UTILITIES = "auth batch data_masking feature_flags idempotency kafka parser streaming validation"
@@ -46,7 +47,8 @@ def install(layer: Path) -> None:
         folder = layer.with_name(processor)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
         platforms = [f"--platform=manylinux{glibc}_{processor}" for glibc in ("_2_34", "_2_28", "2014")]
-        wanted = ["--only-binary=:all:", f"--requirement={HERE / 'requirements.txt'}"]
+        binaries = ["--only-binary=:all:", "--no-binary=http_ece"]  # which is pure Python, and has no wheel
+        wanted = [*binaries, f"--requirement={HERE / 'requirements.txt'}"]
         subprocess.run([*pip, *platforms, *wanted, f"--target={folder}"], check=True)
         _name_by_processor(folder, processor)
         shutil.copytree(folder, layer, dirs_exist_ok=True)

@@ -133,7 +133,7 @@ def test_the_model_can_tell_when_each_turn_was_said(app, model):
 
 
 def test_the_rules_say_what_omoide_cannot_do(app):
-    assert "cannot remind or notify later" in app.prompt_for("Remind me tomorrow at 8.")
+    assert "cannot set alarms, or act outside this chat" in app.prompt_for("Set an alarm for 8.")
 
 
 def test_an_instruction_is_shown_to_be_followed_apart_from_the_data(app, model):
@@ -229,7 +229,7 @@ def prompt_from(operations, question, persona="", **settings):
     asked, index = Message("mq", "user", question.text, NOW, conversation="here"), Index()
     index.apply([Entry(1, "", NOW, (*operations, op.AddMessages((asked,))))])
     budget = Budget.of(question, 2000, Settings(**settings))
-    return Prompter(persona, question, asked, budget, None).prompt(index)
+    return Prompter(persona, question, asked, budget, None, None).prompt(index)
 
 
 def test_of_too_long_a_summary_the_persons_own_lines_are_kept_first():

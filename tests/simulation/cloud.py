@@ -67,6 +67,7 @@ class Cloud:
             *(Settings(), self.journal, self.records, stores.Leases(world), self.snapshots, self.files),
             *(self.tokens, stores.Events(world, self.send), Model(world, oracle), None),
             partial(GitHubGists, self.github.url),
+            push=None,  # nobody here sets a reminder
             now=lambda: datetime.fromtimestamp(world.now, UTC),
             sleep=world.sleep,
         )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from omoide.base.model_calls import ModelReply, ModelRequest
 from omoide.journal.entries import Entry, Memory, Step
@@ -22,6 +22,7 @@ EventName = Literal[
     "SyncDue",
     "UploadDue",
     "FilesDue",
+    "ReminderDue",
     "Wake",
 ]
 
@@ -166,6 +167,31 @@ class NoteTaker(Protocol):
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[list[float]]:
         """Return one vector for each text, or raise a ModelError."""
+
+
+class Subscription(NamedTuple):
+    """Where a browser takes pushes, and the keys that they are encrypted to."""
+
+    endpoint: str
+    p256dh: str
+    auth: str
+
+
+PushOutcome = Literal["taken", "gone", "failed"]
+
+
+class Push(Protocol):
+    """Web Push. A `key` is the private one that signs every push."""
+
+    def new_key(self) -> str: ...
+
+    def public_key(self, key: str) -> str: ...
+
+    def check(self, subscription: Subscription) -> None:
+        """Raise InvalidInputError unless it is sound, and at a known push service."""
+
+    def send(self, subscription: Subscription, payload: bytes, key: str, deadline: Deadline) -> PushOutcome:
+        """A subscription that is "gone" will never take another; after "failed", it may."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from omoide.adapters.models import chat_model, embedder
 from omoide.base.errors import OmoideError, SettingsError
 from omoide.base.settings import Settings
 from omoide.memory.services import Host, Services
-from omoide.ports import Deadline, Events, GitHub, Model, NoteTaker
+from omoide.ports import Deadline, Events, GitHub, Model, NoteTaker, Push
 
 _KEY_SECONDS = 300  # how long a changed model key takes to reach a warm function
 _AWS = Host(
@@ -59,6 +59,7 @@ def aws_services() -> Services:
         files=aws.S3Blobs(cloud, settings.files_bucket),
         tokens=aws.SsmBlobs(cloud, f"{settings.parameters}/github"),
         events=aws.BusEvents(cloud, settings.event_bus),
+        ring_at=aws.Timer(cloud, settings.event_bus, settings.event_bus_arn, settings.timer_role).ring_at,
         host=_AWS,
     )
 
@@ -94,8 +95,15 @@ def _services(
         note_taker=model if isinstance(model, NoteTaker) else None,
         embedder=embedder(settings, key),
         github=partial(_github, settings.github_url),
+        push=partial(_push, settings),
         **stores,
     )
+
+
+def _push(settings: Settings) -> Push:
+    from omoide.adapters.web_push import WebPush
+
+    return WebPush(settings.public_url, settings.push_origin)
 
 
 def _github(api_url: str, token: str, deadline: Deadline) -> GitHub:

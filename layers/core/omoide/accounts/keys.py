@@ -114,7 +114,7 @@ def rename_key(account: Account, id: str, label: str, services: Services) -> Non
 
 
 def revoke_key(account: Account, id: str, services: Services) -> None:
-    account.update(services, remove=[_field_of(account, id), f"used:{id}"])
+    account.update(services, remove=[_field_of(account, id), f"used:{id}", f"push:{id}"])
 
 
 def _field_of(account: Account, id: str) -> str:

@@ -191,7 +191,8 @@ def calls_today(services: Services) -> str:
 
 
 def revoke_all(account: Account, services: Services) -> None:
-    fields = [name for name in account.record if name.startswith(("key:", "used:", "code:", "approval:"))]
+    kinds = ("key:", "used:", "push:", "code:", "approval:")
+    fields = [name for name in account.record if name.startswith(kinds)]
     account.update(services, remove=fields)
 
 

@@ -1,4 +1,4 @@
-"""Calling AWS, and the three small adapters: snapshots in S3, secrets in SSM, events on a bus."""
+"""Calling AWS, and the small adapters: snapshots in S3, secrets in SSM, events on a bus, and a timer."""
 
 import json
 import threading
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
 import botocore.session
@@ -26,7 +27,7 @@ Operation = Literal[
     "get_item", "put_item", "update_item", "delete_item", "query", "batch_get_item",
     "get_object", "put_object", "delete_object", "list_objects_v2",
     "get_parameter", "put_parameter", "delete_parameter",
-    "put_events",
+    "put_events", "create_schedule",
 ]  # fmt: skip
 _Given = TypeVar("_Given")
 _Got = TypeVar("_Got")
@@ -171,6 +172,30 @@ class CachedSecrets(BaseProvider):
 
     def _get_multiple(self, path: str, **_: Any) -> dict[str, str]:
         raise NotImplementedError
+
+
+class Timer:
+    """One-time schedules in EventBridge Scheduler. Each is named by its time, and deletes itself."""
+
+    def __init__(self, aws: Aws, group: str, bus_arn: str, role: str) -> None:
+        self._aws, self._group, self._bus_arn, self._role = aws, group, bus_arn, role
+
+    def ring_at(self, time: datetime) -> None:
+        if not self._role:  # outside a stack, as in the sandbox, a sweep finds what is due
+            return
+        time, event = time.astimezone(UTC), {"Source": "omoide", "DetailType": "TimerRang"}
+        target = {"Arn": self._bus_arn, "RoleArn": self._role, "Input": "{}", "EventBridgeParameters": event}
+        with unless("ConflictException"):  # it is set for that time already
+            self._aws.call(
+                "scheduler",
+                "create_schedule",
+                Name=f"{time:%Y%m%dT%H%M%S}",
+                GroupName=self._group,
+                ScheduleExpression=f"at({time:%Y-%m-%dT%H:%M:%S})",
+                FlexibleTimeWindow={"Mode": "OFF"},
+                ActionAfterCompletion="DELETE",
+                Target=target,
+            )
 
 
 class BusEvents:

@@ -30,11 +30,14 @@ class Settings:
     require_record: bool = False
     github_url: str = "https://api.github.com"
     public_url: str = ""  # the origin at which apps find MCP and OAuth; blank turns OAuth off
+    push_origin: str = ""  # a push service to trust besides the browsers' own
     # On AWS, the template sets these.
     table: str = ""
     bucket: str = ""
     files_bucket: str = ""
     event_bus: str = ""
+    event_bus_arn: str = ""
+    timer_role: str = ""  # as which EventBridge Scheduler puts an event on that bus
     parameters: str = ""  # the SSM path that holds model-key and github/USER
     metrics: bool = False
 

@@ -16,7 +16,7 @@ from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
-from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, lasting, related
+from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, coming, lasting, related
 from omoide.recall.sections import Item, Section, in_quotes, short_id, speaker
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _RULES = (
     "Nothing is forgotten unless a tool did it. "
 )
 _LIMITS = (
-    "You cannot remind or notify later, set alarms, act outside this chat, or see the web without a tool: "
+    "Only a tool can set a reminder or see the web. You cannot set alarms, or act outside this chat: "
     "say so if asked."
 )
 _LIMITS_WITH_TOOLS = "Outside this chat you can do only what your tools do: say so if asked for more."
@@ -147,8 +147,9 @@ class Prompter:
         now = Section(self._circumstances(talk, index))
         stored = [message for message in talk.earlier if message.id]
         now += Section(_times_said(stored, self.asked.at.tzinfo, (room - start.size) // 6))
+        now += coming(index, self.asked.at, (room - start.size - now.size) // 3, without)
         occasion = Occasion(self.asked, talk.earlier, talk.elsewhere, self.meaning, talk.continued)
-        already = {*without, *(item.id for item in start.items), *(files.quoted if files else ())}
+        already = {*without, *(item.id for item in (start + now).items), *(files.quoted if files else ())}
         now += related(index, occasion, room - start.size - now.size, already)
         system = f"{self.question.instructions}\n\n{start.text}".lstrip()
         turns = (

@@ -40,6 +40,7 @@ from omoide.ports import Deadline
 from omoide.recall.sections import Item
 
 if TYPE_CHECKING:
+    from omoide.chat.reminding import Missed
     from omoide.files.showing import Showing
 
 REPLY_TOKENS = 2000  # about what a model writes before a gateway gives up on a reply that does not stream
@@ -110,6 +111,7 @@ class Writer:
 
     def _converse(self) -> Generator[str, None, None]:
         draft, prompt = self.draft, self._prompt()
+        draft.open_with_missed_reminders()
         while True:
             is_last = not self._toolbox.rounds_left
             try:
@@ -258,6 +260,8 @@ class Draft:
         self._pieces: list[str] = []  # of the reply that is arriving
         self._shown: dict[str, None] = {}
         self._in_hand: list[Item] = []
+        self._missed: Missed | None = None
+        self._unsent = ""  # what goes before the first piece
 
     @property
     def text(self) -> str:
@@ -268,13 +272,29 @@ class Draft:
     def shown(self) -> tuple[str, ...]:
         return tuple(self._shown)
 
+    def open_with_missed_reminders(self) -> None:
+        """Have the answer start with them, unless it is for a program to read, or will not be kept."""
+        exchange, question = self._exchange, self._exchange.question
+        if not question.record or question.call.tools or question.call.response_format:
+            return
+        with exchange.cached() as index:
+            if not index.facts.reminders(exchange.asked.at):
+                return
+            from omoide.chat.reminding import Missed  # here, so that an ask with no plans loads none of it
+
+            self._missed = Missed(exchange.memory, exchange.services)
+            told = self._missed.find(index, question.text, exchange.asked.at, self.work.unseen)
+            self.add_shown(told, self.seen.entry)
+        self._unsent = self._missed.text
+
     def add_piece(self, piece: str) -> str:
         """Return the piece as it is to be sent on: the first of a later round starts a paragraph."""
         if not piece:
             return ""
         starts_round = not self._pieces and any(reply.text for reply in self._replies)
         self._pieces.append(piece)
-        return _BETWEEN_ROUNDS + piece if starts_round else piece
+        opening, self._unsent = self._unsent, ""
+        return _BETWEEN_ROUNDS + piece if starts_round else opening + piece
 
     def add_reply(self, reply: ModelReply, app_calls: tuple[ToolCall, ...]) -> None:
         if reply.calls and not app_calls and self._exchange.question.call.response_format:
@@ -323,8 +343,13 @@ class Draft:
         return any(whole_sentences(last.text) and not last.calls for last in self._replies[-1:])
 
     def _store(self, message: Message) -> Answer:
+        if self._missed:
+            message = replace(message, content=self._missed.text + message.content)
         message = with_look_up(message, self.work.looked_up)
-        return self._exchange.store_answer(message, self.work, self.seen, self._in_hand, self.app_calls)
+        answer = self._exchange.store_answer(message, self.work, self.seen, self._in_hand, self.app_calls)
+        if self._missed and answer.message.content.startswith(self._missed.text):
+            self._missed.note_told()
+        return answer
 
     def _message(self, text: str, *, cut: bool) -> Message:
         exchange, asked, content = self._exchange, self._exchange.asked, clip(text, MAX_MESSAGE_BYTES)

@@ -26,7 +26,9 @@ _DASHES = r"(?:--|[—–]-?|-[—–])"  # a phone's keyboard makes a dash of t
 _COMMENT = re.compile(rf"(?<!\\)<!{_DASHES}([^<>]*?){_DASHES}>")
 _OPENING = rf"(?<!\\)<!{_DASHES} {{0,9}}"
 _HEADER = re.compile(rf"{_OPENING}(?i:omoide)\b(?: entry (\d{{1,12}}) (\w+) (\w+) ?([\w-]*))?[^>\r\n]*>?")
-_MARKS_ONLY = r"(?:(?:standing|instruction|secret|until [\d-]{10})[ ,]*)+(?=-->)"
+_DATES = r"until [\d-]{10}|on [\d-]{10}(?:[T ][\d:+]++)?|repeat (?:FREQ|RRULE)(?:[\w=;:,+]|-(?!->))++"
+_MARK = f"standing|instruction|secret|notify|{_DATES}"
+_MARKS_ONLY = rf"(?:(?:{_MARK})[ ,]*)+(?=-->)"
 _TAG = re.compile(rf"{_OPENING}(?:([fs][0-9a-f]{{10}})\b([^<>]*)|({_MARKS_ONLY})--)(?:>|$)", re.IGNORECASE)
 _MOST_PARTS = 12  # of a wrapped line
 
@@ -82,15 +84,17 @@ class FileLine:
     instruction: bool = False
     secret: bool = False
     until: date | None = None
+    on: str = ""  # this and `repeat` are as they were typed
+    repeat: str = ""
+    notify: bool = False
     lacked: bool = False  # the tag asks whether the person had meant to delete it
 
     @classmethod
     def of(cls, note: Fact | Line) -> Self:
         if isinstance(note, Line):
             return cls(masked(note.text), note.id)
-        return cls(
-            masked(note.text), note.id, note.at.date(), note.standing, note.instruction, until=note.until
-        )
+        line = cls(masked(note.text), note.id, note.at.date(), note.standing, note.instruction)
+        return replace(line, until=note.until, on=note.on, repeat=note.repeat, notify=note.notify)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -104,8 +108,9 @@ class FileLine:
     def tag(self) -> str:
         words = [self.id, str(self.day)] if self.day else [self.id]
         words += [name for name in ("standing", "instruction", "secret") if getattr(self, name)]
-        if self.until:
-            words.append(f"until {self.until}")
+        words += [f"{name} {value}" for name in ("on", "until", "repeat") if (value := getattr(self, name))]
+        if self.notify:
+            words.append("notify")
         if self.lacked:
             words.append(LACKED)
         return f"<!-- {' '.join(words)} -->"
@@ -231,8 +236,16 @@ def _tag(found: re.Match[str]) -> FileLine:
         instruction="instruction" in words,
         secret="secret" in words,
         until=_day_after("until ", words),
+        on=_value_after("on", r"\d\S*(?: \d\d?:\S+)?", words).replace(" ", "T"),
+        repeat=_value_after("repeat", r"\S+", words),
+        notify="notify" in words,
         lacked=LACKED in words,
     )
+
+
+def _value_after(name: str, pattern: str, words: str) -> str:
+    found = re.search(rf"\b{name} ({pattern})", words)
+    return found[1].rstrip(",-").upper() if found else ""
 
 
 def _day_after(start: str, words: str) -> date | None:

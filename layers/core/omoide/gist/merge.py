@@ -1,10 +1,15 @@
 """Taking one save of either file into the journal. Merging the same save twice changes nothing."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time
 from functools import cache
+from zoneinfo import ZoneInfo
 
+from omoide.agenda.schedule import read_dates
+from omoide.base.errors import InvalidInputError
+from omoide.base.fields import Fields
 from omoide.base.text import batches, digest, size
 from omoide.forgetting.hiding import hiding, restore
 from omoide.forgetting.selection import Target, select
@@ -14,11 +19,12 @@ from omoide.gist.save import Comparison, Save
 from omoide.gist.triage import Kept, Outcome, SetAside, Triage, Written
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.memory.commits import commit, current
+from omoide.journal.facts import NO_DATES, Dates
+from omoide.memory.commits import commit, current, publish
 from omoide.memory.opening import IndexCache
 from omoide.memory.services import Services
 from omoide.notes.edit_summary import LineChanges, Typed
-from omoide.notes.fact_changes import FactChanges, Marks, typed_message
+from omoide.notes.fact_changes import FactChanges, Marks, date_marks, typed_message
 
 _HIDES_AT_ONCE = 200
 _RECORD_BYTES = 500  # what a fact and its note weigh without their text
@@ -39,7 +45,11 @@ class Merge:
         """Return the numbers of the entries that store what was typed."""
         self._restore_what_was_put_back()
         self._commit_all(self._hiding_what_was_removed)
-        return self._commit_all(self._storing_what_was_typed)
+        numbers = self._commit_all(self._storing_what_was_typed)
+        with current(self.save.memory, self.services) as index:
+            if index.facts.reminders(self.save.now):
+                publish("ReminderDue", self.save.memory, 0, self.services)
+        return numbers
 
     def still_in_doubt(self, asked_about: Collection[str]) -> list[str]:
         """Return the notes to ask about after this save. Its author has answered for those that it showed."""
@@ -123,7 +133,7 @@ class Merge:
 
     def _changing_facts(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
         kept = {each.old.id: each for each in outcomes if isinstance(each, Kept)}
-        retagged = [each for each in kept.values() if self._marks(each.old, each.line)]
+        retagged = [each for each in kept.values() if self._is_retagged(each.old, each.line)]
         written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.message)]
         changed: list[Kept | Written] = [*retagged, *written]
         for part in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
@@ -139,21 +149,33 @@ class Merge:
         current_old = old if old and index.facts.current_among([old.id]) else None
         if isinstance(outcome, Kept):
             if current_old:
-                changes.mark(current_old.id, self._marks(current_old, line))
+                changes.mark(current_old.id, self._fact_marks(index, current_old, line))
         elif current_old:
             message = typed_message(outcome.message, line.text, now)
-            changes.reword(current_old.id, message, self._marks(current_old, line))
+            changes.reword(current_old.id, message, self._fact_marks(index, current_old, line))
         else:
             is_from_elsewhere = self.save.born is None
             day = line.day if is_from_elsewhere else None
             at = min(now, datetime.combine(day, time(), now.tzinfo)) if day else now
-            marks = _differing_marks(FileLine(""), line)
+            marks = _differing_marks(FileLine(""), line) | _date_marks(FileLine(""), line, NO_DATES, now)
             changes.state(typed_message(outcome.message, line.text, at), marks, review=is_from_elsewhere)
 
     def _marks(self, old: FileLine, line: FileLine) -> Marks:
-        """Return what was changed in a line's tag. Without the header, or the tag, there is no telling."""
-        has_tag = line != FileLine(line.text)
-        return _differing_marks(old, line) if self.save.file.header and has_tag else Marks()
+        """Return the marks that were changed in a line's tag."""
+        return _differing_marks(old, line) if self._has_tag(line) else Marks()
+
+    def _has_tag(self, line: FileLine) -> bool:
+        """Without the header, or the tag, there is no telling what was changed."""
+        return bool(self.save.file.header) and line != FileLine(line.text)
+
+    def _is_retagged(self, old: FileLine, line: FileLine) -> bool:
+        return self._has_tag(line) and bool(_differing_marks(old, line) or _differing_dates(old, line))
+
+    def _fact_marks(self, index: Index, old: FileLine, line: FileLine) -> Marks:
+        if not self._has_tag(line):
+            return Marks()
+        [fact] = index.facts.many([old.id])
+        return _differing_marks(old, line) | _date_marks(old, line, fact.dates, self.save.now)
 
     def _marking_lines(self, index: Index, outcomes: Sequence[Outcome]) -> list[op.Operation]:
         ids = (n.old.id for n in outcomes if isinstance(n, Kept) and "secret" in self._marks(n.old, n.line))
@@ -190,6 +212,22 @@ def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:
     return ids
 
 
+def _differing_dates(old: FileLine, line: FileLine) -> dict[str, str]:
+    def as_fields(each: FileLine) -> dict[str, str]:
+        until = str(each.until or "")
+        return {"on": each.on, "until": until, "repeat": each.repeat, "notify": str(each.notify)}
+
+    return dict(as_fields(line).items() - as_fields(old).items())
+
+
+def _date_marks(old: FileLine, line: FileLine, dates: Dates, now: datetime) -> Marks:
+    """Return the changes to a fact's dates, by the clock that it has. If they cannot be read, none."""
+    zone = ZoneInfo(dates.zone) if dates.zone else now.tzinfo
+    with suppress(InvalidInputError):
+        return date_marks(read_dates(Fields(_differing_dates(old, line)), zone, dates), dates)
+    return Marks()
+
+
 def _differing_marks(old: FileLine, line: FileLine) -> Marks:
     """Return the marks that differ. The Gist can make a note secret, but cannot bring one into the open."""
     marks = Marks()
@@ -197,8 +235,6 @@ def _differing_marks(old: FileLine, line: FileLine) -> Marks:
         marks["standing"] = line.standing
     if line.instruction != old.instruction:
         marks["instruction"] = line.instruction
-    if line.until != old.until:
-        marks["until"] = line.until
     if line.secret and PLACEHOLDER not in line.text:
         marks["secret"] = True
     return marks

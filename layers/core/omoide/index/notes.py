@@ -3,7 +3,8 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
 
 import apsw
 
@@ -39,12 +40,24 @@ create trigger vector_goes_with_fact after delete on facts
     begin delete from fact_vectors where seq = old.seq; end;
 create trigger vector_goes_with_wording after update on facts when old.wording != new.wording
     begin delete from fact_vectors where seq = old.seq; end;
+-- The facts that have dates. `last_day` is null for one that repeats for ever; `since` is when they were set.
+create table plans(id text primary key, first_day text, last_day text, dates text, since real) without rowid;
+create trigger plan_goes_with_fact after delete on facts begin delete from plans where id = old.id; end;
 create table lines(id text primary key, place real, record text);
 create table listed(id text, since int, until int, primary key(id, since)) without rowid;
 """
 
 
 _CURRENT = f"not ended and {VISIBLE}"
+# A plan that has only run out is still on its days.
+_PLANNED = f"(not ended or (replaced_by = '' and record ->> 'until' is not null)) and {VISIBLE}"
+_ANY_ZONE = timedelta(days=2)  # the most that two zones' dates differ by
+MISSED_FOR = timedelta(days=90)  # after which a reminder that nobody was told of is dropped
+
+
+class Reminder(NamedTuple):
+    fact: Fact
+    set_at: datetime  # when it got its dates, here
 
 
 class Facts(Tables):
@@ -80,6 +93,19 @@ class Facts(Tables):
 
     def past_their_day(self, today: date, limit: int) -> list[Fact]:
         return self._facts(f"{_CURRENT} and record ->> 'until' < ? limit ?", str(today), limit)
+
+    def dated(self, first: date, last: date) -> list[Fact]:
+        """Return the facts that may fall on those days, and some that only come near."""
+        near = "select id from plans where first_day <= ? and coalesce(last_day >= ?, true)"
+        days = str(last + _ANY_ZONE), str(first - _ANY_ZONE)
+        return self._facts(f"id in ({near}) and {_PLANNED} order by time, seq", *days)
+
+    def reminders(self, now: datetime) -> list[Reminder]:
+        """Return those that are to come, or were due lately."""
+        sql = "select id, since from plans where dates ->> 'notify' and coalesce(last_day >= ?, true)"
+        since = dict(self._rows(sql, str((now - MISSED_FOR).date())))
+        facts = self._facts(f"id {IN} and {_PLANNED} order by time, seq", json_list(since)) if since else []
+        return [Reminder(fact, datetime.fromtimestamp(since[fact.id], UTC)) for fact in facts]
 
     def out_of_sight(self) -> list[Fact]:
         """Return the hidden and the replaced facts."""
@@ -201,6 +227,16 @@ class Facts(Tables):
             )
             words = " ".join(terms(" ".join([fact.text, *fact.keywords])))
             self._rows("replace into fact_words(rowid, terms) values (?, ?)", seq, words)
+            self._put_plan(fact, entry)
+
+    def _put_plan(self, fact: Fact, entry: Entry) -> None:
+        dates = dumps(fact.dates._asdict())
+        self._rows("delete from plans where id = ? and dates != ?", fact.id, dates)
+        if fact.on or fact.until:
+            first = fact.on[:10] or str(fact.until)
+            last = max(first, str(fact.until or ""), str(fact.snoozed or "")[:10])
+            row = (fact.id, first, None if fact.repeat and not fact.until else last, dates)
+            self._rows("insert or ignore into plans values (?, ?, ?, ?, ?)", *row, entry.at.timestamp())
 
     def settle_endings(self, ids: Sequence[str]) -> list[str]:
         """Work out again whether these facts, and those that they replaced, count as ended. Return all."""

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from omoide.accounts.users import Account, begin_closing, closing_users, find_account
+from omoide.agenda.reminders import look_at_timers, remind
 from omoide.base.errors import OmoideError
 from omoide.chat.attempts import drop_old_attempts
 from omoide.files.keeping import delete_old_sent_pieces
@@ -59,6 +60,7 @@ def sweep_syncs(services: Services) -> None:
     unchanged = linked - {memory.user for memory in changed}
     services.events.publish_all("SyncDue", [Memory(user) for user in sorted(unchanged)])
     services.events.publish_all("UploadDue", uploads_due(services))
+    look_at_timers(services, set_again=True)
 
 
 def sweep_compactions(services: Services) -> None:
@@ -111,6 +113,11 @@ def sync_due(user: str, deadline: Deadline, services: Services) -> None:
     with _failure_logged(services):
         if needs_sync(Link.load(user, services), deadline, services):
             sync(user, [], deadline, services, asked=False)
+
+
+def reminder_due(memory: Memory, deadline: Deadline, services: Services) -> None:
+    with _failure_logged(services):
+        remind(memory, deadline, services)
 
 
 def _owner(memory: Memory, step: Step, services: Services) -> Account | None:

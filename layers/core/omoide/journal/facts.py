@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 from omoide.base.text import digest, plain
 
@@ -19,6 +19,24 @@ def fact_id() -> str:
 def letters(text: str) -> str:
     """Return the form in which facts and quotes are compared: punctuation and spaces do not count."""
     return re.sub(r"[ 。,、!'\"「」]|\.(?!\d)", "", plain(text))
+
+
+class Dates(NamedTuple):
+    """When a fact falls. Each is a field of the fact."""
+
+    on: str = ""
+    zone: str = ""
+    until: date | None = None
+    repeat: str = ""
+    notify: bool = False
+    snoozed: datetime | None = None
+
+    def clash_with(self, other: "Dates") -> bool:
+        """Say whether the same words with these dates, and with the other, would be two plans."""
+        return bool(self.on and other.on) and (self.on, self.repeat) != (other.on, other.repeat)
+
+
+NO_DATES = Dates()
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,18 @@ class Fact:
     app: str = ""  # the label of the app that wrote it, until the person confirms it
     duplicate: bool = False  # the fact that replaced it is the same one, in other words
     batch: str = ""  # the id of the import that brought it
+    on: str = ""  # its first day or time, in ISO 8601
+    zone: str = ""  # the name of the zone whose clock `on` is by; blank for the reader's
+    repeat: str = ""  # an RRULE, counted from `on`
+    notify: bool = False  # it is a reminder
+    snoozed: datetime | None = None  # one more time to remind at
+
+    @property
+    def dates(self) -> Dates:
+        return Dates(self.on, self.zone, self.until, self.repeat, self.notify, self.snoozed)
+
+    def with_dates(self, dates: Dates) -> Self:
+        return replace(self, **dates._asdict())
 
     @property
     def last_stated(self) -> datetime:
@@ -65,7 +95,7 @@ class Fact:
     @property
     def version(self) -> str:
         """Changes with anything that the person can edit, so that an edit can say what it started from."""
-        editable = (self.text, self.standing, self.instruction, bool(self.secret), self.until)
+        editable = (self.text, self.standing, self.instruction, bool(self.secret), *self.dates)
         return digest(self.id, *map(str, editable), length=12)
 
     @property

@@ -64,6 +64,7 @@ class Receipt:
     kind: str  # the name of the tool
     items: tuple[str, ...] = ()
     more_may_remain: bool = False  # of what a hide was to take
+    no_device: bool = False  # to notify of a reminder, when it was set
 
 
 @dataclass(frozen=True)

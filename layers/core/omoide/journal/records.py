@@ -22,6 +22,7 @@ _TIMES: dict[str, Callable[[str], date]] = {
     "at": datetime.fromisoformat,
     "ended": datetime.fromisoformat,
     "restated": datetime.fromisoformat,
+    "snoozed": datetime.fromisoformat,
     "until": date.fromisoformat,
 }
 

@@ -19,6 +19,7 @@ from omoide.ports import (
     Leases,
     Model,
     NoteTaker,
+    Push,
     Records,
     Snapshots,
 )
@@ -46,8 +47,11 @@ class Services:
     model: Model
     embedder: Embedder | None
     github: Callable[[str, Deadline], GitHub]  # by token
+    push: Callable[[], Push]  # loaded when it is first needed
     note_taker: NoteTaker | None = None  # in place of the model, for summarizing
     host: Host = field(default_factory=Host)
+    # Has a TimerRang event sent at that time. A laptop sends one every few seconds instead.
+    ring_at: Callable[[datetime], None] = lambda time: None
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     sleep: Callable[[float], None] = time.sleep
     observe: Callable[[str, float], None] = lambda metric, value: None

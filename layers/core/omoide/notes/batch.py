@@ -74,6 +74,8 @@ second one.").
 - "standing": true only if it matters in any conversation, like a name, a home town or an allergy.
 - "instruction": true only if the user tells the assistant how to behave from now on.
 - "secret": as above.
+- "on": the day that a plan is for or begins, as YYYY-MM-DD, or YYYY-MM-DDTHH:MM. Null for anything else.
+- "repeat": its RRULE, if it recurs.
 - "until": the last day that a plan or a state holds, as YYYY-MM-DD. Null for what has happened.
 - "replaces": the numbers of the known facts that it contradicts or updates."""
 SCHEMA = object_of(
@@ -87,7 +89,7 @@ SCHEMA = object_of(
             standing=FLAG,
             instruction=FLAG,
             secret=FLAG,
-            until={"type": ["string", "null"]},
+            **{name: {"type": ["string", "null"]} for name in ("on", "repeat", "until")},
             replaces=NUMBERS,
         )
     ),
@@ -219,6 +221,7 @@ def numbered_facts(facts: Sequence[Fact]) -> list[dict[str, Any]]:
     return [
         {"number": number, "date": f"{fact.at:%Y-%m-%d}", "text": masked(fact.text)}
         | ({"instruction": True} if fact.instruction else {})
+        | ({"on": fact.on} if fact.on else {})
         for number, fact in enumerate(facts, 1)
     ]
 
@@ -282,7 +285,8 @@ class Batch:
         added, dropped = model_lines.read_lines(notes, self.summary, self.messages)
         changes = FactChanges(index)
         for fact, replaces in sorted(self._facts(notes, index), key=lambda offered: offered[0].at):
-            changes.learn(fact, [old.id for old in replaces])
+            # Only the person, or a call with a receipt, ends a reminder.
+            changes.learn(fact, [old.id for old in replaces if not old.notify])
         return [
             *changes.operations(),
             *model_lines.editing(index, added, dropped),
@@ -303,12 +307,14 @@ class Batch:
 def _is_settled(offer: Offer, source: Message, index: Index) -> bool:
     """Say whether `remember` already made a fact of these words, which the offer would only spoil.
 
-    That is so if the person has since undone or corrected it, or if it is the instruction that is offered.
+    That is so if the person has since undone or corrected it, or if it is a reminder, or the instruction
+    that is offered.
     """
     return any(
         index.hides.replaced([fact.id])
         or len(index.facts.wordings(fact.id)) > 1
         or (fact.instruction and offer.instruction)
+        or fact.notify
         for fact in index.facts.drawn_from([source.id])
         if fact.quoted == source.id and offer.has_same_quote(fact)
     )

@@ -176,7 +176,7 @@ def first_to_judge(notes: Sequence[Fact | Line], room: int) -> list[Fact | Line]
 
 
 def may_be_duplicates(one: Fact, other: Fact) -> bool:
-    same_kind = (one.until, one.instruction) == (other.until, other.instruction)
+    same_kind = (one.dates, one.instruction) == (other.dates, other.instruction)
     are_current = not one.ended and not other.ended
     return same_kind and are_current and are_alike(subject_words(one.text), subject_words(other.text))
 

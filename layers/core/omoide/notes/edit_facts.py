@@ -3,18 +3,19 @@
 from datetime import datetime
 from typing import Any
 
+from omoide.agenda.schedule import read_dates, snoozed
 from omoide.base.errors import ConflictError, NotFoundError
 from omoide.base.fields import Fields
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
-from omoide.journal.facts import MAX_FACT_BYTES, Fact
+from omoide.journal.facts import MAX_FACT_BYTES, NO_DATES, Dates, Fact
 from omoide.journal.messages import Message, message_id
 from omoide.journal.operations import Operation
 from omoide.language.credentials import masked
 from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json, source_json
-from omoide.notes.fact_changes import FactChanges, Marks, typed_message
+from omoide.notes.fact_changes import FactChanges, Marks, date_marks, typed_message
 
 _SOURCES_SHOWN = 10
 
@@ -22,15 +23,16 @@ _SOURCES_SHOWN = 10
 def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: Services) -> Fact:
     """Add a fact; or, given its id, make a new version of one, in which omitted fields stay."""
     text = given.text("text", MAX_FACT_BYTES, required=not id or given.has("text"))
-    typed, marks, base = typed_message(message_id(), text, now), _marks(given), given.text("base", 100)
+    typed, base = typed_message(message_id(), text, now), given.text("base", 100)
     stated = id
 
     def decide(index: Index) -> list[Operation]:
         nonlocal stated
-        changes = FactChanges(index)
-        if id:
-            _correct(_visible_fact(index, id), typed, marks, base, changes)
-        elif known := changes.known_as(typed):  # so that a retry adds nothing
+        changes, old = FactChanges(index), _visible_fact(index, id) if id else None
+        marks = _marks(given, old.dates if old else NO_DATES, now)
+        if old:
+            _correct(old, typed, marks, base, changes)
+        elif known := changes.known_as(typed, marks):  # so that a retry adds nothing
             stated = changes.add_marks(known.id, marks).id
         else:
             stated = changes.state(typed, marks).id
@@ -42,7 +44,7 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
 
 
 def _correct(fact: Fact, typed: Message, marks: Marks, base: str, changes: FactChanges) -> None:
-    if fact.ended and typed.content:
+    if fact.ended and (typed.content or marks.keys() & {"on", "until", "repeat"}):
         raise ConflictError(
             "That fact has already ended. Correct the current one, or add a new one.", reason="fact_ended"
         )
@@ -70,10 +72,10 @@ def copy_lasting_facts(source: Memory, memory: Memory, now: datetime, services: 
         nonlocal copied
         changes, copied = FactChanges(index), 0
         for typed, fact in copies:
-            if not changes.known_as(typed):
-                changes.state(
-                    typed, Marks(standing=fact.standing, instruction=fact.instruction, until=fact.until)
-                )
+            marks = date_marks(fact.dates._replace(notify=False, snoozed=None))  # or it would come twice
+            marks |= Marks(standing=fact.standing, instruction=fact.instruction)
+            if not changes.known_as(typed, marks):
+                changes.state(typed, marks)
                 copied += 1
         return changes.operations()
 
@@ -112,8 +114,9 @@ def _visible_versions(index: Index, id: str) -> list[tuple[Fact, datetime]]:
     return [each for each in index.facts.earlier_versions(id) if each[0] not in left_out]
 
 
-def _marks(given: Fields) -> Marks:
-    marks = Marks()
+def _marks(given: Fields, old: Dates, now: datetime) -> Marks:
+    dates = read_dates(given, now.tzinfo, old)
+    marks = date_marks(snoozed(dates, given, now) if given.has("snooze") else dates, old)
     for name in ("standing", "instruction", "secret"):
         if given.has(name):
             marks[name] = given.flag(name)

@@ -1,6 +1,6 @@
 """Changing the facts: what a model offers from talk, and what is typed by hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -13,7 +13,7 @@ from omoide.base.text import clip, one_line, size
 from omoide.index.hides import REPLACED
 from omoide.index.store import Index
 from omoide.journal import operations as op
-from omoide.journal.facts import MAX_FACT_BYTES, Fact, fact_id, letters
+from omoide.journal.facts import MAX_FACT_BYTES, NO_DATES, Dates, Fact, fact_id, letters
 from omoide.journal.messages import Message
 from omoide.journal.summary import Line
 from omoide.language.credentials import masked
@@ -32,7 +32,17 @@ class Marks(TypedDict, total=False):
     standing: bool
     instruction: bool
     secret: bool
+    on: str
+    zone: str
     until: date | None
+    repeat: str
+    notify: bool
+    snoozed: datetime | None
+
+
+def date_marks(dates: Dates, old: Dates = NO_DATES) -> Marks:
+    """Return the marks that turn the old dates into these."""
+    return cast(Marks, {name: each for name, each in dates._asdict().items() if each != getattr(old, name)})
 
 
 def typed_message(id: str, text: str, at: datetime) -> Message:
@@ -51,8 +61,9 @@ def _has_credential(typed: Message) -> bool:
 def merged(kept: Fact, same: Fact) -> Fact:
     """Return a fact that has been said again: it keeps its first date, and gains the sources and marks."""
     quoting = kept if kept.quote else same
+    is_dated_anew = same.notify or (same.on and not kept.on)
     return replace(
-        kept,
+        kept.with_dates(same.dates) if is_dated_anew else kept,
         at=min(kept.at, same.at),
         restated=max(kept.last_stated, same.last_stated),
         sources=tuple(dict.fromkeys(kept.sources + same.sources)),
@@ -106,16 +117,17 @@ class FactChanges:
     def state(self, typed: Message, marks: Marks, *, review: bool = False) -> Fact:
         """Add a typed fact; or, if a current one says the same, give that the message and the marks."""
         self._messages.append(typed)
-        if twin := self.known_as(typed):
+        if twin := self.known_as(typed, marks):
             twin = self._put(replace(self._stored(twin.id), sources=(*twin.sources, typed.id)))
             return twin if review else self.add_marks(twin.id, marks)
         fact = Fact(fact_id(), fact_text(typed.content), typed.at, (typed.id,), unseen=self._unseen, **marks)
         return self._put(fact.to_review() if review else fact)
 
-    def known_as(self, typed: Message) -> Fact | None:
+    def known_as(self, typed: Message, marks: Marks) -> Fact | None:
         """Return the current fact that says what the message does. Two keys are masked alike, but differ."""
         twins = [] if _has_credential(typed) else self._with_wording(fact_text(typed.content))
-        return next((fact for fact in twins if not fact.ended), None)
+        dates = Dates(marks.get("on", ""), repeat=marks.get("repeat", ""))
+        return next((fact for fact in twins if not fact.ended and not fact.dates.clash_with(dates)), None)
 
     def mark(self, id: str, marks: Marks) -> Fact:
         """Set the person's marks on a fact, which shows that they have looked at it."""
@@ -158,12 +170,15 @@ class FactChanges:
     def _model_lines(self) -> list[Line]:
         return [line for line in self._index.lines.visible() if line.author == "model"]
 
-    def learn(self, fact: Fact, replaces: Iterable[str] = ()) -> Fact:
-        """Add a fact that was said, or note that it was said again. Of two that clash, the later one wins."""
+    def learn(self, fact: Fact, replaces: Iterable[str] = (), unlike: Collection[str] = ()) -> Fact:
+        """Add a fact that was said, or note that it was said again. Of two that clash, the later one wins.
+
+        It is not taken for one that it is `unlike`, even if the words are the same.
+        """
         named = [old for id in replaces if (old := self._get(id))]
         if any(old.secret for old in named):
             fact = replace(fact, secret=True)
-        twin = self._twin_of(fact)
+        twin = self._twin_of(fact, unlike)
         learned = merged(twin, fact) if twin else fact
         rivals = [
             rival
@@ -182,7 +197,10 @@ class FactChanges:
 
     def correct(self, fact: Fact, replaces: Sequence[str]) -> Fact:
         """Learn a fact, and replace the model's lines drawn from the sources of those that it ends."""
-        learned = self.learn(fact, replaces)
+        dates = fact.dates._replace(snoozed=None)
+        dated = (old for old in map(self._get, replaces) if old and old.on)
+        moved = [old.id for old in dated if old.dates._replace(snoozed=None) != dates]
+        learned = self.learn(fact, replaces, unlike=moved)
         for old in map(self._get, replaces):
             if old and old.replaced_by == learned.id:
                 self._replaced += self._model_lines_from(old)
@@ -199,11 +217,13 @@ class FactChanges:
             replace(old, text=masked(old.text), quote=masked(old.quote), secret=secret or bool(old.secret))
         )
 
-    def _twin_of(self, fact: Fact) -> Fact | None:
+    def _twin_of(self, fact: Fact, unlike: Collection[str]) -> Fact | None:
         """Return the fact that said the same when this one was said, if there is one."""
         for same in self._with_wording(fact.text):
             twin = self._get(same.replaced_by) if same.duplicate else same
-            if twin and (not twin.ended or twin.ended > fact.at):
+            if not twin or twin.id in unlike or twin.dates.clash_with(fact.dates):
+                continue
+            if not twin.ended or twin.ended > fact.at:
                 return twin
         return None
 
@@ -244,17 +264,14 @@ class Offer:
     standing: bool = False
     instruction: bool = False
     secret: bool | None = None
-    until: date | None = None
+    dates: Dates = NO_DATES
 
     @classmethod
     def parse(cls, given: Fields) -> Self:
-        """Read a model's fields. Malformed keywords or a malformed last day do not spoil the fact."""
+        """Read a model's fields. Malformed keywords or dates do not spoil the fact."""
         keywords: tuple[str, ...] = ()
-        until = None
         with suppress(InvalidInputError):
             keywords = given.texts("keywords", 100, 100)[:MAX_KEYWORDS]
-        with suppress(InvalidInputError):
-            until = given.time("until").date()
         return cls(
             text=given.text("text", MAX_FACT_BYTES, required=True),
             quote=given.text("quote"),
@@ -262,7 +279,7 @@ class Offer:
             standing=given.flag("standing"),
             instruction=given.flag("instruction"),
             secret=given.flag("secret") if given.has("secret") else None,
-            until=until,
+            dates=_sound_dates(given),
         )
 
     def is_quoted_from(self, text: str) -> bool:
@@ -302,7 +319,7 @@ class Offer:
             sources=tuple(source.id for source in sources),
             keywords=tuple(map(masked, self.keywords)),
             standing=self.standing,
-            until=self.until,
+            **self.dates._asdict(),
             quote=clip(masked(one_line(self.quote)), MAX_FACT_BYTES),
             quoted=first.id if self.quote else "",
             instruction=self.instruction,
@@ -323,6 +340,17 @@ class Offer:
             return self.text
         is_about_the_quote = words & subject_words(self.quote) or self.is_quoted_from(self.text)
         return self.quote if is_about_the_quote else ""
+
+
+def _sound_dates(given: Fields) -> Dates:
+    """Return as many of a model's dates as can be read. They make no reminder: that takes a receipt."""
+    from omoide.agenda.schedule import read_dates  # here, so that an ask with no plans loads none of it
+
+    for names in (("on", "until", "repeat"), ("on", "until"), ("on",), ("until",)):
+        with suppress(InvalidInputError):
+            if given.has(names[0]):
+                return read_dates(Fields({name: given.values.get(name) for name in names}), None)
+    return NO_DATES
 
 
 def _as_compared(text: str) -> str:

@@ -1,7 +1,7 @@
 """What memory goes into a prompt. Each part takes a share of the room left, so none crowds out the rest."""
 
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from omoide.index.store import Index
@@ -36,6 +36,16 @@ def lasting(index: Index, today: date, room: int, without: Collection[str]) -> S
     standing = [fact for fact in facts if not fact.instruction]
     shown += sections.standing_facts(standing, today, (room - shown.size) * 3 // 10)
     return shown + sections.summary(lines, (room - shown.size) * 2 // 3)
+
+
+def coming(index: Index, now: datetime, room: int, without: Collection[str]) -> Section:
+    """Return the plans of today and the next seven days."""
+    dated = index.facts.dated(now.date(), now.date() + timedelta(weeks=1))
+    if not (facts := [fact for fact in dated if fact.id not in without]):
+        return Section()
+    from omoide.agenda.coming import week_ahead  # here, so that an ask with no plans loads none of it
+
+    return sections.plans(week_ahead(facts, now), room)
 
 
 def related(index: Index, occasion: Occasion, room: int, without: Collection[str]) -> Section:

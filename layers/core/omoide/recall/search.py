@@ -9,6 +9,7 @@ from functools import cache
 from math import inf
 from typing import Any, NamedTuple, Self
 
+from omoide.agenda.coming import falling_in
 from omoide.base.fields import Fields
 from omoide.index.embeddings import Nearest
 from omoide.index.headers import Header
@@ -32,6 +33,7 @@ from omoide.recall.sought import Sought, sought_in
 
 MAX_LIMIT = 50
 _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+_FIRST_PLAN, _LAST_PLAN = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 
 MAX_READ = 2000  # for each term: of the person's passages, and as many of the others
 _MOST_CHECKED = 200  # messages that are read, to see that the pieces of a word are in order
@@ -132,7 +134,8 @@ def search(memory: Memory, wanted: Search, services: Services) -> Found:
         page = results_for(index, on_page, terms, without=wanted.without, for_model=wanted.for_model)
         outdated = outdated_among(index, {result.message.id for result in page}, now.date())
         ended = [fact for each in outdated.values() for fact in each.facts]
-        facts = [] if skipped else [f for f in _facts(index, nearest, ended) if f.id not in wanted.without]
+        found = [] if skipped else [*_facts(index, nearest, ended), *_planned(index, wanted)]
+        facts = [fact for fact in dict.fromkeys(found) if fact.id not in wanted.without]
     labels = {id: each.label for id, each in outdated.items()}
     page = [
         replace(result, is_only_near=result.message.id in near, outdated=labels.get(result.message.id, ""))
@@ -149,6 +152,15 @@ def _facts(index: Index, nearest: Mapping[str, Nearest], outdating: Sequence[Fac
     return with_successors(
         index, [*by_words, *by_meaning[:_MAX_BY_MEANING_ALONE], *(outdating if nearest else ())]
     )
+
+
+def _planned(index: Index, wanted: Search) -> list[Fact]:
+    """Return the facts that fall in the period. A person who gives words wants only what has them."""
+    if not wanted.period or (wanted.queries and not wanted.for_model):
+        return []
+    start, end = wanted.start or _FIRST_PLAN, wanted.end or _LAST_PLAN
+    facts = index.facts.dated(start.date(), end.date())
+    return falling_in(facts, start.astimezone(wanted.zone), end)[:MAX_LIMIT]
 
 
 def _together(each: Sequence[_Matches], limit: int) -> _Matches:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, tzinfo
+from datetime import date, datetime, tzinfo
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -17,6 +17,8 @@ from omoide.language.credentials import masked
 _INSTRUCTIONS = "\n\n# The user's instructions\nFollow these in every answer."
 _STANDING = "\n\n# About the user"
 _SUMMARY = "\n\n# Summary so far"
+_COMING = "\n\n# Today and the next seven days"
+_MORE_COMING = "\n(There are more. A period in recall lists them.)"
 _RELATED = "\n\n# Related facts"
 _ELSEWHERE = "\n\n# Said lately, before or outside the turns above (shortened)"
 _QUESTION_BYTES, _ANSWER_BYTES = 180, 100  # of a message said elsewhere
@@ -51,6 +53,18 @@ def standing_facts(facts: Sequence[Fact], today: date, room: int) -> Section:
 
 def related_facts(best_first: Sequence[Fact], today: date, room: int) -> Section:
     return _facts(_RELATED, best_first, today, room)
+
+
+def plans(wanted: Sequence[tuple[Fact, datetime, str]], room: int) -> Section:
+    """Return the plans that fit, by time, given each one's fact, first time, and times in words."""
+    times = {fact.id: (at, words) for fact, at, words in wanted}
+
+    def write(fact: Fact) -> str:
+        return f"\n- [{short_id(fact.id)} {times[fact.id][1]}] {_statement(fact)}"
+
+    facts, room = [fact for fact, _, _ in wanted], room - size(_MORE_COMING)
+    shown = _section(_COMING, facts, write, lambda fact: times[fact.id][0].timestamp(), room)
+    return shown + Section(_MORE_COMING) if 0 < len(shown.items) < len(facts) else shown
 
 
 def summary(lines: Sequence[Line], room: int) -> Section:
@@ -100,10 +114,21 @@ def _section(
 
 def _facts(title: str, wanted: Iterable[Fact], today: date, room: int) -> Section:
     def write(fact: Fact) -> str:
-        whose = f"{by_app(fact.app)}: " if fact.app else ""
-        return f"\n- [{short_id(fact.id)} {_period(fact, today)}] {whose}{one_line(masked(fact.text))}"
+        return f"\n- [{short_id(fact.id)} {_period(fact, today)}{_plan(fact)}] {_statement(fact)}"
 
     return _section(title, wanted, write, lambda fact: fact.at.timestamp(), room)
+
+
+def _statement(fact: Fact) -> str:
+    whose = f"{by_app(fact.app)}: " if fact.app else ""
+    return whose + one_line(masked(fact.text))
+
+
+def _plan(fact: Fact) -> str:
+    kind = "reminder" if fact.notify else "planned"
+    return (f", {kind} for {fact.on}" if fact.on else "") + (
+        f", repeats {fact.repeat}" if fact.repeat else ""
+    )
 
 
 def _period(fact: Fact, today: date) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
+from omoide.agenda.schedule import read_dates
 from omoide.base.fields import Fields
 from omoide.base.text import digest, one_line, plain
 from omoide.files.keeping import STORED_PIECE_BYTES
@@ -146,9 +147,8 @@ def _saved_fact(given: Fields, now: datetime) -> Fact:
         return replace(parse_exported(Fact, given), text=text).to_review()
     at = _past_time(given, now) if given.has("at") else now
     is_instruction = given.flag("instruction")
-    return Fact(
-        "f" + digest("saved", plain(text), length=10), text, at, instruction=is_instruction
-    ).to_review()
+    fact = Fact("f" + digest("saved", plain(text), length=10), text, at, instruction=is_instruction)
+    return fact.with_dates(read_dates(given, given.zone("zone") or now.tzinfo)).to_review()
 
 
 def _exported_body(body: Fields, format: int, now: datetime) -> Body:

@@ -11,6 +11,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from omoide.accounts.users import Account
+from omoide.agenda.schedule import with_checked_dates
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
 from omoide.base.text import size
@@ -35,7 +36,7 @@ MAX_IDS = 10_000  # in one record's list
 MESSAGE_ID, FACT_ID = "m[0-9a-f]{16}", "f[0-9a-f]{10}"
 _Kind = TypeVar("_Kind")
 # They mean something only in the installation that wrote them.
-_NOT_EXPORTED = ("key", "unseen", "batch", "more_may_remain")
+_NOT_EXPORTED = ("key", "unseen", "batch", "more_may_remain", "no_device")
 _IDS: dict[type, str] = {Message: MESSAGE_ID, Fact: FACT_ID, Line: r"s\w{1,32}", Title: r"t\w{1,32}"}
 _MAX_BYTES = {
     (Message, "content"): 300_000,  # omoide's own answers can be longer than a message from elsewhere
@@ -234,7 +235,8 @@ def parse_exported(kind: type[_Kind], given: Fields) -> _Kind:
         for name, declared, is_required in _fields_of(cast(Hashable, kind))
         if is_required or given.has(name)
     }
-    return kind(**values)
+    record = kind(**values)
+    return cast(_Kind, with_checked_dates(record, given)) if isinstance(record, Fact) else record
 
 
 @cache

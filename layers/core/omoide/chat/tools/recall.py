@@ -67,7 +67,7 @@ class Recall(OwnTool):
         query=text("In place of one of those."),
         speaker=text('Only what "user", "assistant" or somebody of this name said. To count, give "user".'),
         after=text('The "next" of the last page.'),
-        **{"from": text("First day, YYYY-MM-DD."), "to": text("Last day.")},
+        **{"from": text("First day said or planned, YYYY-MM-DD."), "to": text("Last day.")},
     )
     over_mcp = OverMcp(
         extended(
@@ -139,6 +139,7 @@ def neighbour_for_model(message: Message, content: str) -> Result:
 def fact_for_model(fact: Fact) -> Result:
     dates = {"at": fact.at, "until": fact.until, "ended": fact.ended}
     marks = {"instruction": fact.instruction, "secret": fact.secret, "unconfirmed_note_by_app": fact.app}
+    marks |= {"on": fact.on, "repeat": fact.repeat, "reminder": fact.notify}
     return (
         {"id": fact.id, "text": masked(fact.text)}
         | {name: mark for name, mark in marks.items() if mark}

@@ -14,6 +14,7 @@ from omoide.chat.tools.definition import (
     ToolWork,
     extended,
     flag,
+    number,
     schema,
     text,
     texts,
@@ -39,6 +40,7 @@ from omoide.notes.fact_changes import (
 _QUOTABLE_TURNS = 200
 _SAVED = Phrase("Saved to memory: ", "記憶しました：")
 _INSTRUCTED = Phrase("Saved as an instruction: ", "指示として記憶しました：")
+_CANCELLED = Phrase(". The reminder is cancelled", "。リマインダーは取り消しました")
 _WHAT_INSTRUCTS = f"a message of at most {MAX_REQUEST_BYTES:,} bytes that the user typed"
 _NO_INSTRUCTION = f"Only a standing fact to review: an instruction keeps the words of {_WHAT_INSTRUCTS}."
 _SCHEMA = schema(
@@ -49,8 +51,10 @@ _SCHEMA = schema(
     standing=flag("It always matters: a name, an allergy."),
     secret=flag("A PIN, password or account number."),
     keywords=texts("In English and Japanese."),
+    on=text("A plan's first day or local time: YYYY-MM-DD, or YYYY-MM-DDTHH:MM."),
+    repeat=text("An RRULE. A month's end is BYMONTHDAY=-1."),
     until=text("Its last day, if it has one: YYYY-MM-DD."),
-    replaces=text("The id of a fact that it corrects."),
+    replaces=text("The id of a fact that it corrects, moves or cancels."),
 )
 
 
@@ -70,10 +74,11 @@ def _remember_over_mcp(memory: Memory, given: Fields, now: datetime, services: S
 
     def decide(index: Index) -> list[op.Operation]:
         old, facts = _corrected_fact(index, given), FactChanges(index)
-        if old and old.instruction:
-            raise given.error("replaces", "is an instruction, which only the user can change, in omoide")
+        if old and (old.instruction or old.notify):
+            kind = "an instruction" if old.instruction else "a reminder"
+            raise given.error("replaces", f"is {kind}, which only the user can change, in omoide")
         same = index.facts.current_among(fact.id for fact in index.facts.with_wording(offer.text))
-        known = index.facts.many(same)
+        known = [fact for fact in index.facts.many(same) if offer.dates.on in ("", fact.on)]
         adds_secrecy = offer.secret and not all(fact.secret for fact in known)
         if known and not old and not adds_secrecy:  # so that a repeat changes nothing
             kept.extend(known)
@@ -88,10 +93,12 @@ def _remember_over_mcp(memory: Memory, given: Fields, now: datetime, services: S
 class Remember(OwnTool):
     schema = extended(
         _SCHEMA,
-        "Or when they say how to answer from now on. All else is noted anyway.",
+        "Or to be reminded, or when they say how to answer from now on. All else is noted anyway.",
         "quote",
         quote=text("The user's exact words, from this conversation."),
         instruction=flag("It says how to answer from now on. Keep their words."),
+        notify=flag('Remind them at "on". False, with "replaces", cancels a reminder.'),
+        snooze=number('Minutes until the reminder in "replaces" comes again.'),
     )
     over_mcp = OverMcp(
         extended(_SCHEMA, "Also when they state something that they would want kept."),
@@ -117,11 +124,13 @@ class Remember(OwnTool):
             turns = [turn for turn in index.messages.many(ids) if not turn.name]
             if not (question := index.messages.get(work.asked.id)):  # as stored, should this be a retry
                 raise NotFoundError("The user's message has just been erased.")
-            statement = _statement(index, given, turns, question)
+            statement = _statement(index, given, turns, question, work.asked.at)
         self._stated.append(statement)
         result: Result = {"remembered": statement.fact.text}
         if given.flag("instruction") and not statement.fact.instruction:
             result["note"] = _NO_INSTRUCTION
+        elif statement.fact.notify:
+            result["note"] = "The user is told its time, and whether a device will be notified."
         return result
 
     @property
@@ -144,8 +153,12 @@ class Remember(OwnTool):
 
     def decide(self, index: Index, answer_id: str) -> Change:
         facts = FactChanges(index)
-        learned = dict.fromkeys(facts.correct(each.fact, each.replaces).id for each in self._to_save)
-        receipts = (Receipt(f"{answer_id}.{id}", "remember", (id,)) for id in learned)
+        learned = {fact.id: fact for fact in (facts.correct(s.fact, s.replaces) for s in self._to_save)}
+        no_device = not self.work.account.fields("push")
+        receipts = (
+            Receipt(f"{answer_id}.{id}", "remember", (id,), no_device=fact.notify and no_device)
+            for id, fact in learned.items()
+        )
         return Change(tuple(facts.operations()), tuple(receipts))
 
     @staticmethod
@@ -155,7 +168,12 @@ class Remember(OwnTool):
         if not index.visible(receipt.items):
             opening = NO_LONGER_SAVED
         # All of a saved fact is read back, since it will be acted on.
-        return opening.said(japanese) + listing(index, receipt.items, japanese, each_bytes=MAX_FACT_BYTES)
+        saved = opening.said(japanese) + listing(index, receipt.items, japanese, each_bytes=MAX_FACT_BYTES)
+        dates = "".join(
+            _dates_read_back(index, fact, receipt, japanese)
+            for fact in index.facts.many(index.visible(receipt.items))
+        )
+        return saved + dates
 
     @staticmethod
     def taking_back(index: Index, receipt: Receipt) -> list[op.Operation]:
@@ -167,12 +185,46 @@ class Remember(OwnTool):
         return _unstating(index, facts[0])
 
 
-def _statement(index: Index, given: Fields, turns: Sequence[Message], question: Message) -> _Statement:
+def _dates_read_back(index: Index, fact: Fact, receipt: Receipt, japanese: bool) -> str:
+    is_cancelled = not fact.notify and any(old.notify for old in index.facts.ended_by([fact.id]))
+    cancelled = _CANCELLED.said(japanese) if is_cancelled else ""
+    if not fact.on:
+        return cancelled
+    from omoide.chat.reminding import read_back  # here, so that an ask with no plans loads none of it
+
+    return read_back(fact, japanese, no_device=receipt.no_device) + cancelled
+
+
+def _with_dates(offer: Offer, given: Fields, old: Fact | None, now: datetime) -> Offer:
+    """Return the offer with the call's dates. Unlike the summarizer, this model can be asked to mend them."""
+    from omoide.agenda.schedule import FAR_AHEAD, read_dates, snoozed, times_of
+
+    if given.values.get("snooze"):
+        if not old:
+            raise given.error("replaces", "must be the id of the reminder to snooze")
+        return replace(offer, text=old.text, dates=snoozed(old.dates, given, now))
+    notify = given.flag("notify", default=bool(old and old.notify))
+    if notify and not given.has("on"):
+        raise given.error("on", 'is needed for a reminder. To cancel one, give "notify": false')
+    if old and old.repeat and given.has("on") and not given.has("repeat"):
+        raise given.error("repeat", f'is needed, since that plan repeats: give {old.repeat} again, or "none"')
+    if not (given.has("on") or given.has("repeat")):
+        return offer
+    dates = read_dates(given, now.tzinfo)._replace(notify=notify)
+    if notify and not next(times_of(dates, now.replace(second=0, microsecond=0), now + FAR_AHEAD), None):
+        raise given.error("on", f"has passed: it is now {now:%A %Y-%m-%dT%H:%M}")
+    return replace(offer, dates=dates)
+
+
+def _statement(
+    index: Index, given: Fields, turns: Sequence[Message], question: Message, now: datetime
+) -> _Statement:
     """Return what a call states, if its quote is in one of these turns of the person's.
 
     It dates from the question, which is how an undo tells it from what was known before.
     """
-    offer, old = Offer.parse(given), _corrected_fact(index, given)
+    old = _corrected_fact(index, given)
+    offer = _with_dates(Offer.parse(given), given, old, now)
     if not (sources := offer.sources_among(turns)[-1:]):
         raise given.error("quote", "must be the user's exact words, from this conversation")
     fact = replace(offer.as_fact(sources), at=question.at)
