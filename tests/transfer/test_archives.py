@@ -41,7 +41,7 @@ REFUSED = {
     "name.zip": (lambda: zipped(CHATS | {"é.txt": ""}).replace("é".encode(), b"\xff\xfe"), "damaged"),
     "photos.zip": (lambda: zipped({"a.jpg": "", "b.jpg": ""}), "no conversations.json"),
     "sheet.xlsx": (lambda: zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Save it as CSV"),
-    "paper": (lambda: b"%PDF-1.7\n\xe2\xe3", "cannot import"),
+    "paper": (lambda: b"%PDF-1.7\n\xe2\xe3", "paper is damaged"),
     "page.txt": (lambda: "<!DOCTYPE html><p>Hello", "cannot import"),
     "MyActivity.html": (lambda: TAKEOUT_PAGE, "format JSON"),
     "html.zip": (lambda: zipped({"Takeout/My Activity/Gemini Apps/MyActivity.html": "", "a": ""}), "as HTML"),

@@ -41,7 +41,7 @@ SUMMARIES = [
 
 @pytest.mark.parametrize("name", CHAT_LOGS)
 def test_a_chat_log_is_refused(load, server, name):
-    assert "is a chat log" in load("talk.txt", CHAT_LOGS[name], status=1).err
+    assert "is a chat log" in load("talk.txt", CHAT_LOGS[name], "--summary", status=1).err
     assert (
         server.call("POST", "/import", {"summary": CHAT_LOGS[name]}).json()["error"]["reason"] == "chat_log"
     )
@@ -50,13 +50,13 @@ def test_a_chat_log_is_refused(load, server, name):
 
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_that_is_not_of_messages_is_refused(omoide, server, name):
-    assert "is a table" in omoide("import", "-", stdin=TABLES[name], status=1).err
+    assert "is a table" in omoide("import", "-", "--summary", stdin=TABLES[name], status=1).err
     assert server.summary() == ""
 
 
 @pytest.mark.parametrize("text", SUMMARIES)
 def test_notes_that_only_resemble_another_kind_of_file_are_a_summary(load, server, text):
-    load("notes.txt", text)
+    load("notes.txt", text, "--summary")
 
     assert server.summary() == text
 
@@ -64,11 +64,15 @@ def test_notes_that_only_resemble_another_kind_of_file_are_a_summary(load, serve
 def test_a_plain_summary_joins_the_summary_once(load, server):
     server.put("/summary", summary="- user: has a cat")
 
-    load("memory.txt", "# Memory\r\n\r\n* Lives in Sendai\r\n[2024] Ran a marathon\r\nuser: has a cat")
+    load(
+        "memory.txt",
+        "# Memory\r\n\r\n* Lives in Sendai\r\n[2024] Ran a marathon\r\nuser: has a cat",
+        "--summary",
+    )
     assert server.summary() == "- user: has a cat\n# Memory\n* Lives in Sendai\n[2024] Ran a marathon"
     server.put("/summary", summary="- user: reworded")
 
-    assert "Imported 0 " in load("memory.txt", "# Memory\n- Lives in Sendai\n").out
+    assert "Imported 0 " in load("memory.txt", "# Memory\n- Lives in Sendai\n", "--summary").out
     assert server.summary() == "- user: reworded"
     assert server.get("/search", q="Sendai")["results"][0]["content"] == "Lives in Sendai"
 
@@ -76,7 +80,7 @@ def test_a_plain_summary_joins_the_summary_once(load, server):
 def test_a_long_text_pushes_nothing_out_and_all_of_it_can_be_recalled(load, server):
     server.put("/summary", summary="Never suggest alcohol")
 
-    load("diary.txt", "\n".join(f"Walked to landmark{n} in the rain" for n in range(2000)))
+    load("diary.txt", "\n".join(f"Walked to landmark{n} in the rain" for n in range(2000)), "--summary")
 
     assert server.summary().startswith("Never suggest alcohol\nWalked to landmark0 ")
     assert "Never suggest alcohol" in server.prompt_for("What shall I drink?")

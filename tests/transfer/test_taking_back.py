@@ -61,12 +61,12 @@ def test_a_conversation_that_went_on_keeps_what_was_said_here(load, server):
 
 def test_a_summary_is_taken_back(load, server):
     server.put("/summary", summary="Never suggest alcohol")
-    load("notes.txt", "# Home\nLives in Sendai")
+    load("notes.txt", "# Home\nLives in Sendai", "--summary")
 
     take_back(server)
 
     assert server.summary() == "Never suggest alcohol"
-    load("notes.txt", "# Home\nLives in Sendai")
+    load("notes.txt", "# Home\nLives in Sendai", "--summary")
     assert server.summary() == "Never suggest alcohol\n# Home\nLives in Sendai"
 
 

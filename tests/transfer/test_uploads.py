@@ -77,7 +77,7 @@ def test_an_omoide_export_sets_up_its_personas(app, start_app):
     ],
 )
 def test_a_refused_file_says_why_and_is_deleted(app, data, reason):
-    failed = step(app, send(app, data, "talk.txt"), "read")
+    failed = step(app, send(app, data, "talk.txt", summary=True), "read")
 
     assert (failed["state"], failed["error"]["reason"], copies(app)) == ("failed", reason, [])
 
