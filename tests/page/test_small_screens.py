@@ -87,3 +87,13 @@ def test_all_facts_that_match_can_be_reached_and_the_actions_stay_in_sight(app, 
     expect(card(page, "Facts").get_by_role("listitem")).to_have_count(40)
     card(page, "Messages").get_by_role("listitem").last.scroll_into_view_if_needed()
     assert is_on_top(button(page, "Hide all")) and is_on_top(button(page, "Erase all"))
+
+
+def test_ten_files_leave_room_to_write_and_to_send_above_a_keyboard(visit):
+    page = visit("chat", **phone(320, 320))
+    files = [{"name": f"A letter from school {n}.txt", "mimeType": "", "buffer": b"Hi"} for n in range(10)]
+    page.locator("input[multiple]").set_input_files(files)
+
+    expect(page.get_by_role("button", name="Remove")).to_have_count(10)
+    expect(button(page, "Send")).to_be_in_viewport(ratio=1)
+    assert box(page).bounding_box()["width"] > 240

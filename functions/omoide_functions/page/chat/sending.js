@@ -161,13 +161,14 @@ async function receive(place, question, answer) {
 }
 
 /** The persona has been deleted, and its drafts go with it. Keep the text where the tab turns to instead. */
-async function handBack(place, { id, text }) {
+async function handBack(place, { id, text, files = [] }) {
   discard(place, id);
   await loadSession();
   if (state.session.user !== place.user) return;
   const isPrivate = place.conversation === PRIVATE;
   changeDraft(placeOf(isPrivate ? PRIVATE : undefined), (draft) => ({
     text: [draft.text, text].filter(Boolean).join("\n\n"),
+    files: [...draft.files, ...files],
   }));
   go(isPrivate ? "#private" : "#chat", { replace: true });
   const { title } = state.persona;

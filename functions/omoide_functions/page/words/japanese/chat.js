@@ -46,7 +46,7 @@ export const CHAT = {
   "The memory is being put in order, so this answer could not draw on all of it.":
     "記憶を整理中のため、この回答では一部の記憶を参照できませんでした。",
   "Undone.": "元に戻しました。",
-  "Sources ({0})": "参照した記憶（{0}）",
+  "Sources ({0})": "参照元（{0}）",
   "What shall I remember?": "何を覚えておきましょう？",
   "Tell me anything. Ask about it later, from any device.":
     "何でも話してください。あとで、どの端末からでも聞けます。",
