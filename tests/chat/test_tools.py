@@ -91,7 +91,7 @@ def test_a_short_id_that_could_mean_two_messages_hides_neither(app, model, monke
     assert "m1234567000000002" in json.loads(model.tool_results[0])["error"] and reply["receipts"] == []
 
 
-@pytest.mark.parametrize(("voice", "calls"), [(False, 4), (True, 2)])
+@pytest.mark.parametrize(("voice", "calls"), [(False, 4), (True, 3)])
 def test_the_rounds_are_bounded_even_if_the_model_never_stops(app, model, voice, calls):
     model.default_answer = Calls(("recall", {"query": "x"}), text="Looking.")
 

@@ -519,3 +519,13 @@ def test_an_answer_repeats_only_the_named_messages_that_came_before_it(app, forg
     forget(ids=[message["id"] for message in app.history()[::4]])
 
     assert answers(app) == ["[…] Or a kayak."]
+
+
+def test_the_question_of_a_named_answer_stays_and_is_offered(app, model):
+    model.answer("That is high. A week of home readings would help your doctor.")
+    asked = app.ask("Nurse measured me at 158 over 96, bit worrying")
+
+    reply = app.post("/hide", ids=[asked["answer_id"]])
+
+    assert app.said() == ["Nurse measured me at 158 over 96, bit worrying"]
+    assert [(each["id"], each["why"]) for each in reply["maybe"]] == [(asked["question_id"], "question")]

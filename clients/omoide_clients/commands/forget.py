@@ -25,6 +25,7 @@ _GOES = {
 }
 _MAYBE = {
     "source": "a source of it",
+    "question": "what was asked",
     "same_source": "from the same words",
     "earlier_wording": "asked just before an edit",
     "part_of_a_word": "has it inside a longer word",

@@ -68,6 +68,7 @@ const whyItMay = (words = []) => ({
   ...whyItGoes(),
   shares_words: words.length ? t("Also says: {0}", words.slice(0, 5).join(", ")) : t("Shares a rare word"),
   near_in_meaning: t("Near in meaning"),
+  question: t("What you said before that answer"),
   same_source: t("Learned from the same words"),
   part_of_a_word: t("Has it inside a longer word"),
 });

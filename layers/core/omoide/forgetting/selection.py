@@ -39,7 +39,13 @@ Why = Literal[
     "title",
 ]
 Doubt = Literal[
-    "source", "same_source", "earlier_wording", "part_of_a_word", "shares_words", "near_in_meaning"
+    "source",
+    "question",
+    "same_source",
+    "earlier_wording",
+    "part_of_a_word",
+    "shares_words",
+    "near_in_meaning",
 ]
 
 
@@ -248,6 +254,7 @@ class _Selector:
         repeats = self._take_repeats(texts, corrected, wordings - self._messages) if texts else None
         self._take_typed_copies()
         self._take_titles(repeats)
+        self._offer_questions()
         why = {id: why for id, why in self._why.items() if not _is_part_of_any(id, self._messages)}
         found = Selection.of(index, why)
         return replace(found, why=why, target=named.target, texts=texts, doubtful=self._doubtful)
@@ -461,6 +468,13 @@ class _Selector:
         rests = map(self._rest_of, index.messages.as_stored(self._parts.keys() - self._messages))
         others = {id for id, why in self._doubtful.items() if why == "same_source"}.difference(self._facts)
         return [*rests, *(fact.text for fact in index.facts.as_stored(others))]
+
+    def _offer_questions(self) -> None:
+        """A named answer does not take its question, though that often says the same in other words."""
+        named = self._index.messages.headers(map(message_of, self._subject))
+        for answer in named:
+            if answer.role == "assistant" and answer.reply_to:
+                self._doubtful.setdefault(answer.reply_to, "question")
 
     def _take_titles(self, repeats: Repeats | None) -> None:
         """Take a title with the last of its conversation's messages, or if it repeats a rare word."""
