@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from omoide.gist.file_format import file_names
-from tests.simulation.statements import keys_in
+from tests.simulation.statements import coincidences_in, keys_in
 
 ERASED = "its owner erased the note that it changes, or asked to erase its text"
 WIPED = "it was saved to the files of a memory that its owner had erased"
@@ -63,7 +63,7 @@ class Edits:
         self.saves, self.typed, self.removals, self.typos_fixed = [], [], [], []
         self.asked_about = {}  # by the id of a note, when the Gist last asked whether it had been deleted
         self.other_files = {}  # the Save by (user, name)
-        self.asked_to_erase = set()  # keys, even if the request failed
+        self.asked_to_erase = set()  # keys and coincidences, even if the request failed
 
     def typed_into(self, memory):
         return {each.statement.key for each in self.typed if each.statement.memory == memory}
@@ -125,7 +125,8 @@ class Edits:
             return
         is_listed = any(key in keys_in(note["text"]) for note in listed)
         excuse = self._excuse(typed.save, ledger)
-        if not items and (key in self.asked_to_erase or self._changes_what_was_erased(typed, ledger)):
+        texts = {key, *coincidences_in(typed.statement.text)}
+        if not items and (texts & self.asked_to_erase or self._changes_what_was_erased(typed, ledger)):
             excuse = ERASED
         is_kept = is_listed or self._was_taken_out_later(typed, items)
         self._expect(is_kept, excuse, f"lost {typed}")

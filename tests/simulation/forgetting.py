@@ -111,11 +111,7 @@ class Forgetting(Talking):
                 wish.spared, fields["except"] = spared, [spared]
             wish.previewed, fields["preview"] = _ids_in(preview), preview["preview"]
             self.world.pause(0, 5, 30)
-        self.oracle.edits.asked_to_erase |= {
-            each.key
-            for each in self.oracle.statements.values()
-            if each.key == wish.key or (wish.coincidence and wish.coincidence in each.coincidence)
-        }
+        self.oracle.edits.asked_to_erase.add(wish.key or wish.coincidence)
         if reply := self.call(memory, "POST", "/forget", wish, confirm=True, **fields):
             self.world.check(_is_true_of(reply, wish.went), 7, f"{wish.went} went, but the reply is {reply}")
             self._check_done(memory, reply, wish.promised)

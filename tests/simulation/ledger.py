@@ -146,7 +146,9 @@ class Ledger:
             return [each for each in self.items.values() if wish.coincidence in " ".join(each.texts)]
         if wish.conversation and not receipts:
             talk = [each for each in self.items.values() if each.kind in ("said", "answer")]
-            return [each for each in talk if each.record.conversation == wish.conversation]
+            return [
+                each for each in talk if each.record.conversation == wish.conversation and not each.erased
+            ]
         if wish.ids or wish.parts:
             quoted = [self._stating(self.items[id], key) for id, key in wish.parts if id in self.items]
             return [item for item in (*self.known(wish.ids), *filter(None, quoted)) if not item.erased]
@@ -177,7 +179,7 @@ class Ledger:
             world.check(False, 8, f"{item} went with {[*map(str, named)]}")
         for item in selected.not_selected(self, named, going, act.named):
             world.check(False, 7, f"{item} went with {sorted(act.named)}")
-        if not by_text and all(item.kind != "fact" for item in named):
+        if not by_text and all(item.kind not in ("fact", "part") for item in named):
             for fact in selected.said_elsewhere(self, going):
                 world.check(False, 7, f"{fact} was also said elsewhere")
         promised = selected.promised(self, named, wish, act.request)
