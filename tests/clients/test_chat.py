@@ -11,6 +11,9 @@ import threading
 
 import pytest
 
+from omoide.base.errors import OmoideError
+from omoide_clients.chatting import Chat
+from omoide_clients.connection import Connection
 from tests.harness import notes
 from tests.standins.model import Calls, Failure, Slow, Stall
 from tests.terminal import COMMAND
@@ -84,6 +87,17 @@ def test_an_edit_replaces_a_question_whose_answer_failed(omoide, model):
     omoide("chat", stdin="A pome.\n/edit A poem.\n", status=1)
 
     assert [line.split(": ")[1] for line in omoide("history").out.splitlines()] == ["A poem.", "Done."]
+
+
+def test_retry_does_not_take_a_turn_that_another_device_has_added(app):
+    chat = Chat(Connection("", url=app.url, key=app.key), "poems")
+    chat.take("A poem.")
+    app.ask("I am allergic to shrimp.", conversation="poems")
+
+    with pytest.raises(OmoideError, match="gone on elsewhere"):
+        chat.take("/retry")
+
+    assert app.said() == ["A poem.", "I am allergic to shrimp."]
 
 
 def test_a_private_conversation_is_shown_to_the_model_and_stored_nowhere(omoide, anywhere, model):
