@@ -38,9 +38,11 @@ def observed(invocation: Callable[[Any, Any], Any], event: Any, context: Any) ->
 @cache
 def deployed_services() -> Services:
     # What a cold start loads stays for good. Freezing it keeps the collector from sifting it.
-    gc.freeze()
-    services = aws_services()
-    gc.freeze()
+    try:
+        services = aws_services()
+    finally:
+        gc.freeze()
+        gc.enable()
     services.warn = lambda error: logger.warning(str(error), error=error.code)
     if services.settings.metrics:
         services.observe = _observe

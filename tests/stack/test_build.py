@@ -1,6 +1,7 @@
 """The template and the built code, before any deployment."""
 
 import json
+import re
 import shutil
 import sys
 from contextlib import ExitStack
@@ -31,7 +32,7 @@ def test_the_layer_is_small_compiled_and_fits_both_processors():
     assert {path.name.split("-")[2] for path in layer.glob("apsw/__init__.*.so")} == {"aarch64", "x86_64"}
     # A binary without its processor in its name would be there for only one. A wheel's own have a hash.
     binaries = [path for path in layer.rglob("*.so") if not path.parent.name.endswith(".libs")]
-    assert [path.name for path in binaries if "aarch64" not in path.name and "x86_64" not in path.name] == []
+    assert [path for path in binaries if not re.search("aarch64|x86_64", str(path.relative_to(layer)))] == []
 
 
 def test_the_functions_are_compiled_too():

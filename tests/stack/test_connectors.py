@@ -1,11 +1,14 @@
 """OAuth through the deployed door, with the official MCP client and Chromium."""
 
+import json
 import socket
+from urllib.parse import urlsplit
 
 import pytest
 import requests
 
 from omoide_clients.deployment_checks import check_discovery
+from omoide_clients.server import door_event, gateway_event
 from tests.browser import browse, chromium, sign_in_link  # noqa: F401
 from tests.mcp_client import OAuthMcpClient
 
@@ -19,15 +22,28 @@ def door(stack, monkeypatch):
     return stack.outputs["ConnectorUrl"]
 
 
+def authorize(stack, url):
+    """Return where /authorize leads. ministack leaves a stage's variables out of the event, so add them."""
+    parts = urlsplit(url)
+    stage = stack.cloud.client("apigatewayv2").get_stage(
+        ApiId=parts.netloc.split(".")[0], StageName="$default"
+    )
+    event = door_event(gateway_event("GET", parts.path, {}, b""), parts.query, "")
+    payload = json.dumps(event | {"stageVariables": stage["StageVariables"]})
+    reply = stack.cloud.client("lambda").invoke(
+        FunctionName=stack.outputs["AccountFunction"], Payload=payload
+    )
+    return json.load(reply["Payload"])["headers"]["Location"]
+
+
 def test_an_app_connects_from_the_one_address(stack, person, door, browse, meanwhile):  # noqa: F811
     person.post("/facts", text="The release is on Friday.")
     assert check_discovery(person.get("/account")["connector_url"])["ok"]
     notes = OAuthMcpClient(door, "Notes")
 
     recalled = meanwhile(notes.call, "recall", query="release")
-    location = notes.to_open.get(timeout=90)
-    while "#connect/" not in location:
-        location = requests.get(location, allow_redirects=False, timeout=60).headers["Location"]
+    opened = requests.get(notes.to_open.get(timeout=90), allow_redirects=False, timeout=60)
+    location = authorize(stack, opened.headers["Location"])
     assert location.startswith(f"{stack.outputs['Url']}/app#")
     page = browse(sign_in_link(person), ignore_https_errors=True)
     page.locator(".composer").wait_for()
