@@ -1,20 +1,26 @@
 """The function that answers."""
 
+from contextlib import suppress
 from datetime import UTC
 from typing import Any
 
+from omoide.base.errors import SettingsError
 from omoide.chat import attempts, conversations, receipts
 from omoide.chat.ask import ask
 from omoide.chat.question import Question
 from omoide.chat.voice import ask_by_voice
 from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
-from omoide_functions import openai_models
+from omoide_functions import ON_LAMBDA, openai_models
 from omoide_functions.function import Function, stay_awake
+from omoide_functions.telemetry import deployed_services
 from omoide_functions.web import MAX_BODY_BYTES, Request, Response
 
 handler = Function()
 handler.tasks["Wake"] = stay_awake
+if ON_LAMBDA:  # which gives a function more CPU until its code has loaded
+    with suppress(SettingsError):  # each request will report it
+        deployed_services()
 
 
 @handler.route("POST", "/ask", "prepaid", scope="chat")

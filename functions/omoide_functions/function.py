@@ -30,7 +30,6 @@ from omoide.forgetting.screening import screened
 from omoide.jobs.waking import wake
 from omoide.journal.entries import Memory
 from omoide.memory.services import Services
-from omoide.oauth.grants import is_access_token, signed_in_by_token
 from omoide.ports import Deadline
 from omoide_functions.telemetry import deployed_services, logger, observed
 from omoide_functions.web import (
@@ -209,7 +208,11 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
         request.account = open_account(local.user, services, operator=True)
     elif route.access == "open":
         return
-    elif route.access == "key or token" and is_access_token(request.key):
+    elif route.access == "key or token" and not request.key.startswith("key_"):
+        from omoide.oauth.grants import (
+            signed_in_by_token,  # here, so that it costs an ask's cold start nothing
+        )
+
         request.account = session.enter_context(signed_in_by_token(request.key, services))
     else:
         request.account = session.enter_context(

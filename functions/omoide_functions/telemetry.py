@@ -7,8 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from aws_lambda_powertools import Logger, Metrics
-from aws_lambda_powertools.metrics import MetricUnit
+from aws_lambda_powertools.logging import Logger
 
 from omoide.memory.services import Services
 from omoide.wiring import aws_services
@@ -22,17 +21,12 @@ class _ToStandardError(logging.Handler):
 
 
 logger = Logger(logger_handler=_ToStandardError())
-_metrics = Metrics()
 
 
 def observed(invocation: Callable[[Any, Any], Any], event: Any, context: Any) -> Any:
-    """Run an invocation with Lambda's context in each line of the log, and then write its metrics."""
-    try:
-        # An event holds words and keys, so POWERTOOLS_LOGGER_LOG_EVENT must not be able to log it.
-        return logger.inject_lambda_context(invocation, log_event=False)(event, context)
-    finally:
-        if _metrics.metric_set:
-            _metrics.flush_metrics()
+    """Run an invocation with Lambda's context in each line of the log."""
+    # An event holds words and keys, so POWERTOOLS_LOGGER_LOG_EVENT must not be able to log it.
+    return logger.inject_lambda_context(invocation, log_event=False)(event, context)
 
 
 @cache
@@ -50,5 +44,8 @@ def deployed_services() -> Services:
 
 
 def _observe(metric: str, value: float) -> None:
+    from aws_lambda_powertools.metrics import MetricUnit, single_metric  # here, as few stacks have them on
+
     unit = MetricUnit.Milliseconds if metric.endswith("Milliseconds") else MetricUnit.Count
-    _metrics.add_metric(metric, unit, value)
+    with single_metric(name=metric, unit=unit, value=value):
+        pass  # leaving the block prints it, in the namespace and service that the template sets

@@ -24,6 +24,7 @@ OPERATIONS = {
 _UNUSED_UTILITIES = "auth batch data_masking feature_flags idempotency kafka parser streaming validation"
 # Each imports every module beside it, and one of those boto3. We import the few that we use by name.
 EMPTIED = (
+    "aws_lambda_powertools/__init__.py",
     "aws_lambda_powertools/utilities/data_classes/__init__.py",
     "aws_lambda_powertools/utilities/parameters/__init__.py",
 )

@@ -109,10 +109,6 @@ def save_tokens(grant: Grant, new: list[str], used: str | None, services: Servic
     services.records.update(*grant.record, put, remove=set(dropped) - put.keys(), require="key")
 
 
-def is_access_token(secret: str) -> bool:
-    return secret.startswith("access_")
-
-
 @contextmanager
 def signed_in_by_token(token: str, services: Services) -> Iterator[Account]:
     grant, record = _look_up("access", token, services)
@@ -126,7 +122,7 @@ def _look_up(kind: str, token: str, services: Services) -> tuple[Grant, dict[str
         record = services.records.get(*grant.record)
         if record.get(_field(token), 0) > services.now().timestamp():
             return grant, record
-    raise UnauthorizedError("This token has expired, or is not valid.")
+    raise UnauthorizedError("The key or token is missing, has expired, or is not valid.")
 
 
 def _field(token: str) -> str:
