@@ -11,9 +11,8 @@ from omoide.index.embeddings import Nearest
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.language.terms import content_words, simplified, terms
-from omoide.recall.query import Query, both_ends, search_words, weights
+from omoide.recall.query import Query, both_ends, search_words, sought_in, weights
 from omoide.recall.ranking import in_turn
-from omoide.recall.sought import sought_in
 
 MAX_FACTS = 12
 _LEAST_OF_THE_BEST = 0.25

@@ -26,10 +26,9 @@ from omoide.memory.views import fact_json
 from omoide.recall.embedding import NEAR, by_passage, meanings_of
 from omoide.recall.facts import facts_matching, near_in_meaning, outdated_among, with_successors
 from omoide.recall.hits import Hits, Side, Terms, terms_of
-from omoide.recall.query import both_ends, periods_in, search_words, weights
+from omoide.recall.query import Sought, both_ends, periods_in, search_words, sought_in, weights
 from omoide.recall.ranking import in_turn, timeliness
 from omoide.recall.results import Result, results_for
-from omoide.recall.sought import Sought, sought_in
 
 MAX_LIMIT = 50
 _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)

@@ -17,7 +17,6 @@ export const MEMORY = {
   "It is kept in mind in every answer.": "どの回答でも念頭に置きます。",
   "It stays out of the Gist.": "Gist には書き込みません。",
   "Filter facts": "事実を絞り込む",
-  "Near in meaning": "意味が近い",
   "Found: {0}": "{0} 件見つかりました",
   "Facts appear here as you talk.": "会話から覚えた事実がここに並びます。",
   "Instructions": "指示",
