@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from omoide.jobs import embedding, sweep
+from omoide.jobs import sweep
 from omoide.jobs.doctor import checkup
+from omoide.jobs.embed import embed, mark_for_embedding
 from omoide.notes.compact import compact
 from omoide.notes.summarize import summarize, summarize_imports
 from omoide_functions.function import Function, Task
@@ -15,12 +16,12 @@ handler = Function()
 @handler.route("POST", "/summarize")
 def post_summarize(request: Request) -> dict[str, Any]:
     memory, deadline, services = request.memory, request.deadline, request.services
-    has_embeddings = embedding.mark_for_embedding(memory, services)
+    has_embeddings = mark_for_embedding(memory, services)
     try:
         return summarize(request.account, memory, deadline, services, asked=True)
     finally:  # embedding goes on even if the day's model calls are used up
         if has_embeddings:
-            embedding.embed(memory, deadline, services, asked=True)
+            embed(memory, deadline, services, asked=True)
 
 
 @handler.route("POST", "/summarize/imports")

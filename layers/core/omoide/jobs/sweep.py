@@ -17,7 +17,7 @@ from omoide.files.transcribing import memories_with_unread_files, transcribe
 from omoide.forgetting.erasing import wipe_leftovers
 from omoide.gist.remote import needs_sync
 from omoide.gist.state import LINKS, Link
-from omoide.jobs.embedding import embed, mark_for_embedding, memories_to_embed
+from omoide.jobs.embed import embed, mark_for_embedding, memories_to_embed
 from omoide.jobs.sync import sync
 from omoide.jobs.waking import memories_to_keep_open, record_talk
 from omoide.journal.entries import Memory, Step
