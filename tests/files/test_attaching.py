@@ -74,6 +74,27 @@ def test_text_reads_alike_however_it_was_saved(app, model, encoding):
     )
 
 
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        (b"Dear parents,\n\x1b[32mThe trip is on 14 October.\x1b[0m\n", "The trip is on 14 October."),
+        (b"The trip\0 is on 14 October.", "The trip is on 14 October."),
+        (
+            "01/10/2026,TESCO,£4.50\r01/10/2026,Café Müller,£3.10".encode("cp1252"),
+            "| 01/10/2026,Café Müller,£3.10",
+        ),
+        (
+            ("2026/10/03,ＡＭＡＺＯＮ．ＣＯ．ＪＰ,1980\n" * 20).encode("cp932"),
+            "ＡＭＡＺＯＮ．ＣＯ．ＪＰ,1980",
+        ),
+    ],
+)
+def test_text_that_is_no_clean_prose_is_read(app, model, data, text):
+    app.ask("Read it.", files=[sent("saved.txt", data)])
+
+    assert text in model.prompt
+
+
 def huge_picture():
     header = b"IHDR" + struct.pack(">II5B", 30_000, 30_000, 1, 0, 0, 0, 0)
     return picture()[:12] + header + struct.pack(">I", zlib.crc32(header)) + picture()[33:]

@@ -100,6 +100,7 @@ export function composer(place) {
         { multiple: true, accept: !hasMouse.matches && KINDS }, // by which an iPhone turns HEIC into JPEG
       ),
       !hasMouse.matches &&
+        !draft.text && // whose room it would take
         filePicker(
           (open) => iconButton("camera", t("Take a photo"), open),
           (files) => attach(place, files),

@@ -28,18 +28,9 @@ _SIGNATURES: dict[MediaType, bytes] = {
     "application/pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-",
 }
 # Among all that the library knows, short Japanese is taken for Korean, and German for Baltic.
-_ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp932",
-    "euc_jp",
-    "iso2022_jp",
-    "cp1252",
-]
-_NOT_TEXT = re.compile("[\0-\x06\x0e-\x19]")
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp932", "euc_jp", "iso2022_jp", "cp1252"]
+_CONTROLS = re.compile("[\0-\x06\x0e-\x19]")
+_MOST_CONTROLS = 3  # a text may have a few; a binary file is full of them
 _REFUSALS = {
     "empty": "is empty",
     "file_too_large": f"is over the limit of {MAX_FILE_BYTES // 2**20} MB",
@@ -93,7 +84,8 @@ def text_of(name: str, data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     reading = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()  # a bank's CSV is no prose
-    if reading is None or _NOT_TEXT.search(text := str(reading)):
+    text, controls = _CONTROLS.subn("", str(reading), count=_MOST_CONTROLS + 1)
+    if reading is None or controls > _MOST_CONTROLS:
         raise _refusal(name, "other_kind")
     if not text.strip():
         raise _refusal(name, "empty")

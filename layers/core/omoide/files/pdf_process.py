@@ -17,10 +17,11 @@ import pypdfium2 as pdfium
 
 MAX_PAGES = 500
 _MAX_TEXT_BYTES = 10 * 2**20
-_MEMORY_BYTES = 140 * 2**20
+_MEMORY_BYTES = 120 * 2**20
 _DRAWING_MEMORY_BYTES = 300 * 2**20  # a page scanned at 600 dpi unpacks to 100 MB
-# Of processor time. Each page adds to what is left, so a long document has time, and a slow one stops early.
-_SECONDS, _SECONDS_A_PAGE, _SECONDS_A_PICTURE = 3, 0.01, 3
+# Of processor time. Text adds to what is left, so a long document has time, and a slow one stops early.
+_SECONDS, _SECONDS_A_PICTURE = 3, 3
+_SECONDS_A_CHARACTER, _SECONDS_A_PAGE = 0.00001, 0.03
 _SCAN_CHARACTERS = 50  # a scanner may stamp its name or a number on the page
 _PICTURE_PIXELS = 1800  # of the longer side
 
@@ -54,9 +55,9 @@ def _texts(document: pdfium.PdfDocument) -> Iterator[str | None]:
     """Yield each page's text, or None for a page that has to be looked at."""
     room = _MAX_TEXT_BYTES
     for page in document:
-        _allow(_SECONDS_A_PAGE)
         # PDFium ends lines with CRLF, and puts a control character for a hyphen at a line's end.
         text = page.get_textpage().get_text_bounded().replace("\r\n", "\n").replace("\x02", "").strip()
+        _allow(min(_SECONDS_A_PAGE, len(text) * _SECONDS_A_CHARACTER))
         room -= len(text.encode())
         if room < 0:
             raise MemoryError
