@@ -88,7 +88,7 @@ def test_daily_limit_holds_under_a_burst_and_counts_background_calls(start_app, 
     ("name", "body", "cause"),
     [
         ("a:b", {"prompt": "Hi"}, "name"),
-        ("tutor", {}, '"prompt"'),
+        ("tutor", {"prompt": 7}, '"prompt"'),
         ("tutor", {"prompt": "Hi", "temperature": 3}, '"temperature"'),
         ("tutor", {"prompt": "Hi", "top_p": "nan"}, '"top_p"'),
         ("tutor", {"prompt": "Hi", "max_tokens": 1.5}, '"max_tokens"'),
@@ -190,4 +190,4 @@ def test_signing_a_browser_in_again_revokes_its_old_key(app):
         code = app.post("/signin")["code"]
         assert browser.post(f"{app.url}/session", json={"code": code}, headers={"X-Omoide": "1"}).ok
 
-    assert [key["label"] for key in app.get("/keys")["keys"]].count("browser") == 1
+    assert len([key for key in app.get("/keys")["keys"] if key["label"].startswith("browser")]) == 1

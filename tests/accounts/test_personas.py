@@ -34,7 +34,7 @@ def test_persona_has_the_name_that_was_typed_everywhere(app, name, typed_later):
 
 def test_name_with_spaces_names_its_files_in_the_gist(app, github):
     save(app, "Dr. Tutor")
-    app.post("/facts", text="Studies Welsh.", persona="dr. tutor")
+    app.post("/facts", text="Studies Welsh.", secret=False, persona="dr. tutor")
 
     app.link()
 

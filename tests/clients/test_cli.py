@@ -103,6 +103,7 @@ def test_instructions_and_secrets_are_marked_and_kept_out_of_the_gist(omoide, an
     id = omoide("facts", "add", "My PIN is 4812").out.split()[0]
     omoide("facts", "correct", id, "My PIN is 4821")
     omoide("summary", "-", stdin="Door code 9917")
+    omoide("summarize")  # whose model takes neither for a secret
     omoide("gist", "link", stdin=f"{TOKEN}\n")
 
     omoide("facts", "correct", id, "--secret")
