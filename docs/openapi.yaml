@@ -637,6 +637,7 @@ paths:
         - $ref: "#/components/parameters/persona"
         - {name: from, in: query, description: "An ISO 8601 day or time; by default, today", schema: *text}
         - {name: to, in: query, description: "A day is included whole; by default, seven days later", schema: *text}
+        - {name: once, in: query, description: Only the first time of each plan, schema: *flag}
         - {name: timezone, in: query, schema: *zone}
       responses:
         "200":
@@ -654,6 +655,7 @@ paths:
                       type: object
                       required: [id, text, at, all_day]
                       properties: {id: *text, text: *words, at: {type: string, format: date-time}, all_day: *flag}
+                  to: {type: string, format: date-time, description: The first moment that is left out}
                   more: {type: boolean, description: "There are over 1,000; a shorter period has the rest"}
         4XX: *error
         5XX: *error

@@ -20,6 +20,7 @@ _MARKS = {
     "--standing": "keep it in every prompt",
     "--instruction": "have the assistant follow it",
     "--secret": "keep it out of the Gist",
+    "--notify": "remind me at that time",
 }
 _Add = Callable[..., argparse.ArgumentParser]
 
@@ -103,6 +104,9 @@ def _add_reading(add: _Add) -> None:
     search.add_argument("--from", dest="start", metavar="DAY", help="such as 2025-03-10")
     search.add_argument("--to", dest="end", metavar="DAY")
     _flag(search, "--all", "list every match, not only the best")
+    agenda = add("agenda", "show the plans and reminders of the next seven days")
+    agenda.add_argument("--from", dest="start", metavar="DAY", help="default: today")
+    agenda.add_argument("--to", dest="end", metavar="DAY")
     history = add("history", "print all that was said")
     _flag(history, "--csv", "as CSV for Excel, with models and tokens")
     history.add_argument("-c", "--conversation", metavar="ID", help="only this conversation")
@@ -119,6 +123,12 @@ def _add_notes(add: _Add) -> None:
     for command in (new, correct):
         for mark, about in _MARKS.items():
             command.add_argument(mark, action=argparse.BooleanOptionalAction, help=about)
+        command.add_argument(
+            "--on", metavar="WHEN", help="such as 2027-03-10 or 2027-03-10T08:00; '' clears it"
+        )
+        command.add_argument("--until", metavar="DAY", help="its last day")
+        command.add_argument("--repeat", metavar="RRULE", help="such as FREQ=WEEKLY")
+    correct.add_argument("--snooze", metavar="MINUTES", help="have a reminder come once more")
     summary = _confirmed(add("summary", "print the summary, or save an edit of what was printed"))
     summary.add_argument("file", nargs="?", help="a text file, or -")
     mark_line = _commands(add("lines", "list the summary's lines, or mark one"), "memory", "lines_")(

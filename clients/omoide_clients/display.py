@@ -45,7 +45,14 @@ def item_line(item: Mapping[str, Any]) -> str:
     text = " ".join((item.get("excerpt") or item.get("content") or item["text"]).split())
     files = "".join(f"  [{file['id']} {file['name']}]" for file in item.get("files", ()))
     near = " (near in meaning)" if item.get("near_in_meaning") else ""
-    return f"{item['id']}  {item['at'][:10]}  {who}{near}: {text}{files}"
+    return f"{item['id']}  {item['at'][:10]}  {who}{near}: {text}{files}{dates_of(item)}"
+
+
+def dates_of(fact: Mapping[str, Any]) -> str:
+    words = [f"{name} {fact[name]}" for name in ("on", "until", "repeat") if fact.get(name)]
+    if fact.get("on") and fact.get("notify"):
+        words.append("notify")
+    return f"  ({', '.join(words)})" if words else ""
 
 
 def list_items(reply: Mapping[str, Any]) -> None:

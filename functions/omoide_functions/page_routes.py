@@ -22,7 +22,7 @@ _VERSIONED_SECONDS = 365 * 24 * 3600
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src '{style_hash}'; connect-src 'self'; img-src data:; "
     "manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+    "require-trusted-types-for 'script'; trusted-types worker"
 )
 _FOLDER = Path(__file__).with_name("page").resolve()
 _ICONS = {
@@ -51,6 +51,9 @@ def get_page_file(request: Request, file: str) -> Response:
     if file == "main.js":
         seconds = _VERSIONED_SECONDS if request.given.text("v") == page().version else 0
         return Response(page().script, 200, "text/javascript").cacheable(request, seconds)
+    if file == "sw.js":  # whose scope is the page, beside its own folder
+        worker = (_FOLDER / "worker.js").read_text("utf-8")
+        return Response(worker, 200, "text/javascript", {"Service-Worker-Allowed": "../app"})
     raise NotFoundError("The page has no such file.")
 
 

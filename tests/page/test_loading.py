@@ -18,7 +18,7 @@ PAGE = Path(str(files("omoide_functions") / "page"))
 def test_only_the_pages_own_files_are_served_under_a_strict_policy(app):
     headers = requests.get(f"{app.url}/app").headers
     policy = headers["Content-Security-Policy"]
-    rules = ("default-src 'none'", "script-src 'self';", "ancestors 'none'", "trusted-types 'none'")
+    rules = ("default-src 'none'", "script-src 'self';", "ancestors 'none'", "trusted-types worker")
     assert all(rule in policy for rule in rules) and "unsafe" not in policy
     assert headers["Referrer-Policy"] == "no-referrer"
     for name in ("missing.js", "frame.js", "..%2Faccount.py", "%00"):

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -16,7 +17,7 @@ from omoide_clients import model_choice
 from omoide_clients.commands.forget import list_hidden
 from omoide_clients.commands.gist import show_gist
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, at_terminal, item_line, list_items, say, tell, waiting
+from omoide_clients.display import agreed, at_terminal, dates_of, item_line, list_items, say, tell, waiting
 from omoide_clients.inputs import read_text
 
 
@@ -54,6 +55,20 @@ def search(omoide: Connection, options: Namespace) -> None:
             tell("Nothing found.")
 
 
+def agenda(omoide: Connection, options: Namespace) -> None:
+    period = {"from": options.start, "to": options.end}
+    found = omoide.call("GET", "/agenda", timezone=omoide.timezone, **period)
+    for item in found["items"]:
+        at = datetime.fromisoformat(item["at"])
+        kind = "reminder" if item["notify"] else "plan"
+        time = "     " if item["all_day"] else f"{at:%H:%M}"
+        say(f"{item['id']}  {at:%a %Y-%m-%d} {time}  {kind}: {item['text']}{dates_of(item | {'on': ''})}")
+    if not found["items"]:
+        tell("Nothing is planned.")
+    if found["more"]:
+        tell("There are more. --from reaches them.")
+
+
 def history(omoide: Connection, options: Namespace) -> None:
     if not options.csv:
         for page in omoide.pages("/history", conversation=options.conversation):
@@ -71,12 +86,16 @@ def facts(omoide: Connection, options: Namespace) -> None:
 
 
 def facts_add(omoide: Connection, options: Namespace) -> None:
-    say(item_line(omoide.call("POST", "/facts", **_stated(options))))
+    say(item_line(omoide.call("POST", "/facts", **_stated(omoide, options))))
 
 
 def facts_correct(omoide: Connection, options: Namespace) -> None:
     path = f"/facts/{quote(options.id, safe='')}"
-    say(item_line(omoide.call("PUT", path, base=options.base, **_stated(options))))
+    say(
+        item_line(
+            omoide.call("PUT", path, base=options.base, snooze=options.snooze, **_stated(omoide, options))
+        )
+    )
 
 
 def facts_show(omoide: Connection, options: Namespace) -> None:
@@ -92,8 +111,9 @@ def facts_show(omoide: Connection, options: Namespace) -> None:
     say(f"Version: {fact['version']}")
 
 
-def _stated(options: Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("text", "standing", "instruction", "secret")}
+def _stated(omoide: Connection, options: Namespace) -> dict[str, Any]:
+    names = ("text", "standing", "instruction", "secret", "on", "until", "repeat", "notify")
+    return {name: getattr(options, name) for name in names} | {"timezone": omoide.timezone}
 
 
 def summary(omoide: Connection, options: Namespace) -> int:

@@ -1,5 +1,6 @@
 // @ts-nocheck
 // What surrounds the views: the sidebar, which is a drawer on a phone, and the bar at the top.
+import { agendaView } from "./agenda/view.js";
 import { approvalView } from "./approval.js";
 import { conversationList } from "./chat/conversations.js";
 import { chatView } from "./chat/view.js";
@@ -21,7 +22,8 @@ isNarrow.onchange = () => update({ drawerOpen: false });
 
 /** A conversation's title stays out of it: the browser's history keeps titles, where no erase reaches. */
 export function pageTitle() {
-  const title = state.persona && { memory: t("Memory"), settings: t("Settings") }[state.route.view];
+  const titles = { agenda: t("Agenda"), memory: t("Memory"), settings: t("Settings") };
+  const title = state.persona && titles[state.route.view];
   return title ? `${title} · omoide` : "omoide";
 }
 
@@ -34,7 +36,7 @@ export function frame() {
   if (state.session.status !== "in") return [signInView(), dialogsView()];
   if (state.route.view === "connect") return [approvalView(), toastView()];
   const { title, buttons, body } = (
-    { memory: memoryView, settings: settingsView }[state.route.view] ?? chatView
+    { agenda: agendaView, memory: memoryView, settings: settingsView }[state.route.view] ?? chatView
   )();
   const close = () => setDrawer(false);
   return [
@@ -105,6 +107,7 @@ function sidebar(close) {
       item("#chat", "new", t("New chat"), view === "chat" && !part),
       item("#private", "private", t("Private chat"), view === "private"),
       item("#memory/search", "search", t("Search"), view === "memory" && part === "search"),
+      item("#agenda", "agenda", t("Agenda"), view === "agenda"),
       item("#memory", "memory", t("Memory"), view === "memory" && part !== "search"),
     ),
     h("nav.conversations", { "aria-label": t("Conversations") }, conversationList()),

@@ -1,5 +1,6 @@
 // @ts-nocheck
 // Starts the page: signs in, and draws the whole of it from the state after every change.
+import { followNotification } from "./agenda/view.js";
 import { keepingScroll } from "./chat/scroll.js";
 import { followRoute } from "./chat/view.js";
 import { takeFirstLook, watchForChanges } from "./core/changes.js";
@@ -18,6 +19,7 @@ const root = document.getElementById("app");
 root.replaceChildren();
 
 function react() {
+  followNotification();
   takeFirstLook();
   followRoute();
 }

@@ -1,11 +1,11 @@
 // @ts-nocheck
-// The fragment names the view: #chat/CONVERSATION/MESSAGE, #private, #memory/TAB, #settings/TAB, or
-// #connect/REQUEST for an app that asks for access.
+// The fragment names the view: #chat/CONVERSATION/MESSAGE, #private, #agenda, #memory/TAB, #settings/TAB,
+// or #connect/REQUEST for an app that asks for access.
 // Anything else there is a sign-in code. What was searched for never goes into a URL, which an erase cannot reach.
 import { changeEntry } from "./returning.js";
 import { refuseWhileDrawing, state, update } from "./state.js";
 
-const VIEWS = ["", "chat", "private", "memory", "settings", "connect"];
+const VIEWS = ["", "chat", "private", "agenda", "memory", "settings", "connect"];
 
 export const href = (...parts) => `#${parts.filter(Boolean).map(encodeURIComponent).join("/")}`;
 

@@ -59,7 +59,7 @@ function fail(error) {
 function leaveMemory() {
   leaveOutbox();
   update(aboutOneMemory());
-  if (!["memory", "settings"].includes(state.route.view)) go("", { replace: true });
+  if (!["agenda", "memory", "settings"].includes(state.route.view)) go("", { replace: true });
 }
 
 /** The choice holds for this tab, and for tabs that are opened later. */

@@ -1,5 +1,6 @@
 // @ts-nocheck
 // One fact: its row, where it came from, and correcting it.
+import { editPlan, factPath } from "../agenda/plan.js";
 import { call } from "../core/api.js";
 import { changed, write } from "../core/changes.js";
 import { h } from "../core/dom.js";
@@ -12,7 +13,8 @@ import { forgettingButtons } from "../parts/forgetting.js";
 import { badge, loaded, row, when, whenExactly } from "../parts/layout.js";
 import { date, speaker, t } from "../words/words.js";
 
-const pathOf = (id) => `facts/${encodeURIComponent(id)}`;
+const planned = (on) =>
+  on.includes("T") ? date(on, { dateStyle: "medium", timeStyle: "short" }) : date(`${on}T00:00`);
 
 const about = (fact) => [
   fact.standing && !fact.instruction && badge(t("Standing"), "good"),
@@ -20,6 +22,8 @@ const about = (fact) => [
   fact.review && badge(t("To review"), "bad"),
   fact.app && h("span", t("Noted by {0}", fact.app)),
   when(fact.at),
+  fact.notify && badge(t("Reminder"), "good"),
+  fact.on && h("span", t("Planned: {0}", planned(fact.on))),
   fact.until && h("span", t("Last day: {0}", date(`${fact.until}T00:00`))),
   fact.ended && h("span", t("Ended: {0}", date(fact.ended))),
 ];
@@ -31,7 +35,7 @@ export const factRow = (fact) =>
     fact.id,
     button("source", [h("span", fact.text), quote(fact)], () => showFact(fact.id)),
     about(fact),
-    !fact.ended && fact.app && button("plain", t("Confirm"), () => write("PUT", pathOf(fact.id), { base: fact.version })),
+    !fact.ended && fact.app && button("plain", t("Confirm"), () => write("PUT", factPath(fact.id), { base: fact.version })),
     !fact.ended && iconButton("edit", t("Correct"), () => editFact(fact)),
     forgettingButtons(fact),
   );
@@ -65,6 +69,7 @@ export function showFact(id) {
   const details = (dialog, fact) => [
     h("p.said.count", fact.text),
     h("div.about", about(fact)),
+    !fact.ended && button("plain", fact.on ? t("Change the plan") : t("Set a date"), () => editPlan(fact)),
     fact.quote && [h("h3", t("From your words")), h("p.said", h("q", fact.quote))],
     h(
       "ul.sources",
@@ -80,7 +85,7 @@ export function showFact(id) {
   ];
   openDialog({
     title: t("Fact"),
-    body: (dialog) => loaded(read(pathOf(id)), (fact) => details(dialog, fact)),
+    body: (dialog) => loaded(read(factPath(id)), (fact) => details(dialog, fact)),
   });
 }
 
@@ -93,10 +98,10 @@ export function editFact({ id, version, text = "", standing = false, instruction
   async function correct(values) {
     const edited = Object.entries(values).filter(([name, value]) => value !== atFirst[name]);
     try {
-      await write("PUT", pathOf(id), { ...Object.fromEntries(edited), base: current?.version ?? version });
+      await write("PUT", factPath(id), { ...Object.fromEntries(edited), base: current?.version ?? version });
     } catch (error) {
       if (error.reason === "fact_changed")
-        [current] = await Promise.all([call("GET", pathOf(id)), changed()]);
+        [current] = await Promise.all([call("GET", factPath(id)), changed()]);
       throw error;
     }
   }

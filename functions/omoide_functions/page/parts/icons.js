@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 
 const STROKES = {
+  agenda: "M4 6h16v14H4zM4 11h16M8 3v5M16 3v5",
   attach: "M20 11l-8.5 8.5a5 5 0 0 1-7-7L13 4a3.3 3.3 0 0 1 4.7 4.7l-8.4 8.4a1.7 1.7 0 0 1-2.4-2.4L14.5 7",
   camera: "M3 8h4l2-3h6l2 3h4v11H3zM12 10a3.2 3.2 0 1 0 0 6.4 3.2 3.2 0 0 0 0-6.4",
   close: "M6 6l12 12M18 6L6 18",

@@ -55,6 +55,12 @@ const byReason = ({ field, limit = 0 }) => ({
   unlinked: t("No gist is linked any more."),
   stale_preview: t("More would be erased than was shown, so nothing was. The list above is the new one."),
 
+  ends_before_it_begins: t("The last day is before the first."),
+  bad_rule: t("It would never repeat on that date."),
+  not_permitted: t("Notifications are blocked. Allow them in the browser's settings for this site."),
+  cannot_subscribe: t("This browser could not reach its push service. A private window has none."),
+  unknown_push_service: t("omoide does not know this browser's push service."),
+
   key_scope: t("This device's key is for chat only."),
   link_expired: t("That link has expired or has been used."),
   no_such_key: t("That key has already been revoked."),

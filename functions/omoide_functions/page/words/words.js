@@ -1,12 +1,13 @@
 // @ts-nocheck
 // The page's language. The English words are in the code, and are the keys of the Japanese ones.
+import { AGENDA } from "./japanese/agenda.js";
 import { CHAT } from "./japanese/chat.js";
 import { COMMON } from "./japanese/common.js";
 import { ERRORS } from "./japanese/errors.js";
 import { MEMORY } from "./japanese/memory.js";
 import { SETTINGS } from "./japanese/settings.js";
 
-const JAPANESE = { ...CHAT, ...COMMON, ...ERRORS, ...MEMORY, ...SETTINGS };
+const JAPANESE = { ...AGENDA, ...CHAT, ...COMMON, ...ERRORS, ...MEMORY, ...SETTINGS };
 
 export const language = () =>
   localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");

@@ -37,15 +37,17 @@ def show_agenda(memory: Memory, given: Fields, now: datetime, services: Services
     start = start.astimezone(now.tzinfo)
     with current(memory, services) as index:
         facts = index.facts.dated(start.date(), end.date())
-    in_order = merge(*(_occurrences(fact, start, end) for fact in facts), key=_moment)
+    most = 1 if given.flag("once") else None
+    in_order = merge(*(islice(_occurrences(fact, start, end), most) for fact in facts), key=_moment)
     found = list(islice(in_order, MAX_ITEMS + 1))
-    return {"items": [_item_json(each) for each in found[:MAX_ITEMS]], "more": len(found) > MAX_ITEMS}
+    items = [_item_json(each, now) for each in found[:MAX_ITEMS]]
+    return {"items": items, "more": len(found) > MAX_ITEMS, "to": end.isoformat()}
 
 
-def _item_json(each: Occurrence) -> dict[str, Any]:
+def _item_json(each: Occurrence, now: datetime) -> dict[str, Any]:
     fact = fact_json(each.fact)
     shown = ("id", "text", "on", "zone", "until", "repeat", "notify", "secret", "app", "ended", "version")
-    when = {"at": each.at.isoformat(), "all_day": is_all_day(each.fact.dates)}
+    when = {"at": each.at.isoformat(), "all_day": is_all_day(each.fact.dates), "passed": each.at <= now}
     return {name: fact[name] for name in shown} | when
 
 
