@@ -604,9 +604,9 @@ paths:
                 standing: *flag
                 instruction: *flag
                 secret: *flag
-                "on": {type: [string, "null"], description: "The first day, or time in `timezone`; null clears it, with `repeat` and `notify`"}
-                until: {type: [string, "null"], description: The last day}
-                repeat: {type: [string, "null"], description: "An RRULE, at most hourly"}
+                "on": {type: [string, "null"], description: "The first day, or time in `timezone`; `none` clears it, with `repeat` and `notify`"}
+                until: {type: [string, "null"], description: "The last day, or `none`"}
+                repeat: {type: [string, "null"], description: "An RRULE, at most hourly, or `none`"}
                 notify: *flag
                 timezone: *zone
       responses: &stated

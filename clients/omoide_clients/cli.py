@@ -123,9 +123,7 @@ def _add_notes(add: _Add) -> None:
     for command in (new, correct):
         for mark, about in _MARKS.items():
             command.add_argument(mark, action=argparse.BooleanOptionalAction, help=about)
-        command.add_argument(
-            "--on", metavar="WHEN", help="such as 2027-03-10 or 2027-03-10T08:00; '' clears it"
-        )
+        command.add_argument("--on", metavar="WHEN", help="such as 2027-03-10 or 2027-03-10T08:00, or none")
         command.add_argument("--until", metavar="DAY", help="its last day")
         command.add_argument("--repeat", metavar="RRULE", help="such as FREQ=WEEKLY")
     correct.add_argument("--snooze", metavar="MINUTES", help="have a reminder come once more")

@@ -37,6 +37,7 @@ UNUSED = (
     "aws_lambda_powertools/event_handler",
     *(f"aws_lambda_powertools/utilities/{name}" for name in _UNUSED_UTILITIES.split()),
     "boto3/examples",
+    "cffi",  # cryptography needs only _cffi_backend
     "pypdfium2_cli",
     "botocore/data/*/*/examples-1.json",
 )
@@ -118,6 +119,10 @@ def main(layer: Path) -> None:
         layer, ddir="/opt/python", quiet=1, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH
     ):
         sys.exit("The layer does not compile.")
+    # Python reads only the .pyc, once it has seen that the source is there. The libraries' sources are 13 MB.
+    for source in layer.rglob("*.py"):
+        if not source.is_relative_to(layer / "omoide"):
+            source.write_bytes(b"")
 
 
 if __name__ == "__main__":

@@ -103,8 +103,9 @@ def test_a_change_keeps_what_it_omits_and_a_stale_one_is_refused(app):
         [("2027-01-06T07:00", "Gym")],
     )
     assert app.call("PUT", path, {"on": "2027-01-07", "base": plan["version"]}).status_code == 409
+    assert app.put(path, **moved | {"timezone": "Asia/Tokyo", "repeat": None})["version"] == moved["version"]
     snoozed = app.put(path, snooze=5)
-    cleared = app.put(path, on=None, base=snoozed["version"])
+    cleared = app.put(path, on="none", base=snoozed["version"])
     assert (cleared["repeat"], cleared["notify"], agenda(app)) == ("", False, [])
 
 

@@ -47,9 +47,9 @@ export function editPlan({ id, version, text = "", on = "", zone, until, repeat 
   const choices = (day) => ({ ...rules(day), ...(atFirst.repeats === "own" && { own: [repeat, repeat] }) });
   const asFields = (values) => ({
     text: values.text,
-    on: values.day && values.time ? `${values.day}T${values.time}` : values.day,
-    repeat: values.day && choices(values.day)[values.repeats][1],
-    until: values.until,
+    on: values.day && values.time ? `${values.day}T${values.time}` : values.day || "none",
+    repeat: (values.day && choices(values.day)[values.repeats][1]) || "none",
+    until: values.until || "none",
     notify: Boolean(values.day) && values.notify,
   });
   let base = version;

@@ -39,7 +39,7 @@ function snooze({ id }) {
 
 /** The fact stays, without its dates. */
 async function cancel({ id, version, on, zone, until, repeat, notify }) {
-  const cancelled = await write("PUT", factPath(id), { on: "", until: "", base: version });
+  const cancelled = await write("PUT", factPath(id), { on: "none", until: "none", base: version });
   const before = { on, until, repeat, notify, base: cancelled.version, ...(zone && { timezone: zone }) };
   toast(t("Taken off the agenda."), [t("Undo"), () => write("PUT", factPath(id), before)]);
 }

@@ -20,23 +20,28 @@ _DAY = timedelta(days=1)
 
 
 def read_dates(given: Fields, zone: tzinfo | None, old: Dates = NO_DATES) -> Dates:
-    """Return the old dates with the changes that are given. Null or "" clears one.
+    """Return the old dates with the changes that are given. "none" clears one.
 
     A time is on the clock of `zone`. With no zone, it is on that of whoever reads it.
     """
     dates = old
-    if "on" in given.values:
-        dates = old._replace(on=_on(given, zone), zone=_name_of(zone), snoozed=None)
-        if not dates.on:
-            dates = Dates(until=old.until)
-    if "until" in given.values:
-        dates = dates._replace(until=given.time("until").date() if given.has("until") else None)
-    if "repeat" in given.values:
-        rule = given.text("repeat", _RULE_BYTES).strip()
-        dates = dates._replace(repeat="" if rule.lower() == "none" else rule)
+    if _clears(given, "on"):
+        dates = Dates(until=old.until)
+    elif given.has("on") and (on := _on(given, zone)) != old.on:
+        dates = old._replace(on=on, zone=_name_of(zone), snoozed=None)
+    if given.has("until"):
+        dates = dates._replace(until=None if _clears(given, "until") else given.time("until").date())
+    if given.has("repeat"):
+        dates = dates._replace(repeat="" if _clears(given, "repeat") else given.text("repeat", _RULE_BYTES))
     if given.has("notify"):
-        dates = dates._replace(notify=given.flag("notify"), zone=dates.zone or _name_of(zone))
+        dates = dates._replace(notify=given.flag("notify"))
+    if dates.notify and not dates.zone:
+        dates = dates._replace(zone=_name_of(zone))
     return _checked(dates, given)
+
+
+def _clears(given: Fields, name: str) -> bool:
+    return given.text(name).strip().lower() == "none"
 
 
 def _name_of(zone: tzinfo | None) -> str:
@@ -45,8 +50,6 @@ def _name_of(zone: tzinfo | None) -> str:
 
 def _on(given: Fields, zone: tzinfo | None) -> str:
     """Return a day or a time as it is stored. It keeps an offset only if that is not the zone's."""
-    if not given.has("on"):
-        return ""
     first = given.time("on", None).replace(microsecond=0)
     if not re.search(r"\d[Tt ]\d", given.text("on")):
         return first.date().isoformat()

@@ -214,8 +214,8 @@ def _removed(save: Save, index: Index, comparison: Comparison) -> set[str]:
 
 def _differing_dates(old: FileLine, line: FileLine) -> dict[str, str]:
     def as_fields(each: FileLine) -> dict[str, str]:
-        until = str(each.until or "")
-        return {"on": each.on, "until": until, "repeat": each.repeat, "notify": str(each.notify)}
+        dates = {"on": each.on, "until": each.until, "repeat": each.repeat}
+        return {name: str(value or "none") for name, value in dates.items()} | {"notify": str(each.notify)}
 
     return dict(as_fields(line).items() - as_fields(old).items())
 
