@@ -420,7 +420,7 @@ paths:
                 type: object
                 required: [format, persona, messages, facts, next]
                 properties:
-                  format: {const: 2}
+                  format: {const: 3}
                   persona: *text
                   hides: &exported
                     type: array
