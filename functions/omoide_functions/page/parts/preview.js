@@ -221,7 +221,12 @@ export function openPreview({ found, ask, confirm, warning, alsoOffered = [], in
   /** @param {Thing} thing */
   function goingRow(thing) {
     const tick = { checked: !preview.spared.has(thing.id), onchange: () => toggle("spared")(thing.id) };
-    return thingRow(thing, whyItGoes()[thing.why ?? thing.kind], canChoose ? tick : undefined);
+    const isAttached = thing.kind === "file" && ["drawn_from", "reply"].includes(thing.why ?? "");
+    return thingRow(
+      thing,
+      isAttached ? t("A file that goes with it") : whyItGoes()[thing.why ?? thing.kind],
+      canChoose ? tick : undefined,
+    );
   }
 
   /** @param {object} dialog */
@@ -273,5 +278,7 @@ export function outOfReach({ out_of_reach: places, also_in: personas }) {
   const item = (place) => h("li", link(t(place)));
   /** @param {string} title */
   const other = (title) => h("li", t("The persona “{0}”, which holds it too", title));
-  return places && [h("h3", t("An erase cannot reach")), h("ul.bullets", personas?.map(other), places.map(item))];
+  return (
+    places && [h("h3", t("An erase cannot reach")), h("ul.bullets", personas?.map(other), places.map(item))]
+  );
 }

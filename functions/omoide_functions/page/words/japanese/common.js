@@ -105,4 +105,5 @@ export const COMMON = {
   "Output": "出力",
   "Calls": "回数",
   "Below, {0} more may tell of it.": "関係があるかもしれないものが、下にあと {0} 件あります。",
+  "A file that goes with it": "一緒に対象になるファイル",
 };
