@@ -47,6 +47,8 @@ def test_a_stay_is_shown_while_it_lasts_and_afterwards_on_its_days(app):
     assert agenda(app) == [("2027-01-02T00:00", "In Kyoto")]
 
     app.wait(days=3)
+    app.settle()
+    app.sweep()
     app.night()
 
     assert (app.facts(), agenda(app)) == ([], [])

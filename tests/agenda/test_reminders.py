@@ -106,7 +106,8 @@ def test_one_for_the_months_end_comes_on_each(app, phone):
     reminder(app, on="2027-01-31", repeat="FREQ=MONTHLY;BYMONTHDAY=-1")
 
     counts = [
-        ring(app, f"2027-{day}T09:00") or len(phone.bodies) for day in ("01-31", "02-28", "03-28", "03-31")
+        ring(app, f"2027-{at}:00") or len(phone.bodies)
+        for at in ("01-31T09", "02-28T09", "03-28T08", "03-31T08")
     ]
 
     assert counts == [1, 2, 2, 3]
@@ -173,8 +174,8 @@ def test_one_missed_while_the_laptop_was_off_opens_the_next_stream_that_succeeds
     app.restart()
     app.sweep()
     assert app.ask("In private", record=False)["answer"] == "Noted."
-    model.answer(Failure(400))
-    assert not app.call("POST", "/ask/stream", {"text": "おはよう"}).text.count("薬")
+    model.answer(Failure(401))
+    assert "薬" not in app.call("POST", "/ask/stream", {"text": "おはよう"}).content.decode()
 
     events = app.call("POST", "/ask/stream", {"text": "おはよう"}).content.decode()
 

@@ -29,11 +29,11 @@ _NO_DEVICE = Phrase(
 )
 
 
-def next_times(fact: Fact, now: datetime) -> list[datetime]:
+def _next_times(fact: Fact, now: datetime) -> list[datetime]:
     """Return a plan's next time, and the one after if it repeats, on the clock that it was set by."""
-    start = (
-        start_of(now.date(), now.tzinfo) if is_all_day(fact.dates) else now.replace(second=0, microsecond=0)
-    )
+    start = now if fact.snoozed else now.replace(second=0, microsecond=0)
+    if is_all_day(fact.dates):
+        start = start_of(now.date(), now.tzinfo)
     times = islice(times_of(fact.dates, start, start + FAR_AHEAD), 2)
     return [at.astimezone(zone_of(fact.dates, start)) for at in times]
 
@@ -41,7 +41,7 @@ def next_times(fact: Fact, now: datetime) -> list[datetime]:
 def read_back(fact: Fact, japanese: bool, *, no_device: bool) -> str:
     """Return what a receipt adds about a fact's dates."""
     all_day = is_all_day(fact.dates)
-    if not (times := [_in_words(at, japanese, all_day) for at in next_times(fact, fact.last_stated)]):
+    if not (times := [_in_words(at, japanese, all_day) for at in _next_times(fact, fact.last_stated)]):
         return ""
     when = _REPEATS.said(japanese).format(*times) if times[1:] and fact.repeat else times[0]
     words = (_WILL_REMIND if fact.notify else _PLANNED).said(japanese).format(when)
