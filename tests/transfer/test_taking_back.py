@@ -1,6 +1,7 @@
 """An import can be taken back whole, and then made again."""
 
 import json
+import re
 
 import pytest
 
@@ -21,7 +22,7 @@ def take_back(app):
 def test_all_that_it_brought_goes_and_nothing_else(omoide, load, server, model):
     server.learn("My locker is 4471.")
     before = export_pages(server)
-    undo = load("conversations.json", CHATS).err.split("`omoide ")[-1].split("`")[0].split()
+    undo = re.search(r"`omoide (imports undo .*)`", load("conversations.json", CHATS).err)[1].split()
     model.note(notes("- user: keeps bees", fact("Keeps bees.", "I keep bees.")))
     server.post("/summarize/imports", confirm=True)
     server.sweep()

@@ -147,12 +147,8 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> int
     pages.seek(0)
     lines = track(pages, "Importing", count, console=console, disable=not console.is_terminal)
     import_id = found.import_id(omoide.persona or "")
-    imported = sum(
-        omoide.call("POST", "/import", **json.loads(line) | {"batch": import_id, "more": n < count})[
-            "imported"
-        ]
-        for n, line in enumerate(lines, 1)
-    )
+    bodies = (json.loads(line) | {"batch": import_id, "more": n < count} for n, line in enumerate(lines, 1))
+    imported = sum(omoide.call("POST", "/import", **body)["imported"] for body in bodies)
     for name in [persona.name for persona in found.personas] or [omoide.persona]:
         omoide.call("POST", "/sync", persona=name)  # saves the index, so that the next start is quick
     say(f"Imported {imported:,} new record(s).")
