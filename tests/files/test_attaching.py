@@ -254,6 +254,14 @@ def test_a_model_that_cannot_see_says_so_and_the_picture_is_read_once_one_can(ap
     assert len(app.get("/search", q="aquarium")["results"]) == 1
 
 
+def test_a_picture_that_the_provider_rejects_blocks_no_follow_up(app, model):
+    rejected = Failure(400, message="Could not process the content.")
+    model.default_answer = lambda request: rejected if holds(request, picture()) else "Hello."
+
+    assert "could not see the picture" in app.ask("Look.", files=[sent("a.png", picture())])["answer"]
+    assert app.ask("Never mind.")["answer"] == "Hello."
+
+
 def test_a_long_document_is_read_in_pages(start_app, model):
     app = start_app(OMOIDE_CONVERSATION_TOKENS="4000")
     text = "".join(f"Step {number}: tighten bolt {number * 37} by a quarter turn.\n" for number in range(700))

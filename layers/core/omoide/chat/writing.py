@@ -16,6 +16,8 @@ from omoide.base.errors import (
     ModelError,
     ModelRefusedError,
     ModelTimeoutError,
+    ModelUnavailableError,
+    OmoideError,
     StoreUnavailableError,
 )
 from omoide.base.model_calls import ModelReply, ModelRequest, ToolCall
@@ -122,7 +124,7 @@ class Writer:
                 self._prompter = replace(self._prompter, budget=self._prompter.budget.halved(prompt))
                 self._has_shrunk, prompt = True, self._prompt()
                 continue
-            except InvalidInputError as error:
+            except (InvalidInputError, ModelError) as error:
                 if not self._may_go_on_without_files(error, prompt):
                     raise
                 self._has_refused_files = True
@@ -140,10 +142,11 @@ class Writer:
             if draft.app_calls:
                 return
 
-    def _may_go_on_without_files(self, error: InvalidInputError, prompt: Prompt) -> bool:
-        """Say whether the model refused files that we added. An app's pictures are sent as they are."""
+    def _may_go_on_without_files(self, error: OmoideError, prompt: Prompt) -> bool:
+        """Say whether the files may be what the provider rejected. They would fail every follow-up too."""
         has_files = any(turn.has_files for turn in prompt.turns)
-        return error.reason == "unsupported" and has_files and not self._has_refused_files
+        is_rejection = not isinstance(error, BadReplyError | ModelUnavailableError)
+        return is_rejection and has_files and not self._has_refused_files
 
     def _showing(self, index: Index, room: int, without: Collection[str]) -> "Showing":
         from omoide.files.showing import Showing  # here, so that an ask with no file loads none of it

@@ -174,12 +174,10 @@ def _check_is_same(index: Index, question: str, files: Sequence[Message]) -> Non
 
 def _store(memory: Memory, file: Message, attachment: Attachment, most: int, services: Services) -> None:
     parts = list(attachment.text_messages(file))[:most]
-    leaves_some = len(parts) < file.text_parts
-    if leaves_some:
-        mark_unread(memory, file.id, services)
+    mark_unread(memory, file.id, services)  # even if none is left over: a hide or a crash may come between
     keeping.keep(memory, file.id, keeping.pieces_of(attachment.load()), services)
     store_parts(memory, parts, services)
-    if leaves_some:
+    if len(parts) < file.text_parts:
         publish("FilesDue", memory, 0, services)
 
 

@@ -1,6 +1,6 @@
 """What a model is shown of the files in a conversation: the latest ones as far as they fit, the rest by name.
 
-    [Attached file m3f9c2a7d41e08b65: "letter.pdf", 2 pages]
+    [Attached file m3f9c2a7d41e08b65: "letter.pdf", 2 page(s).]
     | Dear parents,
 
 No line starts with what a file says, so it cannot pose as the person's words.
@@ -62,9 +62,7 @@ class Showing:
         self._files_left, self._pdfs_left, self._bytes_left = MAX_FILES, _MOST_PDFS, _REQUEST_BYTES
         self.shown: list[Message] = []  # the stored files among them
         self.quoted: set[str] = set()  # the ids of their messages that recall need not find again
-        self.cannot_see = (
-            False  # one of the question's own is a picture or a scan, and the model gets neither
-        )
+        self.cannot_see = False  # the model gets nothing of one of the question's pictures or scans
 
     def question(self, turn: Turn) -> Turn:
         """Return the question's turn with its files, which are shown even if there is no room."""
@@ -190,6 +188,6 @@ def _labelled(file: File, *notes: str) -> Turn:
     kind = "picture" if message.is_picture else "file"
     name = json.dumps(message.content, ensure_ascii=False)
     pages = f", {message.pages} page(s)" if message.pages else ""
-    return Turn(
-        "user", " ".join([f"[Attached {kind} {message.id}".rstrip() + f": {name}{pages}.", *notes]) + "]"
-    )
+    what = f"Attached {kind} {message.id}".rstrip()
+    about = " ".join([f"{name}{pages}.", *notes])
+    return Turn("user", f"[{what}: {about}]")
