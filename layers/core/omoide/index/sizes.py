@@ -7,7 +7,7 @@ SEAL_VECTORS_AT = 400_000
 # A segment takes no more once it is this large, uncompressed. Every search visits every search segment.
 FULL_SEGMENT = {"search": 12_000_000, "wording": 5_000_000, "vectors": 1_000_000}
 # An ask fetches vectors, the newest first, until it has this much of them and of the search segments.
-MOST_OPENED = 95_000_000
+MOST_OPENED = 106_000_000
 LEAST_OPENED = 2_200_000  # of vectors, by each ask until all are open
 TEXTS_CACHED = 2_000_000
 

@@ -22,6 +22,7 @@ _MEANING = 1.5
 _OTHERS_IF_IMPERSONAL = 0.4  # the share of that for what others said, if the question is about nobody
 _PLAINLY_NEAR = 4  # standard deviations. If nothing is that near, the nearest gets less.
 _MEANING_FAVOURS_SHORT = 0.4  # a long text is somewhat near to many questions
+_SHORT_ENOUGH_BYTES = 150  # a shorter one is often only a reaction
 _NEAREST_WITH_NEIGHBOURS, _NEIGHBOUR_IN_MEANING = 40, 1.3
 _DATED = 0.15  # what any passage of the period asked about gets, of the best match
 # A match is weak below this share of a word that was said only once. A question that is about nobody
@@ -125,10 +126,10 @@ def _shares_by_meaning(
 ) -> dict[int, float]:
     """Return each near passage's share of the weight of meaning. What answers or follows it has one too."""
     traits, top = candidates.traits, max([_PLAINLY_NEAR, *nearness.values()])
-    own = {
-        number: nearness[number] / top / (0.1 + traits[number].size / _USUAL_BYTES) ** _MEANING_FAVOURS_SHORT
-        for number in candidates.among(nearness)
-    }
+    own = {}
+    for number in candidates.among(nearness):
+        length = 0.1 + max(traits[number].size, _SHORT_ENOUGH_BYTES) / _USUAL_BYTES
+        own[number] = nearness[number] / top / length**_MEANING_FAVOURS_SHORT
     best = best_first(candidates.weighed(own), _NEAREST_WITH_NEIGHBOURS)
     candidates.add(number + step for number in best for step in (-1, 1, 2))
     shares = dict(own)
