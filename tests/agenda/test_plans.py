@@ -87,10 +87,11 @@ def test_dates_that_the_summarizer_garbles_do_not_spoil_the_fact(app):
 
 
 def test_the_same_words_on_another_day_are_another_plan_and_a_retry_is_not(app):
+    app.post("/facts", text="Haircut", until="2027-01-04")
     for on in ("2027-01-05", "2027-01-06", "2027-01-06"):
         app.post("/facts", text="Haircut", on=on)
 
-    assert agenda(app) == [("2027-01-05T00:00", "Haircut"), ("2027-01-06T00:00", "Haircut")]
+    assert agenda(app) == [(f"2027-01-0{day}T00:00", "Haircut") for day in "456"]
 
 
 def test_a_change_keeps_what_it_omits_and_a_stale_one_is_refused(app):

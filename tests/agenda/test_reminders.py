@@ -185,6 +185,22 @@ def test_one_missed_while_the_laptop_was_off_opens_the_next_stream_that_succeeds
     assert phone.bodies == []
 
 
+def test_an_app_is_told_of_one_unless_a_program_will_read_the_answer(app):
+    def complete(*turns, **options):
+        messages = [{"role": "assistant" if n % 2 else "user", "content": t} for n, t in enumerate(turns)]
+        reply = app.post("/chat/completions", model="default", messages=messages, **options)
+        return reply["choices"][0]["message"]["content"]
+
+    reminder(app)
+    ring(app)
+    app.model.answer("{}")
+
+    assert complete("Give me JSON", response_format={"type": "json_object"}) == "{}"
+    assert (told := complete("Hello")).startswith("Reminder, due Friday")
+    assert complete("Hello", told, "Thanks") == "Noted."
+    assert app.said()[-2:] == ["Hello", "Thanks"]
+
+
 @pytest.mark.parametrize("path", ["/hide", "/forget"])
 def test_one_that_is_hidden_or_erased_is_neither_pushed_nor_told(app, phone, path):
     app.post(path, ids=[reminder(app)], confirm=True)
@@ -285,13 +301,14 @@ def test_a_call_that_would_drop_its_time_or_its_rule_by_omission_is_refused(app)
 
 
 def test_the_summarizer_neither_ends_nor_doubles_it(app):
-    call(app, on=FRIDAY, notify=True)
-    again = fact("Will phone the vet on Friday", "call the vet", on=FRIDAY)
+    call(app, f"I have a dog. {SAID}", on=FRIDAY, notify=True)
+    again, dog = fact("Will phone the vet on Friday", "call the vet", on=FRIDAY), fact("I have a dog.")
 
-    app.learn("The vet is called Ito.", again, fact("The vet is called Ito.", replaces=[1]))
+    app.learn("The vet is called Ito.", again, dog, fact("The vet is called Ito.", replaces=[1]))
 
     assert "Call the vet" in app.model.note_requests[-1]["messages"][-1]["content"]
-    assert (app.facts(), agenda(app)) == (["Call the vet", "The vet is called Ito."], [FRIDAY])
+    assert app.facts() == ["Call the vet", "I have a dog.", "The vet is called Ito."]
+    assert agenda(app) == [FRIDAY]
 
 
 def test_only_a_known_push_service_is_accepted(app, push):

@@ -30,6 +30,7 @@ print(*sys.modules)
 import omoide_clients.local  # every function
 """
 NOT_NEEDED_YET = {"requests", "boto3", "markdown_it", "omoide.notes.summarize", "omoide.recall.search"}
+NOT_NEEDED_YET |= {"omoide.agenda", "cryptography"}
 
 
 CONTEXT = SimpleNamespace(

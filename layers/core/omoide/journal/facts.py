@@ -33,7 +33,10 @@ class Dates(NamedTuple):
 
     def clash_with(self, other: "Dates") -> bool:
         """Say whether the same words with these dates, and with the other, would be two plans."""
-        return bool(self.on and other.on) and (self.on, self.repeat) != (other.on, other.repeat)
+        if self.on and other.on:
+            return (self.on, self.repeat) != (other.on, other.repeat)
+        first_day = (self.on or other.on)[:10]
+        return any(str(last_day) < first_day for last_day in (self.until, other.until) if last_day)
 
 
 NO_DATES = Dates()

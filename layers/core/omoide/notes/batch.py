@@ -307,14 +307,14 @@ class Batch:
 def _is_settled(offer: Offer, source: Message, index: Index) -> bool:
     """Say whether `remember` already made a fact of these words, which the offer would only spoil.
 
-    That is so if the person has since undone or corrected it, or if it is a reminder, or the instruction
-    that is offered.
+    That is so if the person has since undone or corrected it, or if it is the instruction, or the
+    day's reminder, that is offered.
     """
     return any(
         index.hides.replaced([fact.id])
         or len(index.facts.wordings(fact.id)) > 1
         or (fact.instruction and offer.instruction)
-        or fact.notify
+        or (fact.notify and fact.on[:10] in (offer.dates.on[:10], str(offer.dates.until)))
         for fact in index.facts.drawn_from([source.id])
         if fact.quoted == source.id and offer.has_same_quote(fact)
     )

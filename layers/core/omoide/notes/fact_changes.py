@@ -126,7 +126,7 @@ class FactChanges:
     def known_as(self, typed: Message, marks: Marks) -> Fact | None:
         """Return the current fact that says what the message does. Two keys are masked alike, but differ."""
         twins = [] if _has_credential(typed) else self._with_wording(fact_text(typed.content))
-        dates = Dates(marks.get("on", ""), repeat=marks.get("repeat", ""))
+        dates = Dates(marks.get("on", ""), until=marks.get("until"), repeat=marks.get("repeat", ""))
         return next((fact for fact in twins if not fact.ended and not fact.dates.clash_with(dates)), None)
 
     def mark(self, id: str, marks: Marks) -> Fact:
