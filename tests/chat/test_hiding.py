@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.chat.streams import streamed
-from tests.harness import fact, notes
+from tests.harness import Client, fact, notes
 from tests.standins.model import Calls, Failure, Stall
 
 HIDE_LAST = Calls(("hide", {"last_exchanges": 1}))
@@ -320,3 +320,43 @@ def test_a_model_cannot_tell_a_right_guess_at_a_hidden_part_from_a_wrong_one(app
 
     right, wrong = (json.loads(result)["error"] for result in model.tool_results[-2:])
     assert right == wrong
+
+
+@pytest.mark.parametrize("also", ["nothing", "ids", "last_exchanges"])
+def test_a_quote_takes_only_its_words_however_the_model_says_where_they_are(app, model, also):
+    app.ask("My plumber is on 090-1234-9999.")
+    id = app.ask("Mio is allergic to eggs. My PIN is 1234.")["question_id"]
+    where = {"nothing": {}, "ids": {"ids": [id]}, "last_exchanges": {"last_exchanges": 1}}[also]
+    model.answer(Calls(("hide", {"parts": [{"quote": "1234"}], **where})), "Done.")
+
+    app.ask("Forget just the PIN")
+
+    assert app.said() == ["My plumber is on 090-1234-9999.", "Mio is allergic to eggs. My PIN is […]."]
+
+
+@pytest.mark.parametrize(
+    ("secret", "question", "answer"),
+    [
+        ("7731", "Shed?", "It is 7731."),
+        ("7731", "Is 7731 safe?", "Yes."),
+        ("カワセミ", "何？", "カワセミです。"),
+    ],
+)
+def test_no_receipt_quotes_a_message_that_repeats_a_secret(app, model, secret, question, answer):
+    app.learn(f"Shed: {secret}", fact(f"Shed: {secret}", secret=True), conversation="shed")
+    model.answer(answer)
+    asked = app.ask(question, conversation="now")
+    model.answer(Calls(("hide", {"ids": [asked["question_id"], asked["answer_id"]]})), "Done.")
+
+    replies = [app.ask(text, conversation="now") for text in ("Forget this talk", "undo that")]
+
+    assert [len(each["receipts"]) for each in replies] == [1, 1]
+    assert secret not in str([(each["answer"], each["speech"]) for each in replies])
+
+
+def test_a_receipt_does_not_tell_a_confined_key_that_it_has_guessed_a_secret(app):
+    app.learn("Shed: 7731", fact("Shed: 7731", secret=True), conversation="shed")
+    confined = Client(app.url, app.post("/keys", persona="default")["key"])
+    confined.ask("Is it 7731?", conversation="guess")
+
+    assert "Is it 7731?" in confined.ask("forget that", conversation="guess")["answer"]

@@ -180,3 +180,21 @@ def test_a_repeated_request_does_not_bring_back_a_forgotten_part_of_its_question
     reply = app.call("POST", "/ask", question)
 
     assert (reply.json()["error"]["reason"], len(model.asks)) == ("exchange_forgotten", 1)
+
+
+@pytest.mark.parametrize(
+    ("new", "facts"),
+    [("Hi. The word is plover.", 1), ("Hello! The word is plover.", 1), ("Hi. The word is heron.", 0)],
+)
+def test_a_secret_stays_one_while_the_new_question_says_it(app, new, facts):
+    app.learn("Hi. The word is plover.", fact("The word is plover"))
+    app.put(f"/facts/{app.get('/memory')['facts'][0]['id']}", secret=True)
+    confined = Client(app.url, app.post("/keys", persona="default")["key"])
+
+    app.ask(new, replaces=app.history()[0]["id"])
+
+    assert [each["secret"] for each in app.get("/memory")["facts"]] == [True] * facts
+    assert "plover" not in str(confined.history())
+    if facts:
+        app.post("/forget", ids=[app.history()[0]["id"]], confirm=True)
+        assert b"plover" not in app.stored_bytes()

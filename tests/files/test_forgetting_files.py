@@ -6,7 +6,7 @@ import pytest
 
 from omoide_clients.server import gateway_event
 from tests.files.samples import file_ids, holds, pdf, picture, sent
-from tests.harness import Gate
+from tests.harness import Client, Gate, fact
 
 SECRET = "Lab result: the biopsy of Quillfeather shows sarcoidosis."
 REPORT = pdf("Clinic letter.", SECRET)
@@ -150,3 +150,26 @@ def test_bytes_that_arrive_after_their_erase_are_deleted(app, monkeypatch, meanw
 
     assert asking.result().status_code == 409
     assert is_stored(app) == [False] * 3
+
+
+@pytest.mark.parametrize("said", ["Read this. My PIN is Zq4471x.", "My PIN is Zq4471x."])
+@pytest.mark.parametrize("way", ["part", "fact"])
+def test_a_file_stays_and_is_offered_when_only_words_of_its_question_go(app, said, way):
+    app.learn(said, fact("The PIN is Zq4471x", "My PIN is Zq4471x."), files=[sent("biopsy.pdf", REPORT)])
+    [report], [pin] = file_ids(app), app.get("/memory")["facts"]
+    part = {"id": app.history()[0]["id"], "quote": "My PIN is Zq4471x."}
+
+    gone = app.post("/forget", confirm=True, **({"parts": [part]} if way == "part" else {"ids": [pin["id"]]}))
+    app.sweep()
+
+    assert b"4471x" not in app.stored_bytes() and report in [each["id"] for each in gone["maybe"]]
+    assert file_ids(app) == [report] and app.call("GET", f"/files/{report}").content == REPORT
+    assert "sarcoidosis" in app.prompt_for("What did the biopsy show?", conversation="other")
+
+
+def test_a_confined_key_does_not_get_the_file_that_came_with_a_secret(app):
+    app.learn("Hi. This has my PIN.", fact("This has my PIN", secret=True), files=[sent("a.pdf", REPORT)])
+    confined = Client(app.url, app.post("/keys", persona="default")["key"])
+
+    assert confined.call("GET", f"/files/{file_ids(app)[0]}").status_code == 404
+    assert confined.get("/search", q="sarcoidosis")["results"] == []

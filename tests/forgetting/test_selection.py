@@ -529,3 +529,67 @@ def test_the_question_of_a_named_answer_stays_and_is_offered(app, model):
 
     assert app.said() == ["Nurse measured me at 158 over 96, bit worrying"]
     assert [(each["id"], each["why"]) for each in reply["maybe"]] == [(asked["question_id"], "question")]
+
+
+def test_a_fact_that_the_person_also_typed_outlasts_the_talk_that_said_it(app, forget):
+    app.learn("I take metformin.", conversation="clinic")
+    for _ in range(2):
+        app.post("/facts", text="I take metformin.")
+
+    forget(conversation="clinic")
+
+    assert app.facts() == app.said() == ["I take metformin."]
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "repeat", "other"),
+    [
+        ("My locker is 42.", "Which locker is mine?", "It is 42.", "Bake it for 42 minutes."),
+        ("ロッカーは42番です。", "ロッカーは何番？", "４２番です。", "42分焼きます。"),
+    ],
+)
+def test_a_short_number_goes_only_from_an_answer_about_it(app, talk, forget, said, question, repeat, other):
+    id = talk(said, conversation="one")
+    talk(question, repeat, "one")
+    talk("And the cake?", other, "one")
+
+    forget(ids=[id])
+
+    assert answers(app) == [other]
+
+
+def test_a_long_message_takes_no_sentence_for_a_word_that_the_person_also_used_elsewhere(app, talk, forget):
+    talk("The signup form needs an email field.", conversation="app")
+    long = (
+        "My landlord Varnok sent an email about the boiler, the balcony railing, the mouldy cellar, a broken "
+        "intercom, pigeons nesting above the garage, bicycles in the corridor, recycling bins, noisy pipes, "
+        "the deposit, the lease and his nephew."
+    )
+    id = talk(long, conversation="app")
+    talk("Back to the form.", "Validate the email. Varnok can wait.", "app")
+
+    offered = forget(ids=[id])["maybe"]
+
+    assert answers(app) == ["Validate the email. […]"]
+    assert "The signup form needs an email field." in [each["content"] for each in offered]
+
+
+@pytest.mark.parametrize(
+    ("said", "later", "left"),
+    [
+        ("はい、そうなんです。ぜひ内緒で。", "はい、ぜひ。そうなんですね。", "はい、ぜひ。そうなんですね。"),
+        ("走るのが辛いので、うつです。", "読むのが楽です。うつには休養を。", "読むのが楽です。[…]"),
+        (
+            "アリが来ます。ありがとうございます。",
+            "ありがとうございます。アリも一緒に。",
+            "ありがとうございます。[…]",
+        ),
+    ],
+)
+def test_grammar_in_hiragana_is_no_repeat_but_a_word_is(app, talk, forget, said, later, left):
+    id = talk(said, conversation="one")
+    talk("本の話をしよう", later, "one")
+
+    forget(ids=[id])
+
+    assert answers(app) == [left]

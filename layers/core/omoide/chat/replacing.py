@@ -3,7 +3,8 @@
 They go once its answer is stored, in an act that is listed and undone like a hide.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from math import inf
 
 from omoide.base.errors import ConflictError, InvalidInputError, NotFoundError
@@ -14,6 +15,7 @@ from omoide.journal import operations as op
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message, answer_id
 from omoide.journal.summary import Line
+from omoide.language.stretches import stands_whole
 from omoide.notes.sources import left_without_source
 
 
@@ -75,10 +77,24 @@ def all_replaced_by(index: Index, asked: Message) -> frozenset[str]:
 def replacing(index: Index, asked: Message, changes: Sequence[op.Operation]) -> list[op.Operation]:
     """Return the act to store with the question's answer, which makes these `changes` too."""
     going = all_replaced_by(index, asked)
-    facts = (fact for change in changes if isinstance(change, op.PutFacts) for fact in change.facts)
-    said_again = {fact.id for fact in facts if not going.issuperset(fact.sources[-1:])}
+    facts = [fact for change in changes if isinstance(change, op.PutFacts) for fact in change.facts]
+    secrets = _secrets_said_again(index, asked, going.difference(fact.id for fact in facts))
+    said_again = {fact.id for fact in [*facts, *secrets] if not going.issuperset(fact.sources[-1:])}
     ids = tuple(sorted(going - said_again))
-    return [op.Hide(op.REPLACEMENT + digest(asked.id), ids, key=asked.key)] if ids else []
+    hiding = [op.Hide(op.REPLACEMENT + digest(asked.id), ids, key=asked.key)] if ids else []
+    return [op.PutFacts(secrets), *hiding] if secrets else [*hiding]
+
+
+def _secrets_said_again(index: Index, asked: Message, going: Collection[str]) -> tuple[Fact, ...]:
+    """Return the secret facts whose words the new question has too, as quoting it.
+
+    Were they to go, nothing would mark those words as secret.
+    """
+    return tuple(
+        replace(fact, sources=(*fact.sources, asked.id), quoted=asked.id)
+        for fact in index.facts.as_stored(going)
+        if fact.secret and stands_whole(fact.quote, asked.content)
+    )
 
 
 def withdrawing(index: Index, asked: Message) -> list[op.Operation]:

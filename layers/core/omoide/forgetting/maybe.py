@@ -22,6 +22,7 @@ _MOST_FACTS = 100
 _NEAR, _MOST_FOR_MEANING = 4.5, 8
 _COMPARED, _OFFERED_FOR_EACH = 5, 5
 _LINKED = 1000.0  # above any score by words
+_LINKED_BY_WORDS: dict[Doubt, float] = {"part_of_a_word": 0, "shares_words": 4}
 
 
 class Candidate(NamedTuple):
@@ -44,10 +45,11 @@ def maybe(index: Index, found: Selection) -> list[Candidate]:
 
 
 def _linked(index: Index, found: Selection) -> Iterator[Candidate]:
-    visible = index.visible(found.doubtful)
+    visible, hints = index.visible(found.doubtful), frozenset[str]().union(*found.hints)
     for id, why in found.doubtful.items():
         if id in visible or why == "earlier_wording":
-            yield Candidate(id, why, 0 if why == "part_of_a_word" else _LINKED)
+            shared = hints if why == "shares_words" else frozenset()
+            yield Candidate(id, why, _LINKED_BY_WORDS.get(why, _LINKED), shared)
 
 
 def _near_in_meaning(index: Index, found: Selection) -> Iterator[Candidate]:

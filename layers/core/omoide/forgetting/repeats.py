@@ -8,17 +8,21 @@ from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
+from omoide.base.text import size
 from omoide.index.headers import Header
 from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.journal.parts import Part
-from omoide.language.stretches import sentences
+from omoide.language.stretches import Stretch, sentences
 from omoide.language.terms import KANJI, content_words, long_numbers, simplified, words
 
 # A word that is used more often than this elsewhere is a usual one here, and gives nothing away.
 _RARE_AT_LEAST = 4
 _RARE_ONE_IN = 400
+# A text with more words than this is about many things, and later answers will have some of them by chance.
+_MOST_WORDS_OF_A_STATEMENT = 12
+_BRIEF_ANSWER = 200  # bytes
 # Nor does one of these, however little has been said so far.
 _EVERYDAY = """
 able actually add additional advice ago allow almost already alternative always answer anyway approach area
@@ -42,13 +46,22 @@ whole wonder work worry worth write wrong yeah year yesterday
 monday tuesday wednesday thursday friday saturday sunday january february march april may june july august
 september october november december
 今日 明日 昨日 今年 最近 時間 本当 大丈夫 了解 質問 場合 必要 名前 番号 一番 ユーザー
-感じ 自分 一緒 最初 最後 普通 結構 全部 方法 問題 理由 予定 タイプ おすすめ
-ありがとう こんにちは よろしく いらっしゃる ちょっと やっぱり たくさん いろいろ なるほど
+感じ 自分 一緒 最初 最後 普通 結構 全部 方法 問題 理由 予定 タイプ
 行 来 見 思 言 話 教 覚 忘 知 聞 分 使 作 持 出 入 好 良 人 日 月 年 時 今 方 事 中 前 後 気 願"""
+# Nor does a run of hiragana that is made of these. Some are only the part that is left without its ending.
+_GRAMMAR = """
+ありがとう ござ おめでとう こんにち こんばん おはよう はじめま よろしく おねがい すみま ごめん いらっしゃ
+はい いいえ いえ いや いい よい よく よかっ そうな そう こう どう もう まだ また まず あと ほか ため とき
+こと もの ところ ちょっと ちょっ やっぱり やはり たくさん いろいろ なるほど おすすめ ちなみ あまり ずっと
+ずっ ぜひ きっと すごい すごく とても めっちゃ かなり ほとんど もちろん たぶん すぐ さすが ほんとう ほんと
+こちら そちら こそ それ これ そこ ここ でも では じゃあ じゃ けど だけ から まで ので のが のは のか のに
+のを なの かも すね すよ すか よね ような よう みたい らしくて らしく らしい くて なくて なく され れて
+でき きて わかり わから なさ くださ いただ です ます"""
 _IN_GROUPS = r"(?<![0-9])[0-9]+(?:[-‐][0-9]+)+|(?<![0-9])[0-9]{2,4}(?: [0-9]{2,4}){2,}(?![0-9])"
 _BETWEEN_TOKENS = r"[\s,。、]+"
 _LETTERS_AND_DIGITS = r"(?<![a-z0-9])(?:[a-z]+[0-9]|[0-9]+[a-z])[a-z0-9]*"  # B7, 1080p, X77120034
 _LEAST_DIGITS = 3  # a shorter number counts the steps of every other answer
+_SHORT_NUMBER = r"(?<![a-z0-9])(?<![0-9][-.,:/])[0-9]{2}(?![a-z0-9]|[-.,:/][0-9])"
 _HONORIFICS = "様君氏殿達"
 
 
@@ -61,21 +74,40 @@ class Repeats:
         A word that is also in what is `staying` beside them belongs to that, unless it is a number.
         """
         of_the_rest = {word for word in words_in_all(staying) if not is_number(word)}
-        wanted = words_in_all(texts) - of_the_rest
+        words_by_text = {text: words_of(text) for text in texts}
+        statements = [text for text, its in words_by_text.items() if len(its) <= _MOST_WORDS_OF_A_STATEMENT]
+        self._stated = words_in_all(statements)
+        self.short_numbers = {number for text in statements for number in _short_numbers(text)}
+        wanted = set[Terms]().union(*words_by_text.values()) - of_the_rest
         most = most_uses_of_a_rare_word(index)
-        rare_for_them = index.occurrences.of_rare(wanted, most, by_person=True, besides=linked)
-        self.words = set(index.occurrences.of_rare(rare_for_them, most, by_person=False, besides=linked))
+        theirs = index.occurrences.of_rare(wanted, most, by_person=True, besides=linked)
+        rare = set(index.occurrences.of_rare(theirs, most, by_person=False, besides=linked))
+        # A long text's word that the person has also used elsewhere need not have come from it.
+        self.hints = {word for word in rare - self._stated if theirs[word] and not is_number(word)}
+        self.words = rare - self.hints
 
-    def is_in(self, text: str, besides: Set[Terms] = frozenset()) -> bool:
-        return not self.words.isdisjoint(words_of(text) - besides)
+    def is_in(self, text: str) -> bool:
+        return not self.words.isdisjoint(words_of(text))
 
-    def parts_of(self, message: Message, besides: Set[Terms]) -> Iterator[Part]:
-        """Yield each run of sentences that repeat a word, `besides` those that it has from elsewhere."""
-        text = message.content
-        for repeats, run in groupby(sentences(text), lambda at: self.is_in(text[at[0] : at[1]], besides)):
-            if repeats:
+    def parts_of(self, answer: Message, question: str, unseen: Set[Terms]) -> Iterator[Part]:
+        """Yield each run of sentences that repeat a word, unless its question gave it that, or it is unseen.
+
+        A short number counts only in a brief answer to a question about the thing.
+        """
+        text, asked = answer.content, words_of(question)
+        is_about_it = size(text) <= _BRIEF_ANSWER and not asked.isdisjoint(self._stated)
+        numbers = self.short_numbers - _short_numbers(question) if is_about_it else set()
+
+        def repeats(at: Stretch) -> bool:
+            sentence = text[at[0] : at[1]]
+            if numbers and numbers & _short_numbers(sentence):
+                return True
+            return not self.words.isdisjoint(words_of(sentence) - asked - unseen)
+
+        for is_repeat, run in groupby(sentences(text), repeats):
+            if is_repeat:
                 together = list(run)
-                yield Part.of(message.id, text, together[0][0], together[-1][1])
+                yield Part.of(answer.id, text, together[0][0], together[-1][1])
 
 
 class FirstUses:
@@ -114,6 +146,10 @@ def words_of(text: str) -> set[Terms]:
     return found.union(map(_as_number, re.findall(_IN_GROUPS, text)))
 
 
+def _short_numbers(text: str) -> set[Terms]:
+    return {frozenset([number]) for number in re.findall(_SHORT_NUMBER, simplified(text))}
+
+
 def _as_number(grouped: str) -> Terms:
     """Return 090-1234-9999 as one word, of which 1234 is only a scrap."""
     return frozenset(long_numbers(grouped) or re.findall("[0-9]+", grouped))
@@ -125,6 +161,7 @@ def _words_of_token(token: str) -> frozenset[Terms]:
     found = [code for code in found if len(code) > 1]
     endings = () if token.isascii() else set(re.findall(f"(?<={KANJI})(?=(..))", token))  # めで, of 短めで
     whole = (word for word in words(token) if word[0] not in endings and _is_word(word[0]))
+    whole = (word for word in whole if token.isascii() or not _is_grammar(word, token))
     found += [frozenset(word[:2] if _takes_endings(word) else word) for word in whole]
     if not token.isascii():
         said = content_words(token)  # which leaves out the kanji of grammar
@@ -137,6 +174,12 @@ def _is_word(first: str) -> bool:
     if first.isascii():
         return len(first) >= (_LEAST_DIGITS if first.isdigit() else 2)
     return not re.match(KANJI, first)
+
+
+def _is_grammar(pairs: tuple[str, ...], token: str) -> bool:
+    """Say whether the token has this word in hiragana, as grammar. In katakana it may be a name."""
+    word = pairs[0] + "".join(pair[-1] for pair in pairs[1:])
+    return word in token and not _grammar().sub("", word)
 
 
 def _takes_endings(pieces: tuple[str, ...]) -> bool:
@@ -152,6 +195,11 @@ def _compounds(run: str) -> Iterator[Terms]:
     yield from map(frozenset, pairwise(map("".join, pairwise(run))))
     if len(run) == 4:  # 田中先生
         yield from (frozenset([run[:2]]), frozenset([run[2:]]))
+
+
+@cache
+def _grammar() -> re.Pattern[str]:
+    return re.compile("|".join(sorted(_GRAMMAR.split(), key=len, reverse=True)))
 
 
 @cache

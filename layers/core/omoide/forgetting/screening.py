@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from omoide.accounts.users import Account
+from omoide.forgetting.provenance import ids_of
 from omoide.forgetting.selection import Target, select
 from omoide.index.store import Index
+from omoide.journal.parts import parts_among
 from omoide.memory.services import Services
 from omoide.notes.secrecy import secret_ids
 
@@ -15,6 +17,11 @@ def screened(services: Services, account: Account) -> Services:
 
 
 def _secret_things(index: Index) -> set[str]:
-    """Return the ids of the secret notes, the parts that they quote, and the sentences that repeat them."""
-    notes = tuple(sorted(secret_ids(index)))
-    return set(select(index, Target(ids=notes)).ids) if notes else set()
+    """Return the ids of the secret notes, the parts that they quote, and the sentences that repeat them.
+
+    A file that came with such a part may show the secret, so it is left out too.
+    """
+    if not (notes := tuple(sorted(secret_ids(index)))):
+        return set()
+    found = select(index, Target(ids=notes))
+    return {*found.ids, *ids_of(index.messages.whole_files(parts_among(found.parts)))}

@@ -108,6 +108,7 @@ class Selection:
     target: Target = Target()
     texts: tuple[str, ...] = ()  # the words of what was named by its id
     doubtful: Mapping[str, Doubt] = field(default_factory=dict)  # linked to it, but not surely about it
+    hints: frozenset[Terms] = frozenset()  # the words for which answers are among those
 
     @classmethod
     def of(cls, index: Index, ids: Collection[str]) -> Self:
@@ -257,7 +258,8 @@ class _Selector:
         self._offer_questions()
         why = {id: why for id, why in self._why.items() if not _is_part_of_any(id, self._messages)}
         found = Selection.of(index, why)
-        return replace(found, why=why, target=named.target, texts=texts, doubtful=self._doubtful)
+        hints = frozenset(repeats.hints if repeats else ())
+        return replace(found, why=why, target=named.target, texts=texts, doubtful=self._doubtful, hints=hints)
 
     def _take(self, ids: Iterable[str], why: Why) -> set[str]:
         """Note why these go, unless they are spared, and return those that do."""
@@ -277,7 +279,7 @@ class _Selector:
     def _take_files(self) -> None:
         """Take each file whole, as its bytes hold every word; also the answer to it, and replaced copies."""
         index = self._index
-        going = index.messages.whole_files(self._messages.union(self._parts))
+        going = index.messages.whole_files(self._messages | _files_among(index, self._parts))
         if not (going := [each for each in going if each.id not in self._spared]):
             return
         files = _only_files(index, ids_of(going))
@@ -292,11 +294,13 @@ class _Selector:
         self._lines |= {line.id: line for line in lines if line.id in going}
 
     def _take_parts(self, message: Message, parts: Iterable[Part], why: Why) -> list[Part]:
-        """Take parts of a message, or all of it if they leave no word. Return those that are not spared."""
+        """Take parts of a message, or all of it if they leave nothing. Return those that are not spared."""
         going = [part for part in parts if self._take([part.id], why)]
         if going:
             self._parts.setdefault(message.id, []).extend(going)
-            if not has_words(self._rest_of(message)):
+            files = self._index.visible(message.files)
+            self._doubtful |= dict.fromkeys(files, "same_source")
+            if not (files or has_words(self._rest_of(message))):
                 self._take_messages([message.id], why)
         return going
 
@@ -443,7 +447,9 @@ class _Selector:
         linked = index.messages.headers((shown | provenance.answers_following(index, said)) - self._messages)
         repeats = Repeats(index, texts, said | ids_of(linked), self._staying_beside())
         # The index does not find an answer by its hidden parts.
-        holding = index.occurrences.answers_holding(repeats.words, linked)
+        holding = index.occurrences.answers_holding(repeats.words | repeats.short_numbers, linked)
+        for id in index.occurrences.answers_holding(repeats.hints, linked):
+            self._doubtful.setdefault(id, "shares_words")
         answers = index.messages.as_stored({*holding, *index.hides.hidden_parts(ids_of(linked)), *wordings})
         asked = {answer.reply_to for answer in answers} - said
         questions = {each.id: each.content for each in index.messages.many(index.visible(asked))}
@@ -451,11 +457,9 @@ class _Selector:
         followers = {header.id: header for header in linked if header.id not in shown}
         touched = set()
         for answer in answers:
-            # It cannot repeat a word that its own question gave it, or one that it never saw.
-            besides = words_of(questions.get(answer.reply_to, ""))
-            if answer.id in followers:
-                besides |= first_uses.not_before(followers[answer.id], words_of(answer.content))
-            if self._take_parts(answer, repeats.parts_of(answer, besides), "repeats"):
+            turn, question = followers.get(answer.id), questions.get(answer.reply_to, "")
+            unseen = first_uses.not_before(turn, words_of(answer.content)) if turn else set()
+            if self._take_parts(answer, repeats.parts_of(answer, question, unseen), "repeats"):
                 touched |= {answer.id, answer.reply_to}
         by_model = (line for line in index.lines.everything() if line.author == "model")
         may_tell = (line for line in by_model if line.untraced or not touched.isdisjoint(line.sources))

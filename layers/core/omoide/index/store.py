@@ -60,6 +60,8 @@ class Index(Contents):
     It lives in memory, so a process that has not yet heard of an erase holds no file with the text.
     """
 
+    is_for_a_confined_key = False
+
     def __init__(self, sources: Sources | None = None) -> None:
         self._db = apsw.Connection(":memory:", statementcachesize=300)
         # Otherwise SQLite plans a statement again for each new value of a limit, in every segment.

@@ -196,6 +196,8 @@ class ScreenedIndex(StoredIndex):
     hidden thing, and none has to know about keys.
     """
 
+    is_for_a_confined_key = True
+
     def __init__(self, memory: Memory, stores: Stores, screen: Screen) -> None:
         super().__init__(memory, stores)
         self._screen, self._hide_id = screen, secrets.token_hex(8)

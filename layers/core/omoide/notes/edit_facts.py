@@ -32,7 +32,7 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
         marks = _marks(given, old.dates if old else NO_DATES, now)
         if old:
             _correct(old, typed, marks, base, changes)
-        elif known := changes.known_as(typed, marks):  # so that a retry adds nothing
+        elif (known := changes.known_as(typed, marks)) and _was_typed(index, known):  # a retry adds nothing
             stated = changes.add_marks(known.id, marks).id
         else:
             stated = changes.state(typed, marks).id
@@ -41,6 +41,11 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
     change_notes(memory, decide, services)
     with current(memory, services) as index:
         return _visible_fact(index, stated)
+
+
+def _was_typed(index: Index, fact: Fact) -> bool:
+    """Say whether the fact has a source of the person's own, and so outlasts the talk that also said it."""
+    return any(source.origin == "note" for source in index.messages.headers(index.visible(fact.sources)))
 
 
 def _correct(fact: Fact, typed: Message, marks: Marks, base: str, changes: FactChanges) -> None:

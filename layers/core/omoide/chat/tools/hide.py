@@ -27,7 +27,7 @@ from omoide.chat.tools.remember import remembered_in_reply
 from omoide.forgetting.hiding import hide_id, hiding, undoing
 from omoide.forgetting.maybe import maybe
 from omoide.forgetting.previews import candidates_json, count_json
-from omoide.forgetting.provenance import parts_quoted
+from omoide.forgetting.provenance import parts_quoted, with_only_scraps_of
 from omoide.forgetting.selection import Selection, Target, named, select
 from omoide.index.store import Index
 from omoide.journal import operations as op
@@ -93,6 +93,7 @@ def _hide_over_mcp(memory: Memory, given: Fields, _now: datetime, services: Serv
         ids = _visibly_holding(index, target.text) if target.text else list(target.ids)
         for place, quote in enumerate(target.quotes):
             ids += _required(_visible_parts(index, [quote.id], quote.words), place)
+        ids = _narrowest(ids)
         visible = index.visible(named(index, Target(ids=tuple(ids))).ids)
         _check_named(len(visible), _MOST_BY_TEXT if target.text else MAX_NAMED)
         # What is offered for a hidden thing would hint at its words.
@@ -140,6 +141,7 @@ class Hide(OwnTool):
                 quoted = _visible_parts(index, [id], quote) if id else self._said_here(index, quote)
                 ids += _required(quoted, place)
             ids += self.last_exchanges(index, given.integer("last_exchanges", 0, MAX_NAMED))
+            ids = _narrowest(ids)
             if given.flag("this_message") and work.recorded:
                 ids.append(work.asked.id)
             if not ids:
@@ -255,6 +257,12 @@ def receipt_of_act(index: Index, id: str) -> Receipt | None:
     return Receipt(id, "hide", tuple(questions) or act.ids)
 
 
+def _narrowest(ids: list[str]) -> list[str]:
+    """Return the ids without a message whose part is among them: a model may name it to say where that is."""
+    cut = parts_among(ids)
+    return [id for id in ids if id not in cut]
+
+
 def _visibly_holding(index: Index, text: str) -> list[str]:
     """Return the ids of what shows this text. Matching what is hidden would tell if a guess is right."""
     ids = index.visible(named(index, Target(text)).ids)
@@ -267,8 +275,11 @@ def _visible_parts(index: Index, messages: Iterable[str], quote: str) -> list[st
     """Return the ids of their parts with these words. A model must not be able to guess at hidden ones."""
     stored = index.messages.as_stored(index.visible(messages))
     gaps = index.hides.parts(message.id for message in stored)
-    shown = (replace(each, content=with_blanks(each.content, gaps.get(each.id, ()))) for each in stored)
-    return [part.id for message in shown for part in parts_quoted(index, message, quote)]
+    shown = [replace(each, content=with_blanks(each.content, gaps.get(each.id, ()))) for each in stored]
+    parts = [part for message in shown for part in parts_quoted(index, message, quote)]
+    holding = {part.message for part in parts}
+    by_chance = with_only_scraps_of([quote], [each for each in shown if each.id in holding])
+    return [part.id for part in parts if part.message not in by_chance]
 
 
 def _required(parts: list[str], place: int) -> list[str]:

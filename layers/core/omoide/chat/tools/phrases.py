@@ -1,11 +1,15 @@
 """The words that receipts are made of, in both languages."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from omoide.chat.conversations import first_words
+from omoide.forgetting.repeats import is_number, words_in_all, words_of
 from omoide.index.store import Index
+from omoide.journal.facts import Fact
+from omoide.journal.messages import Message
 from omoide.journal.parts import message_of, parts_among, with_gaps
+from omoide.journal.summary import Line
 from omoide.language.credentials import masked
 from omoide.notes.secrecy import secret_ids
 
@@ -67,7 +71,22 @@ def texts_of(index: Index, ids: Collection[str]) -> dict[str, str]:
 
 
 def telling_secrets(index: Index, ids: Iterable[str]) -> set[str]:
-    """Return those of the ids that are of a secret note, or of a message that one came from."""
-    sources = (source for fact in index.facts.secret() for source in fact.sources)
-    typed = (id for line in index.lines.everything() if line.secret for id in line.sources)
-    return secret_ids(index).union(sources, typed).intersection(ids)
+    """Return those of the ids that are of a secret note, or of a message that gave one or may repeat one."""
+    lines = [line for line in index.lines.everything() if line.secret]
+    notes: list[Fact | Line] = [*index.facts.secret(), *lines]
+    if not notes:
+        return set()
+    ids = set(ids)
+    sources = (source for note in notes for source in note.sources)
+    # Such a key sees no repeats, and would learn from this whether a guess is right.
+    repeating = () if index.is_for_a_confined_key else _repeating(index.messages.as_stored(ids), notes)
+    return secret_ids(index).union(sources, repeating).intersection(ids)
+
+
+def _repeating(messages: Sequence[Message], secrets: Iterable[Fact | Line]) -> Iterator[str]:
+    """Yield the ids of the answers with any word of the secrets, and of other messages with their numbers."""
+    words = words_in_all(note.text for note in secrets) if messages else set()
+    for message in messages:
+        shared = words & words_of(message.content)
+        if any(message.role == "assistant" or is_number(word) for word in shared):
+            yield message.id
