@@ -27,6 +27,7 @@ _MAYBE = {
     "source": "a source of it",
     "question": "what was asked",
     "same_source": "from the same words",
+    "attached": "attached to the same message",
     "earlier_wording": "asked just before an edit",
     "part_of_a_word": "has it inside a longer word",
     "shares_words": "shares",

@@ -70,6 +70,7 @@ const whyItMay = (words = []) => ({
   near_in_meaning: t("Near in meaning"),
   question: t("What you said before that answer"),
   same_source: t("Learned from the same words"),
+  attached: t("Attached to the same message"),
   part_of_a_word: t("Has it inside a longer word"),
 });
 

@@ -80,6 +80,7 @@ export const COMMON = {
   "Shares a rare word": "珍しい言葉が共通",
   "Near in meaning": "意味が近い",
   "What you said before that answer": "その返事の前のあなたの発言",
+  "Attached to the same message": "同じメッセージの添付ファイル",
   "Learned from the same words": "同じ発言から覚えたこと",
   "Has it inside a longer word": "長い単語の一部に含む",
   "Part of a message": "メッセージの一部",
