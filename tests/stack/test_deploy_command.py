@@ -98,18 +98,20 @@ def test_data_and_keys_outlive_the_stack(stack, model, github):
 
 
 def test_the_sam_cli_alone_deploys_it_too(stack, model, tmp_path):
-    model.key, config = "sk-guided", tmp_path / "samconfig.toml"
+    model.key, config = "sk-alone", tmp_path / "samconfig.toml"
     config.write_text("version = 0.1\n")
     sam = partial(run, "sam", env=stack.cloud.environment)
     build()
 
     options = ["--config-file", config, "--parameter-overrides", f"BaseUrl={model.url}"]
-    printed = sam("deploy", "--guided", "--stack-name", "guided", *options, input="\n" * 40)
+    printed = sam(
+        "deploy", "--stack-name", "alone", "--resolve-s3", "--capabilities", "CAPABILITY_IAM", *options
+    )
     stack.cloud.client("ssm").put_parameter(
-        Name="/omoide/guided/model-key", Value=model.key, Type="SecureString"
+        Name="/omoide/alone/model-key", Value=model.key, Type="SecureString"
     )
     task = '{"task": "add_operator", "user": "me"}'
-    made = json.loads(sam("remote", "invoke", "Account", "--stack-name", "guided", "--event", task))
+    made = json.loads(sam("remote", "invoke", "Account", "--stack-name", "alone", "--event", task))
 
     operator = Client(stack.cloud.reach(re.search(r"https://\w+\.execute-api", printed)[0]), made["key"])
     assert operator.ask("Hello.")["answer"] == "Noted."
