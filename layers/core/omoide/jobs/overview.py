@@ -12,7 +12,7 @@ from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.memory.views import LATEST, fact_json, page_of_facts
 from omoide.notes.edit_summary import summary_json
-from omoide.recall.facts import filtered
+from omoide.recall.related_facts import filtered
 
 
 def show_memory(memory: Memory, query: str, after: str, services: Services) -> dict[str, Any]:

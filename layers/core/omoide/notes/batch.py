@@ -38,9 +38,9 @@ from omoide.notes.reply import (
     room_for_material,
 )
 from omoide.recall.embedding import NEAR
-from omoide.recall.facts import near_in_meaning
 from omoide.recall.query import weights
 from omoide.recall.ranking import in_turn
+from omoide.recall.related_facts import near_in_meaning
 
 BATCH_MESSAGES = 40
 _RELATED_FACTS = 25

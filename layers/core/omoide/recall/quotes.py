@@ -24,9 +24,9 @@ from omoide.index.store import Index
 from omoide.journal.messages import Message
 from omoide.language.credentials import blanked, masked
 from omoide.recall.embedding import by_passage
-from omoide.recall.facts import Outdated
 from omoide.recall.query import Query
 from omoide.recall.ranking import ranked
+from omoide.recall.related_facts import Outdated
 from omoide.recall.sections import by_app, short_id
 
 _SPARE_BYTES = 600  # more is read than fits, so that short passages can fill the last of the room

@@ -8,9 +8,9 @@ from omoide.index.store import Index
 from omoide.index.vectors import Meaning
 from omoide.journal.messages import Message
 from omoide.recall import sections
-from omoide.recall.facts import outdated_among, related_facts
 from omoide.recall.query import query_for
 from omoide.recall.quotes import passages_to_quote, quotes_of
+from omoide.recall.related_facts import outdated_among, related_facts
 from omoide.recall.sections import Section
 
 MESSAGES_ELSEWHERE = 6

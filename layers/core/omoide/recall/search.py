@@ -24,10 +24,10 @@ from omoide.memory import commits
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json
 from omoide.recall.embedding import NEAR, by_passage, meanings_of
-from omoide.recall.facts import facts_matching, near_in_meaning, outdated_among, with_successors
 from omoide.recall.hits import Hits, Side, Terms, terms_of
 from omoide.recall.query import Sought, both_ends, periods_in, search_words, sought_in, weights
 from omoide.recall.ranking import in_turn, timeliness
+from omoide.recall.related_facts import facts_matching, near_in_meaning, outdated_among, with_successors
 from omoide.recall.results import Result, results_for
 
 MAX_LIMIT = 50
