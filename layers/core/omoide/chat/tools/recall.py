@@ -116,8 +116,10 @@ def _hits(found: Sequence["results.Result"], reader: Reader) -> Iterator[Result]
             "status": result.outdated,
         }
         hit |= {name: remark for name, remark in remarks.items() if remark}
+        # An answer often names a subject that the person only described; a short reply says little.
+        needs_what_it_answers = result.message.role == "assistant" or size(whole) < _TOO_SHORT_BYTES
         for side, neighbour in (("before", result.before), ("after", result.after)):
-            is_needed = place < _HITS_WITH_NEIGHBOURS or (side == "before" and size(whole) < _TOO_SHORT_BYTES)
+            is_needed = place < _HITS_WITH_NEIGHBOURS or (side == "before" and needs_what_it_answers)
             if neighbour and is_needed and neighbour.id not in listed:
                 hit[side] = neighbour_for_model(neighbour, neighbour.content)
                 listed.add(neighbour.id)
