@@ -332,6 +332,7 @@ def test_a_quote_takes_only_its_words_however_the_model_says_where_they_are(app,
     app.ask("Forget just the PIN")
 
     assert app.said() == ["My plumber is on 090-1234-9999.", "Mio is allergic to eggs. My PIN is […]."]
+    assert "keeps all its other words" in model.tool_results[-1]
 
 
 @pytest.mark.parametrize(

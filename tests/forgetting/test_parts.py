@@ -208,3 +208,17 @@ def test_erasing_a_message_reaches_the_request_that_hid_a_part_of_it(app, model)
     app.post("/forget", ids=[id], confirm=True)
 
     assert b"4471x" not in app.stored_bytes() and app.get("/hidden")["hides"] == []
+
+
+def test_a_fact_that_was_corrected_by_hand_stays_without_the_wording_of_the_part(app, forget):
+    app.learn("I drive a Subaru. I have a cat.", fact("Drives a Subaru", "I drive a Subaru"))
+    id = app.put(f"/facts/{app.get('/memory')['facts'][0]['id']}", text="Drives a Toyota")["id"]
+
+    gone = forget(parts=[{"id": app.history()[0]["id"], "quote": "I drive a Subaru"}])
+
+    assert id in [each["id"] for each in gone["maybe"]]
+    assert (b"subaru" in app.stored_bytes().lower()) == ("hide" in gone)
+    for _ in ("as it is", "rebuilt"):
+        assert [each["text"] for each in app.get(f"/facts/{id}")["versions"]] == ["Drives a Toyota"]
+        shutil.rmtree(app.home / "snapshots", ignore_errors=True)
+        app.restart()

@@ -268,3 +268,24 @@ def test_a_replacement_that_github_fails_is_finished_by_the_sweep(app, github, l
 
 def test_there_is_nothing_to_replace_without_a_link(app):
     assert app.call("POST", "/gist/replace").json()["error"]["reason"] == "unlinked"
+
+
+def test_a_line_stays_secret_when_only_the_fact_that_made_it_so_is_erased(app, github, linked):
+    app.learn("The word is plover.", fact("Vault password: plover", "The word is plover", secret=True))
+
+    app.post("/forget", text="vault", confirm=True)
+    app.sweep()
+    app.sync()
+
+    assert "plover" in app.summary() and "plover" not in everything_at(github)
+
+
+def test_the_summarizer_does_not_publish_a_remembered_secret_in_other_words(app, model, github, linked):
+    secret = {"text": "Vault: plover", "quote": "The word is plover", "secret": True}
+    model.answer(Calls(("remember", secret)), "Saved.")
+
+    app.learn("The word is plover. I row.", fact("The code is plover", "word is plover"), fact("I row"))
+    app.sync()
+
+    assert "The code is plover" in app.facts()
+    assert "plover" not in everything_at(github) and "I row" in github.gist.files[FACTS]

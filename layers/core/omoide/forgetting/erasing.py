@@ -16,7 +16,7 @@ from omoide.memory.opening import StoredIndex
 from omoide.memory.saving import discard, save_if_due, whole_index
 from omoide.memory.services import Services
 from omoide.notes.likeness import fingerprint_of
-from omoide.notes.secrecy import awaiting_judging
+from omoide.notes.secrecy import awaiting_judging, lines_sharing_a_source
 from omoide.ports import Deadline
 
 MAX_PREVIEW_BYTES = 200_000
@@ -27,8 +27,17 @@ _READ_AT_ONCE = 25
 
 def erasing(index: Index, ids: Collection[str], *, may_return: bool = False) -> list[Operation]:
     relinked = tuple(_relinked(index, set(ids)))
-    operations = [Erase(tuple(ids), may_return), *summarizing_again(index, ids)]
+    operations = [*_keeping_lines_secret(index, set(ids)), Erase(tuple(ids), may_return)]
+    operations += summarizing_again(index, ids)
     return [PutFacts(relinked), *operations] if relinked else operations
+
+
+def _keeping_lines_secret(index: Index, going: set[str]) -> Iterator[Operation]:
+    """Mark the lines that stay, and are secret only by a fact that goes. Else they would reach the Gist."""
+    secrets = (fact for fact in index.facts.secret() if fact.id in going)
+    lines = index.lines.many(lines_sharing_a_source(index, secrets) - going)
+    if marked := tuple(replace(line, secret=True) for line in lines if not line.secret):
+        yield op.EditSummary(marked)
 
 
 def _relinked(index: Index, going: set[str]) -> Iterator[Fact]:

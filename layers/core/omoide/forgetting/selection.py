@@ -20,7 +20,7 @@ from omoide.journal.parts import Part, message_of, parts_among, with_blanks
 from omoide.journal.summary import Line
 from omoide.language.stretches import has_words
 from omoide.language.whole_words import Match, comparable, match
-from omoide.notes.sources import lines_drawn_from, wordings_left_without_source
+from omoide.notes.sources import is_typed, lines_drawn_from, wordings_left_without_source
 
 MAX_NAMED = 10_000
 MAX_QUOTES = 100
@@ -42,6 +42,7 @@ Doubt = Literal[
     "source",
     "question",
     "same_source",
+    "attached",
     "earlier_wording",
     "part_of_a_word",
     "shares_words",
@@ -299,7 +300,7 @@ class _Selector:
         if going:
             self._parts.setdefault(message.id, []).extend(going)
             files = self._index.visible(message.files)
-            self._doubtful |= dict.fromkeys(files, "same_source")
+            self._doubtful |= dict.fromkeys(files, "attached")
             if not (files or has_words(self._rest_of(message))):
                 self._take_messages([message.id], why)
         return going
@@ -336,7 +337,11 @@ class _Selector:
             if not (going := self._take_parts(message, parts[message.id], why)):
                 continue
             for fact in self._index.facts.as_stored(ids_of(self._index.facts.drawn_from([message.id]))):
-                if provenance.is_drawn_from_parts(self._index, fact, message, going):
+                if not provenance.is_drawn_from_parts(self._index, fact, message, going):
+                    continue
+                if message.origin != "note" and is_typed(self._index, fact):
+                    self._doubtful[fact.id] = "same_source"
+                else:
                     self._take_facts([fact], "drawn_from")
 
     def _take_fact_with_sources(self, fact: Fact) -> None:

@@ -8,7 +8,7 @@ from omoide.index.hides import REFUSED, REPLACED
 from omoide.index.layout import Contents
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry
-from omoide.journal.facts import Fact
+from omoide.journal.facts import Fact, Wording
 from omoide.journal.messages import Message
 from omoide.journal.parts import parts_among, quote_id
 from omoide.journal.summary import Line
@@ -167,7 +167,7 @@ class _Replay:
         self._tick("notes", "removal", "forgetting", "erase")
 
     def _erase_parts(self, ids: Sequence[str]) -> None:
-        """Blank the parts among these ids, with the vectors and the quotes that were made from them."""
+        """Blank the parts among these ids, with the vectors, quotes and earlier wordings made from them."""
         index, entry, parts = self.index, self.entry, parts_among(ids)
         if not (headers := index.messages.headers(parts)):
             return
@@ -180,6 +180,8 @@ class _Replay:
         self._revise_messages(ids)
         for fact in index.facts.erase_quotes_of_parts(parts):
             index.erasures.blank_within(fact.id, [quote_id(fact)], entry)
+            *earlier, _ = index.facts.wordings(fact.id)
+            self._erase_wordings(fact.id, [each for each in earlier if each.sources == {fact.quoted}])
 
     def _revise_messages(self, ids: Sequence[str]) -> None:
         """Index and embed again the messages of the parts among these ids."""
@@ -195,9 +197,13 @@ class _Replay:
             going = [
                 each for each in earlier if each.sources & erased and not index.messages.headers(each.sources)
             ]
-            ids = {version.version_id for each in going for version in each.versions} - {fact.version_id}
-            index.facts.erase_versions(fact.id, ids)
-            index.erasures.blank_within(fact.id, ids, self.entry)
+            self._erase_wordings(fact.id, going)
+
+    def _erase_wordings(self, id: str, wordings: Sequence[Wording]) -> None:
+        [fact] = self.index.facts.as_stored([id])
+        ids = {version.version_id for each in wordings for version in each.versions} - {fact.version_id}
+        self.index.facts.erase_versions(id, ids)
+        self.index.erasures.blank_within(id, ids, self.entry)
 
     def _wipe(self) -> None:
         """Erase everything. The messages go by whole segments, however many there are."""

@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from omoide.base.errors import InvalidInputError
@@ -24,6 +24,7 @@ from omoide.language.credentials import masked
 from omoide.language.terms import words
 from omoide.notes import model_lines
 from omoide.notes.fact_changes import FactChanges, Offer
+from omoide.notes.likeness import subject_words
 from omoide.notes.reply import (
     FLAG,
     ITEM_BYTES,
@@ -301,7 +302,18 @@ class Batch:
                 offer = Offer.parse(given)
                 sources = offer.sources_among(said)
                 if sources and not all(_is_settled(offer, source, index) for source in sources):
+                    if _restates_a_secret(offer, sources, index):
+                        offer = replace(offer, secret=True)
                     yield offer.as_summarized(sources), chosen(self.facts, given, "replaces")
+
+
+def _restates_a_secret(offer: Offer, sources: Sequence[Message], index: Index) -> bool:
+    """Say whether a secret fact was already made of these very words, as by `remember`."""
+    drawn = index.facts.drawn_from(source.id for source in sources)
+    return any(
+        fact.secret and offer.has_same_quote(fact) and subject_words(fact.text) & subject_words(offer.text)
+        for fact in drawn
+    )
 
 
 def _is_settled(offer: Offer, source: Message, index: Index) -> bool:

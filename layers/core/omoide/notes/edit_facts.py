@@ -16,6 +16,7 @@ from omoide.memory.commits import change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import fact_json, source_json
 from omoide.notes.fact_changes import FactChanges, Marks, date_marks, typed_message
+from omoide.notes.sources import is_typed
 
 _SOURCES_SHOWN = 10
 
@@ -32,7 +33,7 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
         marks = _marks(given, old.dates if old else NO_DATES, now)
         if old:
             _correct(old, typed, marks, base, changes)
-        elif (known := changes.known_as(typed, marks)) and _was_typed(index, known):  # a retry adds nothing
+        elif (known := changes.known_as(typed, marks)) and is_typed(index, known):  # a retry adds nothing
             stated = changes.add_marks(known.id, marks).id
         else:
             stated = changes.state(typed, marks).id
@@ -41,11 +42,6 @@ def state_fact(memory: Memory, given: Fields, id: str, now: datetime, services: 
     change_notes(memory, decide, services)
     with current(memory, services) as index:
         return _visible_fact(index, stated)
-
-
-def _was_typed(index: Index, fact: Fact) -> bool:
-    """Say whether the fact has a source of the person's own, and so outlasts the talk that also said it."""
-    return any(source.origin == "note" for source in index.messages.headers(index.visible(fact.sources)))
 
 
 def _correct(fact: Fact, typed: Message, marks: Marks, base: str, changes: FactChanges) -> None:
@@ -111,10 +107,11 @@ def show_fact(memory: Memory, id: str, services: Services) -> dict[str, Any]:
 
 
 def _visible_versions(index: Index, id: str) -> list[tuple[Fact, datetime]]:
-    """Return the earlier versions, but for the wordings that only hidden messages said."""
-    unsaid = [
-        each for each in index.facts.wordings(id)[:-1] if index.hides.hidden(each.sources) == each.sources
-    ]
+    """Return the earlier versions, but for the wordings that only hidden messages, or parts, said."""
+    [stored], [shown] = index.facts.as_stored([id]), index.facts.many([id])
+    cut = set() if shown.quote else {stored.quoted}
+    earlier = index.facts.wordings(id)[:-1]
+    unsaid = [each for each in earlier if each.sources <= index.hides.hidden(each.sources) | cut]
     left_out = [version for each in unsaid if each.sources for version in each.versions]
     return [each for each in index.facts.earlier_versions(id) if each[0] not in left_out]
 

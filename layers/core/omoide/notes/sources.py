@@ -24,6 +24,11 @@ def wordings_left_without_source(
     return [each for each in drawn if not index.visible(each.sources).difference(going)]
 
 
+def is_typed(index: Index, fact: Fact) -> bool:
+    """Say whether the person typed or corrected the fact, which then outlasts the talk that it came from."""
+    return any(source.origin == "note" for source in index.messages.headers(index.visible(fact.sources)))
+
+
 def lines_drawn_from(index: Index, messages: Set[str]) -> list[Line]:
     """Return the summary lines, hidden ones too, that have any of these messages as a source."""
     return [line for line in index.lines.everything() if not messages.isdisjoint(line.sources)]

@@ -48,6 +48,10 @@ _ABOUT_MAYBE = (
     'What is in "maybe" is still in your memory. Hide those that tell of the same thing, and no look-alike; '
     "if you are unsure, ask the user."
 )
+_ABOUT_THE_REST = (
+    "A message that loses a part keeps all its other words, and their facts. You may not see it for the rest "
+    "of this turn, but it is still in your memory."
+)
 _HIDDEN = Phrase("Hidden from memory: ", "記憶から隠しました：")
 _NO_LONGER_HIDDEN = Phrase("No longer hidden: ", "隠すのを取り消しました：")
 _IN_ALL = Phrase(" (in all, {})", "（全部で{}）")
@@ -301,6 +305,8 @@ def _result(index: Index, found: Selection, *, with_secrets: bool) -> Result:
         content = "(a secret)" if each["id"] in withheld else each["content"]
         listed.append({name: each["id"], "kind": each["kind"], "content": content, "why": each["why"]})
     result: Result = {"hidden": count_json(found.only(index.visible(found.ids))), "maybe": listed}
+    if cut:
+        result["kept"] = _ABOUT_THE_REST
     if offered:
         result |= {"maybe_count": len(offered), "note": _ABOUT_MAYBE}
     return result
