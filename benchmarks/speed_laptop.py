@@ -1,5 +1,6 @@
 """Warm asks through `omoide serve`, with a Gist linked, while summaries and syncs run behind them."""
 
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -48,6 +49,7 @@ def served(model, github, home=None):
             "OMOIDE_HOME": str(home or empty),
             "OPENAI_BASE_URL": model.url,
             "GITHUB_API_URL": github.url,
+            "OMOIDE_EMBEDDING_MODEL": os.environ.get("OMOIDE_EMBEDDING_MODEL", ""),
         }
         options = {"env": environment() | settings, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         key = subprocess.run([OMOIDE, "keys", "add", "me"], check=True, text=True, **options).stdout.strip()
@@ -66,7 +68,7 @@ def streamed(person, model):
     answers = replies(5)
 
     def timed(send):
-        model.answer(answer := next(answers))
+        model.answer(answer := f"Well, {next(answers)}")  # a start that JSON leaves as it is
         return first_piece(send, answer)
 
     def ours():
