@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser import quiet, sign_in_link
-from tests.harness import fact
+from tests.harness import fact, notes
 from tests.page.steps import (
     PHONE,
     box,
@@ -128,19 +128,19 @@ def test_erase_all_offers_what_is_hidden_and_has_the_words(app, visit):
 
 
 def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, github, visit):
-    app.learn("My PIN is 9071.")
+    app.ask("My PIN is 9071.")
     old = app.link()["url"]
     page = visit()
     search(page, "9071")
     press(page, "Erase all")
-    expect(dialog(page)).to_contain_text("Messages: 2 · Facts: 1")
+    expect(dialog(page)).to_contain_text("Messages: 2 · Facts: 0")
 
-    app.model.answer("It is 9071, you said.")
-    app.ask("What was it?")
+    app.model.note(notes("", fact("Has the PIN 9071", "My PIN is 9071")))
+    app.post("/summarize")
     press(page, "Erase for good")
     expect(dialog(page).get_by_role("alert")).to_contain_text("More would be erased")
-    expect(dialog(page)).to_contain_text("It is 9071, you said.")
-    assert len(app.said()) == 2
+    expect(dialog(page)).to_contain_text("Has the PIN 9071")
+    assert len(app.said()) == 1
     press(page, "Erase for good")
 
     outcome = page.get_by_role("dialog", name="Erased")

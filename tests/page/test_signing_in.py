@@ -198,3 +198,15 @@ def test_keys_and_personas_made_elsewhere_appear_and_like_browsers_can_be_told_a
     app.put("/personas/tutor", prompt="You teach.")
     page.clock.fast_forward(30_000)
     expect(page.get_by_role("option")).to_have_text(["default", "tutor"])
+
+
+def test_a_draft_outlasts_a_turn_to_another_persona(app, visit):
+    app.put("/personas/tutor", prompt="You teach.")
+    page = visit()
+    box(page).fill("Half a thought")
+
+    page.get_by_label("Persona").select_option("tutor")
+    expect(box(quiet(page))).to_be_empty()
+    page.get_by_label("Persona").select_option("default")
+
+    expect(box(page)).to_have_value("Half a thought")

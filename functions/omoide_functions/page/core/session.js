@@ -65,7 +65,7 @@ function leaveMemory() {
 /** The choice holds for this tab, and for tabs that are opened later. */
 export function choosePersona(name) {
   for (const storage of [sessionStorage, localStorage]) storage.setItem("persona", name);
-  enter(state.session.user, state.session.personas);
+  enter(state.session, state.session.personas);
 }
 
 export async function signIn(code) {

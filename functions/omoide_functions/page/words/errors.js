@@ -129,6 +129,7 @@ const byCode = ({ field }) => ({
       : t("It is no longer there. It may have been hidden or erased."),
   conflict: t("Something changed meanwhile. Look again, and then try again."),
   daily_limit: t("You have reached today's limit of model calls."),
+  THROTTLED: t("The server is busy or down. Try again in a moment."),
   bad_settings: t("This omoide is not set up correctly. Tell whoever runs it."),
   store_unavailable: t("The memory cannot be reached right now. Try again in a moment."),
   index_building: t("The memory is being put in order. Try again in a few minutes."),
