@@ -209,9 +209,7 @@ def _admit(request: Request, route: Route, local: LocalContext | None, session: 
     elif route.access == "open":
         return
     elif route.access == "key or token" and not request.key.startswith("key_"):
-        from omoide.oauth.grants import (
-            signed_in_by_token,  # here, so that it costs an ask's cold start nothing
-        )
+        from omoide.oauth.grants import signed_in_by_token  # here, to keep it out of an ask's cold start
 
         request.account = session.enter_context(signed_in_by_token(request.key, services))
     else:

@@ -206,8 +206,9 @@ def change_persona(account: Account, name: str, given: Fields, services: Service
         if account.find_persona(persona.called) not in (None, before):
             raise _persona_conflict(account.find_persona(persona.called), "new")
         persona = replace(persona, title=one_line(given.text("title")))
-    elif before and (not persona.title or persona.called != before.called):  # only its capitals may change so
-        persona = replace(persona, title=before.title)
+    elif before:
+        only_adds_capitals = persona.title and persona.called == before.called
+        persona = replace(persona, title=persona.title if only_adds_capitals else before.title)
     return save_persona(account, persona, services, given.text("base"))
 
 
