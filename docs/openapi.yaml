@@ -43,7 +43,7 @@ paths:
                 voice: {type: boolean, description: "A short answer, within Siri's deadline"}
                 record: &record {type: boolean, default: true, description: "False stores only usage, and any hide"}
                 conversation: {type: string, maxLength: 200, description: "Any name. Without one, the key's latest within an hour"}
-                rendered: {type: boolean, description: "For the web page: /ask/stream adds the Markdown as elements"}
+                rendered: {type: boolean, description: "For the web page: /ask/stream begins with the event `start`, adds the Markdown as elements, and leaves receipts out of the pieces"}
                 replaces: {type: string, description: "A question's id. It and what followed it are hidden once this is answered"}
                 through: {type: string, description: "With `replaces`, the last message seen. Later ones make it a 409"}
                 model: {type: string, description: "For this question: one of /account's models, or the persona's"}
@@ -221,7 +221,7 @@ paths:
                       role: {enum: [user, assistant, system, developer, tool]}
                       content:
                         type: [string, array, "null"]
-                        items: {type: object, required: [type], properties: {type: {enum: [text, image_url, refusal]}, text: *text}}
+                        items: {type: object, required: [type], properties: {type: {enum: [text, image_url, file, refusal]}, text: *text}}
                       tool_calls: {type: array, items: &call {type: object, required: [id, function]}}
                       tool_call_id: *text
                 tools: {type: array, items: {type: object, required: [function], properties: {type: {const: function}, function: {type: object, required: [name]}}}}
@@ -297,7 +297,7 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/persona"}
         - {$ref: "#/components/parameters/after"}
-        - {name: q, in: query, description: Only the facts that a search for this finds, schema: *text}
+        - {name: q, in: query, description: "Only the facts that hold all these words, or words that start so", schema: *text}
       responses:
         "200":
           description: OK
@@ -392,19 +392,37 @@ paths:
               schema:
                 type: object
                 required: [messages, next]
-                properties: {messages: &messages {type: array, items: {$ref: "#/components/schemas/Message"}}, next: &maybe {type: [string, "null"]}}
+                properties:
+                  messages: &messages {type: array, items: {$ref: "#/components/schemas/Message"}}
+                  next: &maybe {type: [string, "null"]}
+                  previous: {type: [string, "null"], description: "From the middle, a page runs oldest first; this is the `after` for order=newest"}
+                  notices: {type: array, description: "On a conversation's first page, each hide in force there, without its words"}
+                  question_ids: {type: object, description: "By request id, the question that it stored, even if that has gone"}
         4XX: *error
         5XX: *error
   /hidden:
     get:
-      summary: The latest hidden messages and facts
-      parameters: *persona
+      summary: The hides and replacements in force, newest first
+      parameters:
+        - $ref: "#/components/parameters/persona"
+        - $ref: "#/components/parameters/after"
+        - {name: hide, in: query, description: Page through all that this one hide took, schema: *text}
       responses:
         "200":
           description: OK
           content:
             application/json:
-              schema: {type: object, required: [messages, facts], properties: {messages: *messages, facts: *facts}}
+              schema:
+                type: object
+                required: [messages, facts, next]
+                properties:
+                  hides:
+                    type: array
+                    description: Each with its first items, as in a Selection
+                    items: {type: object, required: [id, kind, at, count], properties: {kind: {enum: [hide, replace]}}}
+                  messages: *messages
+                  facts: *facts
+                  next: *maybe
         4XX: *error
         5XX: *error
   /export:
@@ -427,6 +445,7 @@ paths:
                     maxItems: 500
                     items: {type: object, required: [id], description: As stored; docs/import.md lists the fields}
                   messages: *exported
+                  files: *exported
                   titles: *exported
                   facts: *exported
                   lines: *exported
@@ -466,10 +485,10 @@ paths:
                   type: array
                   items: {type: object, required: [conversation, text], properties: {conversation: *text, text: *words}}
                 summary: *text
-                batch: {type: string, pattern: "^[A-Za-z0-9-]{1,64}$", description: The import that this request is part of}
+                batch: {type: string, pattern: "^[A-Za-z0-9-]{1,64}$", description: "The import that this request is part of; without it, one a day"}
                 more: {type: boolean, description: Further requests of this import follow}
                 timezone: {type: string, description: For times without an offset}
-                format: {enum: [1, 2], description: Marks a page of an export}
+                format: {enum: [1, 2, 3], description: Marks a page of an export}
                 facts:
                   type: array
                   description: Unless they come from an export, they are marked for review
@@ -550,6 +569,7 @@ paths:
                 size: {type: integer, minimum: 0, maximum: 2147483648}
                 timezone: {type: string, description: For times without an offset}
                 date: {type: string, description: For messages without a time}
+                summary: {type: boolean, description: "It is a summary in plain text, not a document"}
                 date_order: {enum: [day-first, month-first]}
       responses: &upload
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Upload"}}}}
@@ -603,7 +623,7 @@ paths:
                 text: *words
                 standing: *flag
                 instruction: *flag
-                secret: *flag
+                secret: {type: boolean, description: "False vouches for it, so that no model judges it"}
                 "on": {type: [string, "null"], description: "The first day, or time in `timezone`; `none` clears it, with `repeat` and `notify`"}
                 until: {type: [string, "null"], description: "The last day, or `none`"}
                 repeat: {type: [string, "null"], description: "An RRULE, at most hourly, or `none`"}
@@ -617,7 +637,7 @@ paths:
     parameters: &item [{$ref: "#/components/parameters/persona"}, &id {$ref: "#/components/parameters/id"}]
     get: {summary: A fact with its versions and the messages that `said` it, responses: *stated}
     put:
-      summary: Make a new version of a fact, or mark it; omitted fields stay
+      summary: "Make a new version of a fact, or mark it, which also confirms it. Omitted fields stay; an ended fact can only be marked"
       requestBody:
         required: true
         content:
@@ -719,7 +739,7 @@ paths:
         5XX: *error
   /lines/{id}:
     put:
-      summary: Say whether a line of the summary is secret
+      summary: "Say whether a line of the summary is secret; a 409, secret_source, if a secret fact keeps it so"
       parameters: *item
       requestBody:
         required: true
@@ -791,7 +811,7 @@ paths:
 
   /hide:
     post:
-      summary: Take messages and facts out of every prompt
+      summary: "Take messages, their parts and facts out of every prompt; with `confirm: false`, only preview that"
       parameters: *persona
       requestBody: &target
         required: true
@@ -800,8 +820,18 @@ paths:
             example: {text: locker}
             schema:
               type: object
-              oneOf: [{required: [text]}, {required: [ids]}]
-              properties: {text: *words, ids: &texts {type: array, items: *text}}
+              description: "The target is a `text`, a `conversation`, or `ids` and `parts`"
+              properties:
+                text: *words
+                partial: {type: boolean, description: The text may also be part of a longer word}
+                conversation: *text
+                ids: &texts {type: array, items: *text}
+                found: {type: boolean, description: "The `ids` are what a search listed, and go as if a text had found them"}
+                parts: {type: array, maxItems: 100, items: {type: object, required: [id, quote], properties: {id: *text, quote: *words}}}
+                also: *texts
+                except: *texts
+                hide: {type: string, description: "For /restore, a whole hide to undo, in place of a target"}
+                preview: {type: string, description: "For /forget, the preview's; a 409, stale_preview, if more would now go"}
       responses: &selected
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
         4XX: *error
@@ -1012,7 +1042,12 @@ paths:
                     items:
                       type: object
                       required: [day, user, persona, purpose, calls, input_tokens, output_tokens]
-                      properties: {day: {type: string, format: date}, user: *text, persona: *text, purpose: *text}
+                      properties:
+                        day: {type: string, format: date}
+                        user: *text
+                        persona: *text
+                        purpose: {type: string, description: "ask, look_up, files, fold (summarizing), backlog (summarizing an import) or compact"}
+                        cached_tokens: {type: integer, description: A part of input_tokens}
                       additionalProperties: *count
         4XX: *error
         5XX: *error
@@ -1134,6 +1169,7 @@ components:
             allOf: [{$ref: "#/components/schemas/Selection"}]
             required: [erased, done, gist, out_of_reach]
             properties:
+              preview: {type: string, description: To send back with `confirm`}
               erased: {type: boolean, description: No reader sees the text any more}
               done: {type: boolean, description: It has also been destroyed}
               gist: *gist
@@ -1152,7 +1188,11 @@ components:
             message: *words
             field: {type: string, description: The request's field that is at fault}
             limit: {type: number, description: The bound that was passed}
-            reason: {type: string, description: A stable word for a more exact cause than the code}
+            reason:
+              type: string
+              description: >-
+                A stable word for a more exact cause than the code. For a file: empty, file_too_large, too_many_pages,
+                unpacks_hugely, damaged, locked, other_kind or expired. For a stale `base`: fact_changed or summary_changed
         speech: {type: string, minLength: 1, description: "A sentence to read aloud, in Japanese or English"}
     Answer:
       type: object
@@ -1174,7 +1214,8 @@ components:
           items:
             type: object
             required: [id, kind, content, at]
-            properties: {id: *text, kind: {enum: [user, assistant, fact]}, content: *text, at: *time}
+            description: "A message is its quoted part; on a repeat and in the history, its first 300 bytes"
+            properties: {id: *text, kind: {enum: [user, assistant, fact, file]}, content: *text, at: *time}
         usage:
           type: object
           required: [model, input_tokens, output_tokens]
@@ -1190,12 +1231,22 @@ components:
       additionalProperties: false
       properties:
         id: *text
-        role: *role
+        role: {enum: [user, assistant, file]}
         content: *text
         at: *time
-        origin: {enum: [chat, import, note], default: chat}
+        origin: {enum: [chat, import, note, file], default: chat}
         name: *text
-        why: &why {type: string, description: "In a reply of a hide or an erase, why it goes"}
+        files: {type: array, description: "In the history, a question's", items: {type: object, required: [id, name, type, size]}}
+        file: {type: object, required: [id, name], description: "The file that it is, or whose text it holds"}
+        media_type: *text
+        pages: *count
+        with_document: {type: boolean, description: An app sent it in one turn with other text}
+        replaces: {type: string, description: The question that it was asked in place of}
+        why: &why
+          type: string
+          description: >-
+            In a reply of a hide or an erase, why it goes: named, holds_text, reply, earlier_wording, drawn_from, source,
+            version, repeats, request or title
         app: {type: string, description: The label of the app that wrote it into the notes}
         reply_to: *text
         model: *text
@@ -1265,10 +1316,28 @@ components:
         error: {type: [object, "null"], required: [code, message]}
     Selection:
       type: object
+      description: What goes, up to 500 of each kind
       required: [messages, facts, count, summary]
       properties:
+        hide: {type: [string, "null"], description: The id by which a hide is restored}
         messages: *messages
+        parts: {type: array, items: {type: object, required: [id, message, content]}}
         facts: *facts
+        lines: *lines
+        titles: *texts
+        title_ids: *texts
+        maybe:
+          type: array
+          description: The best 50 things that stay, but may tell of it
+          items:
+            type: object
+            required: [id, kind, content, words, why]
+            properties:
+              why:
+                type: string
+                description: source, question, same_source, attached, earlier_wording, shares_words, near_in_meaning or part_of_a_word
+        maybe_count: *count
+        partial: {type: integer, description: How many hold the text only as part of a word}
         count: {type: object, required: [messages, facts], additionalProperties: *count}
         summary: {type: boolean, description: A line of the summary goes}
     Gist:
