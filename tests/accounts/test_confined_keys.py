@@ -6,7 +6,7 @@ import re
 import pytest
 
 from omoide_clients.local import FUNCTIONS
-from tests.harness import Client
+from tests.harness import Client, notes
 from tests.harness import fact as offered
 from tests.standins.replies import Calls
 
@@ -256,3 +256,39 @@ def test_hiding_does_not_tell_it_whether_a_guess_is_right(app, model, secret):
     assert app.get("/hidden")["hides"] == []
     over_mcp(key, "hide", text="Mizuho")
     assert "Mizuho" not in json.dumps(app.history())
+
+
+def test_what_it_writes_does_not_tell_it_whether_a_guess_is_right(app, model, secret):
+    key = Client(app.url, app.post("/keys", persona="default")["key"])
+
+    def outcomes(guess):
+        key.post("/exchanges", question="Hello", answer=f"Try {guess} today.", conversation="bank")
+        model.answer(f"Perhaps {guess}.")
+        key.ask("Say a number.", conversation="bank")
+        title = key.put("/conversations", conversation="bank", title=f"Is it {guess}?")["title"]
+        said = [message["content"] for message in key.history(conversation="bank")[-4:]]
+        titles = [each["title"] for each in key.get("/conversations")["conversations"]]
+        return json.dumps([said, title, titles, key.get("/search", q=guess)["total"]]).replace(guess, "N")
+
+    assert outcomes("111111") == outcomes("482193")
+
+
+def test_it_cannot_uncover_a_secret_by_making_its_guesses_common_words(app, secret):
+    key = Client(app.url, app.post("/keys", persona="default")["key"])
+
+    for n in range(8):
+        key.post("/exchanges", question="482192 482193 482194", conversation=f"guesses {n}")
+
+    assert "482193" not in json.dumps(key.history(conversation="later"))
+
+
+def test_its_own_answers_from_before_a_secret_was_noted_lose_it_too(app, model):
+    key = Client(app.url, app.post("/keys", persona="default")["key"])
+    model.answer("わかりました。", "どういたしまして。482193ですね。")
+    for said in ("暗証番号は482193です。", "ありがとう"):
+        key.ask(said, conversation="bank")
+
+    model.note(notes("- 銀行の話", offered("暗証番号は482193です。", secret=True)))
+    app.post("/summarize")
+
+    assert [each["content"] for each in key.history()] == ["ありがとう", "どういたしまして。[…]"]

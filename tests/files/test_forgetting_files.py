@@ -7,6 +7,7 @@ import pytest
 from omoide_clients.server import gateway_event
 from tests.files.samples import file_ids, holds, pdf, picture, sent
 from tests.harness import Client, Gate, fact
+from tests.standins.replies import Calls
 
 SECRET = "Lab result: the biopsy of Quillfeather shows sarcoidosis."
 REPORT = pdf("Clinic letter.", SECRET)
@@ -173,3 +174,14 @@ def test_a_confined_key_does_not_get_the_file_that_came_with_a_secret(app):
 
     assert confined.call("GET", f"/files/{file_ids(app)[0]}").status_code == 404
     assert confined.get("/search", q="sarcoidosis")["results"] == []
+
+
+def test_a_file_counts_once_and_not_as_a_message(app, model, asked):
+    count = {"messages": 2, "files": 2, "facts": 0}
+    preview = app.post("/forget", ids=[asked])
+
+    assert preview["count"] == app.delete("/memory")["count"] == count
+    assert len(preview["messages"]) == 4
+    assert SECRET in json.dumps(app.post("/forget", text="Quillfeather")["messages"])
+    model.answer(Calls(("hide", {"ids": [asked]})), "Done.")
+    assert "(in all, 2 messages, 2 files)" in app.ask("Forget the letter.")["answer"]

@@ -289,3 +289,25 @@ def test_the_summarizer_does_not_publish_a_remembered_secret_in_other_words(app,
 
     assert "The code is plover" in app.facts()
     assert "plover" not in everything_at(github) and "I row" in github.gist.files[FACTS]
+
+
+@pytest.mark.parametrize(
+    ("secret", "question", "word"),
+    [
+        ("The bank PIN is 482193.", "Which bank PIN?", "482193"),
+        ("合言葉はマジパン。", "合言葉は？", "マジパン"),
+    ],
+)
+def test_a_line_about_an_answer_that_told_a_secret_is_secret(
+    app, model, github, linked, secret, question, word
+):
+    app.post("/facts", text=secret, secret=True, standing=True)
+    model.answer(word)
+    app.ask(question)
+    model.note(notes(f"- assistant: {word}\n- user: {question}"))
+
+    app.post("/summarize")
+    app.sync()
+
+    assert word not in everything_at(github)
+    assert [line["secret"] for line in app.get("/memory")["lines"][-2:]] == [True, False]

@@ -125,3 +125,16 @@ def test_enter_imports_a_file_that_was_chosen_by_keyboard(app, visit):
     choose(app, page, "chat.json", json.dumps(messages).encode())
 
     expect(button(page, "Import")).to_be_focused()
+
+
+def test_a_text_can_be_imported_as_a_summary(app, visit):
+    page = visit("settings/data")
+    choose(app, page, "me.md", b"- Keeps bees in Sendai.\n")
+
+    with page.expect_response("**/uploads/*/read"):
+        press(page, "It is a summary of me")
+    app.settle()
+    expect(card(page, "Import")).to_contain_text("Summary lines")
+    start_import(app, page, "Take back")
+
+    assert "Keeps bees in Sendai." in app.summary()

@@ -179,3 +179,12 @@ def test_no_part_of_an_erased_word_stays_in_the_snapshot(app, others):
     app.settle()
 
     assert not any(part.encode() in app.stored_bytes() for part in ("qxjv", "鼈", "甲"))
+
+
+def test_a_search_says_when_more_facts_match_than_it_lists(app):
+    facts = [{"text": f"Likes {'green' if n < 20 else 'black'} tea number {n}."} for n in range(60)]
+    app.post("/import", facts=facts)
+
+    some, many = (app.get("/search", q=word) for word in ("green", "tea"))
+
+    assert [(len(each["facts"]), each["more_facts"]) for each in (some, many)] == [(20, False), (50, True)]

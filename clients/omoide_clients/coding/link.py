@@ -130,10 +130,14 @@ def _mcp_headers(message: Any) -> dict[str, str]:
 def _as_context(recalled: Mapping[str, Any]) -> str:
     """Return the notes that fit, the instructions first. Each is quoted, so none can pose as a title."""
     facts = [fact for fact in recalled["facts"] if "ended" not in fact]
+    theirs = [fact for fact in facts if "unconfirmed_note_by_app" not in fact]
     sections = {
-        "Instructions": [fact["text"] for fact in facts if fact.get("instruction")],
-        "Facts": [fact["text"] for fact in facts if not fact.get("instruction")],
+        "Instructions": [fact["text"] for fact in theirs if fact.get("instruction")],
+        "Facts": [fact["text"] for fact in theirs if not fact.get("instruction")],
         "Summary": list(filter(str.strip, recalled["summary"].splitlines())),
+        "Noted by apps, and not confirmed by the user": [
+            fact["text"] for fact in facts if fact not in theirs
+        ],
     }
     context = _OPENING
     for title, notes in sections.items():

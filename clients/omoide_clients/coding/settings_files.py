@@ -51,7 +51,8 @@ def write(edit: Edit) -> None:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as new:
-        new.write((edit.text or ("" if path.suffix == ".toml" else "{}\n")).encode())
+        text = edit.text or ("" if path.suffix == ".toml" else "{}\n")
+        new.write(text.encode(errors="backslashreplace"))  # half an emoji, as JavaScript wrote it
     if path.exists():
         Path(new.name).chmod(path.stat().st_mode)
     Path(new.name).replace(path)

@@ -134,9 +134,7 @@ def _report(what: str, reply: Mapping[str, Any]) -> tuple[dict[int, str], dict[i
     going = dict(enumerate(_things(reply), 1))
     for number, (_, line) in going.items():
         say(f"{number:>3}. {line}")
-    count = reply["count"]
-    parts = f", {count['parts']:,} part(s) of messages" if count.get("parts") else ""
-    say(f"{what}: {count['messages']:,} message(s){parts} and {count['facts']:,} fact(s).")
+    say(f"{what}: {counted(reply['count'])}.")
     offered = dict(enumerate(reply.get("maybe", [])[:_MOST_OFFERED], len(going) + 1))
     if offered:
         tell(f"These stay, but may also tell of it ({len(offered)} of {reply['maybe_count']:,}):")
@@ -148,6 +146,12 @@ def _report(what: str, reply: Mapping[str, Any]) -> tuple[dict[int, str], dict[i
     if reply.get("partial"):
         tell(f"{reply['partial']:,} more hold it as part of a longer word. --partial takes those too.")
     return {n: id for n, (id, _) in going.items()}, {n: item["id"] for n, item in offered.items()}
+
+
+def counted(count: Mapping[str, int]) -> str:
+    files = f", {count['files']:,} file(s)" if count.get("files") else ""
+    parts = f", {count['parts']:,} part(s) of messages" if count.get("parts") else ""
+    return f"{count['messages']:,} message(s){files}{parts} and {count['facts']:,} fact(s)"
 
 
 def _things(reply: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

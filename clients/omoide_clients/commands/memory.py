@@ -48,6 +48,8 @@ def search(omoide: Connection, options: Namespace) -> None:
     period = {"from": options.start, "to": options.end}
     for page in omoide.pages("/search", q=" ".join(options.text), **period):
         list_items({"facts": page["facts"], "messages": page["results"]})
+        if page.get("more_facts"):
+            tell("More facts match. `omoide facts` lists every one.")
         if page["next"] and not options.all:
             tell(f"These are the best of {page['total']:,} messages. --all lists every one.")
             break

@@ -24,6 +24,7 @@ from omoide.transfer.preview import Found, first_line_of, is_unset
 from omoide.transfer.readers.archives import File, folder_files, opened_file
 from omoide.transfer.readers.times import TimeOptions
 from omoide.transfer.reading import Reading
+from omoide_clients.commands.forget import counted
 from omoide_clients.commands.memory import cost_in_words, work_through_backlog
 from omoide_clients.connection import Connection
 from omoide_clients.display import agreed, console, list_items, say, table, tell, waiting
@@ -163,8 +164,8 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> int
 
 def imports(omoide: Connection, options: Namespace) -> None:
     listed = omoide.call("GET", "/imports")["imports"]
-    rows = (each | {"personas": ", ".join(each["personas"])} for each in listed)
-    table(rows, ("id", "at", "personas", "messages", "facts"))
+    rows = ({"files": 0} | each | {"personas": ", ".join(each["personas"])} for each in listed)
+    table(rows, ("id", "at", "personas", "messages", "facts", "files"))
     for id in (each["id"] for each in listed if each["partial"]):
         tell(f"{id} was interrupted. Import the same file again to finish it.")
 
@@ -173,7 +174,7 @@ def imports_undo(omoide: Connection, options: Namespace) -> int:
     path = f"/imports/{quote(options.id, safe='')}"
     preview = omoide.call("DELETE", path)
     list_items({"facts": preview["facts"], "lines": preview["lines"]})
-    tell("To erase: {messages:,} message(s) and {facts:,} fact(s).".format(**preview["count"]))
+    tell(f"To erase: {counted(preview['count'])}.")
     if not agreed("Erase for good?", options.yes):
         return 1
     with waiting("Erasing"):

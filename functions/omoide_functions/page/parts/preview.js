@@ -46,8 +46,12 @@ export function thingsIn({
 }
 
 /** @param {Found} found */
-export const countUnlisted = ({ count, messages = [], parts = [], facts = [] }) =>
-  count.messages + count.facts + (count.parts ?? 0) - messages.length - facts.length - parts.length;
+export const countUnlisted = ({ count, messages = [], parts = [], facts = [] }) => {
+  /** @param {{ id: string, file?: { id: string } }} message  a file's text is not counted beside the file */
+  const isCounted = ({ id, file }) => !file || file.id === id;
+  const listed = messages.filter(isCounted).length + facts.length + parts.length;
+  return count.messages + count.facts + (count.parts ?? 0) + (count.files ?? 0) - listed;
+};
 
 /** @type {() => Record<string, string>} */
 const whyItGoes = () => ({

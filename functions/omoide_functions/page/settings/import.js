@@ -71,6 +71,8 @@ function previewView(upload, discard) {
     [t("Summary lines"), lines],
     [t("Pictures and documents"), files],
   ];
+  const file = state.upload?.file;
+  const mayBeSummary = source === "document" && file && !/^image\/|pdf$/.test(file.type);
   return [
     h("p", h("b", sourceName(source)), from && h("small", `${date(from)} – ${date(to)}`)),
     totals(counts.filter(([, count]) => count)),
@@ -96,6 +98,7 @@ function previewView(upload, discard) {
       button("primary", t("Import"), () => write("POST", `uploads/${upload.id}/import`), {
         ondraw: takeFocus,
       }),
+      mayBeSummary && button("plain", t("It is a summary of me"), () => sendFile(file, { summary: true })),
       button("plain", t("Cancel"), discard),
     ),
   ];

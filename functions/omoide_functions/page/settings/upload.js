@@ -19,8 +19,8 @@ async function sendPiece(path, data, tries = TRIES) {
   }
 }
 
-/** Send the file, and have it read. `dates` says what to make of dates that it lacks or leaves unclear. */
-export async function sendFile(file, dates) {
+/** Send the file, and have it read. `options` say what it leaves unclear: its dates, or that it is a summary. */
+export async function sendFile(file, options) {
   const sending = { file, progress: 0, isSending: true };
   update({ upload: sending });
   try {
@@ -28,7 +28,7 @@ export async function sendFile(file, dates) {
       id,
       pieces,
       piece_bytes: size,
-    } = await call("POST", "uploads", { name: file.name, size: file.size, ...dates });
+    } = await call("POST", "uploads", { name: file.name, size: file.size, ...options });
     for (let n = 0; n < pieces && state.upload === sending; n += 1) {
       await sendPiece(`uploads/${id}/pieces/${n}`, await base64(file.slice(n * size, (n + 1) * size)));
       sending.progress = (n + 1) / pieces;

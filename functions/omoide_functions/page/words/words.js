@@ -36,5 +36,7 @@ export const speaker = ({ role, kind = role, file, name = file?.name, app }) =>
   name ||
   ({ user: t("You"), assistant: t("Assistant"), line: t("Summary"), title: t("Title") }[kind] ?? t("Fact"));
 
-export const counted = ({ messages, facts, parts }) =>
-  t("Messages: {0} · Facts: {1}", messages, facts) + (parts ? t(" · Parts of messages: {0}", parts) : "");
+export const counted = ({ messages, facts, parts, files }) =>
+  t("Messages: {0} · Facts: {1}", messages, facts) +
+  (files ? t(" · Files: {0}", files) : "") +
+  (parts ? t(" · Parts of messages: {0}", parts) : "");

@@ -103,6 +103,5 @@ def _answer(index: Index, question: Message, report: Report) -> Message:
             raise gone_error()
         id = message_id(id, report.answer)
     at = max(report.at, question.at)
-    return Message(
-        id, "assistant", report.answer, at, reply_to=question.id, conversation=question.conversation
-    )
+    answer = Message(id, "assistant", report.answer, at, reply_to=question.id)
+    return replace(answer, conversation=question.conversation, screened=index.is_for_a_confined_key)

@@ -8,11 +8,11 @@ from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
 from omoide.chat.looked_up import split_answer, words_in
 from omoide.chat.receipts import receipt_json
-from omoide.forgetting.repeats import is_number, words_in_all, words_of
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.parts import parts_among
+from omoide.language.distinctive import is_number, words_in_all, words_of
 from omoide.language.speech import spoken_answer
 from omoide.language.stretches import sentences
 from omoide.memory.views import source_json

@@ -368,6 +368,7 @@ class Draft:
             latency_ms=int(1000 * (now - asked.at).total_seconds()),
             cut=cut or content != text,
             shown=self.shown,
+            screened=bool(exchange.services.screen),
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import sqrt
 from typing import NamedTuple
 
-from omoide.forgetting.repeats import is_number, most_uses_of_a_rare_word, words_of
+from omoide.forgetting.repeats import most_uses_of_a_rare_word
 from omoide.forgetting.selection import Doubt, Selection
 from omoide.index.postings import rarity
 from omoide.index.searching import Terms
@@ -13,6 +13,7 @@ from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.parts import parts_among, with_blanks
 from omoide.journal.summary import Line
+from omoide.language.distinctive import is_number, words_of
 from omoide.language.terms import content_words, long_numbers, terms
 
 _SOMEONES_NAME = 25  # messages may hold a word, and it still be that of one person or one affair

@@ -8,6 +8,7 @@ from omoide.base.errors import InvalidInputError, NotFoundError
 from omoide.base.text import clip, size
 from omoide.forgetting.maybe import Candidate, maybe
 from omoide.forgetting.selection import Selection
+from omoide.index.headers import Header, count_messages, without_file_texts
 from omoide.index.hides import Act
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
@@ -39,7 +40,7 @@ def preview_json(index: Index, found: Selection) -> dict[str, Any]:
 def selection_json(index: Index, found: Selection, most: int = LATEST, skip: int = 0) -> dict[str, Any]:
     """Return `most` things of each kind, oldest first, and how many there are in all."""
     page = slice(skip, skip + most)
-    messages = index.messages.many(header.id for header in index.messages.headers(found.messages)[page])
+    messages = index.messages.many(header.id for header in _listed(index, found)[page])
     titles = index.titles.many(found.titles)[page]
     things = {
         "messages": [message_json(replace(m, content=clip(m.content, _SHOWN_BYTES))) for m in messages],
@@ -52,14 +53,21 @@ def selection_json(index: Index, found: Selection, most: int = LATEST, skip: int
     return things | {
         "titles": [title.text for title in titles],
         "title_ids": [title.id for title in titles],
-        "count": count_json(found),
+        "count": count_json(index, found),
         "summary": bool(found.lines),
         "partial": list(found.doubtful.values()).count("part_of_a_word"),
     }
 
 
-def count_json(found: Selection) -> dict[str, int]:
-    count = {"messages": len(found.messages), "facts": len(found.facts)}
+def _listed(index: Index, found: Selection) -> list[Header]:
+    """Return the messages and the files; of a file's text, only the parts that were asked for."""
+    headers = index.messages.headers(found.messages)
+    whole = set(without_file_texts(headers))
+    return [each for each in headers if each in whole or found.why.get(each.id) in ("named", "holds_text")]
+
+
+def count_json(index: Index, found: Selection) -> dict[str, int]:
+    count = count_messages(index.messages.headers(found.messages)) | {"facts": len(found.facts)}
     return count | {"parts": len(found.parts)} if found.parts else count
 
 
@@ -134,7 +142,7 @@ def _act_json(index: Index, act: Act, most: int, skip: int = 0) -> dict[str, Any
     found = Selection.of(
         index, act.ids if act.is_replacement else set(act.ids) - index.hides.replaced(act.ids)
     )
-    longest = max(map(len, (found.messages, found.parts, found.facts, found.lines)))
+    longest = max(map(len, (_listed(index, found), found.parts, found.facts, found.lines)))
     following = str(skip + most) if longest > skip + most else None
     return {
         "id": act.id,

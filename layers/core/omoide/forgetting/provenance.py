@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Set
 
 from omoide.base.errors import TooLargeError
-from omoide.forgetting.repeats import words_in_all, words_of
 from omoide.index.headers import Header
 from omoide.index.searching import Terms
 from omoide.index.store import Index
@@ -11,6 +10,7 @@ from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.parts import Part, message_of, with_blanks
 from omoide.journal.summary import Line, typed_line_id
+from omoide.language.distinctive import words_in_all, words_of
 from omoide.language.stretches import has_words, places_of, sentences, stands_whole
 
 _MOST_PLACES = 100  # of one quote in its message

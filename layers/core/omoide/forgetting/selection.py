@@ -11,13 +11,14 @@ from omoide.base.errors import InvalidInputError, NotFoundError, TooLargeError
 from omoide.base.fields import Fields
 from omoide.forgetting import provenance
 from omoide.forgetting.provenance import ids_of, parts_quoted
-from omoide.forgetting.repeats import FirstUses, Repeats, words_in_all, words_of
+from omoide.forgetting.repeats import FirstUses, Repeats
 from omoide.index.searching import Terms
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import MAX_NAME_BYTES, Message
 from omoide.journal.parts import Part, message_of, parts_among, with_blanks
 from omoide.journal.summary import Line
+from omoide.language.distinctive import words_in_all, words_of
 from omoide.language.stretches import has_words
 from omoide.language.whole_words import Match, comparable, match
 from omoide.notes.sources import is_typed, lines_drawn_from, wordings_left_without_source

@@ -165,6 +165,10 @@ class Timeline(Headers):
         given = tuple(ids)
         return tuple(dict.fromkeys([*given, *(each.id for each in self.whole_files(given))]))
 
+    def of_files(self) -> list[Header]:
+        """Return every file, and every part of one's text."""
+        return self._headers("role = 'file'")
+
     def whole_files(self, ids: Iterable[str]) -> list[Header]:
         """Return the files that came with these messages, or that they are parts of, with all their text."""
         given = [header for header in self.headers(ids) if header.role != "assistant"]
@@ -240,3 +244,16 @@ class Stages(Headers):
 
     def queue_imports(self) -> None:
         Runs(self._db).relabel("held", "backlog")
+
+
+def without_file_texts(headers: Sequence[Header]) -> list[Header]:
+    """Return what a person would count: a file is one thing, however many parts its text has."""
+    files = {header.id for header in headers if header.role == "file"}
+    return [header for header in headers if header.reply_to not in files]
+
+
+def count_messages(headers: Sequence[Header]) -> dict[str, int]:
+    """Return how many are "messages" and, if there are any, how many "files"."""
+    things = without_file_texts(headers)
+    files = sum(header.role == "file" for header in things)
+    return {"messages": len(things) - files} | ({"files": files} if files else {})

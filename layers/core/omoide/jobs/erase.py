@@ -1,5 +1,6 @@
 """Erasing on request: some things, a whole memory, or a user."""
 
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +11,7 @@ from omoide.forgetting.previews import preview_json
 from omoide.forgetting.selection import Selection, Target, named, select
 from omoide.gist.erased_texts import record_erased_texts
 from omoide.gist.state import Link, gist_json
+from omoide.index.headers import count_messages
 from omoide.index.store import Index
 from omoide.jobs.sync import sync
 from omoide.journal import operations as op
@@ -139,9 +141,10 @@ def _outcome(link: Link, services: Services, *, erased: bool, done: bool) -> dic
 
 
 def _totals(memories: list[Memory], services: Services) -> dict[str, Any]:
-    count = {"messages": 0, "facts": 0}
+    count = Counter(messages=0, facts=0)
     for memory in memories:
         with current(memory, services) as index:
-            count["messages"] += index.messages.count()
-            count["facts"] += index.facts.count()
-    return {"messages": [], "facts": [], "lines": [], "count": count, "summary": True}
+            of_files = index.messages.of_files()
+            count.update(count_messages(of_files))
+            count.update(messages=index.messages.count() - len(of_files), facts=index.facts.count())
+    return {"messages": [], "facts": [], "lines": [], "count": dict(count), "summary": True}

@@ -73,7 +73,7 @@ def _described(parts: list[Import], services: Services) -> tuple[dict[str, Any],
             described = selection_json(index, found)
         for kind, items in listed.items():
             items += described[kind]
-        count.update(messages=len(found.messages), facts=len(found.facts))
+        count.update(described["count"])
         notes += sorted(found.facts | found.lines)
     return {**listed, "count": dict(count), "summary": bool(listed["lines"])}, notes
 

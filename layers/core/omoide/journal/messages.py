@@ -95,6 +95,7 @@ class Message:
     output_tokens: int = 0
     latency_ms: int = 0
     cut: bool = False
+    screened: bool = False  # it was written for, or by, a key without secrets
     looked_up: bool = False  # its last paragraph lists the queries and links of that
     shown: tuple[str, ...] = ()  # the messages, facts and summary lines shown besides its conversation
     receipts: tuple[Receipt, ...] = ()

@@ -20,6 +20,7 @@ _RECORD_BYTES = 250  # what a message weighs without its text
 _INTERNAL = (
     "key",
     "shown",
+    "screened",
     "receipts",
     "quoted",
     "duplicate",

@@ -222,6 +222,7 @@ def numbered_facts(facts: Sequence[Fact]) -> list[dict[str, Any]]:
     return [
         {"number": number, "date": f"{fact.at:%Y-%m-%d}", "text": masked(fact.text)}
         | ({"instruction": True} if fact.instruction else {})
+        | ({"secret": True} if fact.secret else {})
         | ({"on": fact.on} if fact.on else {})
         for number, fact in enumerate(facts, 1)
     ]

@@ -85,7 +85,7 @@ def _end_of(fact: Fact, today: date) -> date | None:
     return fact.until if fact.until and fact.until < today else None
 
 
-def facts_matching(index: Index, text: str) -> list[Fact]:
+def facts_matching(index: Index, text: str, most: int) -> list[Fact]:
     """Return the facts that hold a word of a search, best first. Some may have ended."""
     sought = sought_in(text)
 
@@ -93,8 +93,8 @@ def facts_matching(index: Index, text: str) -> list[Fact]:
         found = terms(words)
         return any(word.has_pieces_in(found) and word.is_in_order_in(words) for word in sought)
 
-    best = _best(index, weights(search_words(text)), 3 * MAX_FACTS)
-    return [fact for fact in best if holds_a_word(_words_of(fact))][:MAX_FACTS]
+    best = _best(index, weights(search_words(text)), 3 * most)
+    return [fact for fact in best if holds_a_word(_words_of(fact))][:most]
 
 
 def filtered(facts: Iterable[Fact], text: str) -> list[Fact]:

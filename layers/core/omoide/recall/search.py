@@ -95,6 +95,7 @@ class Found:
     total_is_exact: bool  # or else there are more, which a shorter period would reach
     near: int  # how many of the total hold no word, and are only near in meaning
     next: str | None
+    more_facts: bool  # than are listed
 
     def as_json(self, titles: Mapping[str, str]) -> dict[str, Any]:
         """Return it for a client, given the titles of its conversations."""
@@ -103,6 +104,7 @@ class Found:
                 result.as_json(titles.get(result.message.conversation, "")) for result in self.results
             ],
             "facts": [fact_json(fact) for fact in self.facts],
+            "more_facts": self.more_facts,
             "total": self.total,
             "total_is_exact": self.total_is_exact,
             "next": self.next,
@@ -142,11 +144,12 @@ def search(memory: Memory, wanted: Search, services: Services) -> Found:
     ]
     read = skipped + len(page)
     following = str(read) if page and read < len(passages) else None
-    return Found(page, facts, len(passages), matches.is_complete, len(near), following)
+    listed, has_more = facts[:MAX_LIMIT], len(facts) > MAX_LIMIT
+    return Found(page, listed, len(passages), matches.is_complete, len(near), following, has_more)
 
 
 def _facts(index: Index, nearest: Mapping[str, Nearest], outdating: Sequence[Fact]) -> list[Fact]:
-    by_words = in_turn(facts_matching(index, query) for query in nearest)
+    by_words = in_turn(facts_matching(index, query, MAX_LIMIT + 1) for query in nearest)
     by_meaning = in_turn(near_in_meaning(index, each, NEAR) for each in nearest.values())
     return with_successors(
         index, [*by_words, *by_meaning[:_MAX_BY_MEANING_ALONE], *(outdating if nearest else ())]
@@ -159,7 +162,7 @@ def _planned(index: Index, wanted: Search) -> list[Fact]:
         return []
     start, end = wanted.start or _FIRST_PLAN, wanted.end or _LAST_PLAN
     facts = index.facts.dated(start.date(), end.date())
-    return falling_in(facts, start.astimezone(wanted.zone), end)[:MAX_LIMIT]
+    return falling_in(facts, start.astimezone(wanted.zone), end)
 
 
 def _together(each: Sequence[_Matches], limit: int) -> _Matches:

@@ -7,6 +7,7 @@ from typing import Any
 
 from omoide.accounts.users import Account, user_id
 from omoide.base.text import digest
+from omoide.index.headers import count_messages
 from omoide.index.hides import Act
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
@@ -105,7 +106,8 @@ def list_imports(account: Account, services: Services) -> list[dict[str, Any]]:
         row["personas"] = sorted([*row["personas"], part.memory.persona])
         row["partial"] = row.get("partial", False) or part.is_partial
         with current(part.memory, services) as index:
-            row["messages"] += len(index.messages.of_import(part.id, -1))
+            for kind, count in count_messages(index.messages.of_import(part.id, -1)).items():
+                row[kind] = row.get(kind, 0) + count
             row["facts"] += len(facts_of_import(index, part.id))
     return list(reversed(listed.values()))
 

@@ -101,6 +101,7 @@ export const COMMON = {
   "Select them above, or type them. The rest of the message stays.":
     "上の文から選択するか、入力してください。ほかの部分は残ります。",
   "Next": "次へ",
+  " · Files: {0}": "・ファイル {0} 件",
   " · Parts of messages: {0}": "・メッセージの一部 {0} 件",
   "Input": "入力",
   "Output": "出力",

@@ -99,6 +99,7 @@ export const SETTINGS = {
   "Sync now": "今すぐ同期",
   "Keeps the summaries and facts in a secret gist that you can edit. Anyone with its URL can read it, and its history.":
     "要約と事実を、自分で編集できるシークレット Gist に保存します。URL を知っている人は誰でも、履歴も含めて読めます。",
+  "It is a summary of me": "自分についての要約として読む",
   "A document": "書類",
   "Pictures and documents": "画像と書類",
   "Plain text": "テキスト",

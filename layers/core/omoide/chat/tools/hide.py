@@ -58,6 +58,7 @@ _IN_ALL = Phrase(" (in all, {})", "（全部で{}）")
 _MORE_MAY_REMAIN = Phrase(". More may remain elsewhere", "。ほかにも残っているかもしれません")
 _COUNTED = {  # one, and several
     "messages": (Phrase("1 message", "メッセージ1件"), Phrase("{} messages", "メッセージ{}件")),
+    "files": (Phrase("1 file", "ファイル1件"), Phrase("{} files", "ファイル{}件")),
     "cut": (
         Phrase("part of 1 message", "メッセージ1件の一部"),
         Phrase("parts of {} messages", "メッセージ{}件の一部"),
@@ -304,7 +305,7 @@ def _result(index: Index, found: Selection, *, with_secrets: bool) -> Result:
         name = "rest_of_id" if each["id"] in cut else "id"
         content = "(a secret)" if each["id"] in withheld else each["content"]
         listed.append({name: each["id"], "kind": each["kind"], "content": content, "why": each["why"]})
-    result: Result = {"hidden": count_json(found.only(index.visible(found.ids))), "maybe": listed}
+    result: Result = {"hidden": count_json(index, found.only(index.visible(found.ids))), "maybe": listed}
     if cut:
         result["kept"] = _ABOUT_THE_REST
     if offered:
@@ -317,12 +318,12 @@ def _counted(index: Index, receipt: Receipt, japanese: bool) -> str:
     act = index.hides.act(receipt.id)
     found = Selection.of(index, act.ids if act else ())
     found = found.only(set(found.ids) - index.hides.replaced(found.ids))
-    kinds = (found.messages, parts_among(found.parts), found.facts, found.lines, found.titles)
-    counts = zip(_COUNTED.values(), map(len, kinds), strict=True)
+    counts = count_json(index, found)
+    counts |= {"cut": len(parts_among(found.parts)), "lines": len(found.lines), "titles": len(found.titles)}
     words = (
         (several if count > 1 else one).said(japanese).format(count)
-        for (one, several), count in counts
-        if count
+        for kind, (one, several) in _COUNTED.items()
+        if (count := counts.get(kind))
     )
     return BETWEEN.said(japanese).join(words)
 

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from omoide.chat.conversations import first_words
-from omoide.forgetting.repeats import is_number, words_in_all, words_of
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message
 from omoide.journal.parts import message_of, parts_among, with_gaps
 from omoide.journal.summary import Line
 from omoide.language.credentials import masked
+from omoide.language.distinctive import is_number, words_in_all, words_of
 from omoide.notes.secrecy import secret_ids
 
 _MOST_QUOTED = 3

@@ -97,6 +97,7 @@ def _recall(reader: Reader, given: Fields) -> Result:
     found = search(reader.memory, wanted, reader.services)
     return {
         "facts": [fact_for_model(fact) for fact in found.facts[:most]],
+        **({"more_facts": "Narrower words or days reach them."} if found.facts[most:] else {}),
         "messages": list(_hits(found.results, reader)),
         "total": found.total - found.near,
         **({} if found.total_is_exact else {"note": "There are more. A shorter period reaches them."}),

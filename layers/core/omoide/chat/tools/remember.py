@@ -113,8 +113,9 @@ class Remember(OwnTool):
         self._stated: list[_Statement] = []
 
     def may_follow_the_web(self, given: Fields) -> bool:
-        """Only a plain fact may: not one that is in every prompt, nor one that ends another."""
-        return not (given.flag("instruction") or given.flag("standing") or given.has("replaces"))
+        """Only a plain fact may: not one that is in every prompt, as a plan is, nor one that ends another."""
+        is_marked = any(map(given.flag, ("instruction", "standing", "notify")))
+        return not (is_marked or any(map(given.has, ("replaces", "on", "until", "repeat"))))
 
     def run(self, given: Fields, room: int) -> Result:
         work = self.work
