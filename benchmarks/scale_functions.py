@@ -176,7 +176,7 @@ def talk_and_save(place, talk, exchanges):
 
 def preview_ids(place, count):
     with current(MEMORY, place.services) as index:
-        ids = [head.id for head in index.messages.page("", count)]
+        ids = [header.id for header in index.messages.page("", count)]
     return place.call("POST", "/forget", ids=ids)["count"]["messages"]
 
 

@@ -98,12 +98,12 @@ class _Handler(BaseHTTPRequestHandler):
         with laptop.respond(event) as response:
             if not isinstance(response.body, Generator):
                 return self._send_whole(response)
-            self._send_head(response, {"Transfer-Encoding": "chunked"})
+            self._send_status_and_headers(response, {"Transfer-Encoding": "chunked"})
             send_pieces(response.body, self.connection)
         self.wfile.write(LAST_CHUNK)  # only once all is stored and counted
         return None
 
-    def _send_head(self, response: Response, framing: Mapping[str, str]) -> None:
+    def _send_status_and_headers(self, response: Response, framing: Mapping[str, str]) -> None:
         self.send_response(response.status)
         for name, value in {**response.all_headers, **framing}.items():
             self.send_header(name, value)
@@ -111,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_whole(self, response: Response) -> None:
         body = response.data()
-        self._send_head(response, {"Content-Length": str(len(body))})
+        self._send_status_and_headers(response, {"Content-Length": str(len(body))})
         if self.command != "HEAD":
             self.wfile.write(body)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from omoide.jobs import sweep
 from omoide.jobs.doctor import checkup
-from omoide.jobs.embed import embed, mark_for_embedding
+from omoide.jobs.embed import embed, set_embedding_due
 from omoide.notes.compact import compact
 from omoide.notes.summarize import summarize, summarize_imports
 from omoide_functions.function import Function, Task
@@ -16,7 +16,7 @@ handler = Function()
 @handler.route("POST", "/summarize")
 def post_summarize(request: Request) -> dict[str, Any]:
     memory, deadline, services = request.memory, request.deadline, request.services
-    has_embeddings = mark_for_embedding(memory, services)
+    has_embeddings = set_embedding_due(memory, services)
     try:
         return summarize(request.account, memory, deadline, services, asked=True)
     finally:  # embedding goes on even if the day's model calls are used up

@@ -89,8 +89,8 @@ def test_marks_move_on_and_survive_blanking(services):
         journal.append(memory, entry)
     assert set(journal.due("fold")) == {(MEMORY, 1), (MEMORY, 2), (other, 1)}
 
-    journal.mark(MEMORY, 1, None)
-    journal.mark(MEMORY, 2, "compact")
+    journal.set_due(MEMORY, 1, None)
+    journal.set_due(MEMORY, 2, "compact")
     journal.blank(MEMORY, [replace(said(2), operations=())])
 
     assert list(journal.due("fold")) == list(journal.due("fold", other)) == [(other, 1)]

@@ -104,10 +104,10 @@ class Schedule:
             for name in self.users:
                 if cloud.records.peek(LINKS, name).get("error"):
                     self._do(partial(self.people.link, Memory(name)))
-            if not any(mark in ("sync", "fold") for mark in cloud.journal.marks.values()):
+            if not any(step in ("sync", "fold") for step in cloud.journal.due_for.values()):
                 self._do(partial(cloud.send, {"task": "compact"}))
             is_behind = any(cloud.records.peek(LINKS, name).get("behind") for name in self.users)
-            if not is_behind and not any(cloud.journal.marks.values()):
+            if not is_behind and not any(cloud.journal.due_for.values()):
                 return
         world.check(False, 0, "things never settle")
 

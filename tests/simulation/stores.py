@@ -21,7 +21,7 @@ def remote(method):
 class Journal:
     def __init__(self, world, on_entry):
         self.world, self._on_entry = world, on_entry
-        self.entries, self.texts, self.marks = defaultdict(list), defaultdict(dict), {}
+        self.entries, self.texts, self.due_for = defaultdict(list), defaultdict(dict), {}
 
     def _store(self, memory, entry):
         text = self.texts[memory][entry.number] = entry.dumps()
@@ -55,7 +55,7 @@ class Journal:
             self.world.counts["seen: a write lost a race"] += 1
             raise NumberTakenError
         self._store(memory, entry)
-        self.marks[memory, entry.number] = entry.first_step
+        self.due_for[memory, entry.number] = entry.first_step
         self._on_entry(memory, entry)
         if self.world.mishap("a put that succeeded is retried", 2):
             raise NumberTakenError
@@ -70,14 +70,14 @@ class Journal:
 
     @remote
     def due(self, step, memory=None):
-        found = [place for place, mark in self.marks.items() if mark == step and memory in (None, place[0])]
+        found = [place for place, due in self.due_for.items() if due == step and memory in (None, place[0])]
         if found and self.world.mishap("a mark is not listed yet", 5):
             found.pop()
         return iter(sorted(found, key=lambda place: (place[0].key, place[1])))
 
     @remote
-    def mark(self, memory, number, step):
-        self.marks[memory, number] = step
+    def set_due(self, memory, number, step):
+        self.due_for[memory, number] = step
 
 
 class Records:

@@ -57,18 +57,18 @@ class Journal(Protocol):
         """Yield, in no order, those messages of these entries."""
 
     def append(self, memory: Memory, entry: Entry) -> None:
-        """Store it, marked due for its first step. Raise NumberTakenError if the place is taken."""
+        """Store it, due for its first step. Raise NumberTakenError if the place is taken."""
 
     def blank(self, memory: Memory, entries: Iterable[Entry]) -> None:
-        """Overwrite these entries, leaving no trace of their old text. Their marks stay."""
+        """Overwrite these entries, leaving no trace of their old text. Those that are due stay so."""
 
     def due(self, step: Step, memory: Memory | None = None) -> Iterator[tuple[Memory, int]]:
-        """Yield the entries marked due, by memory key and number. A fresh mark may be missing."""
+        """Yield the entries that are due, by memory key and number. The very latest may be missing."""
 
-    def mark(self, memory: Memory, number: int, step: Step | None) -> None:
-        """Mark an entry as due for a step, or for none.
+    def set_due(self, memory: Memory, number: int, step: Step | None) -> None:
+        """Make an entry due for a step, or for none.
 
-        Only a marked entry holds the names of its user and persona, so that an erase leaves none.
+        Only an entry that is due holds the names of its user and persona, so that an erase leaves none.
         """
 
 

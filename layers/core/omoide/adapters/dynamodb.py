@@ -120,7 +120,7 @@ class DynamoJournal:
         for item in sorted(items, key=lambda item: (item["pk"]["S"], item["sk"]["S"])):
             yield Memory(*json.loads(item["memory"]["S"])), int(item["sk"]["S"])
 
-    def mark(self, memory: Memory, number: int, step: Step | None) -> None:
+    def set_due(self, memory: Memory, number: int, step: Step | None) -> None:
         if step:
             values = _values(due=step, memory=self._name(memory))
             self._change(memory, number, "SET due = :due, memory = :memory", **values)

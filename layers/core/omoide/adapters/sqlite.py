@@ -107,7 +107,7 @@ class SqliteJournal:
             yield from (body for (body,) in self._db.run(sql, memory.key, json.dumps(some)))
 
     def append(self, memory: Memory, entry: Entry) -> None:
-        row = (memory.key, entry.number, *self._mark(memory, entry.first_step), entry.dumps())
+        row = (memory.key, entry.number, *self._due_columns(memory, entry.first_step), entry.dumps())
         if not self._db.run("insert or ignore into entries values (?, ?, ?, ?, ?, ?) returning 1", *row):
             raise NumberTakenError
 
@@ -139,11 +139,11 @@ class SqliteJournal:
         )
         return ((Memory(user, persona), number) for user, persona, number in rows)
 
-    def mark(self, memory: Memory, number: int, step: Step | None) -> None:
+    def set_due(self, memory: Memory, number: int, step: Step | None) -> None:
         sql = "update entries set user = ?, persona = ?, due = ? where memory = ? and number = ?"
-        self._db.run(sql, *self._mark(memory, step), memory.key, number)
+        self._db.run(sql, *self._due_columns(memory, step), memory.key, number)
 
-    def _mark(self, memory: Memory, step: Step | None) -> tuple[str | None, ...]:
+    def _due_columns(self, memory: Memory, step: Step | None) -> tuple[str | None, ...]:
         return (memory.user, memory.persona, step) if step else (None, None, None)
 
 

@@ -43,7 +43,7 @@ def remind(memory: Memory, deadline: Deadline, services: Services) -> None:
             retry = services.now() + _RETRY_AFTER
             _set_timer(memory, _push_due(memory, deadline, services) if is_ours else retry, services)
     except OmoideError:
-        _note_time(memory, services.now() + _RETRY_AFTER, services)
+        _record_time(memory, services.now() + _RETRY_AFTER, services)
         raise
 
 
@@ -63,7 +63,7 @@ def _push_due(memory: Memory, deadline: Deadline, services: Services) -> datetim
             payload = _notification(due, memory, device)
             outcome = services.push().send(device.subscription, payload, signing_key(services), deadline)
             if outcome == "taken":
-                log.note_pushed(due, device)
+                log.record_pushed(due, device)
             elif outcome == "gone":
                 dead.add(device)
             else:
@@ -113,11 +113,11 @@ def _set_timer(memory: Memory, at: datetime | None, services: Services) -> None:
     if not at:
         services.records.delete(_TIMERS, memory.key)
     elif services.records.get(_TIMERS, memory.key).get("at") != int(at.timestamp()):
-        _note_time(memory, at, services)
+        _record_time(memory, at, services)
         services.ring_at(at)
 
 
-def _note_time(memory: Memory, at: datetime, services: Services) -> None:
+def _record_time(memory: Memory, at: datetime, services: Services) -> None:
     services.records.update(_TIMERS, memory.key, {"owner": user_id(memory.user), "at": int(at.timestamp())})
 
 
@@ -146,7 +146,7 @@ def missed(memory: Memory, reminders: Sequence[Reminder], services: Services) ->
     return [each for each in due if not log.was_told(each)]
 
 
-def note_told(memory: Memory, told: Iterable[Occurrence], services: Services) -> None:
+def record_told(memory: Memory, told: Iterable[Occurrence], services: Services) -> None:
     services.records.update(*_Log.place(memory), {_told(each): _seconds(each) for each in told})
 
 
@@ -179,7 +179,7 @@ class _Log:
     def was_pushed(self, due: Occurrence, device: Device) -> bool:
         return self._times.get(_pushed(due, device), 0) >= _seconds(due)
 
-    def note_pushed(self, due: Occurrence, device: Device) -> None:
+    def record_pushed(self, due: Occurrence, device: Device) -> None:
         self._records.update(*self._place, dict.fromkeys([_told(due), _pushed(due, device)], _seconds(due)))
 
     def drop_old(self, now: datetime) -> None:

@@ -85,6 +85,7 @@ class Hasher:
 
     def __init__(self, key: str, memory: Memory) -> None:
         # Not the key's plain SHA-256, which the account stores.
+        # Stored fingerprints depend on this word.
         self._secret = digest("marks", key, memory.key, length=64).encode()
 
     def text(self, text: str) -> str:

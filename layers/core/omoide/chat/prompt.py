@@ -154,7 +154,7 @@ class Prompter:
         system = f"{self.question.instructions}\n\n{start.text}".lstrip()
         turns = (
             Turn("system", system, ends_stable_part=True),
-            *_marked_stable(talk.turns if self.question.app else _answered(talk.turns)),
+            *_with_stable_end(talk.turns if self.question.app else _answered(talk.turns)),
             Turn("system", now.text),
             *question_turns,
         )
@@ -178,7 +178,7 @@ class Prompter:
         )
 
     def _stored_talk(self, index: Index, without: Collection[str]) -> _Talk:
-        """Read the conversation and the last messages elsewhere, in one batch."""
+        """Read the conversation and the last messages elsewhere, all at once."""
         asked = self.asked
         headers = _in_exchanges(index.messages.latest_turns(asked.conversation, _MOST_TURNS))
         ids = [header.id for header in headers]
@@ -263,7 +263,7 @@ def _answered(turns: Sequence[Turn]) -> Sequence[Turn]:
     return [*turns, NO_ANSWER] if turns and turns[-1].role == "user" else turns
 
 
-def _marked_stable(turns: Sequence[Turn]) -> list[Turn]:
+def _with_stable_end(turns: Sequence[Turn]) -> list[Turn]:
     return [*turns[:-1], *(replace(last, ends_stable_part=True) for last in turns[-1:])]
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 
 from omoide.agenda.coming import Occurrence
-from omoide.agenda.reminders import missed, note_told
+from omoide.agenda.reminders import missed, record_told
 from omoide.agenda.schedule import FAR_AHEAD, is_all_day, start_of, times_of, zone_of
 from omoide.base.errors import StoreUnavailableError
 from omoide.base.text import is_japanese
@@ -79,4 +79,4 @@ class Missed:
     def note_told(self) -> None:
         if self._due:
             with suppress(StoreUnavailableError):  # then they are told once more
-                note_told(self._memory, self._due, self._services)
+                record_told(self._memory, self._due, self._services)

@@ -16,7 +16,7 @@ from omoide.base.model_calls import SentFile, Turn
 from omoide.base.text import clip, one_line
 from omoide.files import keeping
 from omoide.files.contents import Contents, check_size, contents_of, media_type_of
-from omoide.files.transcribing import mark_unread, store_parts, text_part
+from omoide.files.transcribing import set_unread, store_parts, text_part
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
@@ -174,7 +174,7 @@ def _check_is_same(index: Index, question: str, files: Sequence[Message]) -> Non
 
 def _store(memory: Memory, file: Message, attachment: Attachment, most: int, services: Services) -> None:
     parts = list(attachment.text_messages(file))[:most]
-    mark_unread(memory, file.id, services)  # even if none is left over: a hide or a crash may come between
+    set_unread(memory, file.id, services)  # even if none is left over: a hide or a crash may come between
     keeping.keep(memory, file.id, keeping.pieces_of(attachment.load()), services)
     store_parts(memory, parts, services)
     if len(parts) < file.text_parts:

@@ -1,6 +1,6 @@
 """Storing a file's text. In the background, a model reads pictures and scans, and long texts are finished.
 
-A record marks a file as unread. It holds no name, so that erasing a user leaves none behind.
+A record says that a file is unread. It holds no name, so that erasing a user leaves none behind.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,12 +17,12 @@ from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message, text_ids, text_part_id
-from omoide.memory.commits import MESSAGE_BYTES, commit, current, lease, publish
+from omoide.memory.commits import MESSAGE_BYTES, commit, current, is_postponed, lease, postpone, publish
 from omoide.memory.services import Services
 from omoide.ports import Deadline, Record
 
 _UNREAD = "files unread"
-_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 120, 6 * 3600
+_LONGEST_WAIT_SECONDS = 6 * 3600
 _SECONDS_FOR_A_PAGE = 45
 _REPLY_TOKENS = 3000
 _PROMPT = (
@@ -56,24 +56,24 @@ def unread_places(index: Index, file: Message) -> list[int]:
     return [place for place, id in enumerate(ids) if id not in known]
 
 
-def mark_unread(memory: Memory, id: str, services: Services) -> None:
+def set_unread(memory: Memory, id: str, services: Services) -> None:
     services.records.update(_UNREAD, f"{memory.key} {id}", {"owner": user_id(memory.user)})
 
 
 def memories_with_unread_files(services: Services) -> list[Memory]:
-    """Return those with a file that has waited long enough. Erased memories lose their marks."""
+    """Return those with a file that has waited long enough. Erased memories lose their records."""
     ready: dict[Memory, None] = {}
-    for name, mark in _ready(services.records.find(_UNREAD), services):
-        account = find_account_by_id(mark["owner"], services)
-        marked = [memory for memory in account.memories if name.startswith(memory.key)] if account else []
-        ready |= dict.fromkeys(marked)
-        if not marked:
+    for name, record in _ready(services.records.find(_UNREAD), services):
+        account = find_account_by_id(record["owner"], services)
+        owned = [memory for memory in account.memories if name.startswith(memory.key)] if account else []
+        ready |= dict.fromkeys(owned)
+        if not owned:
             services.records.delete(_UNREAD, name)
     return list(ready)
 
 
-def _ready(marks: Iterable[tuple[str, Record]], services: Services) -> list[tuple[str, Record]]:
-    return [(name, mark) for name, mark in marks if mark.get("retry_at", 0) <= services.now().timestamp()]
+def _ready(records: Iterable[tuple[str, Record]], services: Services) -> list[tuple[str, Record]]:
+    return [(name, record) for name, record in records if not is_postponed(record, services)]
 
 
 def transcribe(account: Account, memory: Memory, deadline: Deadline, services: Services) -> None:
@@ -89,16 +89,14 @@ def transcribe(account: Account, memory: Memory, deadline: Deadline, services: S
 
 
 def _work_on(
-    account: Account, memory: Memory, name: str, mark: Record, deadline: Deadline, services: Services
+    account: Account, memory: Memory, name: str, record: Record, deadline: Deadline, services: Services
 ) -> None:
     """Read one file. One that fails waits longer each time, and holds up no other."""
     try:
         if _read(account, memory, name.split()[1], deadline, services):
             services.records.delete(_UNREAD, name)
     except OmoideError as error:
-        wait = min(2 * mark.get("wait", 0) or _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS)
-        later = {"wait": wait, "retry_at": services.now().timestamp() + wait}
-        services.records.update(_UNREAD, name, later, require="owner")
+        postpone(_UNREAD, name, record, _LONGEST_WAIT_SECONDS, services)
         services.warn(OmoideError(f"A file is still unread ({error.reason or error.code})."))  # not its name
 
 

@@ -20,7 +20,7 @@ from omoide.notes.secrecy import awaiting_judging, lines_sharing_a_source
 from omoide.ports import Deadline
 
 MAX_PREVIEW_BYTES = 200_000
-_MARK = 8  # characters
+_FINGERPRINT_LENGTH = 8  # characters
 MOST_BLANKED = 50_000  # entries, in one step
 _READ_AT_ONCE = 25
 
@@ -57,25 +57,27 @@ def _relinked(index: Index, going: set[str]) -> Iterator[Fact]:
 
 
 def preview_of(ids: Collection[str]) -> str:
-    """Return a token with a mark for each id, so that a confirmation may take fewer things but no others.
+    """Return a token with a fingerprint for each id, so that a confirmation may take fewer things but no others.
 
-    If those are too many to send back, it has one mark for them all, and confirms only the very same.
+    If those are too many to send back, it has one for them all, and confirms only the very same.
     """
-    token = "p" + "".join(map(_mark, ids))
-    return token if len(token) <= MAX_PREVIEW_BYTES else "q" + fingerprint_of(token, 4 * _MARK)
+    token = "p" + "".join(map(_fingerprint, ids))
+    return token if len(token) <= MAX_PREVIEW_BYTES else "q" + fingerprint_of(token, 4 * _FINGERPRINT_LENGTH)
 
 
 def check_preview(preview: str, ids: Collection[str]) -> None:
-    seen = {preview[start : start + _MARK] for start in range(1, len(preview), _MARK)}
-    if preview != preview_of(ids) and not seen.issuperset(map(_mark, ids)):
+    seen = {
+        preview[start : start + _FINGERPRINT_LENGTH] for start in range(1, len(preview), _FINGERPRINT_LENGTH)
+    }
+    if preview != preview_of(ids) and not seen.issuperset(map(_fingerprint, ids)):
         raise ConflictError(
             "More would be erased than the preview showed, so nothing was. Look at a new preview.",
             reason="stale_preview",
         )
 
 
-def _mark(id: str) -> str:
-    return fingerprint_of(id, _MARK)
+def _fingerprint(id: str) -> str:
+    return fingerprint_of(id, _FINGERPRINT_LENGTH)
 
 
 def scrub(memory: Memory, deadline: Deadline, services: Services) -> bool:

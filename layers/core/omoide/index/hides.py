@@ -199,7 +199,7 @@ class Erasures(Tables):
         self._rows(sql, entry.number, entry.at.timestamp(), json_list(ids))
 
     def keep(self, ids: Iterable[str]) -> None:
-        """Note that these are in use, even if they had been dropped."""
+        """Record that these are in use, even if they had been dropped."""
         self._rows(f"delete from dropped where id {IN}", json_list(ids))
 
     def prune(self, through: int, entry: Entry) -> None:
@@ -207,7 +207,7 @@ class Erasures(Tables):
         self._rows("delete from dropped where entry <= ?", through)
 
     def blank(self, ids: Iterable[str], messages: Iterable[tuple[int, str]], entry: Entry) -> None:
-        """Note the entries to blank. `messages` has an entry and an id for each message or vector."""
+        """Record the entries to blank. `messages` has an entry and an id for each message or vector."""
         listed = json_list(ids)
         self._db.executemany(
             "replace into to_blank values (?, ?, ?)", [(*row, entry.number) for row in messages]
@@ -218,7 +218,7 @@ class Erasures(Tables):
         self._rows(f"delete from holders where id {IN}", listed)
 
     def blank_within(self, item: str, ids: Iterable[str], entry: Entry) -> None:
-        """Note the entries to blank of something within an item that stays: a version, a quote, a part."""
+        """Record the entries to blank of something within an item that stays: a version, a quote, a part."""
         sql = "replace into to_blank select entry, value, ? from holders, json_each(?) where holders.id = ?"
         self._rows(sql, entry.number, json_list(ids), item)
 
@@ -226,7 +226,7 @@ class Erasures(Tables):
         self._rows("replace into erased select value from json_each(?)", json_list(ids))
 
     def wipe(self, entry: Entry) -> None:
-        """Note that all earlier entries are to be blanked. Ids are let go, so a backup can be imported."""
+        """Record that all earlier entries are to be blanked. Ids are let go, so a backup can be imported."""
         self._rows("delete from erased; delete from holders; delete from to_blank; delete from to_empty")
         self._rows("insert into to_empty values (1, ?)", entry.number)
 

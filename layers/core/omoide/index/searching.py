@@ -53,7 +53,7 @@ class Traits(NamedTuple):
     size: int
     message_size: int
     term_count: int
-    marks: int  # see language/passages.py
+    cues: int  # see language/passages.py
 
 
 class Passages(Tables):
@@ -127,10 +127,10 @@ class Passages(Tables):
         columns = "id, conversation, time, role = 'user', speaker, size, passage, passages"
         for id, talk, time, by_person, speaker, whole, first, passages in self._of(wanted, columns, USABLE):
             start = 0
-            for number, (size, terms, marks) in enumerate(PASSAGE.iter_unpack(passages), first):
+            for number, (size, terms, cues) in enumerate(PASSAGE.iter_unpack(passages), first):
                 if number in wanted and size:
                     found.append(
-                        Traits(number, id, talk, time, by_person, speaker, start, size, whole, terms, marks)
+                        Traits(number, id, talk, time, by_person, speaker, start, size, whole, terms, cues)
                     )
                 start += size
         return found
@@ -219,7 +219,7 @@ class Passages(Tables):
 
 
 def _packed(passages: Iterable[Passage]) -> bytes:
-    return b"".join(PASSAGE.pack(each.size, len(each.terms), each.marks) for each in passages)
+    return b"".join(PASSAGE.pack(each.size, len(each.terms), each.cues) for each in passages)
 
 
 def _rows_of_terms(seq: int, first: int, by_person: bool, passages: Iterable[Passage]) -> list[_TermsRow]:

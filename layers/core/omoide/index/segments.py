@@ -230,7 +230,7 @@ class Segments(Tables):
         self._outdate(seqs)
 
     def _outdate(self, seqs: Sequence[int]) -> None:
-        """Mark the segments that hold these messages as stale, and bring the attached ones up to date."""
+        """Make the segments that hold these messages stale, and bring the attached ones up to date."""
         holds_one = "exists (select 1 from json_each(?) where value between first and last)"
         self._rows(f"update segments set stale = true where {holds_one}", json_list(seqs))
         attached = self._attached()

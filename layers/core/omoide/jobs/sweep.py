@@ -17,7 +17,7 @@ from omoide.files.transcribing import memories_with_unread_files, transcribe
 from omoide.forgetting.erasing import wipe_leftovers
 from omoide.gist.remote import needs_sync
 from omoide.gist.state import LINKS, Link
-from omoide.jobs.embed import embed, mark_for_embedding, memories_to_embed
+from omoide.jobs.embed import embed, memories_to_embed, set_embedding_due
 from omoide.jobs.sync import sync
 from omoide.jobs.waking import memories_to_keep_open, record_talk
 from omoide.journal.entries import Memory, Step
@@ -51,7 +51,7 @@ def sweep_summaries(services: Services, *, leave_recent: bool = False) -> None:
 def sweep_syncs(services: Services) -> None:
     linked = set()
     for user, record in services.records.find(LINKS):
-        if record.get("closing"):  # where format 1 kept that mark
+        if record.get("closing"):  # where format 1 kept that flag
             begin_closing(user, services)
         elif Link.of(user, record).may_call(services):
             linked.add(user)
@@ -81,7 +81,7 @@ def summarize_due(memory: Memory, deadline: Deadline, services: Services, *, who
     with _failure_logged(services):
         if account := _owner(memory, Step.SUMMARIZE, services):
             record_talk(memory, services)
-            if mark_for_embedding(memory, services):
+            if set_embedding_due(memory, services):
                 publish("EmbeddingDue", memory, 0, services)
             summarize(account, memory, deadline, services, asked=False, whole_batches=whole_batches)
 
@@ -126,9 +126,9 @@ def _owner(memory: Memory, step: Step, services: Services) -> Account | None:
     if account and memory.persona in account.personas:
         return account
     # A request that was in flight can write to a memory after its persona or user was erased.
-    marked = [number for _, number in services.journal.due(step, memory)]
+    numbers = [number for _, number in services.journal.due(step, memory)]
     wipe_leftovers(memory, services)
-    finish(step, memory, max(marked, default=0), None, services)
+    finish(step, memory, max(numbers, default=0), None, services)
     return None
 
 

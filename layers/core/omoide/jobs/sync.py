@@ -28,7 +28,7 @@ def sync(
             close_account(account, link, deadline, services)
         else:
             if link.linked and memories and not link.behind:
-                link.behind = True  # recorded before the scrub clears the marks that say so
+                link.behind = True  # recorded before the scrub leaves no entry due to say so
                 link.save(services)
             for memory in memories:
                 scrub(memory, deadline, services)
@@ -40,7 +40,7 @@ def sync(
 
 
 def close_account(account: Account | None, link: Link, deadline: Deadline, services: Services) -> None:
-    """Erase what is left of a user. The mark that says so goes last, so that an interruption is resumed."""
+    """Erase what is left of a user. The record that says so goes last, so that an interruption is resumed."""
     if upload := Upload.find(link.user, services):
         discard(upload, services)
     if account:

@@ -23,7 +23,7 @@ _RENAMED = {"Mark": "Fingerprint"}  # operations of format 2
 
 
 class Step(StrEnum):
-    """The work that an entry can be marked due for, in the order that it is done. The values are stored."""
+    """The work that an entry can be due for, in the order that it is done. The values are stored."""
 
     SYNC = "sync"
     SUMMARIZE = "fold"

@@ -34,7 +34,7 @@ class AddMessages(Operation):
 
 @dataclass(frozen=True)
 class Fingerprint(Operation):
-    """Note how to recognise an exchange when an app sends it again. It outlasts an erase and a wipe.
+    """Record how to recognise an exchange when an app sends it again. It outlasts an erase and a wipe.
 
     `question`, `history` and `answer` are hashes under the app's key, which is not stored.
     """

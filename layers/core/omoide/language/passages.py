@@ -11,7 +11,7 @@ _BREAKS = [
     [mark.encode() for mark in marks] for marks in (["\n"], [". ", "? ", "! ", *"。？！"], [" ", "、"])
 ]
 
-# The bits of a passage's `marks`. They only weigh in ranking.
+# The bits of a passage's `cues`. They only weigh in ranking.
 ASKS = 1  # it ends in a question
 ABOUT_SELF = 2  # it speaks in the first person
 LASTING = 4  # it tells of a taste, a habit or a rule
@@ -26,13 +26,13 @@ class Passage(NamedTuple):
     start: int  # in bytes of UTF-8, as is the size
     size: int
     terms: set[str]
-    marks: int
+    cues: int
 
 
 def passages_of(text: str, *, by_person: bool) -> Iterator[Passage]:
     """Yield a message's passages, with all that the index keeps of each."""
     encoded = text.encode()
-    # Long replies are most of a memory. Marks and the starts of words would add much there, and help little.
+    # Long replies are most of a memory. Cues and the starts of words would add much there, and help little.
     is_long_reply = not by_person and len(encoded) > MAX_BYTES
     for start, end in spans(encoded):
         part = encoded[start:end].decode()
@@ -41,19 +41,19 @@ def passages_of(text: str, *, by_person: bool) -> Iterator[Passage]:
             yield Passage(start, end - start, found, 0)
         else:
             yield Passage(
-                start, end - start, found.union(filter(None, map(start_of, found))), _marks(part.lower())
+                start, end - start, found.union(filter(None, map(start_of, found))), _cues(part.lower())
             )
 
 
-def _marks(text: str) -> int:
-    marks = 0
+def _cues(text: str) -> int:
+    cues = 0
     if text.rstrip().endswith(("?", "？")):
-        marks |= ASKS
+        cues |= ASKS
     if _ABOUT_SELF.search(text):
-        marks |= ABOUT_SELF
+        cues |= ABOUT_SELF
     if _LASTING.search(text):
-        marks |= LASTING
-    return marks
+        cues |= LASTING
+    return cues
 
 
 def spans(text: bytes) -> Iterator[tuple[int, int]]:

@@ -11,12 +11,13 @@ from omoide.journal.entries import Entry, Memory, Step
 from omoide.journal.operations import Operation
 from omoide.memory.opening import ScreenedIndex, StoredIndex
 from omoide.memory.services import Services
-from omoide.ports import Deadline, EventName
+from omoide.ports import Deadline, EventName, Record
 
 MAX_ENTRY_BYTES = 380_000  # DynamoDB takes 400 KB an item
 BATCH_BYTES = 200_000  # of messages or facts, leaving room in an entry for a summary and ids
 MESSAGE_BYTES = 16_000  # of messages in one entry, which is read whole to get any of them
-_MARKS_AT_LEAST = 100
+_FINISHED_AT_LEAST = 100  # entries in one run, however little time is left
+_FIRST_RETRY_SECONDS = 120
 _POLL_SECONDS = 0.2
 _LEASE_MARGIN = 45  # so that a lease outlasts any call that its holder began before the deadline
 _ATTEMPTS = 200  # each lost race is another writer's success, so all get through
@@ -97,7 +98,7 @@ def change_notes(memory: Memory, decide: Decision, services: Services) -> Entry 
 
 
 def publish(name: EventName, memory: Memory, number: int, services: Services) -> None:
-    with suppress(StoreUnavailableError):  # the entry is marked due, so the sweep will find it
+    with suppress(StoreUnavailableError):  # the entry is due, so the sweep will find it
         services.events.publish(name, memory, number)
 
 
@@ -109,16 +110,27 @@ def finish(
     services: Services,
     deadline: Deadline | None = None,
 ) -> bool:
-    """Record that a step is done for the entries up to a number, leaving one mark for the next step.
+    """Record that a step is done for the entries up to a number, leaving the last due for the next step.
 
-    Return whether there was time for every mark: a large import leaves thousands.
+    Return whether there was time for them all: a large import leaves thousands.
     """
-    marked = [number for _, number in services.journal.due(step, memory) if number <= through]
-    for count, number in enumerate(marked):
-        if deadline and count >= _MARKS_AT_LEAST and not deadline.left:
+    numbers = [number for _, number in services.journal.due(step, memory) if number <= through]
+    for count, number in enumerate(numbers):
+        if deadline and count >= _FINISHED_AT_LEAST and not deadline.left:
             return False
-        services.journal.mark(memory, number, then if number == marked[-1] else None)
+        services.journal.set_due(memory, number, then if number == numbers[-1] else None)
     return True
+
+
+def postpone(group: str, name: str, record: Record, longest_seconds: int, services: Services) -> None:
+    """Put off the work that a record stands for, since it failed: twice as long each time."""
+    wait = min(2 * record.get("wait", 0) or _FIRST_RETRY_SECONDS, longest_seconds)
+    later = {"wait": wait, "retry_at": services.now().timestamp() + wait}
+    services.records.update(group, name, later, require="owner")
+
+
+def is_postponed(record: Record, services: Services) -> bool:
+    return bool(record.get("retry_at", 0) > services.now().timestamp())
 
 
 @contextmanager

@@ -69,10 +69,10 @@ class StoredIndex(Index):
         self._memory, self._stores = memory, stores
         self.is_open = False
         self._asked: datetime | None = None
-        self.note_saved(None, 0)
+        self.record_saved(None, 0)
 
-    def note_saved(self, head: bytes | None, replayed: int) -> None:
-        """Note that this stored head holds all that had been replayed."""
+    def record_saved(self, head: bytes | None, replayed: int) -> None:
+        """Record that this stored head holds all that had been replayed."""
         self.head_id, self._head_size = id_of(head), len(head or b"")
         self._saved = self._looked = replayed
 
@@ -143,7 +143,7 @@ class StoredIndex(Index):
             self.load(SavedHead.unpack(stored) or SavedHead.empty())
         except SegmentLostError:
             self.load(SavedHead.empty())
-        self.note_saved(stored, 0)
+        self.record_saved(stored, 0)
         self.is_open = True
 
     def ask_for_saving(self) -> None:
@@ -163,7 +163,7 @@ class StoredIndex(Index):
             latest = self._stored_head()
             self._open(latest, is_usable=latest != stored)
             return
-        self.note_saved(stored, 0)
+        self.record_saved(stored, 0)
         self.is_open, self._asked = True, None
         is_unusable = stored is not None and head is None
         if is_unusable:

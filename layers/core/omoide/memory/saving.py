@@ -99,7 +99,7 @@ def _save(
         has_time = deadline.left > _SECONDS_TO_REWRITE
     services.snapshots.put(blob_name(memory, HEAD_NAME), packed)
     with index.lock:
-        index.note_saved(packed, replayed)
+        index.record_saved(packed, replayed)
     _delete_all_but({blob_name(memory, name) for name in names}, memory, services)
     return is_clean
 

@@ -20,7 +20,7 @@ from omoide.recall.query import both_ends, is_small_talk
 MEANING_SECONDS = 2  # for a search, and for a question counting the time that the store takes
 WAIT_SECONDS = 0.4  # for a question, once the store is done
 NEAR = 3  # standard deviations, from which a text is listed as near in meaning
-_BATCH = 64
+_EMBEDDED_AT_ONCE = 64
 _HARMLESS_TEXT = "Hello."
 _REFUSED = ""  # stored in place of a vector, so that the message is not sent again
 
@@ -63,8 +63,8 @@ def embed_pending(memory: Memory, services: Services, deadline: Deadline) -> boo
     model, before = services.settings.embeds_with, ""
     while services.embedder:
         with commits.current(memory, services) as index:
-            facts = index.embeddings.missing_facts(model, _BATCH)
-            messages = [] if facts else index.embeddings.missing(model, before, _BATCH)
+            facts = index.embeddings.missing_facts(model, _EMBEDDED_AT_ONCE)
+            messages = [] if facts else index.embeddings.missing(model, before, _EMBEDDED_AT_ONCE)
             texts = _texts_of(index, facts + messages, model)
         if not (facts or messages) or not deadline.left:
             return not (facts or messages)
@@ -83,7 +83,7 @@ def _texts_of(index: Index, ids: Sequence[str], model: str) -> dict[str, str]:
 
 
 def _embedded(texts: Mapping[str, str], embedder: Embedder, deadline: Deadline) -> dict[str, str]:
-    """Return packed vectors by id. A batch that fails is halved until the texts at fault stand alone."""
+    """Return packed vectors by id. A request that fails is halved until the texts at fault stand alone."""
     try:
         found = embedder.embed(list(texts.values()), deadline)
         return {id: vectors.pack(vector) for id, vector in zip(texts, found, strict=True)}

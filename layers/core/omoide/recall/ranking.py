@@ -259,8 +259,8 @@ def _day_of(passage: Traits) -> tuple[str, float]:
 def _prior(passage: Traits, query: Query) -> float:
     """Return how likely a passage is to be worth its room, whatever words it shares with the question."""
     factor = _for_length(passage, query)
-    if passage.marks:
-        factor *= _for_marks(passage)
+    if passage.cues:
+        factor *= _for_cues(passage)
     if passage.by_person:
         factor *= _for_the_person(query)
     if passage.speaker in query.speakers:
@@ -290,13 +290,13 @@ def _for_length(passage: Traits, query: Query) -> float:
     return factor
 
 
-def _for_marks(passage: Traits) -> float:
+def _for_cues(passage: Traits) -> float:
     factor = 1.0
-    if passage.marks & ABOUT_SELF:
+    if passage.cues & ABOUT_SELF:
         factor *= _FIRST_PERSON
-    if passage.marks & LASTING and passage.by_person:
+    if passage.cues & LASTING and passage.by_person:
         factor *= _LASTING
-    if passage.marks & ASKS and passage.term_count <= _SHORT_QUESTION_TERMS:
+    if passage.cues & ASKS and passage.term_count <= _SHORT_QUESTION_TERMS:
         factor *= _SHORT_QUESTION
     return factor
 

@@ -13,7 +13,7 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
 from omoide.base.text import batches, digest, one_line, size
 from omoide.files import keeping
-from omoide.files.transcribing import mark_unread, unread_places
+from omoide.files.transcribing import set_unread, unread_places
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Entry, Memory
@@ -103,7 +103,7 @@ def _store_piece(piece: Piece, memory: Memory, services: Services) -> None:
         raise InvalidInputError("A piece does not fit its file.", field="files", reason="bad_record")
     keeping.keep(memory, file.id, {piece.number: piece.data}, services)
     if is_unread and piece.number == len(sizes) - 1:
-        mark_unread(memory, file.id, services)
+        set_unread(memory, file.id, services)
         publish("FilesDue", memory, 0, services)
 
 

@@ -18,7 +18,7 @@ from omoide.journal.summary import Line
 from omoide.language.credentials import masked
 from omoide.transfer.arrivals import parse_body
 from omoide.transfer.readers.items import Exported, Skipped, SkipReason, Source, refusal
-from omoide.transfer.readers.json_files import EXPORT_MARK
+from omoide.transfer.readers.json_files import EXPORT_FIELD
 
 _NAMED_UNREADABLE = 20
 
@@ -84,7 +84,7 @@ class Found:
 def first_line_of(personas: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """Return an export's first line, given the personas as GET /personas lists them."""
     portable = [{name: each[name] for name in each if name not in ("id", "version")} for each in personas]
-    return {EXPORT_MARK: FORMAT, "personas": portable}
+    return {EXPORT_FIELD: FORMAT, "personas": portable}
 
 
 def is_unset(persona: Persona | None) -> bool:
@@ -102,7 +102,7 @@ class ExportFile:
     def pages_of(self, line: Exported) -> Iterator[dict[str, Any]]:
         try:
             given = Fields(line.values, line.where)
-            if given.has(EXPORT_MARK):
+            if given.has(EXPORT_FIELD):
                 self._read_first_line(given)
             else:
                 self._read_page(given)
@@ -117,7 +117,7 @@ class ExportFile:
             raise refusal("cut_export", f"{self._name} stops before the end of the export. Export again.")
 
     def _read_first_line(self, first: Fields) -> None:
-        if first.integer(EXPORT_MARK, 1, 10**6) > FORMAT:
+        if first.integer(EXPORT_FIELD, 1, 10**6) > FORMAT:
             raise refusal(
                 "newer_export", f"{self._name} was written by a newer omoide. Upgrade to import it."
             )
@@ -125,7 +125,7 @@ class ExportFile:
             persona = Persona.parse(each.text("name"), each)
             self._found.personas.append(persona)
             if persona.prompt != Persona().prompt:
-                self._note_instruction(persona.prompt)
+                self._record_instruction(persona.prompt)
 
     def _read_page(self, page: Fields) -> None:
         name = persona_name(page.text("persona"))
@@ -142,10 +142,10 @@ class ExportFile:
                 case Fact() as fact:
                     self._found.facts += 1
                     if fact.instruction and not arrival.replaced:
-                        self._note_instruction(fact.text)
+                        self._record_instruction(fact.text)
                 case Line():
                     self._found.lines += 1
 
-    def _note_instruction(self, text: str) -> None:
+    def _record_instruction(self, text: str) -> None:
         """Keep it for the preview, so that the person has seen all that a model will follow."""
         self._found.instructions.append(one_line(masked(text)))

@@ -15,7 +15,7 @@ from omoide.ports import Deadline
 
 # OpenAI takes 8,192 tokens a text and 300,000 a request, and a token is at least one byte.
 _TEXT_BYTES = 8000
-_BATCH = 32
+_TEXTS_AT_ONCE = 32
 _FEWEST_BYTES = 500
 _TITAN_CALLS_AT_ONCE = 8
 
@@ -26,10 +26,10 @@ class Embeddings:
         self._model = settings.embeds_with
 
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[list[float]]:
-        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-        return [vector for batch in batches for vector in self._batch(batch, _TEXT_BYTES, deadline)]
+        chunks = (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
+        return [vector for chunk in chunks for vector in self._vectors(chunk, _TEXT_BYTES, deadline)]
 
-    def _batch(self, texts: Sequence[str], max_bytes: int, deadline: Deadline) -> list[list[float]]:
+    def _vectors(self, texts: Sequence[str], max_bytes: int, deadline: Deadline) -> list[list[float]]:
         body = {"model": self._model, "input": [_fitted(text, max_bytes) for text in texts]}
         try:
             with understood():
@@ -39,7 +39,7 @@ class Embeddings:
         except ContextTooLongError:  # a small model; the start of each text has to do
             if max_bytes <= _FEWEST_BYTES:
                 raise
-            return self._batch(texts, max_bytes // 2, deadline)
+            return self._vectors(texts, max_bytes // 2, deadline)
         if len(vectors) != len(texts) or not all(vectors):
             raise ModelError(
                 "The server did not return a vector for each text. Check OMOIDE_EMBEDDING_MODEL."

@@ -192,7 +192,7 @@ class Choices:
         return {name: value for name, value in values.items() if self.allows(Option(name))}
 
     def require(self, name: str, called: str) -> None:
-        """Note a part of the caller's request, to refuse it by name if the server does."""
+        """Record a part of the caller's request, to refuse it by name if the server does."""
         self._used.append(Option(name, need=Need.REQUIRED, called=called))
 
     def allows_tools(self, request: ModelRequest) -> bool:

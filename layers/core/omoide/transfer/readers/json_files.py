@@ -38,7 +38,7 @@ from omoide.transfer.readers.lists import (
 )
 from omoide.transfer.readers.times import Times
 
-EXPORT_MARK = "omoide_export"
+EXPORT_FIELD = "omoide_export"
 _FIELDS_OF_OUR_PAGE = {"format", "persona", "messages"}
 _Reader = Callable[[dict[str, Any], Times, str], Items]
 # The field by which each kind of record in an assistant's export is known.
@@ -96,7 +96,7 @@ class JsonFile:
     def read(self, records: Iterable[Record]) -> Items:
         for record in records:
             values = record.value if isinstance(record.value, dict) else {}
-            if EXPORT_MARK in values or self._source == "omoide":
+            if EXPORT_FIELD in values or self._source == "omoide":
                 yield from self._written_by("omoide")
                 yield Exported(record.where, record.value)
             elif values.keys() >= _FIELDS_OF_OUR_PAGE:  # as a list, it would show what is hidden
