@@ -9,8 +9,7 @@ from typing import Any
 from omoide.base.errors import InvalidInputError, OmoideError
 from omoide.base.fields import Fields
 from omoide.chat.tools import TOOLS
-from omoide.chat.tools.definition import OverMcp, extended, text
-from omoide.chat.tools.short_ids import with_long_ids
+from omoide.chat.tools.definition import OverMcp, extended, text, with_long_ids
 from omoide_functions.web import Request, Response, is_from_another_site
 
 _CURRENT = "2026-07-28"

@@ -54,10 +54,6 @@ def plain(text: str) -> str:
     return one_line(normalize("NFKC", text).casefold())
 
 
-def sentences_of(text: str) -> list[str]:
-    return re.split(r"(?<=[?？。!！\n])|(?<=\.)\s", text)
-
-
 def is_japanese(text: str) -> bool:
     if text.isascii():  # which spares a cold start compiling these wide ranges
         return False

@@ -14,9 +14,8 @@ from omoide.base.model_calls import ModelReply, Tool, ToolCall, Turn
 from omoide.base.text import BYTES_PER_TOKEN
 from omoide.chat.exchange import Exchange
 from omoide.chat.receipts import are_safe_to_repeat
-from omoide.chat.tools.definition import OwnTool, Result, ToolWork, extended, ids_in
+from omoide.chat.tools.definition import OwnTool, Result, ToolWork, extended, ids_in, with_long_ids
 from omoide.chat.tools.recall import RESULT_BYTES
-from omoide.chat.tools.short_ids import with_long_ids
 
 MAX_TOOLS = 128  # that OpenAI takes in one request
 MAX_CALLS = 10  # in one round

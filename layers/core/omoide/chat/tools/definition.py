@@ -1,14 +1,14 @@
 """What defines a tool, and what the tools of one answer share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from omoide.accounts.users import Account
-from omoide.base.errors import IndexBuildingError
-from omoide.base.fields import Fields
+from omoide.base.errors import IndexBuildingError, InvalidInputError
+from omoide.base.fields import Fields, unquoted_list
 from omoide.base.model_calls import Tool
 from omoide.chat.looked_up import LookedUp
 from omoide.chat.tools.phrases import Phrase
@@ -16,11 +16,14 @@ from omoide.index.store import Index
 from omoide.journal.entries import Memory
 from omoide.journal.messages import Message, Receipt
 from omoide.journal.operations import Operation
+from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.ports import Deadline
+from omoide.recall.sections import SHORT_ID_LENGTH, short_id
 
 Result = dict[str, Any]  # for the model. Each thing of the memory in it is an object with an `id`.
 _Tool = TypeVar("_Tool", bound="OwnTool")
+_NAMES_FOR_IDS = ("id", "ids", "replaces", "also", "except")
 
 
 class Change(NamedTuple):
@@ -183,3 +186,33 @@ def flag(description: str) -> dict[str, Any]:
 
 def number(description: str) -> dict[str, Any]:
     return {"type": "integer", "description": description}
+
+
+def with_long_ids(arguments: Any, shown: Collection[str], memory: Memory, services: Services) -> Fields:
+    """Return a call's arguments with the long form of each id. A prompt has only the short one.
+
+    A short id means what was `shown` under it, or else what is stored.
+    """
+
+    def long_id(id: str) -> str:
+        if len(id) != SHORT_ID_LENGTH:
+            return id
+        meant = {each for each in shown if short_id(each) == id}
+        if not meant:
+            with current(memory, services, partial=True) as index:
+                meant = index.visible(index.messages.ids_starting_with(id))
+        if len(meant) > 1:
+            raise InvalidInputError(f"Several things have the id {id}: {', '.join(sorted(meant))}.")
+        return next(iter(meant), id)
+
+    return Fields(_with_ids_changed(arguments, long_id), "The arguments")
+
+
+def _with_ids_changed(value: Any, change: Callable[[str], str], name: str = "") -> Any:
+    if name in _NAMES_FOR_IDS:
+        value = unquoted_list(value)
+    if isinstance(value, dict):
+        return {key: _with_ids_changed(part, change, key) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with_ids_changed(part, change, name) for part in value]
+    return change(value) if isinstance(value, str) and name in _NAMES_FOR_IDS else value
