@@ -57,9 +57,9 @@ def _relinked(index: Index, going: set[str]) -> Iterator[Fact]:
 
 
 def preview_of(ids: Collection[str]) -> str:
-    """Return a token with a fingerprint for each id, so that a confirmation may take fewer things but no others.
+    """Return a fingerprint of each id, so that a confirmation may take fewer things but no others.
 
-    If those are too many to send back, it has one for them all, and confirms only the very same.
+    If those are too many to send back, return one of them all, which confirms only the very same.
     """
     token = "p" + "".join(map(_fingerprint, ids))
     return token if len(token) <= MAX_PREVIEW_BYTES else "q" + fingerprint_of(token, 4 * _FINGERPRINT_LENGTH)
