@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from omoide.chat.answers import Answer, Started
-from omoide.chat.ask import answering
+from omoide.chat.ask import answering, exchange_for
 from omoide.chat.question import Question
 from omoide.jobs.waking import wake
 from omoide_functions import openai_api
@@ -78,7 +78,8 @@ def _named_events(request: Request) -> Generator[NamedEvent]:
     """
     question = replace(Question.parse(request.given), streamed=True)
     live = LiveRendering() if request.given.flag("rendered") else None
-    with closing(answering(request.account, question, request.deadline, request.services)) as events:
+    exchange = exchange_for(request.account, question, request.services)
+    with closing(answering(exchange, request.deadline)) as events:
         for event in events:
             match event:
                 case Started(conversation, question_id) if live:

@@ -160,6 +160,12 @@ def find_account_by_id(id: str, services: Services) -> Account | None:
     return Account(record) if record else None
 
 
+def find_memory_by_key(owner: str, key: str, services: Services) -> Memory | None:
+    """Return the memory that a record is about, by its user's id and its key, unless it has been erased."""
+    account = find_account_by_id(owner, services)
+    return next((memory for memory in account.memories if memory.key == key), None) if account else None
+
+
 def account_of(user: str, services: Services) -> Account:
     if account := find_account(user, services):
         return account

@@ -5,13 +5,12 @@ or for a reminder that has since been moved or erased, does nothing. No record h
 """
 
 import json
-from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
-from omoide.accounts.users import find_account, find_account_by_id, user_id
+from omoide.accounts.users import find_account, find_memory_by_key, user_id
 from omoide.agenda.coming import Occurrence
 from omoide.agenda.devices import Device, devices_of, drop_devices, signing_key
 from omoide.agenda.schedule import FAR_AHEAD, times_of
@@ -76,11 +75,11 @@ def _push_due(memory: Memory, deadline: Deadline, services: Services) -> datetim
 
 
 def _next_times(reminders: Iterable[Reminder], now: datetime) -> list[Occurrence]:
-    firsts = (
-        (next(times_of(each.fact.dates, now + _INSTANT, now + FAR_AHEAD), None), each.fact)
-        for each in reminders
-    )
-    return [Occurrence(at, fact) for at, fact in firsts if at]
+    found = []
+    for fact, _ in reminders:
+        if at := next(times_of(fact.dates, now + _INSTANT, now + FAR_AHEAD), None):
+            found.append(Occurrence(at, fact))
+    return found
 
 
 def _last_due(reminders: Iterable[Reminder], now: datetime, within: timedelta) -> list[Occurrence]:
@@ -90,7 +89,8 @@ def _last_due(reminders: Iterable[Reminder], now: datetime, within: timedelta) -
         start = now.astimezone(UTC) - within
         if fact.repeat or fact.snoozed or fact.batch or fact.review:  # these bring times that are long past
             start = max(start, set_at)
-        found += [Occurrence(at, fact) for at in deque(times_of(fact.dates, start, now + _INSTANT), maxlen=1)]
+        if times := list(times_of(fact.dates, start, now + _INSTANT)):
+            found.append(Occurrence(times[-1], fact))
     return sorted(found, key=lambda each: each.at)
 
 
@@ -127,9 +127,8 @@ def look_at_timers(services: Services, *, set_again: bool = False) -> None:
     for key, timer in list(services.records.find(_TIMERS)):
         at = datetime.fromtimestamp(timer["at"], UTC)
         if at <= now:
-            account = find_account_by_id(timer["owner"], services)
-            if found := [memory for memory in (account.memories if account else ()) if memory.key == key]:
-                due += found
+            if memory := find_memory_by_key(timer["owner"], key, services):
+                due.append(memory)
             else:
                 services.records.delete(_TIMERS, key)
         elif set_again and at < now + _SOON:

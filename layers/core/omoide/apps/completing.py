@@ -13,7 +13,7 @@ from omoide.base.errors import InvalidInputError, TooLargeError
 from omoide.base.model_calls import ToolCall
 from omoide.base.text import size
 from omoide.chat.answers import Answer
-from omoide.chat.ask import Event, answering_in
+from omoide.chat.ask import Event, answering
 from omoide.chat.commands import command_in
 from omoide.chat.exchange import Exchange, Seen, gone_error
 from omoide.chat.question import GivenTurn, Question
@@ -48,7 +48,7 @@ def completing(
     if size(request.question.text) > MAX_MESSAGE_BYTES:
         message = f"The last user message is over the limit of {MAX_MESSAGE_BYTES:,} bytes."
         raise TooLargeError(message, field="messages", limit=MAX_MESSAGE_BYTES, reason="too_many_bytes")
-    return answering_in(AppExchange(account, request, services), deadline)
+    return answering(AppExchange(account, request, services), deadline)
 
 
 class AppExchange(Exchange):

@@ -45,7 +45,7 @@ class StillAnsweringError(ConflictError):
 
 
 def ask(account: Account, question: Question, deadline: Deadline, services: Services) -> Answer:
-    return final_answer(answering(account, question, deadline, services))
+    return final_answer(answering(exchange_for(account, question, services), deadline))
 
 
 def final_answer(events: Generator[Event]) -> Answer:
@@ -54,51 +54,32 @@ def final_answer(events: Generator[Event]) -> Answer:
         return next(event for event in events if isinstance(event, Answer))
 
 
-def answering(
-    account: Account, question: Question, deadline: Deadline, services: Services
-) -> Generator[Event]:
+def exchange_for(account: Account, question: Question, services: Services) -> Exchange:
+    """Return its exchange. A question that replaces another keeps that one's files, unless it has its own."""
+    if question.replaces and question.files is None:
+        question = replace(question, files=_files_of_replaced(account, question, services))
+    return Exchange(account, question, services)
+
+
+def answering(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
     """Yield `Started`, the pieces as they are written, and then the `Answer`, once it is stored.
 
     Closing the generator stores what has been written.
     """
-    if question.replaces and question.files is None:
-        question = replace(question, files=_files_of_replaced(account, question, services))
-    return answering_in(Exchange(account, question, services), deadline)
-
-
-def _files_of_replaced(account: Account, question: Question, services: Services) -> tuple[SentFile, ...]:
-    with current(account.memory(question.persona), services) as index:
-        named = index.messages.many([question.replaces])
-        # A regeneration that failed is out of sight, with its copies of the files.
-        shown = (
-            named if index.visible([question.replaces]) else index.messages.many(m.replaces for m in named)
-        )
-        ids = [id for replaced in shown for id in replaced.files]
-        staying = index.visible(ids)
-    return tuple(SentFile("", id=id) for id in ids if id in staying)
-
-
-def answering_in(exchange: Exchange, deadline: Deadline) -> Generator[Event]:
-    """Yield as `answering` does, in an exchange of any kind."""
-    account, question, services = exchange.account, exchange.question, exchange.services
+    question = exchange.question  # as it was sent: an app's exchange may go off the record
     _check_model(exchange)
-    if not question.record and services.settings.require_record:
-        raise ForbiddenError(
-            'The operator keeps a record of every exchange, so "record" cannot be false.', field="record"
-        )
+    _check_record(exchange)
     try:
-        answer = yield from _answer_once(exchange, deadline)
+        _check_daily_limit(exchange)
+        exchange.check_files()
+        answer = yield from _once_per_request(exchange, deadline)
     finally:
-        if question.record and question.zone and question.zone.key != account.record.get("zone"):
-            with suppress(StoreUnavailableError):
-                account.update(services, {"zone": question.zone.key})
+        _keep_time_zone(exchange.account, question, exchange.services)
     yield answer
 
 
-def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | str, None, Answer]:
-    """Answer the question, or return the answer of another request with its `request_id`."""
-    _check_daily_limit(exchange)
-    exchange.check_files()
+def _once_per_request(exchange: Exchange, deadline: Deadline) -> Generator[Started | str, None, Answer]:
+    """Store the question and answer it, or return the answer of another request with its `request_id`."""
     text = exchange.question.text
     meaning = QuestionMeaning("" if command_in(text) else text, exchange.services)
     earlier = exchange.begin()
@@ -114,7 +95,7 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
         if not earlier:
             exchange.store_files()
             yield started
-        answer = yield from _answer(exchange, meaning, deadline)
+        answer = yield from _obey_or_write(exchange, meaning, deadline)
     finally:
         if not exchange.question.record:
             exchange.leave_no_record()
@@ -125,45 +106,13 @@ def _answer_once(exchange: Exchange, deadline: Deadline) -> Generator[Started | 
     return answer
 
 
-def _check_model(exchange: Exchange) -> None:
-    if chosen := exchange.question.model:
-        own = exchange.account.personas[exchange.memory.persona].model
-        choices = dict.fromkeys(filter(None, [own, *exchange.services.settings.model_choices]))
-        if chosen not in choices:
-            message = f'"model" must be one of: {", ".join(choices) or "(none)"}. OMOIDE_MODELS adds more.'
-            raise InvalidInputError(message, field="model", reason="unknown_choice")
+def _obey_or_write(
+    exchange: Exchange, meaning: QuestionMeaning, deadline: Deadline
+) -> Generator[str, None, Answer]:
+    """Obey a fixed command, or have the model write the answer.
 
-
-def _check_daily_limit(exchange: Exchange) -> None:
-    """Raise, before anything is stored, if the question needs a model call and none is left."""
-    if command_in(exchange.question.text):
-        return
-    try:
-        reserve(exchange.account, "ask", exchange.services)
-    except DailyLimitError:
-        with exchange.current() as index:
-            if not index.knows(exchange.answer_id):
-                raise
-
-
-def _wait_for_other_attempt(
-    exchange: Exchange, earlier: Message, deadline: Deadline
-) -> Generator[str, None, Answer | None]:
-    """Return its answer, or None once this attempt has taken its place."""
-    has_taken_over = False
-    while deadline.left:
-        with exchange.current() as index:
-            stored = exchange.stored_answer(index)
-        if stored or has_taken_over:
-            return stored
-        if not (has_taken_over := exchange.attempt.take_over(earlier.at)):
-            exchange.services.sleep(_WAIT_SECONDS)
-            yield ""
-    raise StillAnsweringError
-
-
-def _answer(exchange: Exchange, meaning: QuestionMeaning, deadline: Deadline) -> Generator[str, None, Answer]:
-    """Write the answer, and again if something is forgotten meanwhile and none of it has been sent."""
+    Start again if something is forgotten meanwhile and none of the answer has been sent.
+    """
     while True:
         writer = None
         try:
@@ -194,3 +143,65 @@ def _obey_command(exchange: Exchange, deadline: Deadline) -> Answer | None:
         return draft.store()
     nothing_to_forget = _NOTHING_TO_FORGET.said(is_japanese(exchange.question.text))
     return draft.store(nothing_to_forget) if command == "forget" else None
+
+
+def _wait_for_other_attempt(
+    exchange: Exchange, earlier: Message, deadline: Deadline
+) -> Generator[str, None, Answer | None]:
+    """Return its answer, or None once this attempt has taken its place."""
+    has_taken_over = False
+    while deadline.left:
+        with exchange.current() as index:
+            stored = exchange.stored_answer(index)
+        if stored or has_taken_over:
+            return stored
+        if not (has_taken_over := exchange.attempt.take_over(earlier.at)):
+            exchange.services.sleep(_WAIT_SECONDS)
+            yield ""
+    raise StillAnsweringError
+
+
+def _check_model(exchange: Exchange) -> None:
+    if chosen := exchange.question.model:
+        own = exchange.account.personas[exchange.memory.persona].model
+        choices = dict.fromkeys(filter(None, [own, *exchange.services.settings.model_choices]))
+        if chosen not in choices:
+            message = f'"model" must be one of: {", ".join(choices) or "(none)"}. OMOIDE_MODELS adds more.'
+            raise InvalidInputError(message, field="model", reason="unknown_choice")
+
+
+def _check_record(exchange: Exchange) -> None:
+    if not exchange.question.record and exchange.services.settings.require_record:
+        raise ForbiddenError(
+            'The operator keeps a record of every exchange, so "record" cannot be false.', field="record"
+        )
+
+
+def _check_daily_limit(exchange: Exchange) -> None:
+    """Raise, before anything is stored, if the question needs a model call and none is left."""
+    if command_in(exchange.question.text):
+        return
+    try:
+        reserve(exchange.account, "ask", exchange.services)
+    except DailyLimitError:
+        with exchange.current() as index:
+            if not index.knows(exchange.answer_id):
+                raise
+
+
+def _keep_time_zone(account: Account, question: Question, services: Services) -> None:
+    if question.record and question.zone and question.zone.key != account.record.get("zone"):
+        with suppress(StoreUnavailableError):
+            account.update(services, {"zone": question.zone.key})
+
+
+def _files_of_replaced(account: Account, question: Question, services: Services) -> tuple[SentFile, ...]:
+    with current(account.memory(question.persona), services) as index:
+        named = index.messages.many([question.replaces])
+        # A regeneration that failed is out of sight, with its copies of the files.
+        shown = (
+            named if index.visible([question.replaces]) else index.messages.many(m.replaces for m in named)
+        )
+        ids = [id for replaced in shown for id in replaced.files]
+        staying = index.visible(ids)
+    return tuple(SentFile("", id=id) for id in ids if id in staying)

@@ -14,7 +14,7 @@ from omoide.base.errors import ModelTimeoutError, OmoideError
 from omoide.base.fields import Fields
 from omoide.base.text import is_japanese
 from omoide.chat.answers import Answer
-from omoide.chat.ask import StillAnsweringError, answering_in, ask, final_answer
+from omoide.chat.ask import StillAnsweringError, answering, ask, final_answer
 from omoide.chat.attempts import question_id
 from omoide.chat.commands import is_go_on
 from omoide.chat.exchange import Exchange
@@ -51,7 +51,7 @@ def ask_by_voice(account: Account, given: Fields, deadline: Deadline, services: 
     exchange = Exchange(account, question, services)
     exchange.attempt.may_take_over = not late.is_about_to_be_written(question.request_id)
     try:
-        answer = final_answer(answering_in(exchange, deadline))
+        answer = final_answer(answering(exchange, deadline))
     except StillAnsweringError:
         return _pending(exchange, can_repeat)
     except OmoideError as error:

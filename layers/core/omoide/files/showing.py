@@ -147,7 +147,9 @@ class Showing:
 
     def _as_text(self, file: File, room: int, is_question: bool) -> Turn:
         """Return as much of its text as fits, and pictures of its first scanned pages."""
-        text, scans, has_unseen, notes = "", list[int](), False, list[str]()
+        text, has_unseen = "", False
+        scans: list[int] = []
+        remarks: list[str] = []
         can_see_scans = file.message.pages and self.provider.picture_bytes
         for place, part in enumerate(file.parts()):
             left = room - size(text) - _PICTURE_ROOM * len(scans)
@@ -155,7 +157,7 @@ class Showing:
                 quoted = "".join(f"\n| {line}" for line in part.splitlines())
                 text += clip(quoted, left)
                 if size(quoted) > left:
-                    notes.append(_MORE.format(place) if file.message.id else _MORE_UNSTORED)
+                    remarks.append(_MORE.format(place) if file.message.id else _MORE_UNSTORED)
                     break
                 self.quoted.add(text_part_id(file.message.id, place))
             elif part and can_see_scans and len(scans) < _MOST_SCANS and (left >= _PICTURE_ROOM or not scans):
@@ -164,15 +166,17 @@ class Showing:
                 has_unseen = True
         images = self._pictures_of(file, scans)
         if has_unseen or len(images) < len(scans):
-            notes.append(_CANNOT_SEE if file.message.is_picture else _NOT_ALL_READ)
+            remarks.append(_CANNOT_SEE if file.message.is_picture else _NOT_ALL_READ)
             self.cannot_see |= is_question and not (images or text)
-        label = _labelled(file, *notes)
+        label = _labelled(file, *remarks)
         return replace(label, content=label.content + text, images=images)
 
     def _pictures_of(self, file: File, pages: Sequence[int]) -> tuple[Image, ...]:
-        images, pdf = [], file.load() if pages else None
+        if not pages or not (pdf := file.load()):
+            return ()
+        images = []
         with suppress(InvalidInputError):
-            for picture in pictures_of_pages(file.message.content, pdf, pages) if pdf else ():
+            for picture in pictures_of_pages(file.message.content, pdf, pages):
                 if len(picture) <= min(self.provider.picture_bytes, self._bytes_left):
                     self._bytes_left -= len(picture)
                     images.append(Image.of(picture, "image/png"))
@@ -183,11 +187,11 @@ def _attached(attachment: Attachment, id: str, asked: Message) -> File:
     return File(attachment.as_message(id, asked.at), attachment.load, lambda: attachment.contents.parts)
 
 
-def _labelled(file: File, *notes: str) -> Turn:
+def _labelled(file: File, *remarks: str) -> Turn:
     message = file.message
     kind = "picture" if message.is_picture else "file"
     name = json.dumps(message.content, ensure_ascii=False)
     pages = f", {message.pages} page(s)" if message.pages else ""
     what = f"Attached {kind} {message.id}".rstrip()
-    about = " ".join([f"{name}{pages}.", *notes])
+    about = " ".join([f"{name}{pages}.", *remarks])
     return Turn("user", f"[{what}: {about}]")

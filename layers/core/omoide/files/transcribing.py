@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from omoide.accounts.usage import call_model
-from omoide.accounts.users import Account, find_account_by_id, user_id
+from omoide.accounts.users import Account, find_memory_by_key, user_id
 from omoide.base.errors import BadReplyError, InvalidInputError, OmoideError
 from omoide.base.model_calls import Image, ModelRequest, Turn
 from omoide.base.text import batches, clip, size
@@ -64,10 +64,9 @@ def memories_with_unread_files(services: Services) -> list[Memory]:
     """Return those with a file that has waited long enough. Erased memories lose their records."""
     ready: dict[Memory, None] = {}
     for name, record in _ready(services.records.find(_UNREAD), services):
-        account = find_account_by_id(record["owner"], services)
-        owned = [memory for memory in account.memories if name.startswith(memory.key)] if account else []
-        ready |= dict.fromkeys(owned)
-        if not owned:
+        if memory := find_memory_by_key(record["owner"], name.split()[0], services):
+            ready[memory] = None
+        else:
             services.records.delete(_UNREAD, name)
     return list(ready)
 
@@ -79,13 +78,14 @@ def _ready(records: Iterable[tuple[str, Record]], services: Services) -> list[tu
 def transcribe(account: Account, memory: Memory, deadline: Deadline, services: Services) -> None:
     """Read the memory's unread files. If time runs out, another event goes on from there."""
     with lease(f"files {memory.key}", deadline, services, wait=False) as is_ours:
-        while is_ours and (ready := _ready(services.records.find(_UNREAD, memory.key), services)):
+        if not is_ours:
+            return
+        while ready := _ready(services.records.find(_UNREAD, memory.key), services):
             if deadline.left < _SECONDS_FOR_A_PAGE:
                 break
             _work_on(account, memory, *ready[0], deadline, services)
-        else:
-            return
-    publish("FilesDue", memory, 0, services)
+    if ready:
+        publish("FilesDue", memory, 0, services)
 
 
 def _work_on(

@@ -3,7 +3,7 @@
 A record says that a memory is due. It holds no name, so that erasing a user leaves none behind.
 """
 
-from omoide.accounts.users import find_account_by_id, user_id
+from omoide.accounts.users import find_memory_by_key, user_id
 from omoide.base.errors import ModelError
 from omoide.journal.entries import Memory
 from omoide.memory.commits import is_postponed, lease, postpone
@@ -28,10 +28,8 @@ def memories_to_embed(services: Services) -> list[Memory]:
     for key, record in services.records.find(_DUE) if services.embedder else ():
         if is_postponed(record, services):
             continue
-        account = find_account_by_id(record["owner"], services)
-        memories = account.memories if account else []
-        if owned := [memory for memory in memories if memory.key == key]:
-            ready += owned
+        if memory := find_memory_by_key(record["owner"], key, services):
+            ready.append(memory)
         else:
             services.records.delete(_DUE, key)
     return ready
