@@ -67,7 +67,7 @@ def test_an_edit_of_the_printed_summary_keeps_what_has_changed_since(omoide, any
     printed = omoide("summary").out
     omoide("personas", "set", "tutor")
     omoide("summary", "-p", "tutor")
-    omoide("import", "-", stdin="Lives in Sendai")
+    omoide("import", "-", "--summary", stdin="Lives in Sendai")
     omoide("erase", "4455", "--yes")
 
     assert "blank" in omoide("summary", "-", stdin="\n", status=1).err

@@ -57,7 +57,8 @@ def test_recall_gives_summary_facts_and_messages_with_ids_and_dates(app, model, 
     assert found["summary"] == "- user: I drive a Volvo."
     assert {each["text"] for each in found["facts"]} == {"Drives a Volvo", "Allergic to kiwi"}
     [hit] = found["messages"]
-    assert hit.items() >= ({"kind": "user"} | {name: said[name] for name in ("id", "content", "at")}).items()
+    assert (hit["kind"], hit["id"], hit["content"]) == ("user", said["id"], said["content"])
+    assert hit["at"] == said["at"][:16] + "+00:00"  # to the minute
     assert mcp.call("read", id=hit["after"]["id"])["before"][0]["content"] == "I drive a Volvo."
     assert "Drives a Volvo" in str(mcp.call("recall", query="car")["facts"])
     assert [each["content"] for each in mcp.call("recall", limit=1)["messages"]] == ["Plays the oboe"]
