@@ -9,7 +9,7 @@ from itertools import count, islice
 from statistics import NormalDist
 
 from benchmarks.talk import is_real, questions, real_texts, sentences
-from omoide.base.text import batches
+from omoide.base.text import chunks
 from omoide.index.vectors import DIMENSIONS
 from omoide.journal import operations as op
 from omoide.journal.facts import Fact
@@ -110,7 +110,7 @@ class Talk:
     def old_imports(self, total):
         """Yield entries of 200 KB, as the imports of format 1 were."""
         said = (replace(each, origin="import", shown=()) for both in self.exchanges(total) for each in both)
-        for some in batches(said, lambda message: len(dumps(message)), 200_000):
+        for some in chunks(said, lambda message: len(dumps(message)), 200_000):
             yield [op.AddMessages(tuple(some))]
 
     def write_list(self, file, messages):

@@ -4,14 +4,15 @@ from contextlib import suppress
 from datetime import UTC
 from typing import Any
 
-from omoide.base.errors import SettingsError
+from omoide.accounts.personas import OFF_THE_RECORD
+from omoide.base.errors import NotFoundError, SettingsError
 from omoide.chat import attempts, conversations, receipts
 from omoide.chat.ask import ask
 from omoide.chat.question import Question
 from omoide.chat.voice import ask_by_voice
 from omoide.journal.messages import MAX_NAME_BYTES
 from omoide.memory.commits import cached
-from omoide_functions import ON_LAMBDA, openai_models
+from omoide_functions import ON_LAMBDA
 from omoide_functions.function import Function, stay_awake
 from omoide_functions.telemetry import deployed_services
 from omoide_functions.web import MAX_BODY_BYTES, Request, Response
@@ -107,12 +108,24 @@ def get_search(request: Request) -> dict[str, Any]:
 
 @handler.route("GET", "/models", scope="chat")
 def get_models(request: Request) -> dict[str, Any]:
-    return openai_models.all_models(request)
+    """List the personas as OpenAI's models. Each is listed again as a model that never records."""
+    personas = [persona.called for persona in request.account.personas.values()]
+    twins = [] if request.services.settings.require_record else [name + OFF_THE_RECORD for name in personas]
+    return {"object": "list", "data": [*map(_model_json, personas + twins)]}
 
 
 @handler.route("GET", "/models/{name}", scope="chat")
 def get_model(request: Request, name: str) -> dict[str, Any]:
-    return openai_models.one_model(request, name)
+    persona = request.account.persona(name.removesuffix(OFF_THE_RECORD)).called
+    if not name.endswith(OFF_THE_RECORD):
+        return _model_json(persona)
+    if request.services.settings.require_record:
+        raise NotFoundError("The operator keeps a record of every exchange, so no model is off the record.")
+    return _model_json(persona + OFF_THE_RECORD)
+
+
+def _model_json(id: str) -> dict[str, Any]:
+    return {"id": id, "object": "model", "created": 0, "owned_by": "omoide"}
 
 
 @handler.route("POST", "/mcp", "key or token", scope="chat")

@@ -8,8 +8,8 @@ from omoide.base.text import digest
 from omoide.chat.history import Page, history
 from omoide.forgetting import hiding
 from omoide.forgetting.erasing import MAX_PREVIEW_BYTES
+from omoide.forgetting.naming import Target
 from omoide.forgetting.previews import list_hides, show_hide
-from omoide.forgetting.selection import Target
 from omoide.gist.state import gist_json
 from omoide.jobs import erase
 from omoide.jobs.linking import link_gist, replace_gist, unlink_gist

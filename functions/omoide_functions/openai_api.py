@@ -5,7 +5,7 @@ from collections.abc import Generator, Mapping
 from contextlib import closing
 from typing import Any
 
-from omoide.accounts.personas import Persona, Tuning
+from omoide.accounts.personas import OFF_THE_RECORD, Persona, Tuning
 from omoide.accounts.users import Account
 from omoide.apps.completing import AppRequest, completing
 from omoide.apps.sent import exchanges_in
@@ -17,7 +17,6 @@ from omoide.chat.ask import Event, final_answer
 from omoide.chat.question import MAX_HISTORY_TURNS, AppCall, Question
 from omoide.chat.receipts import without_receipts
 from omoide.journal.messages import MAX_NAME_BYTES, Message, message_id
-from omoide_functions.openai_models import OFF_THE_RECORD
 from omoide_functions.web import MAX_BODY_BYTES, Request, Response, server_sent_event
 
 _MAX_PARTS = 1000  # of a message; also of its calls, and of the tools

@@ -154,6 +154,6 @@ def test_it_is_not_offered_if_the_persona_says_so_or_the_provider_has_no_search(
 
 
 def test_ask_imports_none_of_the_search():
-    code = "import sys, omoide_functions.ask; sys.exit('omoide.chat.web' in sys.modules)"
+    code = "import sys, omoide_functions.ask; sys.exit('omoide.web.search_call' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -236,7 +236,7 @@ def test_of_too_long_a_summary_the_persons_own_lines_are_kept_first():
     def lines(name, count, **marks):
         return [Line(f"s{name}{n}", f"{name} {n} " + "x" * 90, n, **marks) for n in range(count)]
 
-    summary = lines("imported", 200, author="person", batch="b") + lines("own", 40, author="person")
+    summary = lines("imported", 200, author="person", import_id="b") + lines("own", 40, author="person")
     prompt = prompt_from([op.EditSummary((*summary, *lines("model", 25)))], Question("Hello"))
 
     counts = [prompt.turns[0].content.count(f"- {name} ") for name in ("own", "model", "imported")]

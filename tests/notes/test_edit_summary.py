@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from omoide.forgetting.hiding import hide
-from omoide.forgetting.selection import Target
+from omoide.forgetting.naming import Target
 from omoide.journal.operations import Wipe
 from omoide.memory.commits import commit
 from omoide.memory.opening import IndexCache

@@ -86,7 +86,7 @@ class History:
             reply_to=(shown or ["gone"])[0] if role == "assistant" else "",
             conversation=conversation,
             key=chance.choice(["k1", "k2"]),
-            batch=chance.choice(["", "b1"]),
+            import_id=chance.choice(["", "b1"]),
             shown=shown if role == "assistant" else (),
         )
 

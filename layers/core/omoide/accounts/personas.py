@@ -11,6 +11,7 @@ from omoide.base.fields import Fields
 from omoide.base.text import digest, one_line
 from omoide.journal.entries import DEFAULT_PERSONA
 
+OFF_THE_RECORD = ":off-the-record"  # after a persona's name, which never holds a colon
 MAX_PROMPT_BYTES = 6000
 _NAME_LENGTH = 32
 _RESERVED = r'/\\:*?"<>|#%'  # a name is also part of a URL, and of a file's name in the Gist

@@ -87,7 +87,9 @@ def _last_due(reminders: Iterable[Reminder], now: datetime, within: timedelta) -
     found = []
     for fact, set_at in reminders:
         start = now.astimezone(UTC) - within
-        if fact.repeat or fact.snoozed or fact.batch or fact.review:  # these bring times that are long past
+        if (
+            fact.repeat or fact.snoozed or fact.import_id or fact.review
+        ):  # these bring times that are long past
             start = max(start, set_at)
         if times := list(times_of(fact.dates, start, now + _INSTANT)):
             found.append(Occurrence(times[-1], fact))

@@ -64,15 +64,15 @@ def digest(*parts: str, length: int = 16) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:length]
 
 
-def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], most: int) -> Iterator[list[_Item]]:
+def chunks(items: Iterable[_Item], weigh: Callable[[_Item], int], most: int) -> Iterator[list[_Item]]:
     """Yield runs that weigh at most `most`, or hold one item. No items make one empty run."""
-    batch: list[_Item] = []
+    chunk: list[_Item] = []
     total = 0
     for item in items:
         weight = weigh(item)
-        if batch and total + weight > most:
-            yield batch
-            batch, total = [], 0
-        batch.append(item)
+        if chunk and total + weight > most:
+            yield chunk
+            chunk, total = [], 0
+        chunk.append(item)
         total += weight
-    yield batch
+    yield chunk

@@ -6,7 +6,6 @@ from typing import Any
 
 from omoide.base.model_calls import ToolCall
 from omoide.base.text import clip, is_japanese
-from omoide.chat.looked_up import split_answer, words_in
 from omoide.chat.receipts import receipt_json
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
@@ -17,6 +16,7 @@ from omoide.language.speech import spoken_answer
 from omoide.language.stretches import sentences
 from omoide.memory.views import source_json
 from omoide.recall.sections import Item
+from omoide.web.links import split_answer, words_in
 
 SOURCE_BYTES = 300
 Source = Message | Fact

@@ -140,9 +140,9 @@ def _obey_command(exchange: Exchange, deadline: Deadline) -> Answer | None:
         elif last := draft.work.tool(Hide).last_exchanges(index, 1):
             draft.work.tool(Hide).add(index, last)
     if draft.work.has_changes:
-        return draft.store()
+        return draft.submit(draft.finished())
     nothing_to_forget = _NOTHING_TO_FORGET.said(is_japanese(exchange.question.text))
-    return draft.store(nothing_to_forget) if command == "forget" else None
+    return draft.submit(draft.finished(nothing_to_forget)) if command == "forget" else None
 
 
 def _wait_for_other_attempt(

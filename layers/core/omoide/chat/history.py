@@ -7,11 +7,10 @@ from typing import Any, Self
 
 from omoide.base.errors import NotFoundError
 from omoide.base.fields import Fields
-from omoide.base.text import batches, is_japanese, size
+from omoide.base.text import chunks, is_japanese, size
 from omoide.chat.answers import SOURCE_BYTES, visible_sources
 from omoide.chat.attempts import question_id
 from omoide.chat.conversations import titles
-from omoide.chat.looked_up import split_answer
 from omoide.chat.receipts import notices_json, receipt_json
 from omoide.index.headers import Header
 from omoide.index.store import Index
@@ -20,6 +19,7 @@ from omoide.journal.messages import Message
 from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.memory.views import PAGE_BYTES, file_json, message_json, page_of_messages, source_json
+from omoide.web.links import split_answer
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def history(memory: Memory, page: Page, services: Services) -> dict[str, Any]:
     with current(memory, services) as index:
         found = _around(index, page) if page.around and is_in_middle else _headers(index, page, newest_first)
         messages = index.messages.many(page_of_messages(found[: page.limit]))
-        messages = next(batches(messages[::-1] if newest_first else messages, _weight, PAGE_BYTES))
+        messages = next(chunks(messages[::-1] if newest_first else messages, _weight, PAGE_BYTES))
         reply: dict[str, Any] = {
             "messages": _messages_json(index, messages),
             "next": messages[-1].id if len(found) > len(messages) else None,
@@ -92,7 +92,7 @@ def _around(index: Index, page: Page) -> list[Header]:
     within = page.conversation
     before = index.messages.page(page.around, (page.limit - 1) // 2, newest_first=True, conversation=within)
     # Long messages before it must not push it off the page.
-    before = next(batches(before, lambda header: header.size + 40 * SOURCE_BYTES, PAGE_BYTES // 2))
+    before = next(chunks(before, lambda header: header.size + 40 * SOURCE_BYTES, PAGE_BYTES // 2))
     after = index.messages.page(page.around, page.limit - len(before), conversation=within)
     return [*reversed(before), *middle, *after]
 

@@ -10,7 +10,6 @@ from omoide.base.model_calls import Turn
 from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, size
 from omoide.chat.conversations import first_words
-from omoide.chat.looked_up import words_in
 from omoide.chat.question import GivenTurn, Question
 from omoide.index.headers import Header
 from omoide.index.store import Index
@@ -18,6 +17,7 @@ from omoide.index.vectors import Meaning
 from omoide.journal.messages import PAUSE, Message
 from omoide.recall.remembered import MESSAGES_ELSEWHERE, Occasion, coming, lasting, related
 from omoide.recall.sections import Item, Section, in_quotes, short_id, speaker
+from omoide.web.links import words_in
 
 if TYPE_CHECKING:
     from omoide.files.showing import Showing

@@ -76,7 +76,7 @@ class Missed:
             self.text += _MISSED.said(japanese).format(when, what) + "\n\n"
         return [each.fact for each in self._due]
 
-    def note_told(self) -> None:
+    def record_told(self) -> None:
         if self._due:
             with suppress(StoreUnavailableError):  # then they are told once more
                 record_told(self._memory, self._due, self._services)

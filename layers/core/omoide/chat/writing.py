@@ -1,4 +1,4 @@
-"""Writing one answer: calling the model, running the tools that it calls, and storing what came of it."""
+"""Writing one answer: calling the model, and running the tools that it calls. The exchange stores it."""
 
 from collections.abc import Collection, Generator, Iterable
 from contextlib import closing, suppress
@@ -25,7 +25,6 @@ from omoide.base.settings import Settings
 from omoide.base.text import BYTES_PER_TOKEN, clip, digest, is_japanese
 from omoide.chat.answers import Answer
 from omoide.chat.exchange import Exchange, Seen
-from omoide.chat.looked_up import with_look_up
 from omoide.chat.prompt import WITHOUT_TOOLS, Budget, Prompt, Prompter, usable_tokens
 from omoide.chat.question import Question
 from omoide.chat.toolbox import Toolbox
@@ -40,6 +39,7 @@ from omoide.journal.summary import Line
 from omoide.language.speech import whole_sentences
 from omoide.ports import Deadline
 from omoide.recall.sections import Item
+from omoide.web.links import with_look_up
 
 if TYPE_CHECKING:
     from omoide.chat.reminding import Missed
@@ -96,22 +96,26 @@ class Writer:
 
     def write(self) -> Generator[str, None, Answer]:
         """Yield the answer's pieces, and "" while none comes; then store it. The index must be current."""
+        draft = self.draft
         try:
-            yield from self._converse()
+            yield from self._run_rounds()
         except GeneratorExit:
             with suppress(ConflictError):
-                self.draft.keep_what_was_written()
+                draft.submit(draft.interrupted())
             raise
         except _StoppedError:
-            return self.draft.keep_what_was_written()
+            message = draft.interrupted()
         except ModelRefusedError:
             self._exchange.refuse()
             raise
         except (ModelError, DailyLimitError) as error:
-            return self._salvage(error)
-        return self.draft.store()
+            message = self._salvage(error)
+        else:
+            message = draft.finished()
+        return draft.submit(message)
 
-    def _converse(self) -> Generator[str, None, None]:
+    def _run_rounds(self) -> Generator[str, None, None]:
+        """Call the model and run the tools that it calls, until it answers or calls an app's."""
         draft, prompt = self.draft, self._prompt()
         draft.open_with_missed_reminders()
         while True:
@@ -224,18 +228,17 @@ class Writer:
                 raise _StoppedError
         self._next_poll = Deadline(_POLL_SECONDS)
 
-    def _salvage(self, error: ModelError | DailyLimitError) -> Answer:
+    def _salvage(self, error: ModelError | DailyLimitError) -> Message:
         """Return what there is of an answer whose last call to the model failed, or raise that error."""
         if type(error) is BadReplyError and self.draft.work.has_changes:
-            return self.draft.store()  # a model may have nothing to add to a change
+            return self.draft.finished()  # a model may have nothing to add to a change
         if isinstance(error, ModelTimeoutError) and self.draft.work.has_changes:
-            return self.draft.store(cut=True)
+            return self.draft.finished(cut=True)
         question = self._exchange.question
-        is_out_of_time = (
-            isinstance(error, ModelTimeoutError) and not question.voice
-        )  # which is finished later
+        # A spoken answer that runs out of time is finished later.
+        is_out_of_time = isinstance(error, ModelTimeoutError) and not question.voice
         if self.draft.text and (question.streamed or is_out_of_time):
-            return self.draft.keep_what_was_written()
+            return self.draft.interrupted()
         raise error
 
 
@@ -307,7 +310,7 @@ class Draft:
         self._pieces = []
 
     def add_shown(self, items: Iterable[Item], entry: int) -> None:
-        """Note what a prompt holds of the memory as it is at that entry."""
+        """Record what a prompt holds of the memory as it is at that entry."""
         if not self._shown and not self._replies:
             self.seen.entry = entry
         self._in_hand += items
@@ -318,40 +321,43 @@ class Draft:
         self._shown |= dict.fromkeys(ids)
         self.seen.ids.update(self._shown)
 
-    def keep_what_was_written(self) -> Answer:
-        """Store an answer that ends early. With no text, nothing is stored, and its tools change nothing."""
-        message = self._message(self.text, cut=True)
-        if not message.content:
-            return Answer(self._exchange.asked, message, recorded=self._exchange.question.record)
-        return self._store(message)
+    def interrupted(self) -> Message:
+        """Return an answer that ends early, which may be blank."""
+        return self._message(self.text, cut=True)
 
-    def store(self, text: str = "", *, cut: bool = False) -> Answer:
-        """Store the finished answer: that text, or else the model's."""
+    def finished(self, text: str = "", *, cut: bool = False) -> Message:
+        """Return the finished answer: that text, or else the model's."""
         question = self._exchange.question
         text, cut = text or self.text, cut or any(reply.cut for reply in self._replies)
         if cut and question.voice and not question.streamed:
             # An aside before a tool call, such as "Let me look.", is not yet an answer.
             text = whole_sentences(text) if self._has_answered_a_sentence() else ""
         if self.app_calls:
-            return self._store(self._message(text, cut=False))
+            return self._message(text, cut=False)
         if not text and self.work.has_changes:
             text = _ACKNOWLEDGED.said(is_japanese(question.text))
         if not text and cut:
             raise ModelTimeoutError("The model did not finish a sentence in time.")
         if not text:
             raise BadReplyError("The model only called tools, and gave no answer. Ask again.")
-        return self._store(self._message(text, cut=cut))
+        return self._message(text, cut=cut)
 
     def _has_answered_a_sentence(self) -> bool:
         return any(whole_sentences(last.text) and not last.calls for last in self._replies[-1:])
 
-    def _store(self, message: Message) -> Answer:
+    def submit(self, message: Message) -> Answer:
+        """Add the missed reminders and the links, and give it to the exchange to store.
+
+        A blank answer is not stored, and its tools change nothing.
+        """
+        if not (message.content or self.app_calls):
+            return Answer(self._exchange.asked, message, recorded=self._exchange.question.record)
         if self._missed:
             message = replace(message, content=self._missed.text + message.content)
         message = with_look_up(message, self.work.looked_up)
         answer = self._exchange.store_answer(message, self.work, self.seen, self._in_hand, self.app_calls)
         if self._missed and answer.message.content.startswith(self._missed.text):
-            self._missed.note_told()
+            self._missed.record_told()
         return answer
 
     def _message(self, text: str, *, cut: bool) -> Message:

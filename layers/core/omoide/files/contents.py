@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from omoide.base.errors import InvalidInputError, SettingsError, TooLargeError
-from omoide.base.text import batches, size
+from omoide.base.text import chunks, size
 from omoide.journal.messages import MAX_FILE_BYTES, MediaType
 
 MAX_PAGES = 500
@@ -111,7 +111,7 @@ def _parts_of_pages(pages: Sequence[str | None]) -> Iterator[str | int]:
             yield from (number for number, _ in run)
             continue
         texts = (page_text(number, text) for number, text in run if text)
-        for together in batches(texts, size, PART_BYTES):
+        for together in chunks(texts, size, PART_BYTES):
             yield from _parts_of("".join(together))
 
 

@@ -10,7 +10,7 @@ from omoide.accounts.usage import call_model
 from omoide.accounts.users import Account, find_memory_by_key, user_id
 from omoide.base.errors import BadReplyError, InvalidInputError, OmoideError
 from omoide.base.model_calls import Image, ModelRequest, Turn
-from omoide.base.text import batches, clip, size
+from omoide.base.text import chunks, clip, size
 from omoide.files import keeping
 from omoide.files.contents import PART_BYTES, contents_of, page_text, pictures_of_pages
 from omoide.index.store import Index
@@ -35,7 +35,9 @@ _UNREADABLE = "(The model could not read this.)"
 
 def text_part(file: Message, place: int, text: str) -> Message:
     id = text_part_id(file.id, place)
-    return Message(id, "file", text, file.at, "file", file.content, file.id, key=file.key, batch=file.batch)
+    return Message(
+        id, "file", text, file.at, "file", file.content, file.id, key=file.key, import_id=file.import_id
+    )
 
 
 def store_parts(memory: Memory, parts: Sequence[Message], services: Services) -> None:
@@ -46,7 +48,7 @@ def store_parts(memory: Memory, parts: Sequence[Message], services: Services) ->
         new = tuple(part for part in some if part.id not in known)
         return [op.AddMessages(new)] if new and index.visible([new[0].reply_to]) else []
 
-    for some in filter(None, batches(parts, lambda part: size(part.content), MESSAGE_BYTES)):
+    for some in filter(None, chunks(parts, lambda part: size(part.content), MESSAGE_BYTES)):
         commit(memory, partial(adding, some), services, partial=True)
 
 

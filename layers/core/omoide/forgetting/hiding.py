@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from omoide.base.errors import NotFoundError
+from omoide.forgetting.naming import Selection, Target, named
 from omoide.forgetting.previews import preview_json, selection_json
-from omoide.forgetting.selection import Selection, Target, named, select
+from omoide.forgetting.selection import select
 from omoide.index.hides import Act
 from omoide.index.store import Index
 from omoide.journal.entries import Memory

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import sqrt
 from typing import NamedTuple
 
+from omoide.forgetting.naming import Doubt, Selection
 from omoide.forgetting.repeats import most_uses_of_a_rare_word
-from omoide.forgetting.selection import Doubt, Selection
 from omoide.index.postings import rarity
 from omoide.index.searching import Terms
 from omoide.index.store import Index

@@ -7,7 +7,7 @@ from typing import Any
 from omoide.base.errors import InvalidInputError, NotFoundError
 from omoide.base.text import clip, size
 from omoide.forgetting.maybe import Candidate, maybe
-from omoide.forgetting.selection import Selection
+from omoide.forgetting.naming import Selection
 from omoide.index.headers import Header, count_messages, without_file_texts
 from omoide.index.hides import Act
 from omoide.index.store import Index

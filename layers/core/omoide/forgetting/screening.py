@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from omoide.accounts.users import Account
+from omoide.forgetting.naming import Selection, Target
 from omoide.forgetting.provenance import answers_following, answers_shown, ids_of, with_earlier_versions
 from omoide.forgetting.repeats import runs_of_sentences
-from omoide.forgetting.selection import Selection, Target, select
+from omoide.forgetting.selection import select
 from omoide.index.store import Index
 from omoide.journal.facts import Fact
 from omoide.journal.messages import Message

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 
 from omoide.accounts.users import user_id
-from omoide.base.text import batches, digest
+from omoide.base.text import chunks, digest
 from omoide.gist.state import Link
 from omoide.journal.entries import Memory
 from omoide.journal.summary import lines_of, wording
@@ -28,7 +28,7 @@ def record_erased_texts(
         return
     parts = {comparable(wording(line)) for text in texts for line in lines_of(text)}
     salt = secrets.token_hex(8)
-    for number, some in enumerate(batches(filter(None, parts), lambda _: 1, _TEXTS_PER_RECORD)):
+    for number, some in enumerate(chunks(filter(None, parts), lambda _: 1, _TEXTS_PER_RECORD)):
         record = {
             "persona": memory.persona,
             "after": after,

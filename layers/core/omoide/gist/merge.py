@@ -10,9 +10,10 @@ from zoneinfo import ZoneInfo
 from omoide.agenda.schedule import read_dates
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
-from omoide.base.text import batches, digest, size
+from omoide.base.text import chunks, digest, size
 from omoide.forgetting.hiding import hiding, restore
-from omoide.forgetting.selection import Target, select
+from omoide.forgetting.naming import Target
+from omoide.forgetting.selection import select
 from omoide.gist.erased_texts import ErasedTexts
 from omoide.gist.file_format import PLACEHOLDER, FileLine, line_fingerprint
 from omoide.gist.save import Comparison, Save
@@ -136,7 +137,7 @@ class Merge:
         retagged = [each for each in kept.values() if self._is_retagged(each.old, each.line)]
         written = [each for each in outcomes if isinstance(each, Written) and not index.knows(each.message)]
         changed: list[Kept | Written] = [*retagged, *written]
-        for part in batches(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
+        for part in chunks(changed, lambda each: size(each.line.text) + _RECORD_BYTES, _ENTRY_BYTES):
             changes = FactChanges(index, in_gist=self.save.is_in_our_gist)
             for each in part:
                 self._change_fact(index, changes, each)

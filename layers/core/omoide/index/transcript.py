@@ -11,7 +11,7 @@ from dataclasses import replace
 import apsw
 
 from omoide.base.errors import TooLargeError
-from omoide.base.text import batches, size
+from omoide.base.text import chunks, size
 from omoide.index import sizes
 from omoide.index.headers import NEWEST_FIRST, UNFINISHED, Header, Stages, Timeline
 from omoide.index.hides import VISIBLE, Hides
@@ -182,7 +182,7 @@ class Messages(Timeline, Stages):
                 limit=MOST_READ,
             )
         headers = sorted(self._by_seq(self._texts.unsealed() + sealed), key=lambda header: header.seq)
-        for some in batches(headers, lambda header: header.size, _BYTES_READ_AT_ONCE):
+        for some in chunks(headers, lambda header: header.size, _BYTES_READ_AT_ONCE):
             yield from self._texts.as_stored(some)
 
     def add(self, messages: Sequence[Message], entries: Mapping[str, int]) -> range:
@@ -196,7 +196,7 @@ class Messages(Timeline, Stages):
             self._rows(
                 "insert into main.headers values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(seq, message.id, entries[message.id], message.at.timestamp(), message.role, message.origin),
-                *(placed.conversation, placed.reply_to, message.key, message.batch, message.speaker),
+                *(placed.conversation, placed.reply_to, message.key, message.import_id, message.speaker),
                 *(size(message.content), *passages[seq]),
             )
             self._texts.add(seq, message)

@@ -17,7 +17,6 @@ from omoide.accounts.usage import call_model, stream_model
 from omoide.accounts.users import Account
 from omoide.base.errors import InvalidInputError, ModelError, OmoideError
 from omoide.base.model_calls import READY_CHECK, Image, ModelReply, ModelRequest, Tool, Turn
-from omoide.chat import web
 from omoide.gist.state import Link
 from omoide.journal.entries import DEFAULT_PERSONA, Step
 from omoide.journal.messages import Message
@@ -27,6 +26,7 @@ from omoide.notes.batch import INSTRUCTIONS, SCHEMA, Batch
 from omoide.notes.reply import items_of, notes_request, read_reply
 from omoide.notes.summarize import Backoff
 from omoide.ports import Deadline
+from omoide.web.search_call import search_web
 
 _OVERDUE = {
     Step.SYNC: timedelta(minutes=30),
@@ -173,7 +173,7 @@ class ModelChecks:
         if not any(persona.looks_up for persona in self.account.personas.values()):
             return "Off in every persona."
         now, query = self.account.now(self.services), "weather forecast for Tokyo today"
-        found = web.look_up([query], now, self._own_account, DEFAULT_PERSONA, self.deadline, self.services)
+        found = search_web([query], now, self._own_account, DEFAULT_PERSONA, self.deadline, self.services)
         if not found.links:
             raise OmoideError("The model searched, and cited no page.")
         return "It searches the web, and cites its pages."

@@ -7,8 +7,9 @@ from typing import Any
 from omoide.accounts.users import Account, begin_closing, is_closing, revoke_all
 from omoide.base.errors import StoreUnavailableError, TooLargeError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
+from omoide.forgetting.naming import Selection, Target, named
 from omoide.forgetting.previews import preview_json
-from omoide.forgetting.selection import Selection, Target, named, select
+from omoide.forgetting.selection import select
 from omoide.gist.erased_texts import record_erased_texts
 from omoide.gist.state import Link, gist_json
 from omoide.index.headers import count_messages

@@ -7,8 +7,8 @@ from typing import Any
 from omoide.accounts.users import Account
 from omoide.base.errors import NotFoundError
 from omoide.forgetting.erasing import check_preview, erasing, preview_of
+from omoide.forgetting.naming import Selection
 from omoide.forgetting.previews import selection_json
-from omoide.forgetting.selection import Selection
 from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.jobs.erase import before_erasing, destroy

@@ -67,7 +67,7 @@ class Fact:
     review: bool = False  # it came from an import or over MCP, or is an instruction that nobody has confirmed
     app: str = ""  # the label of the app that wrote it, until the person confirms it
     duplicate: bool = False  # the fact that replaced it is the same one, in other words
-    batch: str = ""  # the id of the import that brought it
+    import_id: str = ""  # of the import that brought it
     on: str = ""  # its first day or time, in ISO 8601
     zone: str = ""  # the name of the zone whose clock `on` is by; blank for the reader's
     repeat: str = ""  # an RRULE, counted from `on`
@@ -92,7 +92,7 @@ class Fact:
     @property
     def awaits_judging(self) -> bool:
         """Whether it is kept out of the Gist until a model has said if it is secret."""
-        is_from_an_import = bool(self.batch) and self.review  # format 2 did not store `unseen`
+        is_from_an_import = bool(self.import_id) and self.review  # format 2 did not store `unseen`
         return self.secret is None and (self.unseen or is_from_an_import)
 
     @property

@@ -79,7 +79,7 @@ class Message:
     conversation: str = ""  # if blank, the index finds one by the pauses; a note has none
     key: str = ""  # the id of the key that asked
     app: str = ""  # the label of the app that wrote it into the notes: these are not the person's words
-    batch: str = ""  # the id of the import that brought it
+    import_id: str = ""  # of the import that brought it
     with_document: bool = False  # an app sent it in one turn with other text, which it may be a part of
     replaces: str = ""  # the question that it was asked in place of, by an edit or a regeneration
     files: tuple[str, ...] = ()  # the ids of those that came with a question

@@ -10,6 +10,7 @@ from omoide.journal.messages import Message, Receipt, Title
 from omoide.journal.summary import Line
 
 _Record = TypeVar("_Record")
+_STORED_IMPORT_ID = "batch"
 # A field's name has one type, whichever record it is in.
 _RECORDS: dict[str, type] = {
     "messages": Message,
@@ -32,7 +33,10 @@ def as_plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     fields = value.__dataclass_fields__
-    return {name: each for name, each in vars(value).items() if each != fields[name].default}
+    plain = {name: each for name, each in vars(value).items() if each != fields[name].default}
+    if "import_id" in plain:
+        plain[_STORED_IMPORT_ID] = plain.pop("import_id")
+    return plain
 
 
 def dumps(value: Any) -> str:
@@ -45,6 +49,8 @@ def load(kind: type[_Record], data: Mapping[str, Any]) -> _Record:
     for name, value in data.items():
         if name in _TIMES:
             fields[name] = _TIMES[name](value)
+        elif name == _STORED_IMPORT_ID:
+            fields["import_id"] = fields.pop(name)
         elif name in _RECORDS:
             fields[name] = tuple(load(_RECORDS[name], each) for each in value)
         elif isinstance(value, list):

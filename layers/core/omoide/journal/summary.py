@@ -40,12 +40,12 @@ class Line:
     untraced: bool = False  # it may tell of messages that `sources` does not name
     secret: bool | None = None  # None until a model or the person has judged it
     unseen: bool = False  # it was typed, and not into the Gist
-    batch: str = ""  # the id of the import that brought it
+    import_id: str = ""  # of the import that brought it
 
     @property
     def awaits_judging(self) -> bool:
         """Whether it is kept out of the Gist until a model has said if it is secret."""
-        return self.secret is None and (self.unseen or bool(self.batch))
+        return self.secret is None and (self.unseen or bool(self.import_id))
 
 
 def lines_of(text: str) -> list[str]:

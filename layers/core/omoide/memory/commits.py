@@ -14,7 +14,7 @@ from omoide.memory.services import Services
 from omoide.ports import Deadline, EventName, Record
 
 MAX_ENTRY_BYTES = 380_000  # DynamoDB takes 400 KB an item
-BATCH_BYTES = 200_000  # of messages or facts, leaving room in an entry for a summary and ids
+BULK_BYTES = 200_000  # of messages or facts, leaving room in an entry for a summary and ids
 MESSAGE_BYTES = 16_000  # of messages in one entry, which is read whole to get any of them
 _FINISHED_AT_LEAST = 100  # entries in one run, however little time is left
 _FIRST_RETRY_SECONDS = 120

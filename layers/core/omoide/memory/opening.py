@@ -16,7 +16,7 @@ from itertools import chain
 from typing import Protocol
 
 from omoide.base.errors import IndexBuildingError, StoreUnavailableError
-from omoide.base.text import batches
+from omoide.base.text import chunks
 from omoide.index import sizes
 from omoide.index.layout import Sources
 from omoide.index.segments import SegmentLostError
@@ -182,7 +182,7 @@ class StoredIndex(Index):
         else:
             # What the head holds may have been hidden since, by an entry that has not been read.
             self.load(SavedHead.empty(), is_whole=False)
-            latest = batches(journal.read_backwards(memory), weight_of, sizes.REPLAYED_IF_PARTIAL)
+            latest = chunks(journal.read_backwards(memory), weight_of, sizes.REPLAYED_IF_PARTIAL)
             self.apply(next(latest)[::-1])
 
     def _stored_head(self) -> bytes | None:

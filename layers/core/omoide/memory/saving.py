@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from omoide.base.errors import IndexBuildingError
-from omoide.base.text import batches
+from omoide.base.text import chunks
 from omoide.index import sizes
 from omoide.journal.entries import Memory, weight_of
 from omoide.memory.commits import opened, user_lease
@@ -56,7 +56,7 @@ def _build(memory: Memory, deadline: Deadline, services: Services) -> StoredInde
     """Replay the journal in steps, saving each. Requests go on with their partial index meanwhile."""
     index = StoredIndex(memory, services)
     index.resume_building()
-    for entries in batches(services.journal.read(memory, index.number), weight_of, sizes.APPLIED_AT_ONCE):
+    for entries in chunks(services.journal.read(memory, index.number), weight_of, sizes.APPLIED_AT_ONCE):
         index.apply(entries)
         is_late = bool(entries) and deadline.left < _SECONDS_TO_SAVE_A_STEP
         if is_late or index.unsaved >= sizes.SAVED_PER_STEP:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from omoide.base.text import batches, size
+from omoide.base.text import chunks, size
 from omoide.index.headers import Header
 from omoide.journal.entries import Memory
 from omoide.journal.facts import Fact
@@ -25,7 +25,8 @@ _INTERNAL = (
     "quoted",
     "duplicate",
     "unseen",
-    "batch",
+    "import_id",
+    "batch",  # the same, as it is stored
     "files",
     "sha256",
     "text_parts",
@@ -77,13 +78,13 @@ def source_json(source: Message | Fact) -> dict[str, Any]:
 
 def page_of_facts(facts: Sequence[Fact]) -> list[Fact]:
     """Return as many of the first facts as fit in a reply."""
-    return next(batches(facts, lambda fact: size(dumps(fact)) + _RECORD_BYTES, PAGE_BYTES))
+    return next(chunks(facts, lambda fact: size(dumps(fact)) + _RECORD_BYTES, PAGE_BYTES))
 
 
 def page_of_messages(headers: Sequence[Header]) -> list[str]:
     """Return the ids of as many of the first messages as fit in a reply."""
     return [
-        header.id for header in next(batches(headers, lambda header: header.size + _RECORD_BYTES, PAGE_BYTES))
+        header.id for header in next(chunks(headers, lambda header: header.size + _RECORD_BYTES, PAGE_BYTES))
     ]
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import Fields
 from omoide.base.settings import Settings
-from omoide.base.text import BYTES_PER_TOKEN, batches, clip, end_of, plain, size, tokens
+from omoide.base.text import BYTES_PER_TOKEN, chunks, clip, end_of, plain, size, tokens
 from omoide.index.headers import Header
 from omoide.index.store import Index
 from omoide.index.vectors import EMBEDDED_BYTES
@@ -125,7 +125,7 @@ class Room:
 def next_batch(index: Index, user: str, room: Room, most: int, *, with_before: bool) -> Batch | None:
     """Return the oldest messages that wait, today's talk before an imported backlog, or None if none do."""
     waiting = index.messages.waiting("new", most) or index.messages.waiting("backlog", most)
-    headers = next(batches(waiting, room.weight_of, room.messages))
+    headers = next(chunks(waiting, room.weight_of, room.messages))
     leading_up = _first_that_fit(_exchanges_before(index, headers), _weight_before, room.before)
     read = index.messages.many(header.id for header in [*leading_up, *headers])
     ids = {header.id for header in headers}
@@ -157,7 +157,9 @@ def _weight_before(header: Header) -> int:
 def _summary(index: Index, room: Room) -> list[Line]:
     """Return the model's latest lines, and as many of the person's as fit, imported ones last."""
     lines = index.lines.visible()
-    persons = sorted((line for line in lines if line.author == "person"), key=lambda line: bool(line.batch))
+    persons = sorted(
+        (line for line in lines if line.author == "person"), key=lambda line: bool(line.import_id)
+    )
     shown = {
         *_first_that_fit(model_lines.by_model(reversed(lines)), _weight_of_note, room.model_lines),
         *_first_that_fit(persons, _weight_of_note, room.persons_lines),
@@ -204,7 +206,7 @@ def cost_of_imports(index: Index, settings: Settings) -> dict[str, Any]:
     message_weights = [room.weight_of(each) for each in held]
     embedded = sum(min(each.size, EMBEDDED_BYTES) for each in held) if settings.embeds_with else 0
     least = room.messages // BATCH_MESSAGES
-    in_batches = batches(message_weights, lambda weight: max(weight, least), room.messages)
+    in_batches = chunks(message_weights, lambda weight: max(weight, least), room.messages)
     calls = len([batch for batch in in_batches if batch])
     usual_notes = model_lines.TIDY_BYTES + room.related_facts + REPLY_BYTES
     each_call = tokens(INSTRUCTIONS) + usual_notes // BYTES_PER_TOKEN

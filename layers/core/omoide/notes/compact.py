@@ -13,7 +13,7 @@ from omoide.accounts.users import Account
 from omoide.base.errors import ModelRefusedError
 from omoide.base.fields import Fields
 from omoide.base.settings import Settings
-from omoide.base.text import batches, size
+from omoide.base.text import chunks, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory, Step
@@ -172,7 +172,7 @@ def room_to_judge(settings: Settings) -> int:
 
 
 def first_to_judge(notes: Sequence[Fact | Line], room: int) -> list[Fact | Line]:
-    return next(batches(notes, lambda note: size(note.text) + ITEM_BYTES, room))
+    return next(chunks(notes, lambda note: size(note.text) + ITEM_BYTES, room))
 
 
 def may_be_duplicates(one: Fact, other: Fact) -> bool:

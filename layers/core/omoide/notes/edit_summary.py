@@ -12,14 +12,14 @@ from typing import Any, Self
 
 from omoide.base.errors import ConflictError, InvalidInputError, NotFoundError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
-from omoide.base.text import batches, digest, size
+from omoide.base.text import chunks, digest, size
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
 from omoide.journal.messages import message_id
 from omoide.journal.summary import Line, is_heading, lines_of, typed_line_id, wording
 from omoide.language.credentials import masked
-from omoide.memory.commits import BATCH_BYTES, change_notes, current
+from omoide.memory.commits import BULK_BYTES, change_notes, current
 from omoide.memory.services import Services
 from omoide.memory.views import line_json
 from omoide.notes.fact_changes import typed_message
@@ -222,7 +222,7 @@ class LineChanges:
         typed = [each for each in self.wanted if isinstance(each, Typed) and each.id not in stored]
         merged_before = index.known(id for each in typed for id in (each.id, each.message))
         waiting = [each for each in typed if merged_before.isdisjoint((each.id, each.message))]
-        adding = next(batches(waiting, lambda each: 2 * size(each.text) + _RECORD_BYTES, BATCH_BYTES))
+        adding = next(chunks(waiting, lambda each: 2 * size(each.text) + _RECORD_BYTES, BULK_BYTES))
         vacated = [line.place for line in removed]
         places |= _between(ids, places, vacated, index.lines.last_place())
 

@@ -74,7 +74,8 @@ def merged(kept: Fact, same: Fact) -> Fact:
         unseen=kept.unseen or kept.awaits_judging,
         review=kept.review and same.review,
         app=kept.app if same.app else "",
-        batch=kept.batch if kept.batch == same.batch else "",  # it no longer goes with its import
+        # Said elsewhere too, it no longer goes with its import.
+        import_id=kept.import_id if kept.import_id == same.import_id else "",
         quote=quoting.quote,
         quoted=quoting.quoted,
     )
@@ -250,7 +251,7 @@ class FactChanges:
 
 def may_instruct(message: Message) -> bool:
     """Say whether a message can give or end an instruction: the person typed it here, and it is short."""
-    is_typed = message.origin == "chat" and not message.batch and not message.with_document
+    is_typed = message.origin == "chat" and not message.import_id and not message.with_document
     return is_typed and size(message.content) <= MAX_REQUEST_BYTES
 
 
@@ -325,7 +326,7 @@ class Offer:
             instruction=self.instruction,
             secret=self.secret,
             app=first.app,
-            review=not any(source.origin == "chat" and not source.batch for source in sources),
+            review=not any(source.origin == "chat" and not source.import_id for source in sources),
         )
 
     def _in_own_words(self, requests: Sequence[Message]) -> str:

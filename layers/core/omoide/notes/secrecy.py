@@ -31,7 +31,7 @@ def withheld(index: Index) -> set[str]:
 def awaiting_judging(index: Index) -> list[Fact | Line]:
     """Return the visible notes that the next summarizing is to judge, imported ones last."""
     notes: list[Fact | Line] = [*index.lines.visible(), *index.facts.not_judged()]
-    return sorted((note for note in notes if note.awaits_judging), key=lambda note: bool(note.batch))
+    return sorted((note for note in notes if note.awaits_judging), key=lambda note: bool(note.import_id))
 
 
 def lines_sharing_a_source(index: Index, facts: Iterable[Fact]) -> set[str]:

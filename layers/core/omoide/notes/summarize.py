@@ -144,7 +144,7 @@ class _Summarizer:
         notes = first_to_judge(waiting[:most], room_to_judge(self.services.settings))
         judging, now = Tidying.of(notes), self.account.now(self.services)
         try:
-            verdicts = self._verdicts(judging, is_import=bool(notes[0].batch))
+            verdicts = self._verdicts(judging, is_import=bool(notes[0].import_id))
             self._store(partial(judging.operations, verdicts, now=now), seen, backoff)
         except ModelError as error:
             if len(notes) == 1 and backoff.gives_up_on_batch(error):  # what cannot be judged may be secret

@@ -69,7 +69,7 @@ def plans(wanted: Sequence[tuple[Fact, datetime, str]], room: int) -> Section:
 
 def summary(lines: Sequence[Line], room: int) -> Section:
     """Return the whole lines that fit: first those that the person typed, then a model's, then imported."""
-    wanted = sorted(lines, key=lambda line: (bool(line.batch), line.author != "person", -line.place))
+    wanted = sorted(lines, key=lambda line: (bool(line.import_id), line.author != "person", -line.place))
     return _section(_SUMMARY, wanted, _summary_line, lambda line: line.place, room)
 
 

@@ -43,12 +43,12 @@ class Admission:
         match arrival.item:
             case Message() as message:
                 return self._unless_forgotten(
-                    replace(arrival, item=replace(message, batch=self._import.id)), any
+                    replace(arrival, item=replace(message, import_id=self._import.id)), any
                 )
             case Fact() as fact:
                 if fact.quoted in self._erased:
                     fact = replace(fact, quote="", quoted="")
-                imported = replace(fact, unseen=True, batch=self._import.id)
+                imported = replace(fact, unseen=True, import_id=self._import.id)
                 return self._unless_forgotten(replace(arrival, item=imported), all)
             case Line() as line:
                 return self._admit_line(arrival, line)
@@ -59,7 +59,9 @@ class Admission:
         """Say whether a note may be drawn from a part of a message that was hidden or erased here."""
         if not isinstance(item, Fact | Line) or not (gaps := self._index.hides.parts(item.sources)):
             return False
-        older = [message for message in self._index.messages.many(gaps) if message.batch != self._import.id]
+        older = [
+            message for message in self._index.messages.many(gaps) if message.import_id != self._import.id
+        ]
         if isinstance(item, Line):
             return bool(older)
         return any(each.id == item.quoted and not places_of(item.quote, each.content) for each in older)
@@ -80,7 +82,7 @@ class Admission:
             *self._index.messages.many(hidden),
             *self._index.facts.as_stored(hidden),
         ]
-        older = {item.id for item in items if item.batch != self._import.id}
+        older = {item.id for item in items if item.import_id != self._import.id}
         acts = self._index.hides.acts_hiding(hidden)
         return [act for act in acts if self._import.came_before(act) or not older.isdisjoint(act.ids)]
 
@@ -96,7 +98,7 @@ class Admission:
     def _admit_line(self, arrival: Arrival, line: Line) -> Arrival | None:
         if self._was_summary_here or (line.untraced and self._may_tell_of_forgotten(line.text)):
             return None
-        placed = replace(line, place=line.place + self._last_other_place, batch=self._import.id)
+        placed = replace(line, place=line.place + self._last_other_place, import_id=self._import.id)
         if line.untraced and not line.sources:
             placed = self._index.typed.with_author(placed)
         return self._unless_forgotten(replace(arrival, item=placed), any)
@@ -104,13 +106,13 @@ class Admission:
     @cached_property
     def _was_summary_here(self) -> bool:
         """Whether the export's messages were all here already, and so its lines have been, and moved on."""
-        others = any(line.batch != self._import.id for line in self._index.lines.everything())
+        others = any(line.import_id != self._import.id for line in self._index.lines.everything())
         return others and not self._index.messages.of_import(self._import.id, 1)
 
     @cached_property
     def _last_other_place(self) -> float:
         lines = self._index.lines.everything()
-        return max((line.place for line in lines if line.batch != self._import.id), default=0)
+        return max((line.place for line in lines if line.import_id != self._import.id), default=0)
 
     def _may_tell_of_forgotten(self, text: str) -> bool:
         """Return whether a line may tell of something hidden or erased here.

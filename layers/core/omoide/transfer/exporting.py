@@ -36,7 +36,7 @@ MAX_IDS = 10_000  # in one record's list
 MESSAGE_ID, FACT_ID = "m[0-9a-f]{16}", "f[0-9a-f]{10}"
 _Kind = TypeVar("_Kind")
 # They mean something only in the installation that wrote them.
-_NOT_EXPORTED = ("key", "unseen", "batch", "more_may_remain", "no_device")
+_NOT_EXPORTED = ("key", "unseen", "import_id", "more_may_remain", "no_device")
 _IDS: dict[type, str] = {Message: MESSAGE_ID, Fact: FACT_ID, Line: r"s\w{1,32}", Title: r"t\w{1,32}"}
 _MAX_BYTES = {
     (Message, "content"): 300_000,  # omoide's own answers can be longer than a message from elsewhere

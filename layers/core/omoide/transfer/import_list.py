@@ -87,12 +87,12 @@ def find_imports(account: Account, services: Services, id: str = "") -> Iterator
 
 def notes_of_import(index: Index, id: str) -> list[str]:
     """Return the ids of an import's summary lines, and of its facts that have no visible source."""
-    lines = (line.id for line in index.lines.everything() if line.batch == id)
+    lines = (line.id for line in index.lines.everything() if line.import_id == id)
     return [*(fact.id for fact in left_without_source(index, facts_of_import(index, id))), *lines]
 
 
 def facts_of_import(index: Index, id: str) -> list[Fact]:
-    return [fact for fact in index.facts.page_as_stored("", -1) if fact.batch == id]
+    return [fact for fact in index.facts.page_as_stored("", -1) if fact.import_id == id]
 
 
 def list_imports(account: Account, services: Services) -> list[dict[str, Any]]:

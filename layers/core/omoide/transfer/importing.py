@@ -11,7 +11,7 @@ from typing import TypeVar
 from omoide.accounts.users import Account
 from omoide.base.errors import InvalidInputError
 from omoide.base.fields import MAX_TEXT_BYTES, Fields
-from omoide.base.text import batches, digest, one_line, size
+from omoide.base.text import chunks, digest, one_line, size
 from omoide.files import keeping
 from omoide.files.transcribing import set_unread, unread_places
 from omoide.index.store import Index
@@ -22,7 +22,7 @@ from omoide.journal.format1 import with_duplicates_marked
 from omoide.journal.messages import FIRST_STAGE, Message, Stage, Title, message_id
 from omoide.journal.records import dumps
 from omoide.journal.summary import Line, identity, is_heading, wording
-from omoide.memory.commits import BATCH_BYTES, MESSAGE_BYTES, Decision, commit, current, publish
+from omoide.memory.commits import BULK_BYTES, MESSAGE_BYTES, Decision, commit, current, publish
 from omoide.memory.saving import keep_up
 from omoide.memory.services import Services
 from omoide.transfer.admission import Admission
@@ -112,7 +112,7 @@ def _decisions(body: Body, this: Import, now: datetime) -> Iterator[Decision]:
     if body.hides:
         yield lambda index: [hide for hide in body.hides if not index.hides.act(hide.id)]
     for kind, of_a_kind in groupby(body.arrivals, lambda arrival: type(arrival.item)):
-        for part in batches(of_a_kind, _weight, MESSAGE_BYTES if kind is Message else BATCH_BYTES):
+        for part in chunks(of_a_kind, _weight, MESSAGE_BYTES if kind is Message else BULK_BYTES):
             yield partial(_storing, part, this)
     for lines in _parts_of_summary(body.summary, this.memory, this.id, now):
         yield partial(_adding_lines, lines)
@@ -161,9 +161,8 @@ def _marking_duplicates(arrivals: Sequence[Arrival], import_id: str, index: Inde
     """Link the wordings of a fact, which format 1 kept as separate facts. Their sources tell."""
     messages = [each.item for each in arrivals if isinstance(each.item, Message)]
     later = index.facts.drawn_from(message.id for message in messages)
-    earlier = {
-        f.id: f for f in index.facts.ended_by(f.id for f in later) if f.batch == import_id and not f.duplicate
-    }
+    ended = index.facts.ended_by(fact.id for fact in later)
+    earlier = {fact.id: fact for fact in ended if fact.import_id == import_id and not fact.duplicate}
     marked = islice(with_duplicates_marked([*earlier.values(), *later], messages), len(earlier))
     duplicates = tuple(fact for fact in marked if fact.duplicate)
     return [op.PutFacts(duplicates)] if duplicates else []
@@ -218,20 +217,19 @@ def _parts_of_summary(text: str, memory: Memory, import_id: str, now: datetime) 
             # Equal lines in different places are different lines.
             id = message_id(memory.key, "import", key, *([str(seen[key])] if seen[key] else []))
             seen[key] += 1
-            note = (
-                None if is_heading(line) else Message(id, "user", wording(line), now, "note", batch=import_id)
-            )
-            sources = (id,) if note else ()
-            lines.append(
-                (Line("s" + digest(id, length=10), line, 0, "person", sources, batch=import_id), note)
-            )
-    return filter(None, batches(lines, lambda pair: 2 * size(pair[0].text) + _RECORD_BYTES, BATCH_BYTES))
+            placed = Line("s" + digest(id, length=10), line, 0, "person", (), import_id=import_id)
+            typed = None
+            if not is_heading(line):
+                typed = Message(id, "user", wording(line), now, "note", import_id=import_id)
+                placed = replace(placed, sources=(id,))
+            lines.append((placed, typed))
+    return filter(None, chunks(lines, lambda pair: 2 * size(pair[0].text) + _RECORD_BYTES, BULK_BYTES))
 
 
 def _adding_lines(part: _Part, index: Index) -> list[op.Operation]:
     """Return the operations that add the new lines after the summary's own, which all stay."""
     known = index.known(id for line, _ in part for id in (line.id, *line.sources))
-    others = [line for line in index.lines.everything() if line.batch != part[0][0].batch]
+    others = [line for line in index.lines.everything() if line.import_id != part[0][0].import_id]
     written = {identity(line.text) for line in others}
     new = [
         (line, note)

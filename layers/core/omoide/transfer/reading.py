@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from omoide.base.errors import TooLargeError
-from omoide.base.text import batches, one_line, plain, size
+from omoide.base.text import chunks, one_line, plain, size
 from omoide.files.attaching import Attachment
 from omoide.files.keeping import pieces_of
 from omoide.journal.entries import FORMAT
@@ -111,7 +111,7 @@ class Reading:
         self.found.files += 1
         self.found.add_to_fingerprint(file.id)
         messages = (as_exported(each) | {"stage": "done"} for each in (file, *checked.text_messages(file)))
-        for some in batches(messages, lambda message: size(message["content"]) + _RECORD_BYTES, _PAGE_BYTES):
+        for some in chunks(messages, lambda message: size(message["content"]) + _RECORD_BYTES, _PAGE_BYTES):
             yield {"format": FORMAT, "messages": some}
         for number, piece in pieces_of(document.data).items():
             yield {"format": FORMAT, "files": [exported_piece(file.id, number, piece)]}
@@ -161,7 +161,7 @@ def _split(text: str) -> list[str]:
 
 
 def _in_pages(name: str, records: Sequence[dict[str, Any]]) -> Iterator[Page]:
-    return ({name: part} for part in batches(records, lambda _: 1, MAX_RECORDS) if part)
+    return ({name: part} for part in chunks(records, lambda _: 1, MAX_RECORDS) if part)
 
 
 def _fact_json(saved: Saved) -> dict[str, Any]:
@@ -248,7 +248,7 @@ def _fact_texts(text: str) -> Iterator[str]:
     """Yield each line that says something; one too long for a fact, in runs of sentences."""
     for line in map(one_line, text.splitlines()):
         if wording(line) and not is_heading(line) and not _BOLD_HEADING.fullmatch(line):
-            for run in batches(_sentences(wording(line)), size, MAX_FACT_BYTES):
+            for run in chunks(_sentences(wording(line)), size, MAX_FACT_BYTES):
                 yield "".join(run).strip()
 
 

@@ -43,7 +43,7 @@ class Upload:
     percent_read: int = 0
     pages: int = 0  # the blobs that reading has made of it
     pages_imported: int = 0
-    batch: str = ""
+    batch: str = ""  # its import's id, under the name that is stored
     records: int = 0  # the messages and facts that it holds
     imported: int = 0
     error: dict[str, Any] = field(default_factory=dict)

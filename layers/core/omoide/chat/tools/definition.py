@@ -10,7 +10,6 @@ from omoide.accounts.users import Account
 from omoide.base.errors import IndexBuildingError, InvalidInputError
 from omoide.base.fields import Fields, unquoted_list
 from omoide.base.model_calls import Tool
-from omoide.chat.looked_up import LookedUp
 from omoide.chat.tools.phrases import Phrase
 from omoide.index.store import Index
 from omoide.journal.entries import Memory
@@ -20,6 +19,7 @@ from omoide.memory.commits import current
 from omoide.memory.services import Services
 from omoide.ports import Deadline
 from omoide.recall.sections import SHORT_ID_LENGTH, short_id
+from omoide.web.links import LookedUp
 
 Result = dict[str, Any]  # for the model. Each thing of the memory in it is an object with an `id`.
 _Tool = TypeVar("_Tool", bound="OwnTool")

@@ -26,9 +26,10 @@ from omoide.chat.tools.phrases import BETWEEN, Phrase, listing, telling_secrets
 from omoide.chat.tools.remember import remembered_in_reply
 from omoide.forgetting.hiding import hide_id, hiding, undoing
 from omoide.forgetting.maybe import maybe
+from omoide.forgetting.naming import Selection, Target, named
 from omoide.forgetting.previews import candidates_json, count_json
 from omoide.forgetting.provenance import parts_quoted, with_only_scraps_of
-from omoide.forgetting.selection import Selection, Target, named, select
+from omoide.forgetting.selection import select
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory

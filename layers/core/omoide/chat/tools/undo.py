@@ -2,7 +2,7 @@
 
 from omoide.base.errors import ForbiddenError, InvalidInputError, NotFoundError
 from omoide.base.fields import Fields
-from omoide.base.text import batches
+from omoide.base.text import chunks
 from omoide.chat.tools.definition import Change, OwnTool, Result, ToolWork, schema
 from omoide.chat.tools.hide import HOW_TO_RESTORE
 from omoide.chat.tools.phrases import NO_LONGER_SAVED, Phrase, listing
@@ -51,7 +51,7 @@ class Undo(OwnTool):
             for header in reversed(turns)
             if header.role != "user" and header.id not in self.work.superseded
         )
-        for ids in batches(answers, lambda _: 1, _READ_AT_ONCE):
+        for ids in chunks(answers, lambda _: 1, _READ_AT_ONCE):
             for answer in reversed(index.messages.many(ids)):
                 for receipt in reversed(answer.receipts):
                     if self._undoing(index, receipt):

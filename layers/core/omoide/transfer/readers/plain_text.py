@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from omoide.base.fields import MAX_TEXT_BYTES
-from omoide.base.text import batches, size
+from omoide.base.text import chunks, size
 from omoide.transfer.readers.items import Items, Written, refusal
 from omoide.transfer.readers.lists import DELIMITERS
 
@@ -57,7 +57,7 @@ def read_summary(text: str, name: str, *, is_table: bool) -> Items:
     lines = (
         line[n : n + _LONGEST_LINE] for line in text.splitlines() for n in range(0, len(line), _LONGEST_LINE)
     )
-    for part in batches(filter(str.strip, lines), lambda line: size(line) + 1, MAX_TEXT_BYTES):
+    for part in chunks(filter(str.strip, lines), lambda line: size(line) + 1, MAX_TEXT_BYTES):
         check_is_summary("\n".join(part), name)
         yield Written("\n".join(part))
 

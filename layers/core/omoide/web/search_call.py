@@ -1,4 +1,4 @@
-"""Looking things up on the web, in a model call of its own that sees the queries and never the memory."""
+"""Searching the web, in a model call of its own that sees the queries and never the memory."""
 
 import json
 import re
@@ -28,7 +28,7 @@ class Findings(NamedTuple):
     links: list[Citation]
 
 
-def look_up(
+def search_web(
     queries: Sequence[str],
     now: datetime,
     account: Account,
