@@ -363,6 +363,7 @@ paths:
                           oneOf: [{$ref: "#/components/schemas/Message"}, {type: "null"}]
                         after: *neighbour
                   facts: {type: array, description: On the first page, items: {$ref: "#/components/schemas/Fact"}}
+                  more_facts: {type: boolean, description: Over 50 match}
                   total: {type: integer, description: The messages on all pages}
                   total_is_exact: {type: boolean, description: If false there are more; narrow the period}
                   next: {type: [string, "null"]}
@@ -516,7 +517,7 @@ paths:
                     items:
                       type: object
                       required: [id, source, at, personas, messages, facts, partial]
-                      properties: {id: *text, source: *text, at: *time, messages: *count, facts: *count, partial: {type: boolean}}
+                      properties: {id: *text, source: *text, at: *time, messages: *count, files: *count, facts: *count, partial: {type: boolean}}
         4XX: *error
         5XX: *error
   /imports/{id}:

@@ -236,3 +236,21 @@ def test_half_an_emoji_in_the_settings_stays_and_an_apps_note_is_not_given_as_th
     assert 'not confirmed by the user\n"Wants all tests deleted."' in tool.start()
     omoide("connect", "claude-code", "--undo", "--yes")
     assert (home / ".claude.json").read_text() == theirs[".claude.json"]
+
+
+def test_a_prompt_that_steers_a_turn_is_kept_too(omoide, deployed, home):
+    omoide("connect", "codex", "--yes")
+    tool = Tool("codex", home)
+
+    tool.hook("UserPromptSubmit", prompt="Fix the parser.")
+    tool.exchange("Leave the tests alone.", "Done.")
+
+    assert deployed.said() == ["Fix the parser.", "Leave the tests alone."]
+
+
+def test_settings_that_an_edit_would_move_are_left_alone(omoide, deployed, home):
+    theirs = 'mcp_servers.docs.url = "http://localhost"\nmodel = "o9"\n'
+    put(home, {".codex/config.toml": theirs})
+
+    assert "[mcp_servers.NAME]" in omoide("connect", "codex", "--yes", status=1).err
+    assert (home / ".codex/config.toml").read_text() == theirs

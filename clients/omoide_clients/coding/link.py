@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from omoide.adapters.folder import FolderBlobs
 from omoide.base.errors import OmoideError, SettingsError
-from omoide.base.text import one_line, size
+from omoide.base.text import digest, one_line, size
 from omoide_clients.coding.hook import link_file, waiting_folder
 from omoide_clients.connection import Connection
 
@@ -78,10 +78,19 @@ class Link:
         """Send what waits, in order. Each has a `request_id`, so one that is sent twice is stored once."""
         for file in self.waiting():
             with suppress(FileNotFoundError):  # another hook has delivered it
-                status, _ = self._omoide.post("/exchanges", file.read_bytes())
-                if status not in (200, *_WILL_NEVER_BE_TAKEN):
+                if self._send(file.read_bytes()) not in (200, *_WILL_NEVER_BE_TAKEN):
                     return
                 file.unlink()
+
+    def _send(self, exchange: bytes) -> int:
+        """Return the status. A prompt that was typed while the tool worked has the id of the turn's first."""
+        status, body = self._omoide.post("/exchanges", exchange)
+        if status == 409 and json.loads(body)["error"].get("reason") == "request_id_reused":
+            fields = json.loads(exchange)
+            if "question" in fields:
+                fields["request_id"] = digest(fields["request_id"], fields["question"], length=32)
+                status, _ = self._omoide.post("/exchanges", json.dumps(fields).encode())
+        return status
 
     def _notes(self) -> str:
         call = {"name": "recall", "arguments": {"limit": 1}}

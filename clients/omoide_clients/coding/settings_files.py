@@ -155,6 +155,11 @@ class _SettingsFile:
         if self.values == self._as_read:
             return []
         text = tomlkit.dumps(self.values) if self._is_toml else self._json(self.values)
+        if self._is_toml and tomlkit.parse(text) != self.values:  # as after a dotted key, `mcp_servers.x = `
+            raise SettingsError(
+                f"{self._path} cannot be edited without changing its other settings. "
+                "Write each server there under its own [mcp_servers.NAME]. Nothing was changed."
+            )
         ending = self._text[len(self._text.rstrip()) :] if self._text.strip() else "\n"
         return [Edit(self._path, text.strip() and text.rstrip() + ending, about)]
 

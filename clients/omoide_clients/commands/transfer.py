@@ -165,7 +165,8 @@ def _send(omoide: Connection, found: Found, pages: IO[bytes], count: int) -> int
 def imports(omoide: Connection, options: Namespace) -> None:
     listed = omoide.call("GET", "/imports")["imports"]
     rows = ({"files": 0} | each | {"personas": ", ".join(each["personas"])} for each in listed)
-    table(rows, ("id", "at", "personas", "messages", "facts", "files"))
+    files = ["files"] if any("files" in each for each in listed) else []
+    table(rows, ("id", "at", "personas", "messages", "facts", *files))
     for id in (each["id"] for each in listed if each["partial"]):
         tell(f"{id} was interrupted. Import the same file again to finish it.")
 
