@@ -60,10 +60,7 @@ def _discover(connector_url: str) -> bool:
     if refused.status_code != 401:
         raise ValueError(f"without a token it answers {refused.status_code}, not 401")
     resource, server = described("oauth-protected-resource/mcp"), described("oauth-authorization-server")
-    if (resource["resource"], *resource["authorization_servers"], server["issuer"]) != (
-        connector_url,
-        origin,
-        origin,
-    ):
+    issuers = [*resource["authorization_servers"], server["issuer"]]
+    if resource["resource"] != connector_url or issuers != [origin, origin]:
         raise ValueError("it describes another address")
     return "resource_metadata=" in refused.headers.get("WWW-Authenticate", "")

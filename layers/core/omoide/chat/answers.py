@@ -61,6 +61,7 @@ class Answer:
 
     def as_json(self) -> dict[str, Any]:
         said = self.message
+        _, looked_up = split_answer(said)
         return {
             "answer": self.text,
             "speech": spoken_answer(self.aloud or self.text, self.question.content) if self.text else "",
@@ -70,7 +71,7 @@ class Answer:
             "question_id": self.question.id if self.recorded else None,
             "answer_id": said.id if self.recorded and said.content else None,
             "receipts": list(self.receipts),
-            **split_answer(said)[1].as_json(),
+            **looked_up.as_json(),
             "indexing": self.indexing,
             "sources": [source_json(source) for source in self.sources],
             "usage": {

@@ -249,10 +249,10 @@ class Exchange:
             if recorded and not entry and (first := self.stored_answer(index)):
                 return first
             result = answer_of(index, self.asked, answer, shown, recorded=recorded)
-            ready = recorded and index.messages.completes_batch()
+            has_full_batch = recorded and index.messages.completes_batch()
         if entry and (answer.receipts or self.asked.replaces):
             publish("MemoryChanged", self.memory, entry.number, self.services)
-        elif entry and ready:
+        elif entry and has_full_batch:
             publish("TurnsRecorded", self.memory, entry.number, self.services)
         receipts_wait = app_calls and recorded  # for the final answer
         return replace(result, app_calls=app_calls, receipts=() if receipts_wait else result.receipts)

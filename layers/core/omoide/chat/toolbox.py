@@ -60,7 +60,9 @@ class Toolbox:
         if is_last and self._app.tools:
             return self._app.tools
         own = [replace(tool.schema, name=name) for name, tool in self._own.items()]
-        return (*self._app.tools, *(extended(first, _ON_ROUNDS) for first in own[:1]), *own[1:])
+        if own:  # the model is told once
+            own[0] = extended(own[0], _ON_ROUNDS)
+        return (*self._app.tools, *own)
 
     def choice(self, *, is_last: bool) -> str | Mapping[str, Any] | None:
         """Return the tool_choice to send. In the last round, only an app's tools may be called."""

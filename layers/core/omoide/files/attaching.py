@@ -42,7 +42,9 @@ class Attachment:
 
     @classmethod
     def checked(cls, name: str, load: Callable[[], bytes]) -> Self:
-        name, data = clip(one_line(re.split(r"[/\\]", name)[-1]), MAX_NAME_BYTES) or "file", load()
+        without_folders = re.split(r"[/\\]", name)[-1]
+        name = clip(one_line(without_folders), MAX_NAME_BYTES) or "file"
+        data = load()
         return cls(name, contents_of(name, data), len(data), hashlib.sha256(data).hexdigest(), load)
 
     def as_message(self, id: str, at: datetime) -> Message:

@@ -102,10 +102,9 @@ def save_tokens(grant: Grant, new: list[str], used: str | None, services: Servic
         put[_field(used)] = min(record.get(_field(used), now), now + _GRACE_SECONDS)
     dropped = []
     for kind in _LIFETIMES:
-        latest_first = sorted((name for name in record if name.startswith(kind)), key=record.__getitem__)[
-            ::-1
-        ]
-        dropped += [name for n, name in enumerate(latest_first) if record[name] < now or n >= _MOST_TOKENS]
+        soonest_first = sorted((name for name in record if name.startswith(kind)), key=record.__getitem__)
+        expired = [name for name in soonest_first if record[name] < now]
+        dropped += [*expired, *soonest_first[:-_MOST_TOKENS]]
     services.records.update(*grant.record, put, remove=set(dropped) - put.keys(), require="key")
 
 

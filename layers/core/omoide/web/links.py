@@ -51,7 +51,9 @@ def split_answer(answer: Message) -> tuple[str, LookedUp]:
             looked_up.links.append(Citation(link[1], link[2]))
         else:
             others.append(line)
-    return (words + gap + "\n".join(others) if others else words), looked_up
+    if others:
+        words += gap + "\n".join(others)
+    return words, looked_up
 
 
 def words_in(answer: Message) -> str:
