@@ -6,6 +6,7 @@ import re
 import pytest
 
 from omoide_clients.local import FUNCTIONS
+from tests.files.samples import sent
 from tests.harness import Client, notes
 from tests.harness import fact as offered
 from tests.standins.replies import Calls
@@ -292,3 +293,18 @@ def test_its_own_answers_from_before_a_secret_was_noted_lose_it_too(app, model):
     app.post("/summarize")
 
     assert [each["content"] for each in key.history()] == ["ありがとう", "どういたしまして。[…]"]
+
+
+def test_it_does_not_get_what_told_a_secret_just_before_that_was_noted(app, model):
+    key = Client(app.url, app.post("/keys", persona="default")["key"])
+    files = [sent("bank.txt", b"Account 99887766"), sent("list.txt", b"Lentils")]
+    model.answer("It says 99887766.")
+    app.ask("I moved banks. Is 99887766 on this?", files=files[:1], conversation="bank")
+    app.ask("And this?", files=files[1:], conversation="bank")
+    saving = {"text": "The account is 99887766.", "quote": "Keep that number", "secret": True}
+    model.answer(Calls(("remember", saving)), "Done.")
+    app.ask("Keep that number", conversation="bank")
+
+    seen = json.dumps([key.history(), key.get("/search", q="account lentils")])
+
+    assert [word in seen for word in ("99887766", "I moved banks.", "Lentils")] == [False, True, True]

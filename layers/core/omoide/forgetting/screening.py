@@ -21,6 +21,8 @@ from omoide.language.distinctive import Word, is_number, words_in_all, words_of
 from omoide.memory.services import Services
 from omoide.notes.secrecy import secret_ids, was_kept_from
 
+_TURNS_BEFORE = 10
+
 
 def screened(services: Services, account: Account) -> Services:
     """Return the services for work that is done for this account's key."""
@@ -37,6 +39,7 @@ def _secret_things(index: Index) -> set[str]:
     found = select(index, Target(ids=notes))
     ids = set(found.ids) - _possible_guesses(index, found)
     ids |= {part.id for part in _repeating(index, found, ids)}
+    ids |= {id for fact in index.facts.secret() for id in _leading_up_to(index, fact)}
     conversations = {each.conversation for each in index.messages.headers(map(message_of, ids))}
     titles = (title.id for title in index.titles.of(conversations))
     return {*ids, *titles, *ids_of(index.messages.whole_files(parts_among(ids)))}
@@ -67,11 +70,25 @@ def _repeating(index: Index, found: Selection, ids: Set[str]) -> Iterator[Part]:
         yield from _sentences_with(answer, set[Word]().union(*(words[id] for id in known)) - asked)
 
 
+def _leading_up_to(index: Index, fact: Fact) -> Iterator[str]:
+    """Yield what told a secret just before it was first noted, as by "Remember that": parts, and files."""
+    words = _giveaways(with_earlier_versions(index, [fact]))
+    for source in (each for each in index.messages.headers(fact.sources[:1]) if each.conversation):
+        turns = index.messages.in_conversation(source.conversation)
+        before = [turn.id for turn in turns if turn.entry < source.entry][-_TURNS_BEFORE:]
+        said = index.messages.as_stored(before)
+        files = [id for turn in said for id in turn.files]
+        of_files = index.messages.as_stored(index.messages.with_files(files)) if files else []
+        for message in [*said, *of_files]:
+            parts = [part.id for part in _sentences_with(message, words)]
+            yield from index.messages.with_files([message.id]) if parts and message.file_id else parts
+
+
 def _giveaways(notes: Sequence[Fact | Line]) -> set[Word]:
     """Return the notes' numbers and codes; if they have none, all their words."""
     words = words_in_all(note.text for note in notes)
     return set(filter(is_number, words)) or words
 
 
-def _sentences_with(answer: Message, words: Set[Word]) -> Iterator[Part]:
-    return runs_of_sentences(answer, lambda sentence: not words.isdisjoint(words_of(sentence)))
+def _sentences_with(message: Message, words: Set[Word]) -> Iterator[Part]:
+    return runs_of_sentences(message, lambda sentence: not words.isdisjoint(words_of(sentence)))
