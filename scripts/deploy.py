@@ -17,7 +17,7 @@ from omoide.adapters.dynamodb import DynamoRecords, Table
 from omoide.base.errors import OmoideError
 from omoide.base.providers import PROVIDERS
 from omoide.base.settings import Settings
-from omoide_clients.display import show_sign_in
+from omoide_clients.terminal import show_sign_in
 
 ROOT = Path(__file__).parents[1]
 

@@ -21,7 +21,7 @@ from omoide.files.keeping import SENT_PIECE_BYTES
 from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.journal.messages import MAX_FILE_BYTES, MAX_FILES
 from omoide_clients.connection import Connection
-from omoide_clients.display import inert, item_line, say, tell, waiting
+from omoide_clients.terminal import inert, item_line, say, tell, waiting
 
 HELP = '''\
 /new          start a new conversation

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 from omoide.base.errors import OmoideError, SettingsError
 from omoide_clients import model_choice
-from omoide_clients.display import at_terminal, tell
+from omoide_clients.terminal import at_terminal, tell
 
 _CUDA = (
     "pip found no CPU build of PyTorch, so it takes the CUDA build, of several GB. To avoid that, press "

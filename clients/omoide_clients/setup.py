@@ -15,8 +15,8 @@ from omoide.base.providers import PROVIDERS
 from omoide.base.settings import Settings
 from omoide.ports import Deadline, Model
 from omoide_clients import embedded_install, model_choice
-from omoide_clients.display import at_terminal, tell, waiting
 from omoide_clients.embedded import embedded_model
+from omoide_clients.terminal import at_terminal, tell, waiting
 
 Choice = dict[str, str]  # variables, by name
 _CHECK_SECONDS = 120  # a local model may have to be loaded first

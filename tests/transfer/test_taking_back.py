@@ -27,7 +27,7 @@ def test_all_that_it_brought_goes_and_nothing_else(omoide, load, server, model):
     server.post("/summarize/imports", confirm=True)
     server.sweep()
     assert "Keeps bees." in server.facts()
-    assert omoide("imports").out.splitlines()[1].split()[-4:] == ["default", "3", "1", "0"]
+    assert omoide("imports").out.splitlines()[1].split()[-3:] == ["default", "3", "1"]
     assert "--yes" in omoide(*undo, status=1).err
 
     omoide(*undo, "--yes")

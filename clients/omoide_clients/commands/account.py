@@ -15,7 +15,7 @@ from omoide.base.errors import OmoideError, SettingsError
 from omoide_clients.commands.forget import erase_after_preview
 from omoide_clients.connection import Connection, Served
 from omoide_clients.deployment_checks import check_discovery, check_streaming
-from omoide_clients.display import say, show_sign_in, table, tell, waiting
+from omoide_clients.terminal import say, show_sign_in, table, tell, waiting
 
 _TUNING = ("model", "temperature", "top_p", "max_tokens", "presence_penalty", "frequency_penalty")
 

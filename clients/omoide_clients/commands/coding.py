@@ -10,7 +10,7 @@ from omoide_clients.coding import settings_files
 from omoide_clients.coding.hook import link_file, waiting_folder
 from omoide_clients.coding.link import Link
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, say, tell
+from omoide_clients.terminal import agreed, say, tell
 
 _NEXT = {
     "claude-code": "It applies from Claude Code's next start.",

@@ -10,7 +10,7 @@ from omoide.base.errors import InvalidInputError
 from omoide.base.text import clip, plain
 from omoide_clients.commands.gist import show_gist
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, item_line, say, tell, waiting
+from omoide_clients.terminal import agreed, item_line, say, tell, waiting
 
 _GOES = {
     "named": "named",

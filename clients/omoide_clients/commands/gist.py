@@ -7,7 +7,7 @@ from getpass import getpass
 from typing import Any
 
 from omoide_clients.connection import Connection
-from omoide_clients.display import say, tell, waiting
+from omoide_clients.terminal import say, tell, waiting
 
 
 def sync(omoide: Connection, options: Namespace) -> int:

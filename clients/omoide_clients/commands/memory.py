@@ -17,8 +17,17 @@ from omoide_clients import model_choice
 from omoide_clients.commands.forget import list_hidden
 from omoide_clients.commands.gist import show_gist
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, at_terminal, dates_of, item_line, list_items, say, tell, waiting
-from omoide_clients.inputs import read_text
+from omoide_clients.terminal import (
+    agreed,
+    at_terminal,
+    dates_of,
+    item_line,
+    list_items,
+    read_text,
+    say,
+    tell,
+    waiting,
+)
 
 
 def memory(omoide: Connection, options: Namespace) -> None:

@@ -11,10 +11,9 @@ from omoide.base.errors import OmoideError, SettingsError
 from omoide_clients.chatting import Chat, new_name, send_file, show_answer
 from omoide_clients.commands.gist import warn_about_gist
 from omoide_clients.connection import Connection, Served, public_origin
-from omoide_clients.display import item_line, say, tell
 from omoide_clients.embedded import NOTICE
-from omoide_clients.inputs import read_text, typed_messages
 from omoide_clients.server import Server
+from omoide_clients.terminal import item_line, read_text, say, tell, typed_messages
 
 
 def _prepare_model(omoide: Connection) -> None:

@@ -27,7 +27,7 @@ from omoide.transfer.reading import Reading
 from omoide_clients.commands.forget import counted
 from omoide_clients.commands.memory import cost_in_words, work_through_backlog
 from omoide_clients.connection import Connection
-from omoide_clients.display import agreed, console, list_items, say, table, tell, waiting
+from omoide_clients.terminal import agreed, console, list_items, say, table, tell, waiting
 
 _SOURCES = {
     "chatgpt": "ChatGPT's export",

@@ -16,10 +16,9 @@ from omoide.base.errors import (
 )
 from omoide.base.fields import Fields
 from omoide.gist.file_format import file_names, persona_of
-from omoide.gist.pull import copy_in
 from omoide.gist.remote import Remote, failure_recorded, forget_link, unlink_when_erased
 from omoide.gist.state import Link
-from omoide.gist.syncing import bring_into_step, must_be_replaced, start_new_gist, sync_gist
+from omoide.gist.syncing import bring_into_step, copy_in, must_be_replaced, start_new_gist, sync_gist
 from omoide.jobs.sync import sync
 from omoide.journal.entries import DEFAULT_PERSONA
 from omoide.memory.commits import user_lease

@@ -1,18 +1,24 @@
-"""Writing to the terminal. Results go to standard output, and all else to standard error."""
+"""Reading from and writing to the terminal. Results go to standard output, and all else to standard error."""
 
+import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import segno
 from rich.cells import cell_len
 from rich.console import Console
 
+from omoide.base.errors import InvalidInputError
+
 console = Console(stderr=True, markup=False, highlight=False)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FACT_MARKS = ("instruction", "standing", "secret", "review")
+_BLOCK = '"""'
 
 
 def inert(text: str) -> str:
@@ -94,3 +100,42 @@ def show_sign_in(url: str, code: str) -> None:
     tell("Open this link, or scan it, to sign a browser in. It works once, for 15 minutes.")
     say(link)
     segno.make(link, error="L").terminal(out=sys.stderr, compact=True, border=2)
+
+
+def typed_messages(prompt: Callable[[], str]) -> Iterator[str]:
+    """Yield each message. Ctrl-C drops a half-typed one; on an empty line it leaves, as Ctrl-D does."""
+    line_so_far: Callable[[], str] = str
+    with suppress(ImportError):  # Windows has its own line editing
+        import readline
+
+        line_so_far = readline.get_line_buffer
+        readline.parse_and_bind("set enable-bracketed-paste on")  # or each pasted line would be sent alone
+    with suppress(EOFError):
+        while True:
+            line = ""
+            try:
+                line = _read(prompt())
+                if line.strip() == _BLOCK:
+                    line = "\n".join(
+                        takewhile(lambda each: each.strip() != _BLOCK, iter(lambda: _read("… "), None))
+                    )
+            except KeyboardInterrupt:
+                if not line and not line_so_far():
+                    break
+                tell("")
+            else:
+                yield line
+    tell("")
+
+
+def _read(prompt: str) -> str:
+    return input(prompt if sys.stdout.isatty() else "")
+
+
+def read_text(name: str) -> str:
+    """Return the text of a file, or of standard input for "-"."""
+    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{name} is not UTF-8 (at byte {error.start:,}). Save it as UTF-8.") from None
