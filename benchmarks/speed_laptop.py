@@ -1,5 +1,6 @@
 """Warm asks through `omoide serve`, with a Gist linked, while summaries and syncs run behind them."""
 
+import json
 import os
 import subprocess
 import sys
@@ -13,6 +14,8 @@ import requests
 from benchmarks.talk import asking, fill, questions, replies
 from benchmarks.timing import MODEL_SECONDS, bare_call, compare, first_piece, seconds
 from omoide.base.text import tokens
+from omoide_clients.coding.hook import waiting_folder
+from omoide_clients.coding.link import Link
 from tests.harness import Client
 from tests.stack.tools import environment
 from tests.standins.github import TOKEN
@@ -30,16 +33,29 @@ def laptop(model, github):
         streamed(person, model)
         in_a_long_conversation(person, model)
         in_sequence(person, model, github)
+    compare("`omoide --help`, over `python -c pass`", timed_run(OMOIDE, "--help"), BARE_PYTHON, "8")
+    with TemporaryDirectory() as home:
+        compare("A coding tool's hook at a prompt, over the same", prompt_hook(Path(home)), BARE_PYTHON, "10")
+        assert len(list(waiting_folder("codex", Path(home)).iterdir())) > 1
 
-    def start(*command):
-        return lambda: seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
-    compare(
-        "`omoide --help`, over `python -c pass`",
-        start(OMOIDE, "--help"),
-        start(sys.executable, "-c", "pass"),
-        "8",
-    )
+def timed_run(*command, stdin=b""):
+    return lambda: seconds(lambda: subprocess.run(command, input=stdin, check=True, capture_output=True))
+
+
+BARE_PYTHON = timed_run(sys.executable, "-c", "pass")
+
+
+def prompt_hook(home):
+    Link("codex", home, url="", key="unused", key_id="").save()
+    event = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": "s",
+        "turn_id": "t",
+        "prompt": next(QUESTIONS),
+    }
+    command = [sys.executable, "-P", "-m", "omoide_clients", "hook", "codex", "--home", home]
+    return timed_run(*command, stdin=json.dumps(event).encode())
 
 
 @contextmanager
