@@ -198,10 +198,11 @@ def test_a_follow_up_sees_the_latest_files_again_and_older_ones_by_name(app, mod
     assert '"first.png". It is not shown here.' in model.prompt
 
 
-def test_regenerating_keeps_the_files_unless_told_otherwise(app, model):
+@pytest.mark.parametrize("voice", [False, True])
+def test_regenerating_keeps_the_files_unless_told_otherwise(app, model, voice):
     first = app.ask("What is this?", files=[sent("a.png", picture(7))])
 
-    second = app.ask("What is this?", replaces=first["question_id"])
+    second = app.ask("What is this?", replaces=first["question_id"], voice=voice)
     assert holds(model.asks[-1], picture(7))
     assert len(file_ids(app)) == 1
 

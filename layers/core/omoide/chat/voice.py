@@ -14,7 +14,7 @@ from omoide.base.errors import ModelTimeoutError, OmoideError
 from omoide.base.fields import Fields
 from omoide.base.text import is_japanese
 from omoide.chat.answers import Answer
-from omoide.chat.ask import StillAnsweringError, answering, ask, final_answer
+from omoide.chat.ask import StillAnsweringError, answering, ask, exchange_for, final_answer
 from omoide.chat.attempts import question_id
 from omoide.chat.commands import is_go_on
 from omoide.chat.exchange import Exchange
@@ -48,7 +48,7 @@ def ask_by_voice(account: Account, given: Fields, deadline: Deadline, services: 
     elif late.is_recent and question.request_id != late.request_id:
         question = replace(question, instructions=_UNHEARD)
     question = replace(question, request_id=question.request_id or secrets.token_hex(8))
-    exchange = Exchange(account, question, services)
+    exchange = exchange_for(account, question, services)
     exchange.attempt.may_take_over = not late.is_about_to_be_written(question.request_id)
     try:
         answer = final_answer(answering(exchange, deadline))
