@@ -19,6 +19,7 @@ from omoide.language.terms import content_words, long_numbers, terms
 _SOMEONES_NAME = 25  # messages may hold a word, and it still be that of one person or one affair
 _MOST_WITH_A_TEXT = 1000
 _MOST_FACTS = 100
+_MOST_WORDS = 300
 # In standard deviations. Any text has some that are fairly near, so only those that stand well out count.
 _NEAR, _MOST_FOR_MEANING = 4.5, 8
 _COMPARED, _OFFERED_FOR_EACH = 5, 5
@@ -64,7 +65,7 @@ def _near_in_meaning(index: Index, found: Selection) -> Iterator[Candidate]:
 
 
 def _sharing_words(index: Index, found: Selection) -> Iterator[Candidate]:
-    wanted = Counter(word for text in found.texts for word in words_of(text))
+    wanted = _most_telling(Counter(word for text in found.texts for word in words_of(text)))
     spellings = _spellings(found.target.text)
     going = found.messages.union(parts_among(found.parts))
     rare, occurrences = most_uses_of_a_rare_word(index), index.occurrences
@@ -89,6 +90,12 @@ def _sharing_words(index: Index, found: Selection) -> Iterator[Candidate]:
     for id, its_words in shared.items():
         if its_words:
             yield Candidate(id, "shares_words", _score(its_words, worth), frozenset().union(*its_words))
+
+
+def _most_telling(uses: Counter[Terms]) -> Counter[Terms]:
+    """Keep the numbers and the most used words. A long conversation has thousands, each with its holders."""
+    best_first = sorted(uses, key=lambda word: (not is_number(word), -uses[word], sorted(word)))
+    return Counter({word: uses[word] for word in best_first[:_MOST_WORDS]})
 
 
 def _score(shared: Iterable[Terms], worth: Mapping[Terms, float]) -> float:
