@@ -118,7 +118,7 @@ class Ledger:
         act = self.hides.setdefault(hide.id, Act(wish.device))
         act.request += hide.request
         self._take_away(act, named, going, wish)
-        wish.went |= {item.id for item in going if item.is_visible}
+        wish.went |= {item.id for item in going if item.is_visible and not _lies_in_a_gap(item)}
         for item in self.known(hide.ids + hide.request):
             item.hides.add(hide.id)
 
@@ -266,3 +266,11 @@ class Ledger:
 
 def _remembered_by(item):
     return [id for each in item.record.receipts for id in each.items] if item.kind == "answer" else []
+
+
+def _lies_in_a_gap(item):
+    """Say whether it is a part of a longer one that is out of sight already."""
+    if item.kind != "part":
+        return False
+    gaps = (each.part for each in item.whole.parts if not each.is_visible)
+    return any(gap.start <= item.part.start and item.part.end <= gap.end for gap in gaps)

@@ -129,8 +129,9 @@ class Oracle:
         answers = [
             item.texts[0] for item in items if item.kind == "answer" and item.record.reply_to in copies
         ]
-        kept = [each for each in answers if each == sent.answer or not sent.is_whole]
-        is_kept = any(each.startswith(sent.answer) for each in kept)
+        heard, gap, _ = sent.answer.partition("[…]")  # a repeat of the request lacks what has gone since
+        kept = [each for each in answers if each == heard or gap or not sent.is_whole]
+        is_kept = any(each.startswith(heard) for each in kept)
         self.world.check(not answers[1:] and (is_kept or not sent.answer), 1, f"{answers} answer {sent}")
 
     def _check_facts(self, ledger, facts):
