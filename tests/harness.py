@@ -139,8 +139,8 @@ class App(Client):
 
 
 def readable(stored):
-    """Return a file's bytes and, if it is a head or a segment of an index, what they inflate to."""
-    return stored + (uncompressed(stored) or b"")
+    """Return a file's bytes; of an index's, what they inflate to. Packed, they hold any letter by chance."""
+    return uncompressed(stored) or stored
 
 
 def fact(text, quote=None, **fields):

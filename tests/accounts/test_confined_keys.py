@@ -173,13 +173,13 @@ def test_it_gets_secrets_if_it_was_made_with_them(app, model, secret):
 
 def test_a_mark_holds_for_it_at_once_and_is_not_saved_as_a_hide(app, secret):
     key = Client(app.url, app.post("/keys", persona="default")["key"])
-    locker = app.post("/facts", text="The gym locker is 9154.")["id"]
-    assert "9154" in json.dumps(key.get("/search", q="locker"))
+    locker = app.post("/facts", text="The gym locker is 915473.")["id"]
+    assert "915473" in json.dumps(key.get("/search", q="locker"))
 
     app.put(f"/facts/{locker}", secret=True)
-    assert "9154" not in json.dumps([key.get("/search", q="locker"), key.ask("Which locker?")])
+    assert "915473" not in json.dumps([key.get("/search", q="locker"), key.ask("Which locker?")])
     app.put(f"/facts/{locker}", secret=False)
-    assert "9154" in json.dumps(key.get("/search", q="locker"))
+    assert "915473" in json.dumps(key.get("/search", q="locker"))
 
     app.sweep()
     app.restart()

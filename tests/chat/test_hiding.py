@@ -231,18 +231,18 @@ def test_forget_that_off_the_record_does_not_take_a_stored_exchange_for_the_last
     assert (reply["receipts"], app.said()) == ([], ["I like tea."])
 
 
-MOVE = "We moved to Sendai. Mio is allergic to eggs. My PIN is 4471."
+MOVE = "We moved to Sendai. Mio is allergic to eggs. My PIN is 447158."
 
 
 @pytest.mark.parametrize("by_id", [True, False])
 def test_the_model_hides_just_some_words_and_is_shown_them_no_more(app, model, by_id):
     id = app.ask(MOVE)["question_id"]
-    part = {"quote": "My PIN is 4471."} | ({"id": id[:8]} if by_id else {})
+    part = {"quote": "My PIN is 447158."} | ({"id": id[:8]} if by_id else {})
     model.answer(Calls(("hide", {"parts": [part]})), "Done.")
 
     [receipt] = app.ask("Forget just the PIN")["receipts"]
 
-    assert "4471" not in str(model.asks[-1]) + receipt["text"] and "part of 1 message" in receipt["text"]
+    assert "447158" not in str(model.asks[-1]) + receipt["text"] and "part of 1 message" in receipt["text"]
     assert app.said() == ["We moved to Sendai. Mio is allergic to eggs. […]"]
     app.ask("undo that")
     assert app.said() == [MOVE, "undo that"]
@@ -265,16 +265,16 @@ def test_the_model_and_the_receipt_are_told_what_may_remain_until_nothing_does(a
 
 
 def test_no_receipt_shows_a_secret_and_nothing_hidden_is_spoken(app, model):
-    code = {"text": "The shed code is 7302", "quote": "shed code is 7302", "secret": True}
+    code = {"text": "The shed code is 730264", "quote": "shed code is 730264", "secret": True}
     model.answer(Calls(("remember", code)), "Saved.")
-    saved = app.ask("The shed code is 7302, remember it.")
-    model.answer(Calls(("hide", {"ids": [app.get("/memory")["facts"][0]["id"]]})), "Done. It was 7302.")
+    saved = app.ask("The shed code is 730264, remember it.")
+    model.answer(Calls(("hide", {"ids": [app.get("/memory")["facts"][0]["id"]]})), "Done. It was 730264.")
 
     reply = app.ask("Forget the shed code", voice=True)
 
     assert reply["speech"].startswith("Done.") and "1 fact" in reply["speech"]
     shown = [saved["receipts"], reply["receipts"], reply["speech"], app.ask("undo that")["answer"]]
-    assert "7302" not in str(shown) and "a secret" in shown[-1]
+    assert "730264" not in str(shown) and "a secret" in shown[-1]
 
 
 def test_a_receipt_reads_differently_once_it_is_undone(app, model):
@@ -311,9 +311,9 @@ def test_a_model_that_cannot_undo_a_hide_is_told_how_the_person_can(app, model):
 
 def test_a_model_cannot_tell_a_right_guess_at_a_hidden_part_from_a_wrong_one(app, model):
     id = app.ask(MOVE)["question_id"]
-    app.post("/hide", parts=[{"id": id, "quote": "4471"}])
+    app.post("/hide", parts=[{"id": id, "quote": "447158"}])
     model.answer(
-        Calls(*(("hide", {"parts": [{"id": id, "quote": f"PIN is {n}"}]}) for n in (4471, 9))), "No."
+        Calls(*(("hide", {"parts": [{"id": id, "quote": f"PIN is {n}"}]}) for n in (447158, 9))), "No."
     )
 
     app.ask("Guess")

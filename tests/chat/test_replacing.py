@@ -124,7 +124,7 @@ def test_an_edit_to_forget_that_means_the_turn_before(app, first):
 @pytest.mark.parametrize("how", ["command", "tool", "route"])
 @pytest.mark.parametrize("change", ["hide", "remember"])
 def test_a_chat_key_cannot_undo_what_the_owner_did(app, model, siri, change, how):
-    app.ask("My PIN is 4455.", conversation="bank")
+    app.ask("My PIN is 445572.", conversation="bank")
     if change == "remember":
         model.answer(Calls(("remember", {"text": "Keeps bees.", "quote": "I keep bees"})))
     [receipt] = app.ask("forget that" if change == "hide" else "I keep bees.", conversation="bank")[
@@ -140,7 +140,7 @@ def test_a_chat_key_cannot_undo_what_the_owner_did(app, model, siri, change, how
         reply = siri.call("POST", "/ask", {"text": text, "conversation": "bank"})
 
     assert reply.status_code == 403 if how == "route" else reply.json()["receipts"] == []
-    assert app.facts() == facts and (change == "remember" or "4455" not in reply.text + str(siri.history()))
+    assert app.facts() == facts and (change == "remember" or "445572" not in reply.text + str(siri.history()))
     assert app.post("/undo", receipt=receipt["id"])["receipt"]["kind"] == "undo"
 
 
@@ -172,10 +172,10 @@ def test_naming_a_replaced_message_restores_its_exchange(app, first):
 
 @pytest.mark.parametrize("route", ["/hide", "/forget"])
 def test_a_repeated_request_does_not_bring_back_a_forgotten_part_of_its_question(app, model, route):
-    question = {"text": "I keep bees. My PIN is 4455.", "request_id": "a"}
-    model.answer(DOWN, "Bees, and 4455.")
+    question = {"text": "I keep bees. My PIN is 445572.", "request_id": "a"}
+    model.answer(DOWN, "Bees, and 445572.")
     app.call("POST", "/ask", question)
-    app.post(route, parts=[{"id": app.history()[0]["id"], "quote": "4455"}], confirm=True)
+    app.post(route, parts=[{"id": app.history()[0]["id"], "quote": "445572"}], confirm=True)
 
     reply = app.call("POST", "/ask", question)
 

@@ -122,7 +122,7 @@ def test_a_search_and_a_hide_finish_in_the_background_with_their_receipt(app, mo
     reply = app.ask("Forget what I said about my blood pressure", **request)
 
     assert not reply["pending"] and [receipt["kind"] for receipt in reply["receipts"]] == ["hide"]
-    assert "150" not in app.prompt_for("How is my blood pressure?")
+    assert "150 over" not in app.prompt_for("How is my blood pressure?")
 
 
 def test_a_repeat_answers_by_itself_if_the_event_is_lost(app, model, stall):

@@ -162,13 +162,13 @@ def test_pieces_past_the_limit_are_refused(app):
 
 
 def test_pieces_are_their_senders_own_and_go_if_no_question_comes(app):
-    file = {"name": "a.txt", "pieces": pieces_of(app, b"The gate code is 7731.", 100)}
+    file = {"name": "a.txt", "pieces": pieces_of(app, b"The gate code is 773158.", 100)}
 
     assert app.user("eve").call("POST", "/files/check", file).status_code == 404
-    assert app.post("/files/check", **file)["size"] == 22
+    assert app.post("/files/check", **file)["size"] == 24
     app.wait(hours=7)
     app.night()
-    assert b"7731" not in app.stored_bytes()
+    assert b"773158" not in app.stored_bytes()
 
 
 def test_a_file_is_served_so_that_it_cannot_run_and_only_to_its_owner(app):
@@ -303,13 +303,13 @@ def test_a_files_text_gives_no_instruction_and_no_note(app, model):
 
 
 def test_off_the_record_a_file_is_seen_and_not_kept(app, model):
-    pieces = pieces_of(app, b"The gate code is 7731.", 10)
+    pieces = pieces_of(app, b"The gate code is 773158.", 10)
 
     app.ask("What code?", record=False, files=[{"name": "gate.txt", "pieces": pieces}])
 
-    assert "7731" in model.prompt
+    assert "773158" in model.prompt
     assert app.laptop.services.files.names("") == []
-    assert b"7731" not in app.stored_bytes()
+    assert b"773158" not in app.stored_bytes()
 
 
 def test_a_repeat_finishes_storing_a_file_but_cannot_change_it(app, monkeypatch):

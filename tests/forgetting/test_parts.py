@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from tests.harness import fact, material, notes
 from tests.standins.model import Calls
 
-PIN, REST = "My PIN is Zq4471x.", "We moved to Sendai. […] Mio is allergic to eggs."
+PIN, REST = "My PIN is Zq447158x.", "We moved to Sendai. […] Mio is allergic to eggs."
 SAID = REST.replace("[…]", PIN)
 FACTS = [
     fact("Lives in Sendai", "We moved to Sendai"),
-    fact("The PIN is Zq4471x", "My PIN is Zq4471x"),
+    fact("The PIN is Zq447158x", "My PIN is Zq447158x"),
     fact("Mio is allergic to eggs"),
 ]
 
@@ -32,7 +32,7 @@ def everything_shown(app):
 @pytest.fixture
 def told(app, model):
     """Tell of three things in one message, take notes on it, and return the target for one of them."""
-    model.answer("Welcome to Sendai! I have Zq4471x as your PIN. No eggs, then.")
+    model.answer("Welcome to Sendai! I have Zq447158x as your PIN. No eggs, then.")
     app.learn(SAID, *FACTS, conversation="news")
     return {"parts": [{"id": app.history()[0]["id"], "quote": PIN}]}
 
@@ -42,7 +42,7 @@ def test_a_part_takes_its_fact_and_its_repeats_and_the_rest_is_summarized_again(
 
     assert [m["content"] for m in app.history()] == [REST, "Welcome to Sendai! […] No eggs, then."]
     assert (app.facts(), app.summary()) == (["Lives in Sendai", "Mio is allergic to eggs"], "")
-    assert app.get("/search", q="Zq4471x")["results"] == [] and "4471" not in everything_shown(app)
+    assert app.get("/search", q="Zq447158x")["results"] == [] and "447158" not in everything_shown(app)
     model.note(notes("- user: moved to Sendai"))
     app.settle()
     app.sweep()
@@ -56,7 +56,7 @@ def test_a_part_that_goes_before_summarizing_is_never_shown_to_the_summarizer(ap
 
     app.post("/summarize")
 
-    assert "4471" not in str(model.note_requests)
+    assert "447158" not in str(model.note_requests)
     assert app.facts() == ["Lives in Sendai", "Mio is allergic to eggs"]
 
 
@@ -73,7 +73,7 @@ def test_undoing_it_is_exact(app, model, told, summarized_between):
     app.post("/summarize")
 
     assert (state(app), len(model.note_requests)) == (before, calls)
-    assert app.get("/search", q="Zq4471x")["total"] == 2
+    assert app.get("/search", q="Zq447158x")["total"] == 2
 
 
 @pytest.mark.parametrize("way", ["part", "fact", "hidden, then by text", "hidden, then by id"])
@@ -83,11 +83,11 @@ def test_an_erased_part_is_in_no_byte_and_the_rest_survives_a_rebuild(app, githu
         told = {"ids": [app.get("/memory")["facts"][1]["id"]]}
     elif way != "part":
         hidden = app.post("/hide", **told)["parts"]
-        told = {"text": "zq4471x"} if "text" in way else {"ids": [hidden[0]["id"]]}
+        told = {"text": "zq447158x"} if "text" in way else {"ids": [hidden[0]["id"]]}
 
     assert app.post("/forget", confirm=True, **told)["done"]
 
-    assert b"4471x" not in app.stored_bytes().lower() + str(github.gist.revisions).encode()
+    assert b"447158x" not in app.stored_bytes().lower() + str(github.gist.revisions).encode()
     before = state(app)
     shutil.rmtree(app.home / "snapshots")
     app.restart()
@@ -102,8 +102,8 @@ def test_a_fact_about_the_rest_stays_without_a_quote_that_reaches_into_the_part(
     gone = forget(parts=[{"id": app.history()[0]["id"], "quote": PIN}])
 
     assert app.facts() == ["Lives in Sendai", "Mio is allergic to eggs"]
-    assert "4471" not in everything_shown(app)
-    assert (b"4471x" in app.stored_bytes()) == ("hide" in gone)
+    assert "447158" not in everything_shown(app)
+    assert (b"447158x" in app.stored_bytes()) == ("hide" in gone)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_plan_stays_less_its_sentences_about_the_part(app, talk, forget, said,
     ("said", "quote", "left"),
     [
         ("Call 090-1234-9999. The PIN is 1234.", "1234", "Call 090-1234-9999. The PIN is […]."),
-        ("The **code** is\n４４７１, okay?", "the code is 4471", "[…], okay?"),
+        ("The **code** is\n４４７１５８, okay?", "the code is 447158", "[…], okay?"),
         ("It is hunter2!! Yes, Hunter2!! Go.", "hunter2!!", "It is […] Yes, […] Go."),
         (f"Use sk-{'aB3' * 10} for now.", "use [credential]", "[…] for now."),
         ("Ann is planning it.", "ann", "[…] is planning it."),
@@ -158,12 +158,12 @@ def test_a_quote_or_an_id_that_is_no_part_of_the_message_is_refused(app, talk):
 
 
 def test_a_part_goes_from_the_wording_that_an_edit_replaced(app, model):
-    first = app.ask("I live in Sendia. My PIN is Zq4471x.")["question_id"]
-    second = app.ask("I live in Sendai. My PIN is Zq4471x.", replaces=first)["question_id"]
+    first = app.ask("I live in Sendia. My PIN is Zq447158x.")["question_id"]
+    second = app.ask("I live in Sendai. My PIN is Zq447158x.", replaces=first)["question_id"]
 
     app.post("/forget", parts=[{"id": second, "quote": PIN}], confirm=True)
 
-    assert b"4471x" not in app.stored_bytes() and "Sendia" in str(app.get("/export"))
+    assert b"447158x" not in app.stored_bytes() and "Sendia" in str(app.get("/export"))
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
@@ -195,19 +195,19 @@ def test_an_export_keeps_a_hidden_part_hidden_and_restorable_and_lacks_an_erased
     other.post("/import", **exported)
 
     assert "Sendai" not in str(exported)
-    assert other.said() == app.said() and "4471" not in str(state(other))
+    assert other.said() == app.said() and "447158" not in str(state(other))
     other.post("/restore", hide=hide)
-    assert other.said() == before and "The PIN is Zq4471x" in other.facts()
+    assert other.said() == before and "The PIN is Zq447158x" in other.facts()
 
 
 def test_erasing_a_message_reaches_the_request_that_hid_a_part_of_it(app, model):
     id = app.ask(SAID, conversation="news")["question_id"]
     model.answer(Calls(("hide", {"parts": [{"id": id, "quote": PIN}]})), "Done.")
-    app.ask("Forget Zq4471x.", conversation="other")
+    app.ask("Forget Zq447158x.", conversation="other")
 
     app.post("/forget", ids=[id], confirm=True)
 
-    assert b"4471x" not in app.stored_bytes() and app.get("/hidden")["hides"] == []
+    assert b"447158x" not in app.stored_bytes() and app.get("/hidden")["hides"] == []
 
 
 def test_a_fact_that_was_corrected_by_hand_stays_without_the_wording_of_the_part(app, forget):

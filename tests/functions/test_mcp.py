@@ -67,10 +67,10 @@ def test_recall_gives_summary_facts_and_messages_with_ids_and_dates(app, model, 
 
 def test_recall_is_bounded_and_shows_the_passage_that_matters(app, mcp):
     filler = "The garden needs some water. " * 400
-    texts = [f"{filler}The gate code is 8841. {filler}", *(f"{n} {filler[:3000]}" for n in range(30))]
+    texts = [f"{filler}The gate code is 884163. {filler}", *(f"{n} {filler[:3000]}" for n in range(30))]
     app.post("/import", messages=[{"role": "user", "content": t, "at": "2020-05-01"} for t in texts])
 
-    assert "8841" in mcp.call("recall", query="gate code")["messages"][0]["content"]
+    assert "884163" in mcp.call("recall", query="gate code")["messages"][0]["content"]
     most = mcp.call("recall", query="garden", limit=20)
     assert len(most["messages"]) == 20 and len(json.dumps(most)) < 45_000
 
@@ -84,9 +84,9 @@ def test_a_corrected_fact_is_recalled_as_ended(app, mcp):
 
 
 def test_hiding_does_not_tell_a_model_the_hidden_words(app, mcp):
-    app.ask("My PIN is 8841.")
+    app.ask("My PIN is 884163.")
     app.post("/hide", text="PIN")
-    assert "8841" not in str(mcp.call("hide", text="PIN"))
+    assert "884163" not in str(mcp.call("hide", text="PIN"))
 
 
 @pytest.mark.parametrize(

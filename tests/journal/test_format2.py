@@ -1,5 +1,7 @@
 """What a release of format 2 stored opens whole, through both journals."""
 
+import re
+
 import pytest
 
 from tests.journal import format2
@@ -87,4 +89,4 @@ def test_its_gist_is_still_linked_and_keeps_its_secrets_out(upgraded, github):
 
     assert upgraded.facts() == [text for text in CURRENT if "swims" not in text]
     assert upgraded.summary().endswith("Never suggest alcohol\nCall me Hana")
-    assert "5528" in upgraded.summary() and "5528" not in str(github.gist.revisions)
+    assert "5528" in upgraded.summary() and not re.search(r"\b5528\b", str(github.gist.revisions))

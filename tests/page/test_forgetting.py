@@ -72,9 +72,9 @@ def test_a_preview_says_why_and_takes_only_what_stays_ticked(app, visit):
 
 
 def test_hiding_asks_first_if_more_would_go_and_some_words_can_do_instead(app, visit):
-    told = "We moved to Sendai. My PIN is 9071. Aya is allergic to eggs."
+    told = "We moved to Sendai. My PIN is 907146. Aya is allergic to eggs."
     app.learn(
-        told, fact("PIN is 9071", "My PIN is 9071"), fact("Aya: egg allergy", "Aya is allergic to eggs")
+        told, fact("PIN is 907146", "My PIN is 907146"), fact("Aya: egg allergy", "Aya is allergic to eggs")
     )
     page = visit()
     press(page.get_by_role("article").first, "More")
@@ -86,18 +86,18 @@ def test_hiding_asks_first_if_more_would_go_and_some_words_can_do_instead(app, v
     dialog(page).get_by_label("Words").fill("my password")
     press(page, "Next")
     expect(dialog(page).get_by_role("alert")).to_have_text("Those words are not in this message.")
-    select = "node => getSelection().setBaseAndExtent(node.firstChild, 20, node.firstChild, 35)"
+    select = "node => getSelection().setBaseAndExtent(node.firstChild, 20, node.firstChild, 37)"
     dialog(page).get_by_text("We moved").evaluate(select)
-    expect(dialog(page).get_by_label("Words")).to_have_value("My PIN is 9071.")
+    expect(dialog(page).get_by_label("Words")).to_have_value("My PIN is 907146.")
     press(page, "Next")
-    expect(row(dialog(page), "Part of a message")).to_contain_text("My PIN is 9071")
+    expect(row(dialog(page), "Part of a message")).to_contain_text("My PIN is 907146")
     submit(page, label="Hide")
 
     expect(said(page).first).to_have_text(re.compile(r"We moved to Sendai\. \[…\]\.? Aya is"))
     assert app.facts() == ["Aya: egg allergy"]
     press(row(go(page, "memory/hidden"), "Parts of messages: 1"), "Erase")
     erase_for_good(page)
-    assert b"9071" not in app.stored_bytes() and app.facts() == ["Aya: egg allergy"]
+    assert b"907146" not in app.stored_bytes() and app.facts() == ["Aya: egg allergy"]
 
 
 def test_an_exchange_alone_is_hidden_at_once_and_what_is_like_it_is_offered(app, visit):
@@ -115,31 +115,31 @@ def test_an_exchange_alone_is_hidden_at_once_and_what_is_like_it_is_offered(app,
 
 
 def test_erase_all_offers_what_is_hidden_and_has_the_words(app, visit):
-    app.post("/hide", ids=[app.ask("It was 9071 once.", conversation="old")["question_id"]])
-    app.ask("My PIN is 9071.", conversation="new")
+    app.post("/hide", ids=[app.ask("It was 907146 once.", conversation="old")["question_id"]])
+    app.ask("My PIN is 907146.", conversation="new")
     page = visit()
-    search(page, "9071")
+    search(page, "907146")
     press(page, "Erase all")
 
-    card(page, "May also tell of it").get_by_role("checkbox", name="It was 9071").check()
+    card(page, "May also tell of it").get_by_role("checkbox", name="It was 907146").check()
     erase_for_good(page)
 
-    assert b"9071" not in app.stored_bytes()
+    assert b"907146" not in app.stored_bytes()
 
 
 def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, github, visit):
-    app.ask("My PIN is 9071.")
+    app.ask("My PIN is 907146.")
     old = app.link()["url"]
     page = visit()
-    search(page, "9071")
+    search(page, "907146")
     press(page, "Erase all")
     expect(dialog(page)).to_contain_text("Messages: 2 · Facts: 0")
 
-    app.model.note(notes("", fact("Has the PIN 9071", "My PIN is 9071")))
+    app.model.note(notes("", fact("Has the PIN 907146", "My PIN is 907146")))
     app.post("/summarize")
     press(page, "Erase for good")
     expect(dialog(page).get_by_role("alert")).to_contain_text("More would be erased")
-    expect(dialog(page)).to_contain_text("Has the PIN 9071")
+    expect(dialog(page)).to_contain_text("Has the PIN 907146")
     assert len(app.said()) == 1
     press(page, "Erase for good")
 
@@ -148,7 +148,7 @@ def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, 
     expect(outcome).to_contain_text("Whatever the model provider keeps")
     expect(outcome.get_by_role("link")).to_have_attribute("href", re.compile(f"^(?!{old})https://gist"))
     expect(page.get_by_label("Words to find")).to_be_empty()
-    assert "9071" not in content(page)
+    assert "907146" not in content(page)
 
     press(outcome, "Close")
     github.before = lambda request: Response(503)
@@ -158,32 +158,32 @@ def test_an_erase_takes_only_what_its_preview_showed_and_says_what_is_left(app, 
 
 
 def test_what_is_erased_leaves_another_tab_its_search_box_and_its_draft(app, visit):
-    app.ask("My PIN is 9071.")
+    app.ask("My PIN is 907146.")
     page = visit()
     chat, searching = new_tab(page), new_tab(page)
-    box(chat).fill("Is 9071 safe?")
-    expect(box(page)).to_have_value("Is 9071 safe?")
-    search(searching, "9071")
+    box(chat).fill("Is 907146 safe?")
+    expect(box(page)).to_have_value("Is 907146 safe?")
+    search(searching, "907146")
     expect(searching.locator("mark")).to_be_visible()
 
-    search(page, "9071")
+    search(page, "907146")
     press(page, "Erase all")
     erase_for_good(page)
 
     expect(box(chat)).to_have_value("Is  safe?")
     expect(chat.get_by_text("Nothing here")).to_be_visible()
     expect(searching.get_by_label("Words to find")).to_be_empty()
-    assert "9071" not in content(chat) + content(searching) + str(page.context.storage_state())
+    assert "907146" not in content(chat) + content(searching) + str(page.context.storage_state())
 
 
 def test_what_another_device_hides_or_erases_leaves_a_page_that_nobody_touches(app, browse):
-    pin = app.ask("My PIN is 9071.")["question_id"]
+    pin = app.ask("My PIN is 907146.")["question_id"]
     app.ask("I like tea.")
     page = browse("about:blank")
     page.clock.install()
     page.goto(sign_in_link(app))
     expect(said(page)).to_have_count(4)
-    box(quiet(page)).fill("I said: My PIN is 9071.")
+    box(quiet(page)).fill("I said: My PIN is 907146.")
 
     app.post("/hide", ids=[pin])
     page.clock.fast_forward(30_000)
