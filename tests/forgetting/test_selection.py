@@ -593,3 +593,14 @@ def test_grammar_in_hiragana_is_no_repeat_but_a_word_is(app, talk, forget, said,
     forget(ids=[id])
 
     assert answers(app) == [left]
+
+
+def test_a_fact_that_differs_only_in_everyday_words_stays_if_it_was_said_apart(app):
+    monday, friday = "Hana has piano on Monday", "Hana has piano on Friday"
+    app.learn(f"{monday}. {friday}.", fact(monday), fact(friday))
+    [named] = [each["id"] for each in app.get("/memory")["facts"] if each["text"] == monday]
+
+    app.post("/forget", ids=[named], confirm=True)
+
+    assert app.facts() == [friday]
+    assert friday in app.said()[0]

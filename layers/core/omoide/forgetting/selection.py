@@ -173,8 +173,9 @@ class _Selector:
         by_chance = provenance.with_only_scraps_of(quotes, sources)
         self._doubtful |= dict.fromkeys(by_chance, "source")
         for source in (each for each in said if each.id not in by_chance):
-            others = self._other_facts_from(source, words_in_all(each.text for each in versions))
-            if not (parts := [part for quote in quotes for part in parts_quoted(index, source, quote)]):
+            parts = [part for quote in quotes for part in parts_quoted(index, source, quote)]
+            others = self._other_facts_from(source, parts, words_in_all(each.text for each in versions))
+            if not parts:
                 parts = provenance.sentences_about(
                     source, its_words, words_in_all(each.text for each in others)
                 )
@@ -184,12 +185,17 @@ class _Selector:
                 if source.id in self._messages or provenance.quotes_any(index, other, source, parts):
                     self._doubtful[other.id] = "same_source"
 
-    def _other_facts_from(self, source: Message, going_words: Set[Terms]) -> list[Fact]:
-        """Return a source's facts that stay. One with the very same words is another wording."""
+    def _other_facts_from(self, source: Message, going: list[Part], going_words: Set[Terms]) -> list[Fact]:
+        """Return a source's facts that stay.
+
+        One with the very same words is another wording, unless it quotes another part of the source.
+        """
         drawn = ids_of(self._index.facts.drawn_from([source.id])) - self._named.facts
         for fact in self._index.facts.as_stored(drawn):
             its_words = words_of(fact.text)
-            if its_words and its_words == going_words:
+            its_parts = parts_quoted(self._index, source, fact.quote)
+            is_said_apart = going and its_parts and not any(part.overlaps(going) for part in its_parts)
+            if its_words and its_words == going_words and not is_said_apart:
                 self._subject |= ids_of(self._take_facts([fact], "version"))
         return self._index.facts.as_stored(drawn.difference(self._facts))
 
