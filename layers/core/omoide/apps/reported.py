@@ -10,7 +10,7 @@ from omoide.base.fields import Fields
 from omoide.base.text import one_line
 from omoide.chat.attempts import question_id
 from omoide.chat.conversations import MAX_TITLE_BYTES, conversation_for
-from omoide.chat.exchange import gone_error
+from omoide.chat.exchange import gone_error, reused_error
 from omoide.index.store import Index
 from omoide.journal import operations as op
 from omoide.journal.entries import Memory
@@ -90,8 +90,7 @@ def _question(index: Index, asked: Message) -> Message:
     if not stored:
         raise gone_error()
     if stored.key != asked.key or asked.content not in ("", stored.content):
-        message = 'This "request_id" was already used for another question.'
-        raise ConflictError(message, field="request_id", reason="request_id_reused")
+        raise reused_error()
     return stored
 
 

@@ -174,8 +174,7 @@ class Exchange:
         found = {message.id: message for message in index.messages.many([self.asked.id, self.answer_id])}
         earlier, answer = found.get(self.asked.id), found.get(self.answer_id)
         if earlier and earlier.content != self.asked.content and not index.hides.parts([earlier.id]):
-            message = 'This "request_id" was already used for another question.'
-            raise ConflictError(message, field="request_id", reason="request_id_reused")
+            raise reused_error()
         if not (earlier and answer):
             self.check_wanted(index)
             return None
@@ -294,6 +293,11 @@ def _forgotten_by(operation: op.Operation) -> tuple[str, ...]:
     if isinstance(operation, op.Hide) and not operation.id.startswith(op.REPLACEMENT):
         return operation.ids
     return operation.ids if isinstance(operation, op.Erase) else ()
+
+
+def reused_error() -> ConflictError:
+    message = 'This "request_id" was already used for another question.'
+    return ConflictError(message, field="request_id", reason="request_id_reused")
 
 
 def gone_error() -> ConflictError:
